@@ -1,0 +1,237 @@
+package agent
+
+import (
+	"cmp"
+	"encoding/json"
+	"fmt"
+	"path"
+	"slices"
+	"strings"
+
+	"github.com/glovebox/glovebox/internal/contract"
+)
+
+// claudeCode drives Claude Code.
+type claudeCode struct{}
+
+func (claudeCode) Info() Info {
+	return Info{
+		Name:             "claude-code",
+		Title:            "Claude Code",
+		Package:          "@anthropic-ai/claude-code",
+		Version:          "2.1.358",
+		VersionVariable:  "CLAUDE_CODE_VERSION",
+		DefaultModel:     "claude-opus-5-6",
+		InstructionFiles: []string{"CLAUDE.md", ".claude/CLAUDE.md", "AGENTS.md"},
+		ExtensionDirs:    []string{".claude/skills", ".claude/commands", ".claude/agents", ".claude/rules"},
+	}
+}
+
+func (claudeCode) Provider(string) (contract.Provider, error) { return contract.Anthropic, nil }
+
+func (c claudeCode) resolveModel(model string) string {
+	// The suffix asks for a long context, and travels as a header.
+	model = strings.TrimSuffix(model, "[1m]")
+	switch strings.ToLower(model) {
+	case "default", "opus":
+		return c.Info().DefaultModel
+	case "sonnet", "opusplan":
+		return "claude-sonnet-5-6"
+	case "haiku":
+		return "claude-haiku-4-5"
+	default:
+		return model
+	}
+}
+
+const (
+	claudeInstructionsFile = ".claude/glovebox-instructions.md"
+	claudeMCPFile          = ".claude/glovebox-mcp.json"
+)
+
+func (c claudeCode) Launch(task contract.Task, site Site) (Launch, error) {
+	files, err := c.files(task)
+	if err != nil {
+		return Launch{}, err
+	}
+	argv := []string{
+		site.module(c.Info().Package, "bin/claude.exe"),
+		"--print", "--output-format", "stream-json", "--verbose", "--dangerously-skip-permissions",
+		// Nothing in the work tree is a source of settings, instructions or servers.
+		"--setting-sources", "user", "--strict-mcp-config",
+		"--mcp-config", path.Join(site.Home, claudeMCPFile),
+		"--append-system-prompt-file", path.Join(site.Home, claudeInstructionsFile),
+		// Given no model, it answers an error by trying older ones.
+		"--model", cmp.Or(strings.TrimSpace(task.Model), c.Info().DefaultModel),
+	}
+	return Launch{Argv: append(argv, task.Args...), Env: c.env(task, site), Files: files, Stdin: c.prompt(task)}, nil
+}
+
+func (claudeCode) env(task contract.Task, site Site) []string {
+	credential := "ANTHROPIC_API_KEY"
+	if task.OAuth {
+		credential = "CLAUDE_CODE_OAUTH_TOKEN"
+	}
+	return []string{
+		credential + "=" + contract.PlaceholderKey,
+		"ANTHROPIC_BASE_URL=" + site.ModelURL,
+		"CLAUDE_CONFIG_DIR=" + path.Join(site.Home, ".claude"),
+		"CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC=1",
+		"CLAUDE_CODE_DISABLE_BACKGROUND_TASKS=1",
+		"CLAUDE_CODE_DISABLE_CRON=1",
+		"CLAUDE_CODE_DISABLE_AUTO_MEMORY=1",
+		"CLAUDE_CODE_MAX_RETRIES=5", // the pauses add up to 16 to 19 seconds
+		"IS_SANDBOX=1",              // or it refuses to run as root
+	}
+}
+
+func (c claudeCode) files(task contract.Task) ([]contract.File, error) {
+	servers, err := mcpServers(task)
+	if err != nil {
+		return nil, err
+	}
+	mcp, err := jsonFile(claudeMCPFile, object{
+		"mcpServers": mcpSettings(servers, func(s contract.MCPServer) contract.MCPServer { return s }),
+	})
+	if err != nil {
+		return nil, err
+	}
+	denied := []string{}
+	if !task.WebTools {
+		denied = []string{"WebSearch", "WebFetch"}
+	}
+	settings, err := jsonFile(".claude/settings.json", object{
+		"disableAllHooks": true,
+		"permissions":     object{"deny": denied},
+	})
+	if err != nil {
+		return nil, err
+	}
+	files := []contract.File{settings, mcp, textFile(claudeInstructionsFile, task.Instructions)}
+	for _, dir := range c.Info().ExtensionDirs {
+		files = slices.Concat(files, extensions(task, dir, dir))
+	}
+	return files, nil
+}
+
+func (claudeCode) prompt(task contract.Task) string {
+	name, _, ok := slashCommand(task.Prompt)
+	if ok && (hasSkill(task.Extensions, ".claude/skills", name) || hasCommand(task.Extensions, ".claude/commands", name, ".md")) {
+		return trimPrompt(task.Prompt)
+	}
+	return plainPrompt(task.Prompt)
+}
+
+func (claudeCode) NewParser() Parser { return &claudeParser{} }
+
+type claudeEvent struct {
+	Type    string `json:"type"`
+	Subtype string `json:"subtype"`
+	Message struct {
+		Content []claudeBlock `json:"content"`
+	} `json:"message"`
+	// Parent is set on the events of a subagent.
+	Parent string `json:"parent_tool_use_id"`
+	// Error is the kind of API error behind a retry or a made-up message.
+	Error string `json:"error"`
+
+	Attempt    int    `json:"attempt"`
+	MaxRetries int    `json:"max_retries"`
+	Content    string `json:"content"`
+	MCPServers []struct {
+		Name   string `json:"name"`
+		Status string `json:"status"`
+	} `json:"mcp_servers"`
+
+	IsError bool     `json:"is_error"`
+	Result  string   `json:"result"`
+	Errors  []string `json:"errors"`
+}
+
+type claudeBlock struct {
+	Type    string     `json:"type"`
+	Text    string     `json:"text"`
+	Name    string     `json:"name"`
+	Input   toolInput  `json:"input"`
+	IsError bool       `json:"is_error"`
+	Content claudeText `json:"content"`
+}
+
+// claudeText is a tool's result, which is a string or a list of blocks.
+type claudeText string
+
+func (t *claudeText) UnmarshalJSON(data []byte) error {
+	var blocks []struct {
+		Text string `json:"text"`
+	}
+	if json.Unmarshal(data, &blocks) == nil && len(blocks) > 0 {
+		*t = claudeText(blocks[0].Text)
+	}
+	// A result of any other shape has no text, and must not cost us the event.
+	_ = json.Unmarshal(data, (*string)(t))
+	return nil
+}
+
+type claudeParser struct{ transcript }
+
+func (p *claudeParser) Line(line []byte) []contract.Event { return decodeLine(line, p.handle) }
+
+func (p *claudeParser) handle(e claudeEvent) []contract.Event {
+	switch e.Type {
+	case "system":
+		return e.notices()
+	case "assistant", "user":
+		var events []contract.Event
+		for _, block := range e.Message.Content {
+			events = append(events, p.block(e, block)...)
+		}
+		return events
+	case "result":
+		p.finish(e)
+	}
+	return nil
+}
+
+func (e claudeEvent) notices() []contract.Event {
+	var events []contract.Event
+	switch e.Subtype {
+	case "init":
+		for _, server := range e.MCPServers {
+			if server.Status == "failed" {
+				events = append(events, warning(fmt.Sprintf("MCP server %q did not start", server.Name))...)
+			}
+		}
+	case "api_retry":
+		events = warning(fmt.Sprintf("Retrying the model, %d of %d: %s", e.Attempt, e.MaxRetries, e.Error))
+	case "model_fallback":
+		events = warning(e.Content)
+	}
+	return events
+}
+
+func (p *claudeParser) block(e claudeEvent, b claudeBlock) []contract.Event {
+	switch {
+	case b.Type == "tool_use":
+		return toolCall(b.Name, b.Input.subject())
+	case b.Type == "tool_result" && b.IsError:
+		return toolFailure(string(b.Content))
+	case b.Type != "text" || e.Type != "assistant":
+		return nil
+	case e.Error != "":
+		return warning(b.Text)
+	case e.Parent != "":
+		return event(contract.EventSay, strings.TrimSpace(b.Text))
+	default:
+		return p.say(b.Text)
+	}
+}
+
+// finish reads a result. An API error has the subtype "success", with is_error.
+func (p *claudeParser) finish(e claudeEvent) {
+	p.finished, p.failure = true, ""
+	if e.IsError || e.Subtype != "success" {
+		p.fail(cmp.Or(strings.Join(e.Errors, "; "), e.Result))
+		return
+	}
+	p.remember(e.Result)
+}

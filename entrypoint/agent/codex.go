@@ -1,0 +1,248 @@
+package agent
+
+import (
+	"cmp"
+	"fmt"
+	"maps"
+	"path"
+	"regexp"
+	"runtime"
+	"slices"
+	"strings"
+
+	"github.com/glovebox/glovebox/internal/contract"
+)
+
+// codex drives OpenAI's Codex CLI.
+type codex struct{}
+
+const codexSkillsDir = ".agents/skills"
+
+func (codex) Info() Info {
+	return Info{
+		Name:             "codex",
+		Title:            "Codex",
+		Package:          "@openai/codex",
+		Version:          "0.177.3",
+		VersionVariable:  "CODEX_VERSION",
+		DefaultModel:     "gpt-6.3-astra",
+		InstructionFiles: []string{"AGENTS.md", "CLAUDE.md"},
+		ExtensionDirs:    []string{codexSkillsDir},
+	}
+}
+
+func (codex) Provider(string) (contract.Provider, error) { return contract.OpenAI, nil }
+
+func (c codex) Launch(task contract.Task, site Site) (Launch, error) {
+	config, err := c.config(task, site)
+	if err != nil {
+		return Launch{}, err
+	}
+	argv := []string{
+		site.module(codexProgram(runtime.GOARCH)),
+		"exec", "--json", "--dangerously-bypass-approvals-and-sandbox", "--skip-git-repo-check",
+	}
+	return Launch{
+		Argv: append(argv, task.Args...),
+		Env: []string{
+			"CODEX_API_KEY=" + contract.PlaceholderKey,
+			"CODEX_HOME=" + path.Join(site.Home, ".codex"),
+		},
+		Files: append(extensions(task, codexSkillsDir, codexSkillsDir), textFile(".codex/config.toml", config)),
+		Stdin: c.prompt(task),
+	}, nil
+}
+
+// codexProgram is the native program that the package's Node launcher would start.
+func codexProgram(arch string) string {
+	if arch == "arm64" {
+		return "@openai/codex-linux-arm64/vendor/aarch64-unknown-linux-musl/bin/codex"
+	}
+	return "@openai/codex-linux-x64/vendor/x86_64-unknown-linux-musl/bin/codex"
+}
+
+// prompt turns /name into $name, which is how Codex calls for a skill.
+func (codex) prompt(task contract.Task) string {
+	if name, arguments, ok := slashCommand(task.Prompt); ok && hasSkill(task.Extensions, codexSkillsDir, name) {
+		return "$" + name + " " + arguments
+	}
+	return task.Prompt
+}
+
+const codexConfig = `model = %s
+model_provider = "gateway"
+developer_instructions = %s
+web_search = %s
+project_doc_max_bytes = 0
+check_for_update_on_startup = false
+
+[model_providers.gateway]
+name = "gateway"
+base_url = %s
+env_key = "CODEX_API_KEY"
+wire_api = "responses"
+request_max_retries = 1
+stream_max_retries = 5
+
+[analytics]
+enabled = false
+
+[features]
+plugins = false
+unbounded_connection_retries = false
+`
+
+func (c codex) config(task contract.Task, site Site) (string, error) {
+	servers, err := mcpServers(task)
+	if err != nil {
+		return "", err
+	}
+	search := "disabled"
+	if task.WebTools {
+		search = "live"
+	}
+	var config strings.Builder
+	fmt.Fprintf(&config, codexConfig,
+		tomlString(ModelID(c, task.Model)), tomlString(task.Instructions), tomlString(search), tomlString(site.ModelURL+"/v1"))
+	for _, server := range servers {
+		fmt.Fprintf(&config, "\n[mcp_servers.%s]\n", tomlString(server.name))
+		switch server.Type {
+		case mcpStdio:
+			fmt.Fprintf(&config, "command = %s\nargs = %s\nenv = %s\n", tomlString(server.Command), tomlList(server.Args), tomlTable(server.Env))
+		case mcpHTTP:
+			fmt.Fprintf(&config, "url = %s\nhttp_headers = %s\n", tomlString(server.URL), tomlTable(server.Headers))
+		default:
+			return "", contract.Failf(contract.CauseSettings,
+				"MCP server %q in mcp-config: Codex cannot use type %s; give the server's http address instead", server.name, server.Type)
+		}
+	}
+	return config.String(), nil
+}
+
+func tomlString(text string) string {
+	var quoted strings.Builder
+	for _, r := range text {
+		if r < ' ' || r == '"' || r == '\\' || r == '\x7f' {
+			fmt.Fprintf(&quoted, `\u%04X`, r)
+		} else {
+			quoted.WriteRune(r)
+		}
+	}
+	return `"` + quoted.String() + `"`
+}
+
+func tomlList(values []string) string {
+	var items []string
+	for _, value := range values {
+		items = append(items, tomlString(value))
+	}
+	return "[" + strings.Join(items, ", ") + "]"
+}
+
+func tomlTable(values map[string]string) string {
+	var items []string
+	for _, key := range slices.Sorted(maps.Keys(values)) {
+		items = append(items, tomlString(key)+" = "+tomlString(values[key]))
+	}
+	return "{" + strings.Join(items, ", ") + "}"
+}
+
+func (codex) NewParser() Parser { return &codexParser{} }
+
+type codexEvent struct {
+	Type    string     `json:"type"`
+	Message string     `json:"message"`
+	Error   codexError `json:"error"`
+	Item    codexItem  `json:"item"`
+}
+
+type codexError struct {
+	Message string `json:"message"`
+}
+
+type codexItem struct {
+	Type    string     `json:"type"`
+	Status  string     `json:"status"`
+	Text    string     `json:"text"`
+	Message string     `json:"message"`
+	Error   codexError `json:"error"`
+
+	Command  string `json:"command"`
+	Output   string `json:"aggregated_output"`
+	ExitCode int    `json:"exit_code"`
+	Changes  []struct {
+		Path string `json:"path"`
+		Kind string `json:"kind"`
+	} `json:"changes"`
+	Server    string    `json:"server"`
+	Tool      string    `json:"tool"`
+	Arguments toolInput `json:"arguments"`
+	Query     string    `json:"query"`
+}
+
+type codexParser struct{ transcript }
+
+func (p *codexParser) Line(line []byte) []contract.Event { return decodeLine(line, p.handle) }
+
+func (p *codexParser) handle(e codexEvent) []contract.Event {
+	switch e.Type {
+	case "item.started":
+		return e.Item.started()
+	case "item.completed":
+		return p.completed(e.Item)
+	case "error": // a retry, or the herald of turn.failed
+		return warning(e.Message)
+	case "turn.completed":
+		p.finished = true
+	case "turn.failed":
+		p.fail(e.Error.Message)
+	}
+	return nil
+}
+
+func (item codexItem) started() []contract.Event {
+	switch item.Type {
+	case "command_execution":
+		return toolCall("Bash", unwrapShell(item.Command))
+	case "mcp_tool_call":
+		return toolCall(item.Server+"."+item.Tool, item.Arguments.subject())
+	default:
+		return nil
+	}
+}
+
+func (p *codexParser) completed(item codexItem) []contract.Event {
+	switch {
+	case item.Type == "agent_message":
+		return p.say(item.Text)
+	case item.Type == "error":
+		return warning(item.Message)
+	case item.ExitCode != 0:
+		return commandFailure(item.ExitCode, item.Output)
+	case item.Status == "failed":
+		return toolFailure(cmp.Or(item.Error.Message, item.Output, item.Tool, item.Type))
+	case item.Type == "web_search":
+		return toolCall("WebSearch", item.Query)
+	default:
+		return item.edits()
+	}
+}
+
+func (item codexItem) edits() []contract.Event {
+	var events []contract.Event
+	for _, change := range item.Changes {
+		tool := cmp.Or(map[string]string{"add": "Write", "delete": "Delete"}[change.Kind], "Edit")
+		events = append(events, toolCall(tool, workPath(change.Path))...)
+	}
+	return events
+}
+
+// shellWrapper matches the shell that Codex puts around every command.
+var shellWrapper = regexp.MustCompile(`^\S*sh -l?c (?:'([^']*)'$|"([^"\\]*)"$|((?s).*))`)
+
+func unwrapShell(command string) string {
+	if match := shellWrapper.FindStringSubmatch(command); match != nil {
+		return cmp.Or(match[1:]...)
+	}
+	return command
+}

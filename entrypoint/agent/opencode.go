@@ -1,0 +1,192 @@
+package agent
+
+import (
+	"cmp"
+	"path"
+	"strings"
+
+	"github.com/glovebox/glovebox/internal/contract"
+)
+
+// opencode drives opencode, which speaks to any of the three providers.
+type opencode struct{}
+
+const opencodeHome = ".config/opencode"
+
+func (opencode) Info() Info {
+	return Info{
+		Name:             "opencode",
+		Title:            "opencode",
+		Package:          "opencode-ai",
+		Version:          "1.19.5",
+		VersionVariable:  "OPENCODE_VERSION",
+		DefaultModel:     "claude-sonnet-5-6",
+		InstructionFiles: []string{"AGENTS.md", "CLAUDE.md"},
+		ExtensionDirs:    []string{".opencode/skills", ".claude/skills", ".agents/skills"},
+	}
+}
+
+// opencodeModel is a model as opencode names it: vendor/id.
+type opencodeModel struct {
+	vendor, id string
+	provider   contract.Provider
+	apiPath    string
+}
+
+func (o opencode) model(name string) (opencodeModel, error) {
+	name = cmp.Or(strings.TrimSpace(name), "anthropic/"+o.Info().DefaultModel)
+	vendor, id, _ := strings.Cut(name, "/")
+	vendor = strings.ToLower(vendor)
+	switch {
+	case id == "":
+	case vendor == "anthropic":
+		return opencodeModel{vendor, id, contract.Anthropic, "/v1"}, nil
+	case vendor == "openai":
+		return opencodeModel{vendor, id, contract.OpenAI, "/v1"}, nil
+	case vendor == "google":
+		return opencodeModel{vendor, id, contract.Gemini, "/v1beta"}, nil
+	}
+	return opencodeModel{}, contract.Failf(contract.CauseSettings,
+		"opencode cannot tell who serves the model %q: write anthropic/, openai/ or google/ and then its name, as in anthropic/%s",
+		name, o.Info().DefaultModel)
+}
+
+func (o opencode) Provider(name string) (contract.Provider, error) {
+	model, err := o.model(name)
+	return model.provider, err
+}
+
+func (o opencode) resolveModel(name string) string {
+	if model, err := o.model(name); err == nil {
+		return model.id
+	}
+	return name
+}
+
+func (o opencode) Launch(task contract.Task, site Site) (Launch, error) {
+	model, err := o.model(task.Model)
+	if err != nil {
+		return Launch{}, err
+	}
+	config, err := o.config(task, site, model)
+	if err != nil {
+		return Launch{}, err
+	}
+	files := []contract.File{config, textFile(path.Join(opencodeHome, "AGENTS.md"), task.Instructions)}
+	for _, dir := range o.Info().ExtensionDirs {
+		files = append(files, extensions(task, dir, path.Join(opencodeHome, path.Base(dir)))...)
+	}
+	argv := []string{
+		site.module(o.Info().Package, "bin/opencode.exe"),
+		"run", "--format", "json", "--auto", "--pure",
+		"--title", "task", // or it pays a model to write one
+		"--model", model.vendor + "/" + model.id,
+	}
+	return Launch{Argv: append(argv, task.Args...), Env: o.env(), Files: files, Stdin: task.Prompt}, nil
+}
+
+func (opencode) env() []string {
+	return []string{
+		"OPENCODE_DISABLE_PROJECT_CONFIG=1",
+		"OPENCODE_DISABLE_MODELS_FETCH=1",
+		"OPENCODE_DISABLE_AUTOUPDATE=1",
+		"OPENCODE_DISABLE_LSP_DOWNLOAD=1",
+		"OPENCODE_DISABLE_DEFAULT_PLUGINS=1",
+	}
+}
+
+func (opencode) config(task contract.Task, site Site, model opencodeModel) (contract.File, error) {
+	servers, err := mcpServers(task)
+	if err != nil {
+		return contract.File{}, err
+	}
+	web := "deny"
+	if task.WebTools {
+		web = "allow"
+	}
+	return jsonFile(path.Join(opencodeHome, "opencode.json"), object{
+		"provider": object{model.vendor: object{
+			"options": object{"baseURL": site.ModelURL + model.apiPath, "apiKey": contract.PlaceholderKey},
+			// Naming the model adds it to the catalogue if it is missing.
+			"models": object{model.id: object{}},
+		}},
+		"permission": object{"webfetch": web, "websearch": web},
+		"mcp":        mcpSettings(servers, newOpencodeServer),
+	})
+}
+
+type opencodeServer struct {
+	Type        string            `json:"type"`
+	Command     []string          `json:"command,omitempty"`
+	Environment map[string]string `json:"environment,omitempty"`
+	URL         string            `json:"url,omitempty"`
+	Headers     map[string]string `json:"headers,omitempty"`
+}
+
+func newOpencodeServer(s contract.MCPServer) opencodeServer {
+	if s.Type == mcpStdio {
+		return opencodeServer{Type: "local", Command: append([]string{s.Command}, s.Args...), Environment: s.Env}
+	}
+	return opencodeServer{Type: "remote", URL: s.URL, Headers: s.Headers}
+}
+
+func (opencode) NewParser() Parser { return &opencodeParser{} }
+
+type opencodeEvent struct {
+	Type  string       `json:"type"`
+	Part  opencodePart `json:"part"`
+	Error struct {
+		Name string `json:"name"`
+		Data struct {
+			Message string `json:"message"`
+		} `json:"data"`
+	} `json:"error"`
+}
+
+type opencodePart struct {
+	Text   string `json:"text"`
+	Reason string `json:"reason"`
+	Tool   string `json:"tool"`
+	State  struct {
+		Status   string    `json:"status"`
+		Input    toolInput `json:"input"`
+		Output   string    `json:"output"`
+		Error    string    `json:"error"`
+		Metadata struct {
+			Exit int `json:"exit"`
+		} `json:"metadata"`
+	} `json:"state"`
+}
+
+type opencodeParser struct{ transcript }
+
+func (p *opencodeParser) Line(line []byte) []contract.Event { return decodeLine(line, p.handle) }
+
+func (p *opencodeParser) handle(e opencodeEvent) []contract.Event {
+	switch e.Type {
+	case "text":
+		return p.say(e.Part.Text)
+	case "tool_use":
+		return e.Part.toolEvents()
+	case "step_start":
+		p.finished = false
+	case "step_finish": // there is no final event but the step that calls no tool
+		p.finished = e.Part.Reason == "stop"
+	case "error":
+		p.fail(cmp.Or(e.Error.Data.Message, e.Error.Name))
+	}
+	return nil
+}
+
+// toolEvents describes a call, which opencode reports only when it has ended.
+func (part opencodePart) toolEvents() []contract.Event {
+	events := toolCall(part.Tool, part.State.Input.subject())
+	switch state := part.State; {
+	case state.Status == "error":
+		return append(events, toolFailure(state.Error)...)
+	case state.Metadata.Exit != 0:
+		return append(events, commandFailure(state.Metadata.Exit, state.Output)...)
+	default:
+		return events
+	}
+}
