@@ -1,0 +1,88 @@
+// Package github is the one client for GitHub's API. It owns paging, rate limits, retries that never
+// duplicate a write, and errors that say which permission is missing.
+package github
+
+import (
+	"context"
+	"fmt"
+	"net/http"
+	"net/url"
+	"regexp"
+	"strings"
+	"time"
+
+	gh "github.com/google/go-github/v62/github"
+)
+
+var namePart = regexp.MustCompile(`^\.*[\w-][\w.-]*$`)
+
+// Repo names a repository.
+type Repo struct{ Owner, Name string }
+
+// ParseRepo reads "owner/name".
+func ParseRepo(s string) (Repo, error) {
+	owner, name, _ := strings.Cut(strings.TrimSpace(s), "/")
+	if !namePart.MatchString(owner) || !namePart.MatchString(name) {
+		return Repo{}, fmt.Errorf("%q is not a repository: write it as owner/name", s)
+	}
+	return Repo{Owner: owner, Name: name}, nil
+}
+
+func (r Repo) String() string { return r.Owner + "/" + r.Name }
+
+// Client acts on one repository with one token. It is safe for concurrent use.
+// Its methods block while they wait out a rate limit or an outage, and return when their context ends.
+type Client struct {
+	api  *gh.Client
+	repo Repo
+	wait WaitFunc
+}
+
+// WaitFunc pauses between two attempts. It returns an error if the next must not be made.
+type WaitFunc func(ctx context.Context, d time.Duration) error
+
+// Option adjusts a Client.
+type Option func(*Client)
+
+// WithWait replaces [Sleep] as the way to pause, for example to tell the user of each pause.
+func WithWait(wait WaitFunc) Option {
+	return func(c *Client) { c.wait = wait }
+}
+
+// New returns a client for the REST API at apiURL, taken as it is: on Enterprise Server it ends in
+// /api/v3. The token, if there is one, is sent to that host alone.
+func New(apiURL, token string, repo Repo, options ...Option) (*Client, error) {
+	base, err := url.Parse(strings.TrimRight(strings.TrimSpace(apiURL), "/") + "/")
+	if err != nil || base.Host == "" || base.Scheme != "https" && base.Scheme != "http" {
+		return nil, fmt.Errorf("%q is not the address of GitHub's API: write it as https://api.github.com or https://HOST/api/v3", apiURL)
+	}
+	if _, err := ParseRepo(repo.String()); err != nil {
+		return nil, err
+	}
+	c := &Client{repo: repo, wait: Sleep}
+	for _, option := range options {
+		option(c)
+	}
+	c.api = gh.NewClient(&http.Client{Transport: &transport{
+		next:    http.DefaultTransport,
+		origin:  base,
+		token:   strings.TrimSpace(token),
+		timeout: requestTimeout,
+		wait:    c.wait,
+	}})
+	c.api.BaseURL = base
+	c.api.UserAgent = "glovebox"
+	return c, nil
+}
+
+// DefaultBranch returns the name of the repository's default branch.
+func (c *Client) DefaultBranch(ctx context.Context) (string, error) {
+	repo, _, err := c.api.Repositories.Get(ctx, c.repo.Owner, c.repo.Name)
+	if err != nil {
+		return "", fmt.Errorf("reading repository %s: %w", c.repo, explain(err, "contents: read"))
+	}
+	if repo.GetDefaultBranch() == "" {
+		return "", fmt.Errorf("reading repository %s: the answer names no default branch: check that %s is GitHub's API", c.repo, c.api.BaseURL)
+	}
+	return repo.GetDefaultBranch(), nil
+}

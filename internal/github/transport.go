@@ -1,0 +1,108 @@
+package github
+
+import (
+	"bytes"
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"net/http"
+	"net/url"
+	"strings"
+	"time"
+)
+
+const (
+	requestTimeout  = time.Minute // for each attempt, body included
+	maxResponseSize = 32 << 20
+)
+
+var errTooLarge = fmt.Errorf("GitHub's answer is over the limit of %d MiB", maxResponseSize>>20)
+
+// transport authenticates requests, waits out rate limits, and repeats what is safe to repeat.
+type transport struct {
+	next    http.RoundTripper
+	origin  *url.URL
+	token   string
+	timeout time.Duration
+	wait    WaitFunc
+}
+
+func (t *transport) RoundTrip(req *http.Request) (*http.Response, error) {
+	if req.Body != nil {
+		defer req.Body.Close() // each attempt reads a copy
+	}
+	for attempt := 1; ; attempt++ {
+		resp, body, err := t.send(req)
+		pause := backoff(attempt)
+		switch {
+		case err == nil && rateLimited(resp, body):
+			// A limited request had no effect, so even a write may be sent again.
+			if pause, err = rateLimitPause(resp, attempt); err != nil {
+				return nil, err
+			}
+		case attempt < maxAttempts && isRepeatable(req) && transient(resp, err):
+		case err != nil:
+			return nil, err
+		default:
+			// Given this header, go-github would refuse the next request itself, where we would wait.
+			resp.Header.Del(headerReset)
+			return resp, nil
+		}
+		if err := t.wait(req.Context(), pause); err != nil {
+			return nil, err
+		}
+	}
+}
+
+// send makes one attempt. It reads the whole answer, so that one which breaks off can be tried again.
+func (t *transport) send(original *http.Request) (*http.Response, []byte, error) {
+	ctx, cancel := context.WithTimeout(original.Context(), t.timeout)
+	defer cancel()
+	req, err := t.prepare(ctx, original)
+	if err != nil {
+		return nil, nil, err
+	}
+	resp, err := t.next.RoundTrip(req)
+	if err != nil {
+		return nil, nil, t.noAnswer(original, err)
+	}
+	defer resp.Body.Close()
+	body, err := io.ReadAll(io.LimitReader(resp.Body, maxResponseSize+1))
+	if err != nil {
+		return nil, nil, t.noAnswer(original, err)
+	}
+	if len(body) > maxResponseSize {
+		return nil, nil, errTooLarge
+	}
+	resp.Body = io.NopCloser(bytes.NewReader(body))
+	return resp, body, nil
+}
+
+func (t *transport) prepare(ctx context.Context, original *http.Request) (*http.Request, error) {
+	req := original.Clone(ctx)
+	if t.token != "" && req.URL.Scheme == t.origin.Scheme && strings.EqualFold(req.URL.Host, t.origin.Host) {
+		req.Header.Set("Authorization", "Bearer "+t.token)
+	}
+	if req.GetBody != nil {
+		body, err := req.GetBody()
+		if err != nil {
+			return nil, fmt.Errorf("copying the request: %w", err)
+		}
+		req.Body = body
+	}
+	return req, nil
+}
+
+// noAnswer tells the caller's giving up from a failure on the way. Our own timeout is not wrapped,
+// or it would pass for the caller's deadline.
+func (t *transport) noAnswer(req *http.Request, err error) error {
+	switch {
+	case req.Context().Err() != nil:
+		return req.Context().Err()
+	case errors.Is(err, context.DeadlineExceeded):
+		return fmt.Errorf("%w within %s", errNoAnswer, t.timeout)
+	default:
+		return fmt.Errorf("%w: %w", errNoAnswer, err)
+	}
+}

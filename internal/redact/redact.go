@@ -1,0 +1,122 @@
+// Package redact keeps secrets and terminal tricks out of text that is logged or published.
+package redact
+
+import (
+	"bytes"
+	"cmp"
+	"errors"
+	"fmt"
+	"io"
+	"slices"
+	"strings"
+)
+
+const (
+	mask = "***"
+	// minSecret is the length below which a value would match ordinary text.
+	minSecret = 8
+	scanChunk = 64 << 10
+)
+
+// Redactor finds a fixed set of secrets, plain or encoded. It is safe for concurrent use.
+// A nil *Redactor knows no secret.
+type Redactor struct {
+	forms [][]byte
+}
+
+// New returns a Redactor that knows each secret in its plain, URL-escaped, hex and base64 forms.
+// Space around a secret is no part of it, and values under 8 bytes are ignored.
+func New(secrets ...string) *Redactor {
+	return new(Redactor).With(secrets...)
+}
+
+// With returns a Redactor that knows these secrets as well. It leaves r as it was.
+func (r *Redactor) With(secrets ...string) *Redactor {
+	forms := slices.Clone(r.known())
+	for _, secret := range secrets {
+		if secret = strings.TrimSpace(secret); len(secret) >= minSecret {
+			forms = append(forms, formsOf(secret)...)
+		}
+	}
+	slices.SortFunc(forms, bytes.Compare)
+	return &Redactor{forms: slices.CompactFunc(forms, bytes.Equal)}
+}
+
+// String returns s with every secret replaced by ***.
+func (r *Redactor) String(s string) string {
+	return string(r.Bytes([]byte(s)))
+}
+
+// Bytes returns data with every secret replaced by ***. Secrets that overlap share one mask.
+// It never changes data, and returns data itself if that holds no secret.
+func (r *Redactor) Bytes(data []byte) []byte {
+	found := r.find(data)
+	if len(found) == 0 {
+		return data
+	}
+	out := make([]byte, 0, len(data))
+	done := 0
+	for _, s := range found {
+		if s.start >= done {
+			out = append(append(out, data[done:s.start]...), mask...)
+		}
+		done = max(done, s.end)
+	}
+	return append(out, data[done:]...)
+}
+
+// Contains reports whether data holds a secret.
+func (r *Redactor) Contains(data []byte) bool {
+	return slices.ContainsFunc(r.known(), func(form []byte) bool { return bytes.Contains(data, form) })
+}
+
+// Scan reports whether src holds a secret, however its reads are split.
+// It uses constant memory and stops soon after the first secret.
+func (r *Redactor) Scan(src io.Reader) (bool, error) {
+	overlap := 0
+	for _, form := range r.known() {
+		overlap = max(overlap, len(form)-1)
+	}
+	window := make([]byte, 0, overlap+scanChunk)
+	for {
+		n, err := src.Read(window[len(window):cap(window)])
+		window = window[:len(window)+n]
+		switch {
+		case err == nil && len(window) < cap(window):
+			continue
+		case r.Contains(window):
+			return true, nil
+		case errors.Is(err, io.EOF):
+			return false, nil
+		case err != nil:
+			return false, fmt.Errorf("looking for secrets: %w", err)
+		}
+		window = append(window[:0], window[scanChunk:]...)
+	}
+}
+
+func (r *Redactor) known() [][]byte {
+	if r == nil {
+		return nil
+	}
+	return r.forms
+}
+
+type span struct{ start, end int }
+
+// find returns where the secrets are, ordered by start.
+func (r *Redactor) find(data []byte) []span {
+	var found []span
+	for _, form := range r.known() {
+		for from := 0; ; {
+			i := bytes.Index(data[from:], form)
+			if i < 0 {
+				break
+			}
+			found = append(found, span{from + i, from + i + len(form)})
+			from += i + len(form)
+		}
+	}
+	slices.SortFunc(found, func(a, b span) int { return cmp.Compare(a.start, b.start) })
+	return found
+}
