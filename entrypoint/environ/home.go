@@ -1,0 +1,139 @@
+package environ
+
+import (
+	"bytes"
+	"cmp"
+	"errors"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"strings"
+
+	"github.com/glovebox/glovebox/entrypoint/process"
+	"github.com/glovebox/glovebox/internal/contract"
+)
+
+// gitConfig lets the agent commit, whoever owns the repository.
+const gitConfig = `[user]
+	name = Glovebox agent
+	email = agent@glovebox.invalid
+[safe]
+	directory = *
+`
+
+func (c Config) furnishHome(path string) error {
+	if err := os.MkdirAll(StateDir(c.Home), 0o755); err != nil {
+		return err
+	}
+	return errors.Join(
+		// Git reads this file before ~/.gitconfig, so a user's own identity wins.
+		appendOnce(c.inHome(".config/git/config"), gitConfig),
+		c.writeProfile(path),
+		c.writeBundle(),
+		c.linkCargoConfig(),
+	)
+}
+
+// writeProfile restores PATH in login shells, where /etc/profile resets it.
+func (c Config) writeProfile(path string) error {
+	ours := filepath.Join(StateDir(c.Home), "profile")
+	if err := os.WriteFile(ours, []byte("export PATH="+shellQuote(path)+"\n"), 0o644); err != nil {
+		return err
+	}
+	source := ". " + shellQuote(ours) + "\n"
+	err := appendOnce(c.inHome(".profile"), source)
+	// Bash reads one of these instead, if the image has it.
+	if profile, ok := firstFile(c.inHome(".bash_profile"), c.inHome(".bash_login")); ok {
+		err = errors.Join(err, appendOnce(profile, source))
+	}
+	return err
+}
+
+func (c Config) bundleFile() string { return filepath.Join(StateDir(c.Home), "ca-certificates.crt") }
+
+// bundleVariables are those by which tools find the authorities to trust.
+func bundleVariables() []string {
+	return []string{
+		"SSL_CERT_FILE", "NODE_EXTRA_CA_CERTS", "CURL_CA_BUNDLE", "GIT_SSL_CAINFO",
+		"REQUESTS_CA_BUNDLE", "PIP_CERT", "CARGO_HTTP_CAINFO", "BUNDLE_SSL_CA_CERT",
+	}
+}
+
+func (c Config) writeBundle() error {
+	if c.CACerts == "" {
+		return nil
+	}
+	system, _ := firstFile(c.Image["SSL_CERT_FILE"],
+		"/etc/ssl/certs/ca-certificates.crt", "/etc/pki/tls/certs/ca-bundle.crt", "/etc/ssl/ca-bundle.pem")
+	files := []string{system}
+	if extra := c.Image["NODE_EXTRA_CA_CERTS"]; extra != system {
+		files = append(files, extra)
+	}
+	var bundle []byte
+	for _, file := range files {
+		if certs, err := os.ReadFile(file); err == nil { // an image may have neither
+			bundle = append(append(bundle, certs...), '\n')
+		}
+	}
+	return os.WriteFile(c.bundleFile(), append(bundle, c.CACerts+"\n"...), 0o644)
+}
+
+// linkCargoConfig keeps the image's settings, such as a registry mirror, which
+// moving CARGO_HOME would lose.
+func (c Config) linkCargoConfig() error {
+	config, ok := firstFile(c.Image["CARGO_HOME"]+"/config.toml", c.Image["CARGO_HOME"]+"/config")
+	if c.Image["CARGO_HOME"] == "" || !ok {
+		return nil
+	}
+	if err := os.MkdirAll(c.inHome(".cargo"), 0o755); err != nil {
+		return err
+	}
+	if err := os.Symlink(config, c.inHome(".cargo/config.toml")); !errors.Is(err, fs.ErrExist) {
+		return err
+	}
+	return nil
+}
+
+// npmGlobalConfig finds the image's settings for npm, which npm looks for under
+// the prefix that we move.
+func (c Config) npmGlobalConfig() (string, bool) {
+	if cmp.Or(c.Image["NPM_CONFIG_GLOBALCONFIG"], c.Image["npm_config_globalconfig"]) != "" {
+		return "", false
+	}
+	prefix := cmp.Or(c.Image["NPM_CONFIG_PREFIX"], c.Image["npm_config_prefix"])
+	if node, ok := process.Find("node", filepath.SplitList(c.Image["PATH"])); ok && prefix == "" {
+		if node, err := filepath.EvalSymlinks(node); err == nil {
+			prefix = filepath.Dir(filepath.Dir(node))
+		}
+	}
+	return firstFile(prefix+"/etc/npmrc", contract.NodeDir+"/etc/npmrc")
+}
+
+func firstFile(paths ...string) (string, bool) {
+	for _, path := range paths {
+		if info, err := os.Stat(path); err == nil && info.Mode().IsRegular() {
+			return path, true
+		}
+	}
+	return "", false
+}
+
+// appendOnce adds text to a file that does not have it yet.
+func appendOnce(path, text string) error {
+	content, err := os.ReadFile(path)
+	if err != nil && !errors.Is(err, fs.ErrNotExist) {
+		return err
+	}
+	if bytes.Contains(content, []byte(text)) {
+		return nil
+	}
+	if len(content) > 0 {
+		content = append(content, '\n')
+	}
+	if err := os.MkdirAll(filepath.Dir(path), 0o755); err != nil {
+		return err
+	}
+	return os.WriteFile(path, append(content, text...), 0o644)
+}
+
+func shellQuote(text string) string { return "'" + strings.ReplaceAll(text, "'", `'\''`) + "'" }

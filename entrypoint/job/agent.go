@@ -1,0 +1,132 @@
+package job
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"strings"
+	"sync"
+
+	"github.com/glovebox/glovebox/entrypoint/agent"
+	"github.com/glovebox/glovebox/entrypoint/install"
+	"github.com/glovebox/glovebox/entrypoint/process"
+	"github.com/glovebox/glovebox/internal/contract"
+)
+
+const (
+	// maxStreamLine is the longest line of an agent's stream that is parsed. A
+	// tool's result with images in it can reach several megabytes.
+	maxStreamLine = 32 << 20
+	// stderrTail is how much of an agent's last complaints explain a failure.
+	stderrTail = 2 << 10
+)
+
+// Agent runs an installed agent. When it returns, no other process is left.
+func (r Runner) Agent(ctx context.Context, task contract.Task, emit Emit) (contract.Exit, error) {
+	release, err := install.Resolve(task.Agent)
+	if err != nil {
+		return contract.Exit{}, err
+	}
+	command, err := r.command(release, task)
+	if err != nil {
+		return contract.Exit{}, err
+	}
+	t := newTranscript(release.Driver.NewParser(), emit, r.Raw)
+	command.Stdout = io.MultiWriter(r.Activity, &t.stdout)
+	if release.Driver.Info().Package != "" { // a script's two streams are one
+		command.Stderr = io.MultiWriter(r.Activity, &t.stderr)
+	}
+
+	ctx, stop := context.WithCancelCause(ctx)
+	defer stop(nil)
+	if task.Silence > 0 {
+		go func() { stop(r.awaitSilence(ctx, task.Silence)) }()
+	}
+	exit, err := r.run(ctx, command)
+	exit.Silent = errors.Is(context.Cause(ctx), errSilent)
+	r.Processes.KillAll()
+	if err != nil {
+		return contract.Exit{}, err
+	}
+	exit.Message, exit.Error = t.finish(exit.Code)
+	return exit, nil
+}
+
+// command writes the agent's files, and returns what starts it.
+func (r Runner) command(release install.Release, task contract.Task) (process.Command, error) {
+	prefix, found := release.Find(r.AgentDirs()...)
+	if !found {
+		return process.Command{}, fmt.Errorf("%s is not installed", release)
+	}
+	launch, err := release.Driver.Launch(task, agent.Site{
+		Install: prefix, Node: r.Node + "/bin/node", Home: r.Home, ModelURL: r.ModelURL,
+	})
+	if err != nil {
+		return process.Command{}, err
+	}
+	for _, file := range launch.Files {
+		if err := writeFile(r.Home, file); err != nil {
+			return process.Command{}, fmt.Errorf("configuring %s: %w", release, err)
+		}
+	}
+	return process.Command{Argv: launch.Argv, Env: r.Env.With(launch.Env...).List(), Dir: task.Dir, Stdin: launch.Stdin}, nil
+}
+
+// transcript turns an agent's two streams into one of events.
+type transcript struct {
+	stdout, stderr process.Lines
+
+	mu         sync.Mutex
+	parser     agent.Parser
+	emit       Emit
+	raw        io.Writer
+	complaints process.Tail
+}
+
+func newTranscript(parser agent.Parser, emit Emit, raw io.Writer) *transcript {
+	if raw == nil {
+		raw = io.Discard
+	}
+	t := &transcript{parser: parser, emit: emit, raw: raw, complaints: process.Tail{Max: stderrTail}}
+	t.stdout = process.Lines{Max: maxStreamLine, Each: t.output}
+	t.stderr = process.Lines{Max: contract.MaxEventText + 1, Each: t.complaint}
+	return t
+}
+
+func (t *transcript) output(line []byte) {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	_, _ = t.raw.Write(append(line, '\n')) // a full disk is no reason to stop the agent
+	if len(line) == maxStreamLine {
+		t.emit.Event(contract.EventWarning, fmt.Sprintf("A line of the agent's output was cut at %d MiB", maxStreamLine>>20))
+	}
+	t.send(t.parser.Line(line))
+}
+
+func (t *transcript) complaint(line []byte) {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	if text := string(line); strings.TrimSpace(text) != "" {
+		t.complaints.Add(text)
+		t.emit.Event(contract.EventWarning, text)
+	}
+}
+
+func (t *transcript) send(events []contract.Event) {
+	for _, event := range events {
+		t.emit.Event(event.Kind, event.Text)
+	}
+}
+
+// finish returns the agent's last words, and why it failed if it did.
+func (t *transcript) finish(code int) (message, failure string) {
+	t.stdout.Flush()
+	t.stderr.Flush()
+	t.send(t.parser.Flush())
+	outcome := t.parser.Outcome(code)
+	if complaints := t.complaints.String(); outcome.Error != "" && complaints != "" {
+		outcome.Error += "\n" + complaints
+	}
+	return process.Cut(outcome.Message, contract.MaxFinalMessage), process.Cut(outcome.Error, contract.MaxEventText)
+}

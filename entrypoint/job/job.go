@@ -1,0 +1,112 @@
+// Package job runs a script or an agent, and turns its output into events and
+// an exit. The sealed mode and the image on its own share it.
+package job
+
+import (
+	"context"
+	"fmt"
+	"io"
+	"os"
+	"path/filepath"
+	"time"
+
+	"github.com/glovebox/glovebox/entrypoint/agent"
+	"github.com/glovebox/glovebox/entrypoint/environ"
+	"github.com/glovebox/glovebox/entrypoint/process"
+	"github.com/glovebox/glovebox/internal/contract"
+)
+
+// scriptTail is how much of a script's last output its Exit carries.
+const scriptTail = 32 << 10
+
+// Layout is where things are in the container.
+type Layout struct {
+	Home, Node                  string
+	BuiltinAgents, SharedAgents string
+}
+
+// ImageLayout is the layout of a runner image.
+func ImageLayout() Layout {
+	return Layout{contract.HomeDir, contract.NodeDir, contract.BuiltinAgentsDir, contract.SharedAgentsDir}
+}
+
+// HomeAgents is where agents go that are installed for one container.
+func (l Layout) HomeAgents() string { return filepath.Join(l.Home, ".local/share/glovebox/agents") }
+
+// AgentDirs are the places in which to look for an agent, in order.
+func (l Layout) AgentDirs() []string {
+	return []string{l.BuiltinAgents, l.SharedAgents, l.HomeAgents()}
+}
+
+// Runner runs jobs. When a job's context ends, every process is stopped and
+// the job still returns its Exit. An error means that it did not start.
+type Runner struct {
+	Layout
+	Processes *process.Supervisor
+	Env       environ.Env
+	Grace     time.Duration
+	ModelURL  string
+	// Activity is touched by whoever carries the agent's connections.
+	Activity *Activity
+	// Raw, if set, gets an agent's output as it was printed.
+	Raw io.Writer
+}
+
+// Emit takes one event at a time. While it blocks, so does the job's output.
+type Emit func(contract.Event)
+
+// Event sends text cut to size.
+func (emit Emit) Event(kind contract.EventKind, text string) {
+	emit(contract.Event{Kind: kind, Text: process.Cut(text, contract.MaxEventText)})
+}
+
+// Script runs a script, and leaves running what it started in the background.
+func (r Runner) Script(ctx context.Context, script contract.Script, emit Emit) (contract.Exit, error) {
+	dir, err := os.MkdirTemp(environ.StateDir(r.Home), "script-")
+	if err != nil {
+		return contract.Exit{}, fmt.Errorf("saving the script: %w", err)
+	}
+	defer os.RemoveAll(dir)
+	file := contract.File{Path: "script.sh", Content: []byte(script.Text)}
+	if err := writeFile(dir, file); err != nil {
+		return contract.Exit{}, fmt.Errorf("saving the script: %w", err)
+	}
+
+	tail := process.Tail{Max: scriptTail}
+	// One byte more than fits lets Cut see that the line was longer.
+	output := &process.Lines{Max: contract.MaxEventText + 1, Each: func(line []byte) {
+		tail.Add(string(line))
+		emit.Event(contract.EventOutput, string(line))
+	}}
+	exit, err := r.run(ctx, process.Command{
+		Argv: agent.Shell(filepath.Join(dir, file.Path)), Env: r.Env.List(), Dir: script.Dir, Stdout: output,
+	})
+	output.Flush()
+	exit.Message = tail.String()
+	return exit, err
+}
+
+func (r Runner) run(ctx context.Context, c process.Command) (contract.Exit, error) {
+	if _, err := os.Stat(c.Dir); err != nil {
+		return contract.Exit{}, fmt.Errorf("finding the folder to run in: %w", err)
+	}
+	c.Grace = r.Grace
+	kills := process.OOMKills()
+	code, err := r.Processes.Run(ctx, c)
+	return contract.Exit{Code: code, OutOfMemory: process.OOMKills() > kills}, err
+}
+
+func writeFile(dir string, file contract.File) error {
+	if !filepath.IsLocal(file.Path) {
+		return fmt.Errorf("the path %q leads out of %s", file.Path, dir)
+	}
+	path, mode := filepath.Join(dir, file.Path), os.FileMode(0o644)
+	if file.Executable {
+		mode = 0o755
+	}
+	if err := os.MkdirAll(filepath.Dir(path), 0o755); err != nil {
+		return err
+	}
+	_ = os.Remove(path) // an earlier run may have left a link or a FIFO there
+	return os.WriteFile(path, file.Content, mode)
+}

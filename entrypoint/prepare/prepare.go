@@ -1,0 +1,68 @@
+// Package prepare makes a glibc image fit to be a runner, using none of its programs.
+package prepare
+
+import (
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"path/filepath"
+
+	"github.com/glovebox/glovebox/internal/contract"
+)
+
+// ScratchDir is where the image on its own leaves its raw log.
+const ScratchDir = "/scratch"
+
+// anyone lets a container that runs under a host user's ID write there too.
+const anyone = fs.ModeSticky | 0o777
+
+// Image adds the agent's account and folders to the file system at root. It
+// needs root's rights, and doing it again changes nothing.
+func Image(root string) error {
+	if err := addAccount(filepath.Join(root, "etc")); err != nil {
+		return fmt.Errorf("adding the user %s: %w", contract.UserName, err)
+	}
+	// Whatever an image has here would be copied into every run's volume, and
+	// pass for part of the repository or the agent's settings.
+	for _, dir := range []string{contract.WorkDir, contract.HomeDir} {
+		if err := empty(filepath.Join(root, dir)); err != nil {
+			return fmt.Errorf("emptying %s: %w", dir, err)
+		}
+	}
+	for _, dir := range []struct {
+		path  string
+		owner int
+		mode  fs.FileMode
+	}{
+		{contract.WorkDir, contract.UserID, anyone},
+		{contract.HomeDir, contract.UserID, anyone},
+		{ScratchDir, contract.UserID, anyone},
+		{contract.TempDir, 0, anyone},
+		{contract.SharedAgentsDir, contract.UserID, 0o755},
+		{contract.ShimsDir, 0, 0o755},
+	} {
+		if err := makeDir(filepath.Join(root, dir.path), dir.owner, dir.mode); err != nil {
+			return fmt.Errorf("making %s: %w", dir.path, err)
+		}
+	}
+	return nil
+}
+
+func empty(dir string) error {
+	entries, err := os.ReadDir(dir)
+	if errors.Is(err, fs.ErrNotExist) {
+		return nil
+	}
+	for _, entry := range entries {
+		err = errors.Join(err, os.RemoveAll(filepath.Join(dir, entry.Name())))
+	}
+	return err
+}
+
+func makeDir(path string, owner int, mode fs.FileMode) error {
+	if err := os.MkdirAll(path, 0o755); err != nil {
+		return err
+	}
+	return errors.Join(os.Chown(path, owner, owner), os.Chmod(path, mode))
+}

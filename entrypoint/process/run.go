@@ -1,0 +1,99 @@
+package process
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"path/filepath"
+	"strings"
+	"time"
+
+	"golang.org/x/sys/unix"
+)
+
+// Command is a program to run.
+type Command struct {
+	Argv  []string // a bare name is looked for on Env's PATH
+	Env   []string // the whole environment
+	Dir   string
+	Stdin string
+	// Stdout gets standard error too, in order, when Stderr is nil. Otherwise
+	// the two are written from different goroutines. Their errors are ignored.
+	Stdout, Stderr io.Writer
+	// Grace is the time between being asked to stop and being killed.
+	Grace time.Duration
+}
+
+// Interrupt, as the cause of a context's end, has Run pass on that signal in
+// place of SIGTERM.
+type Interrupt struct{ Signal unix.Signal }
+
+func (i Interrupt) Error() string { return "received " + unix.SignalName(i.Signal) }
+
+// Run runs c and returns its exit code, or 128 + n after signal n, once all
+// that it printed has been written. What it leaves in the background lives on,
+// with its output discarded. If ctx ends first, every descendant of this
+// process is stopped. An error means that c did not start.
+func (s *Supervisor) Run(ctx context.Context, c Command) (int, error) {
+	path, err := c.program()
+	if err != nil {
+		return 0, err
+	}
+	streams, err := openStreams(c)
+	if err != nil {
+		return 0, fmt.Errorf("making pipes for %s: %w", path, err)
+	}
+	defer streams.finish()
+	exited, err := s.start(path, c, streams.childFiles())
+	streams.closeChildEnds()
+	if err != nil {
+		return 0, fmt.Errorf("starting %s in %s: %w", path, c.Dir, err)
+	}
+
+	select {
+	case status := <-exited:
+		return exitCode(status), nil
+	case <-ctx.Done():
+		signal := unix.SIGTERM
+		if interrupt, ok := errors.AsType[Interrupt](context.Cause(ctx)); ok {
+			signal = interrupt.Signal
+		}
+		s.stopAll(signal, c.Grace)
+		return exitCode(<-exited), nil
+	}
+}
+
+func (c Command) program() (string, error) {
+	name := c.Argv[0]
+	if strings.Contains(name, "/") {
+		return name, nil
+	}
+	for _, variable := range c.Env {
+		if list, ok := strings.CutPrefix(variable, "PATH="); ok {
+			if path, found := Find(name, filepath.SplitList(list)); found {
+				return path, nil
+			}
+		}
+	}
+	return "", fmt.Errorf("%s is not on the image's PATH", name)
+}
+
+// Find returns the first executable file of that name in dirs.
+func Find(name string, dirs []string) (path string, found bool) {
+	for _, dir := range dirs {
+		path := filepath.Join(dir, name)
+		if info, err := os.Stat(path); err == nil && !info.IsDir() && unix.Access(path, unix.X_OK) == nil {
+			return path, true
+		}
+	}
+	return "", false
+}
+
+func exitCode(status unix.WaitStatus) int {
+	if status.Signaled() {
+		return 128 + int(status.Signal())
+	}
+	return status.ExitStatus()
+}

@@ -1,0 +1,93 @@
+package process
+
+import (
+	"errors"
+	"io"
+	"os"
+	"sync"
+	"time"
+
+	"golang.org/x/sys/unix"
+)
+
+// streams are the pipes to and from one child.
+type streams struct {
+	childEnds []*os.File
+	input     *os.File
+	outputs   []*os.File
+	copying   sync.WaitGroup
+}
+
+func openStreams(c Command) (*streams, error) {
+	r, w, err := os.Pipe()
+	if err != nil {
+		return nil, err
+	}
+	s := &streams{childEnds: []*os.File{r}, input: w}
+	go func() {
+		_, _ = s.input.WriteString(c.Stdin) // a child need not read it
+		_ = s.input.Close()
+	}()
+	err = s.addOutput(c.Stdout)
+	if c.Stderr != nil {
+		err = errors.Join(err, s.addOutput(c.Stderr))
+	}
+	if err != nil {
+		s.closeChildEnds()
+		s.finish()
+		return nil, err
+	}
+	return s, nil
+}
+
+func (s *streams) addOutput(to io.Writer) error {
+	r, w, err := os.Pipe()
+	if err != nil {
+		return err
+	}
+	s.childEnds, s.outputs = append(s.childEnds, w), append(s.outputs, r)
+	s.copying.Go(func() { copyOutput(to, r) })
+	return nil
+}
+
+// childFiles are the child's descriptors 0, 1 and 2.
+func (s *streams) childFiles() []uintptr {
+	return []uintptr{s.childEnds[0].Fd(), s.childEnds[1].Fd(), s.childEnds[len(s.childEnds)-1].Fd()}
+}
+
+func (s *streams) closeChildEnds() {
+	for _, end := range s.childEnds {
+		_ = end.Close()
+	}
+}
+
+// finish waits for what is in the pipes now. It does not wait for end-of-file,
+// which a background process can withhold for ever.
+func (s *streams) finish() {
+	_ = s.input.Close()
+	for _, output := range s.outputs {
+		_ = output.SetReadDeadline(time.Now())
+	}
+	s.copying.Wait()
+}
+
+func copyOutput(to io.Writer, from *os.File) {
+	if _, err := io.Copy(to, from); errors.Is(err, os.ErrDeadlineExceeded) {
+		_ = from.SetReadDeadline(time.Time{})
+		_, _ = io.CopyN(to, from, unread(from))
+	}
+	// Closing now would kill a background server with SIGPIPE at its next log line.
+	go func() {
+		_, _ = io.Copy(io.Discard, from)
+		_ = from.Close()
+	}()
+}
+
+// unread is the number of bytes waiting in a pipe.
+func unread(pipe *os.File) int64 {
+	var n uint32
+	if raw, err := pipe.SyscallConn(); err == nil {
+		_ = raw.Control(func(fd uintptr) { n, _ = unix.IoctlGetUint32(int(fd), unix.TIOCINQ) })
+	}
+	return int64(n)
+}

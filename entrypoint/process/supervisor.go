@@ -1,0 +1,95 @@
+// Package process starts, watches and ends the container's processes.
+package process
+
+import (
+	"errors"
+	"fmt"
+	"os"
+	"os/signal"
+	"sync"
+	"syscall"
+
+	"golang.org/x/sys/unix"
+)
+
+// childOOMScore makes the kernel kill any child before the supervisor, which
+// has to live to report it.
+const childOOMScore = "1000"
+
+// Supervisor is the parent of every process in the container. It alone waits
+// for children, so a program has one Supervisor and no use for os/exec.
+type Supervisor struct {
+	oomScore    *os.File // nil where /proc does not offer it
+	ownOOMScore []byte
+
+	// mu is held from a fork until its child is in waiting, and while reaping,
+	// so that no child is taken for an orphan.
+	mu      sync.Mutex
+	waiting map[int]chan<- unix.WaitStatus
+}
+
+// Supervise makes this process adopt and reap its orphaned descendants for as
+// long as it lives, and hides its memory, environment and descriptors from them.
+func Supervise() (*Supervisor, error) {
+	s := &Supervisor{waiting: map[int]chan<- unix.WaitStatus{}}
+	// This comes first: a process that is not dumpable cannot open the file.
+	const scoreFile = "/proc/self/oom_score_adj"
+	if score, err := os.ReadFile(scoreFile); err == nil {
+		s.ownOOMScore = score
+		s.oomScore, _ = os.OpenFile(scoreFile, os.O_WRONLY, 0)
+	}
+	if err := errors.Join(
+		unix.Prctl(unix.PR_SET_DUMPABLE, 0, 0, 0, 0),
+		unix.Prctl(unix.PR_SET_CHILD_SUBREAPER, 1, 0, 0, 0),
+	); err != nil {
+		return nil, fmt.Errorf("becoming the supervisor: %w", err)
+	}
+	unix.Umask(0o022)
+
+	deaths := make(chan os.Signal, 1)
+	signal.Notify(deaths, unix.SIGCHLD)
+	go func() {
+		for range deaths {
+			s.reap()
+		}
+	}()
+	return s, nil
+}
+
+// start runs a program in a session of its own, and so in its own process
+// group and away from any terminal. The channel gets its status.
+func (s *Supervisor) start(path string, c Command, files []uintptr) (<-chan unix.WaitStatus, error) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	// The score is inherited. Set after the fork, it would miss a quick grandchild.
+	if s.oomScore != nil {
+		_, _ = s.oomScore.WriteString(childOOMScore)
+		defer s.oomScore.Write(s.ownOOMScore)
+	}
+	pid, err := syscall.ForkExec(path, c.Argv, &syscall.ProcAttr{
+		Dir: c.Dir, Env: c.Env, Files: files, Sys: &syscall.SysProcAttr{Setsid: true},
+	})
+	if err != nil {
+		return nil, err
+	}
+	exited := make(chan unix.WaitStatus, 1)
+	s.waiting[pid] = exited
+	return exited, nil
+}
+
+// reap collects the children that have died, and reports whether any is left.
+func (s *Supervisor) reap() (alive bool) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	for {
+		var status unix.WaitStatus
+		pid, err := unix.Wait4(-1, &status, unix.WNOHANG|unix.WALL, nil)
+		if pid <= 0 {
+			return !errors.Is(err, unix.ECHILD)
+		}
+		if exited, ok := s.waiting[pid]; ok {
+			delete(s.waiting, pid)
+			exited <- status
+		}
+	}
+}

@@ -1,0 +1,73 @@
+package worktree
+
+import (
+	"errors"
+	"path"
+	"path/filepath"
+	"strings"
+
+	"golang.org/x/sys/unix"
+)
+
+// cursor moves about under a root. It keeps the folders on the way to its last
+// position open, so that visiting paths in order opens each folder once.
+type cursor struct {
+	root    folder
+	need    uint32
+	create  bool // make missing folders, in place of whatever has their names
+	names   []string
+	folders []folder
+}
+
+// parent opens the folder that holds a relative path, and returns it with the
+// path's last element. The folder is good until the cursor next moves.
+func (c *cursor) parent(relative string) (folder, string, error) {
+	relative = path.Clean(relative)
+	if !filepath.IsLocal(relative) || relative == "." {
+		return folder{}, "", errors.New("the path is not inside the folder")
+	}
+	elements := strings.Split(relative, "/")
+	way, name := elements[:len(elements)-1], elements[len(elements)-1]
+
+	shared := 0
+	for shared < min(len(way), len(c.names)) && way[shared] == c.names[shared] {
+		shared++
+	}
+	c.retreat(shared)
+	for _, step := range way[shared:] {
+		if err := c.descend(step); err != nil {
+			return folder{}, "", err
+		}
+	}
+	return c.here(), name, nil
+}
+
+func (c *cursor) here() folder {
+	if len(c.folders) == 0 {
+		return c.root
+	}
+	return c.folders[len(c.folders)-1]
+}
+
+func (c *cursor) descend(name string) error {
+	here := c.here()
+	next, err := here.enter(name, c.need)
+	if c.create && absent(err) {
+		if err = here.replace(name, func() error { return unix.Mkdirat(here.fd, name, 0o755) }); err == nil {
+			next, err = here.enter(name, c.need)
+		}
+	}
+	if err != nil {
+		return err
+	}
+	c.names, c.folders = append(c.names, name), append(c.folders, next)
+	return nil
+}
+
+// retreat closes all but the first depth folders below the root.
+func (c *cursor) retreat(depth int) {
+	for _, f := range c.folders[depth:] {
+		f.close()
+	}
+	c.names, c.folders = c.names[:depth], c.folders[:depth]
+}

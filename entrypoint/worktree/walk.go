@@ -1,0 +1,59 @@
+package worktree
+
+import (
+	"errors"
+	"fmt"
+	"io/fs"
+
+	"golang.org/x/sys/unix"
+)
+
+// entry is something found in a folder.
+type entry struct {
+	parent     folder
+	name, path string
+	stat       unix.Stat_t
+}
+
+// walk visits all that is below f, parents first, in order of name. The visitor
+// may return fs.SkipDir. What vanishes meanwhile is passed over, as is the
+// inside of another user's private folder, which the agent cannot reach either.
+func (f folder) walk(prefix string, visit func(entry) error) error {
+	names, err := f.names()
+	if err != nil && !absent(err) {
+		return fmt.Errorf("listing %q: %w", prefix, err)
+	}
+	for _, name := range names {
+		e := entry{parent: f, name: name, path: prefix + name}
+		if e.stat, err = f.stat(name); unreachable(err) {
+			continue
+		} else if err != nil {
+			return fmt.Errorf("looking at %q: %w", e.path, err)
+		}
+		if err = visit(e); err == nil && kind(e.stat) == unix.S_IFDIR {
+			err = e.walk(visit)
+		}
+		if err != nil && !errors.Is(err, fs.SkipDir) {
+			return err
+		}
+	}
+	return nil
+}
+
+func (e entry) walk(visit func(entry) error) error {
+	f, err := e.parent.enter(e.name, toRead)
+	if unreachable(err) {
+		return nil
+	}
+	if err != nil {
+		return fmt.Errorf("opening %q: %w", e.path, err)
+	}
+	defer f.close()
+	return f.walk(e.path+"/", visit)
+}
+
+func (e entry) isFileOrLink() bool {
+	return kind(e.stat) == unix.S_IFREG || kind(e.stat) == unix.S_IFLNK
+}
+
+func unreachable(err error) bool { return absent(err) || errors.Is(err, unix.EACCES) }
