@@ -1,0 +1,93 @@
+package settings
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/glovebox/glovebox/entrypoint/agent"
+	"github.com/glovebox/glovebox/internal/contract"
+)
+
+// contradictions finds settings that are each right but cannot hold together.
+func contradictions(s Settings, driver agent.Driver, levels stack) []error {
+	c := crossCheck{Settings: s, levels: levels}
+	c.checkPublishing()
+	c.checkNetwork()
+	c.checkAgent(driver)
+	c.checkEnv()
+	return c.problems
+}
+
+type crossCheck struct {
+	Settings
+	levels   stack
+	problems []error
+}
+
+// refuse records a problem at the place where a setting was given.
+func (c *crossCheck) refuse(name, format string, args ...any) {
+	c.problems = append(c.problems, fmt.Errorf("%s: %s", c.levels.origin(name), fmt.Sprintf(format, args...)))
+}
+
+func (c *crossCheck) checkPublishing() {
+	if c.Mode != ModeChange && (c.Publish == PublishCommit || c.Publish == PublishPullRequest) {
+		c.refuse("publish", "%s pushes, and mode %s (from %s) never does: set publish to auto, or mode to change",
+			c.Publish, c.Mode, c.levels.origin("mode"))
+	}
+	if len(c.Only) > 0 && !slices.ContainsFunc(c.Only, func(pattern string) bool { return pattern[0] != '!' }) {
+		c.refuse("only", "every pattern takes paths back, so no change could pass: put ** first, or use protect")
+	}
+	if c.Filesystem != FilesystemReadWrite {
+		return
+	}
+	if c.Publish != PublishAuto && c.Publish != PublishSummary {
+		c.refuse("publish", "filesystem read-write changes the folder itself, which leaves nothing to publish as %s: "+
+			"set publish to summary, or filesystem to copy", c.Publish)
+	}
+	if len(c.Verify) > 0 {
+		c.refuse("verify", `filesystem read-write changes the folder before anything could be checked: pass --verify "", or set filesystem to copy`)
+	}
+}
+
+// checkNetwork lets a stronger level close the network over a weaker one's hosts, but not the reverse.
+func (c *crossCheck) checkNetwork() {
+	refuseIfGiven := func(name string, entries []string) {
+		if c.Network == NetworkNone && len(entries) > 0 && c.levels.level(name) >= c.levels.level("network") {
+			c.refuse(name, "network none (from %s) reaches no host: set network to allowlist, or remove %s", c.levels.origin("network"), name)
+		}
+	}
+	refuseIfGiven("allow-hosts", c.AllowHosts)
+	refuseIfGiven("allow-private", c.AllowPrivate)
+}
+
+func (c *crossCheck) checkAgent(driver agent.Driver) {
+	if c.AgentVersion != "" && driver.Info().Package == "" {
+		c.refuse("agent-version", "the %s agent has no versions: remove it", c.Agent)
+	}
+	provider, err := driver.Provider(c.Model)
+	switch {
+	case err != nil && c.Model == "":
+		c.refuse("agent", "%v", err)
+	case err != nil:
+		c.refuse("model", "%v", err)
+	case c.MaxCostUSD > 0 && provider != contract.NoProvider:
+		model := agent.ModelID(driver, c.Model)
+		if _, priced := c.Prices.Find(model); !priced {
+			c.refuse("max-cost-usd", "the model %q has no known price, so the limit could not hold: "+
+				"add %s=INPUT,OUTPUT (US dollars per million tokens) to prices, or limit max-tokens instead", model, model)
+		}
+	}
+}
+
+// checkEnv catches a key that is passed in under another name.
+func (c *crossCheck) checkEnv() {
+	credentials := c.credentials()
+	for _, entry := range c.Env {
+		name, content, _ := strings.Cut(entry, "=")
+		holds := func(key string) bool { return len(key) >= shortestSecret && strings.Contains(content, key) }
+		if slices.ContainsFunc(credentials, holds) {
+			c.refuse("env", "%s holds one of the run's own keys or tokens, which never enter the sandbox: remove it", name)
+		}
+	}
+}

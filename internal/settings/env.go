@@ -1,0 +1,91 @@
+package settings
+
+import (
+	"errors"
+	"fmt"
+	"regexp"
+	"slices"
+	"strings"
+)
+
+var (
+	variableName = regexp.MustCompile(`^[A-Za-z_][\w.-]*$`)
+
+	modelKeyName = regexp.MustCompile(`(?i)^((ANTHROPIC|OPENAI|CODEX|GEMINI|GOOGLE_GENERATIVE_AI)_API_KEY|ANTHROPIC_AUTH_TOKEN|CLAUDE_CODE_OAUTH_TOKEN)$`)
+	modelURLName = regexp.MustCompile(`(?i)^(ANTHROPIC|OPENAI|GOOGLE_GEMINI)_BASE_URL$`)
+	proxyName    = regexp.MustCompile(`(?i)^(HTTPS?|ALL|NO)_PROXY$`)
+	tokenName    = regexp.MustCompile(`(?i)^((GITHUB|GH|ACTIONS_RUNTIME|ACTIONS_ID_TOKEN_REQUEST)_TOKEN|INPUT_.*-(KEY|TOKEN))$`)
+
+	secretName   = regexp.MustCompile(`(?i)(TOKEN|SECRET|PASSWORD|PASSWD|PASSPHRASE|APIKEY|CREDENTIALS?|(^|_)(KEY|PASS|PAT|AUTH))(_|$)`)
+	locationName = regexp.MustCompile(`(?i)_(FILE|PATH|DIR|SOCK)$`)
+)
+
+// shortestSecret keeps values such as USE_AUTH=true from being hunted for in every log and diff.
+const shortestSecret = 8
+
+// variables is a list of NAME=value in which the last of a name wins. Its
+// errors never repeat a value.
+func variables(field *[]string) value {
+	return value{
+		kind: kindPairs, placeholder: "NAME[=value]",
+		add: func(entry string) error {
+			name, content, hasValue := strings.Cut(entry, "=")
+			if trimmed := strings.TrimSpace(name); trimmed != name { // NAME = value
+				name, content = trimmed, strings.TrimSpace(content)
+			}
+			if err := checkVariable(name); err != nil {
+				return err
+			}
+			if !hasValue {
+				return fmt.Errorf("%s has no value: write %[1]s=value; a bare name works only in an input or flag, for a variable that is set", name)
+			}
+			*field = slices.DeleteFunc(*field, func(earlier string) bool { return strings.HasPrefix(earlier, name+"=") })
+			*field = append(*field, name+"="+content)
+			return nil
+		},
+		checkInFile: func(entry string) error {
+			if strings.Contains(entry, "${{") {
+				return errors.New("${{ }} is not filled in here, where values are literal: use the workflow's env input")
+			}
+			return nil
+		},
+	}
+}
+
+func checkVariable(name string) error {
+	switch {
+	case !variableName.MatchString(name):
+		return errors.New("an entry does not start with a variable's name: write NAME=value, one a line")
+	case modelKeyName.MatchString(name):
+		return fmt.Errorf("%s would put a model's key in the sandbox: give it as the key's own input, or export it in a terminal", name)
+	case tokenName.MatchString(name):
+		return fmt.Errorf("%s would put a credential in the sandbox: remove it, since Glovebox publishes from outside", name)
+	case modelURLName.MatchString(name):
+		return fmt.Errorf("%s is set by Glovebox, to reach its gateway: use model-url", name)
+	case proxyName.MatchString(name):
+		return fmt.Errorf("%s is set by Glovebox, to reach its gateway: set your own proxy where Glovebox itself runs", name)
+	}
+	return nil
+}
+
+// inherit gives each bare NAME the value that it has for the caller, if any.
+func inherit(entries []string, lookupEnv func(string) (string, bool)) {
+	for i, entry := range entries {
+		if content, ok := lookupEnv(entry); ok {
+			entries[i] += "=" + content
+		}
+	}
+}
+
+// secretValues returns the values of those entries whose names say that they are secret.
+func secretValues(env []string) []string {
+	var found []string
+	for _, entry := range env {
+		name, content, _ := strings.Cut(entry, "=")
+		name, content = strings.TrimSpace(name), strings.TrimSpace(content)
+		if len(content) >= shortestSecret && secretName.MatchString(name) && !locationName.MatchString(name) {
+			found = append(found, content)
+		}
+	}
+	return found
+}

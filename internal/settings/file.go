@@ -1,0 +1,161 @@
+package settings
+
+import (
+	"cmp"
+	"fmt"
+	"regexp"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/robfig/cron/v3"
+	"go.yaml.in/yaml/v3"
+)
+
+// fileVersion is the newest form of the file that this build reads.
+const fileVersion = 1
+
+// File is a repository's settings.
+type File struct {
+	name     string
+	defaults Layer
+	tasks    []task
+}
+
+type task struct {
+	name     string
+	settings Layer
+}
+
+// Tasks returns the names of the file's tasks, in its order. A nil File has none.
+func (f *File) Tasks() []string {
+	if f == nil {
+		return nil
+	}
+	var names []string
+	for _, t := range f.tasks {
+		names = append(names, t.name)
+	}
+	return names
+}
+
+// ParseFile reads a repository's settings. Its error has contract.CauseSettings
+// and gives every problem on a line that starts with "name:LINE: ". Settings that
+// contradict each other are left for Resolve, since a stronger level may settle them.
+func ParseFile(name string, data []byte) (*File, error) {
+	r := reader{file: File{name: name}}
+	if root := r.decode(data); root != nil {
+		r.readRoot(root)
+	}
+	if len(r.problems) == 0 {
+		return &r.file, nil
+	}
+	slices.SortStableFunc(r.problems, func(a, b problem) int { return cmp.Compare(a.line, b.line) })
+	var problems []error
+	for _, p := range slices.Compact(r.problems) { // an alias repeats its anchor's
+		problems = append(problems, fmt.Errorf("%s:%d: %s", name, p.line, p.text))
+	}
+	return nil, refusal(problems...)
+}
+
+// reader builds a File, and carries on past a problem to find the others.
+type reader struct {
+	file     File
+	problems []problem
+}
+
+type problem struct {
+	line int
+	text string
+}
+
+func (r *reader) refuse(line int, format string, args ...any) {
+	r.problems = append(r.problems, problem{line, fmt.Sprintf(format, args...)})
+}
+
+func topKeys() []string { return []string{"version", "defaults", "tasks"} }
+
+func (r *reader) readRoot(root *yaml.Node) {
+	pairs := r.pairs(root, "the file", strings.ToLower)
+	for _, p := range pairs {
+		// A newer file's other keys would only give misleading problems.
+		if p.name == "version" && !r.checkVersion(p.value) {
+			return
+		}
+	}
+	names := settingNames()
+	for _, p := range pairs {
+		switch {
+		case p.name == "version":
+		case p.name == "defaults":
+			r.file.defaults = r.readSettings(p, false)
+		case p.name == "tasks":
+			r.readTasks(p.value)
+		case p.name == "schedule" || p.name != "task" && slices.Contains(names, p.name):
+			r.refuse(p.key.Line, "%s is not a top-level key: indent it under defaults, or under a task", p.name)
+		default:
+			r.refuse(p.key.Line, "unknown key %q: %s", p.key.Value, hint(p.name, topKeys(), "the top level takes "+oneOf(topKeys())))
+		}
+	}
+}
+
+// checkVersion reports whether the rest of the file is worth reading.
+func (r *reader) checkVersion(node *yaml.Node) bool {
+	version, err := strconv.ParseFloat(strings.TrimSpace(node.Value), 64)
+	if err == nil && version > fileVersion {
+		r.refuse(node.Line, "version %s is newer than this Glovebox reads (%d): upgrade Glovebox", node.Value, fileVersion)
+		return false
+	}
+	if version != fileVersion {
+		r.refuse(node.Line, "version %q is not known: write version: %d", node.Value, fileVersion)
+	}
+	return true
+}
+
+var taskName = regexp.MustCompile(`^[A-Za-z0-9][\w-]{0,63}$`)
+
+func (r *reader) readTasks(node *yaml.Node) {
+	for _, p := range r.pairs(node, "tasks", strings.ToLower) {
+		if !taskName.MatchString(p.key.Value) {
+			r.refuse(p.key.Line, "%q cannot name a task: use up to 64 letters, digits, hyphens and underscores", p.key.Value)
+		}
+		r.file.tasks = append(r.file.tasks, task{name: p.key.Value, settings: r.readSettings(p, true)})
+	}
+}
+
+// readSettings reads the defaults, or one task.
+func (r *reader) readSettings(section pair, isTask bool) Layer {
+	var layer Layer
+	known := index(new(Settings))
+	for _, p := range r.pairs(section.value, section.key.Value, strings.ToLower) {
+		def, ok := known[p.name]
+		switch {
+		case p.name == "schedule" && isTask:
+			r.checkSchedule(p.value)
+		case p.name == "schedule":
+			r.refuse(p.key.Line, "schedule belongs to one task: move it under a task's name")
+		case slices.Contains(topKeys(), p.name):
+			r.refuse(p.key.Line, "%s is a top-level key: remove its indentation", p.name)
+		case !ok:
+			r.refuse(p.key.Line, "unknown key %q: %s", p.key.Value, hint(p.name, append(settingNames(), "schedule"), seeReference))
+		case def.notFile != "":
+			r.refuse(p.key.Line, "%s cannot come from a repository's file, because %s: give it in the workflow or the terminal", p.name, def.notFile)
+		case !isNull(p.value):
+			layer.put(p.name, fmt.Sprintf("%s:%d: %s", r.file.name, p.key.Line, p.name), r.readValue(def, p.value))
+		}
+		if (p.name == "prompt" || p.name == "prompt-file") && layer.checkOnePrompt() != nil {
+			r.refuse(p.key.Line, "prompt and prompt-file are both given: keep one of them")
+		}
+	}
+	return layer
+}
+
+func (r *reader) checkSchedule(node *yaml.Node) {
+	const cure = `write five cron fields in quotes, such as "0 6 * * 1" for Mondays at 06:00 UTC`
+	fields := strings.Fields(node.Value)
+	if len(fields) != 5 {
+		r.refuse(node.Line, "schedule: is not a cron expression: %s", cure)
+	} else if _, err := cron.ParseStandard(strings.Join(fields, " ")); err != nil {
+		r.refuse(node.Line, "schedule: %v: %s", err, cure)
+	}
+}

@@ -1,0 +1,100 @@
+package settings
+
+import (
+	"errors"
+	"fmt"
+	"net"
+	"net/url"
+	"regexp"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/glovebox/glovebox/internal/contract"
+	"github.com/glovebox/glovebox/internal/hostfilter"
+)
+
+func parseHost(text string) (string, error) {
+	entry, keywords := strings.ToLower(text), append(Ecosystems(), HostsAuto)
+	if slices.Contains(keywords, entry) {
+		return entry, nil
+	}
+	if _, err := hostfilter.ParseRule(entry); err != nil {
+		return "", err
+	}
+	if _, _, err := net.ParseCIDR(entry); err == nil {
+		return "", fmt.Errorf("%q is a range of addresses: name a host, or put the range in allow-private", text)
+	}
+	// A single word is far more often a misspelt ecosystem than a host.
+	if !strings.ContainsAny(entry, ".:") {
+		return "", fmt.Errorf("%q is not %s: %s", text, oneOf(keywords),
+			hint(entry, keywords, "if it is a host, add its port, as in "+entry+":443"))
+	}
+	return entry, nil
+}
+
+func parsePrivate(text string) (string, error) {
+	entry := strings.ToLower(text)
+	_, err := hostfilter.ParseRule(entry)
+	return entry, err
+}
+
+func forwards(field *[]Forward) value {
+	return value{kind: kindWords, placeholder: "[port:]host:port", add: func(entry string) error {
+		forward, err := parseForward(entry)
+		if err != nil || slices.Contains(*field, forward) {
+			return err
+		}
+		holders := map[int]string{contract.ModelPort: "the model route", contract.ProxyPort: "the proxy"}
+		for _, earlier := range *field {
+			holders[earlier.Port] = earlier.Target
+		}
+		if holder, taken := holders[forward.Port]; taken {
+			return fmt.Errorf("port %d in the sandbox is taken by %s: choose another, as in PORT:%s", forward.Port, holder, forward.Target)
+		}
+		*field = append(*field, forward)
+		return nil
+	}}
+}
+
+var forwardForm = regexp.MustCompile(`^(?:(\d+):)?((?:[\w.-]*[a-z.][\w.-]*|\[[0-9a-f:.]+\]):(\d+))$`)
+
+func parseForward(text string) (Forward, error) {
+	match := forwardForm.FindStringSubmatch(strings.ToLower(text))
+	if match == nil {
+		return Forward{}, fmt.Errorf("%q is not a service: write HOST:PORT, as in postgres:5432, or SANDBOX_PORT:HOST:PORT", text)
+	}
+	local, target, remote := match[1], match[2], match[3]
+	if local == "" {
+		local = remote
+	}
+	port := portNumber(local)
+	if port == 0 || portNumber(remote) == 0 {
+		return Forward{}, fmt.Errorf("%q has a port out of range: write one from 1 to 65535", text)
+	}
+	return Forward{Port: port, Target: target}, nil
+}
+
+// portNumber is zero for digits that are no port.
+func portNumber(digits string) int {
+	port, err := strconv.ParseUint(digits, 10, 16)
+	if err != nil {
+		return 0
+	}
+	return int(port)
+}
+
+// parseModelURL does not repeat the text in its errors, since it may hold a password.
+func parseModelURL(text string) (string, error) {
+	text = strings.TrimRight(text, "/")
+	u, err := url.Parse(text)
+	switch {
+	case err != nil || u.Hostname() == "" || u.Scheme != "http" && u.Scheme != "https":
+		return "", errors.New("is not a web address: write one such as https://llm.example.com")
+	case u.User != nil || strings.ContainsAny(text, "?#"):
+		return "", errors.New("has a user, query or fragment: leave it out, and give the key in its own setting")
+	case strings.HasSuffix(u.Path, "/v1"):
+		return "", errors.New("ends in /v1, which the agent adds itself: leave it out")
+	}
+	return u.String(), nil
+}

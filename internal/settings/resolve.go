@@ -1,0 +1,149 @@
+package settings
+
+import (
+	"cmp"
+	"fmt"
+	"maps"
+	"strings"
+
+	"github.com/glovebox/glovebox/entrypoint/agent"
+	"github.com/glovebox/glovebox/internal/gateway"
+)
+
+// Resolve works out a run's settings. From weakest to strongest, the levels are
+// the built-in defaults, the file's defaults, the task that the layers name, and
+// the layers in order; a preset lies just under the level that names it. The
+// file may be nil. Resolve does not ask for a prompt or a key.
+//
+// The error has contract.CauseSettings and names every problem, one a line.
+func Resolve(file *File, given ...Layer) (Settings, error) {
+	task, err := chosenTask(file, given)
+	if err != nil {
+		return Settings{}, refusal(err)
+	}
+	var defaults Layer
+	if file != nil {
+		defaults = file.defaults
+	}
+	builtin := builtinLayer()
+	levels, problems := stack{builtin}, []error{}
+	for _, layer := range append([]Layer{defaults, task.settings}, given...) {
+		levels = append(levels, layer.presetLayer(), layer)
+		problems = append(problems, layer.checkOnePrompt())
+	}
+	levels = levels.withoutOtherAgents().withOnePrompt()
+
+	s := Settings{Prices: maps.Clone(gateway.DefaultPrices())}
+	for _, def := range table(&s) {
+		for _, value := range levels.inForce(def) {
+			problems = append(problems, value.store(def))
+		}
+	}
+	if err := refusal(problems...); err != nil {
+		return Settings{}, err
+	}
+	driver, _ := agent.Find(s.Agent) // the setting takes only names that are found
+	if err := refusal(contradictions(s, driver, levels)...); err != nil {
+		return Settings{}, err
+	}
+	s.Task = task.name
+	s.AgentVersion = cmp.Or(s.AgentVersion, driver.Info().Version)
+	if s.Network == NetworkNone {
+		s.AllowHosts, s.AllowPrivate = nil, nil
+	}
+	return s, nil
+}
+
+func builtinLayer() Layer {
+	var layer Layer
+	for _, def := range table(new(Settings)) {
+		layer.put(def.name, "the default "+def.name, def.value.kind.inputEntries(def.builtin))
+	}
+	return layer
+}
+
+// chosenTask is the zero task if the layers name none.
+func chosenTask(file *File, layers stack) (task, error) {
+	level := layers.level("task")
+	if level < 0 || !layers[level].has("task") {
+		return task{}, nil
+	}
+	name, origin := layers[level].Get("task"), layers.origin("task")
+	if file == nil {
+		return task{}, fmt.Errorf("%s: there is no %s to hold the task %q: add it, on the default branch", origin, FilePath, name)
+	}
+	for _, t := range file.tasks {
+		if strings.EqualFold(t.name, name) {
+			return t, nil
+		}
+	}
+	cure := "add it under tasks"
+	if len(file.tasks) > 0 {
+		cure = hint(name, file.Tasks(), "choose "+oneOf(file.Tasks()))
+	}
+	return task{}, fmt.Errorf("%s: %s has no task %q: %s", origin, file.name, name, cure)
+}
+
+// stack is the levels of a run, weakest first.
+type stack []Layer
+
+// level is the index of the strongest layer that gives a setting, or -1.
+func (s stack) level(name string) int {
+	for i := len(s) - 1; i >= 0; i-- {
+		if _, ok := s[i].values[name]; ok {
+			return i
+		}
+	}
+	return -1
+}
+
+func (s stack) origin(name string) string { return s[s.level(name)].values[name].origin }
+
+// inForce returns the values that make up a setting, weakest first.
+func (s stack) inForce(def setting) []given {
+	if def.addsUp {
+		values := make([]given, len(s))
+		for i, layer := range s {
+			values[i] = layer.values[def.name]
+		}
+		return values
+	}
+	value := s[s.level(def.name)].values[def.name]
+	if len(value.entries) == 0 && !def.value.kind.isList() { // an empty flag means the default
+		value = s[0].values[def.name]
+	}
+	return []given{value}
+}
+
+// agent is the name of the agent that these levels choose.
+func (s stack) agent() string {
+	return strings.ToLower(cmp.Or(s[s.level("agent")].Get("agent"), s[0].Get("agent")))
+}
+
+// withoutOtherAgents drops the model and the like from each level at which
+// another agent was in force than the one that will run.
+func (s stack) withoutOtherAgents() stack {
+	known := index(new(Settings))
+	return s.without(func(level int, name string) bool {
+		return known[name].perAgent && s[:level+1].agent() != s.agent()
+	})
+}
+
+// withOnePrompt lets prompt and prompt-file replace each other.
+func (s stack) withOnePrompt() stack {
+	top := max(s.level("prompt"), s.level("prompt-file"))
+	return s.without(func(level int, name string) bool {
+		return level < top && (name == "prompt" || name == "prompt-file")
+	})
+}
+
+// without copies the stack, less some values. The built-in level stays whole.
+func (s stack) without(drop func(level int, name string) bool) stack {
+	kept := stack{s[0]}
+	for level := 1; level < len(s); level++ {
+		values := maps.Clone(s[level].values)
+		maps.DeleteFunc(values, func(name string, _ given) bool { return drop(level, name) })
+		kept = append(kept, Layer{values})
+	}
+	return kept
+}

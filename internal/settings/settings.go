@@ -1,0 +1,154 @@
+// Package settings defines what a user can choose about a run, reads those
+// choices from Action inputs, flags and the repository's file, and resolves them
+// into one checked Settings.
+//
+// To add a setting, add a field to Settings and a row in table.go, then run
+// go generate, which rewrites action.yml, the JSON Schema and the reference page.
+package settings
+
+//go:generate go test -run TestGeneratedFilesAreCurrent -update
+
+import (
+	"time"
+
+	"github.com/glovebox/glovebox/internal/gateway"
+)
+
+// FilePath is where a repository keeps its settings.
+const FilePath = ".github/glovebox.yml"
+
+// Settings is every choice about a run, checked and with defaults filled in.
+type Settings struct {
+	Prompt               string
+	PromptFile           string // never set together with Prompt
+	Task                 string // as the file spells it
+	Mode                 Mode
+	PreviousStepsSummary string
+	OutputSchema         string // JSON if it starts with "{", else a file's path
+	Dir                  string
+
+	Agent        string
+	AgentVersion string   // the pin unless one was given; empty for an agent with nothing to install
+	AgentArgs    []string // one word each
+	Model        string
+	MCPConfig    string // JSON if it starts with "{", else a file's path
+
+	Timeout           time.Duration
+	NoActivityTimeout time.Duration // this and the next three: zero is no limit
+	MaxTurns          int
+	MaxTokens         int64
+	MaxCostUSD        float64
+	Prices            gateway.Prices // the defaults, with the user's over them
+	CPUs              float64        // zero is all of the engine's
+	Memory            int64          // bytes
+
+	Preset        string
+	Image         string // ImageAuto, ImageRunner or a reference
+	Setup         []string
+	Env           []string // NAME=value, each name once
+	Exclude       []string // patterns, those with ! included
+	Filesystem    Filesystem
+	Network       Network
+	AllowHosts    []string // hosts, Ecosystems and HostsAuto; empty under NetworkNone
+	AllowPrivate  []string
+	Forward       []Forward
+	BlockCommands []string // "program" or "program subcommand"; those taken back are gone
+
+	Verify        []string
+	Protect       []string // patterns, those with ! included
+	Only          []string
+	MaxFiles      int
+	MaxChangeSize int64 // bytes
+
+	Publish    Publish
+	Base       string
+	Branch     string
+	Title      string
+	Labels     []string
+	Reviewers  []string // "login" or "organisation/team"
+	Draft      bool
+	ResultFile string
+	PatchFile  string
+
+	GitHubToken          string
+	AnthropicAPIKey      string
+	ClaudeCodeOAuthToken string
+	OpenAIAPIKey         string
+	GeminiAPIKey         string
+	ModelURL             string // with no slash at the end
+	RunnerImage          string
+}
+
+// Mode is what a run is for.
+type Mode string
+
+// The modes. Only ModeChange ever pushes.
+const (
+	ModeChange Mode = "change"
+	ModeAsk    Mode = "ask"
+	ModeReview Mode = "review"
+)
+
+// Filesystem is how the repository appears in the sandbox.
+type Filesystem string
+
+// The values of the filesystem setting.
+const (
+	FilesystemCopy      Filesystem = "copy"
+	FilesystemReadOnly  Filesystem = "read-only"
+	FilesystemReadWrite Filesystem = "read-write"
+)
+
+// Network is what the sandbox may reach besides the model.
+type Network string
+
+// The values of the network setting.
+const (
+	NetworkAllowlist Network = "allowlist"
+	NetworkNone      Network = "none"
+	NetworkFull      Network = "full"
+)
+
+// Publish is what becomes of a run's changes.
+type Publish string
+
+// The values of the publish setting.
+const (
+	PublishAuto        Publish = "auto"
+	PublishSummary     Publish = "summary"
+	PublishWorkspace   Publish = "workspace"
+	PublishCommit      Publish = "commit"
+	PublishPullRequest Publish = "pull-request"
+)
+
+const (
+	// ImageAuto chooses the image from the repository's manifests.
+	ImageAuto = "auto"
+	// ImageRunner is the plain runner image.
+	ImageRunner = "runner"
+	// HostsAuto stands for the ecosystems whose manifests the repository has.
+	HostsAuto = "auto"
+)
+
+// Forward makes Target, a host:port, appear at Port on the sandbox's loopback.
+type Forward struct {
+	Port   int
+	Target string
+}
+
+// Ecosystems lists the allow-hosts entries that stand for a package registry.
+func Ecosystems() []string { return []string{"npm", "go", "pip", "cargo", "maven", "gems"} }
+
+// Secrets returns the values that must never be shown or published: the keys
+// and tokens, and the env values whose names say that they are secret.
+func (s Settings) Secrets() []string { return append(s.credentials(), secretValues(s.Env)...) }
+
+func (s Settings) credentials() []string {
+	var found []string
+	for _, def := range table(&s) {
+		if def.secret() && *def.value.secret != "" {
+			found = append(found, *def.value.secret)
+		}
+	}
+	return found
+}

@@ -1,0 +1,182 @@
+package settings
+
+import (
+	"strconv"
+
+	"github.com/glovebox/glovebox/entrypoint/agent"
+	"github.com/glovebox/glovebox/internal/gateway"
+)
+
+// Why a repository's file may not hold a setting.
+const (
+	opensNetwork = "it opens the network of the machine that runs Glovebox"
+	writesFile   = "it names a file to write on the machine that runs Glovebox"
+	isSecret     = "a secret must not be committed"
+)
+
+// groups is the one definition of the settings. Flags, inputs, the file's keys,
+// action.yml, the JSON Schema and the reference page all come from it.
+func groups(s *Settings) []group {
+	return []group{
+		{"Task", taskSettings(s)},
+		{"Agent", agentSettings(s)},
+		{"Limits", limitSettings(s)},
+		{"Sandbox", sandboxSettings(s)},
+		{"Checks", checkSettings(s)},
+		{"Publishing", publishSettings(s)},
+		{"Access", accessSettings(s)},
+	}
+}
+
+func taskSettings(s *Settings) []setting {
+	return []setting{
+		{name: "prompt", value: prose(&s.Prompt),
+			help: "What the agent should do. For the `command` agent, a shell script."},
+		{name: "prompt-file", value: filePath(&s.PromptFile),
+			help: "A file that holds the prompt, in place of `prompt`."},
+		{name: "task", value: line(&s.Task, "name"), notFile: "it chooses one of the file's own tasks",
+			help: "The task to run, from `tasks` in `" + FilePath + "`."},
+		{name: "mode", value: choice(&s.Mode, ModeChange, ModeAsk, ModeReview), builtin: string(ModeChange),
+			help: "Whether to make a change, answer a question or review. Only `change` ever pushes."},
+		{name: "previous-steps-summary", value: prose(&s.PreviousStepsSummary),
+			help: "What earlier steps did, as context for the agent."},
+		{name: "output-schema", value: document(&s.OutputSchema),
+			help: "A JSON Schema that the agent's structured output must meet: the JSON itself, or a file's path."},
+		{name: "dir", value: filePath(&s.Dir),
+			help: "The folder to work in, if not the current one."},
+	}
+}
+
+func agentSettings(s *Settings) []setting {
+	return []setting{
+		{name: "agent", value: choice(&s.Agent, agent.Names()...), builtin: "claude-code",
+			help: "The agent to run. `command` runs the prompt as a shell script and needs no key."},
+		{name: "agent-version", value: scalar(&s.AgentVersion, kindText, "x.y.z", parseVersion), perAgent: true,
+			help: "An exact version of the agent, in place of the one that Glovebox pins."},
+		{name: "agent-args", value: shellWords(&s.AgentArgs), perAgent: true,
+			help: "More arguments for the agent's command line. Each entry is split into words as a shell would."},
+		{name: "model", value: line(&s.Model, "name"), perAgent: true,
+			help: "The model, as the agent names it, in place of the agent's own default."},
+		{name: "mcp-config", value: document(&s.MCPConfig),
+			help: "MCP servers for the agent, in the form of `.mcp.json`: the JSON itself, or a file's path."},
+	}
+}
+
+func limitSettings(s *Settings) []setting {
+	return []setting{
+		{name: "timeout", value: scalar(&s.Timeout, kindText, "duration", positive(parseDuration)), builtin: "60m",
+			help: "How long the run may take."},
+		{name: "no-activity-timeout", value: scalar(&s.NoActivityTimeout, kindNumber, "duration", parseDuration), builtin: "10m",
+			help: "How long the agent may go with no output, traffic or CPU use. `0` is no limit."},
+		{name: "max-turns", value: scalar(&s.MaxTurns, kindNumber, "count", parseCount[int]),
+			help: "The most replies from the model. `0` is no limit."},
+		{name: "max-tokens", value: scalar(&s.MaxTokens, kindNumber, "count", parseCount[int64]),
+			builtin: strconv.FormatInt(gateway.DefaultMaxTokens, 10),
+			help:    "The most tokens in and out, not counting cache reads. `0` is no limit."},
+		{name: "max-cost-usd", value: scalar(&s.MaxCostUSD, kindNumber, "dollars", parseDollars),
+			help: "The most to spend on the model, in US dollars. The model must have a price. `0` is no limit."},
+		{name: "prices", value: prices(&s.Prices),
+			help: "Prices to use over the built-in ones, in US dollars per million tokens: `MODEL=INPUT,OUTPUT[,CACHE_READ[,CACHE_WRITE]]`."},
+		{name: "cpus", value: scalar(&s.CPUs, kindNumber, "number", parseCPUs),
+			help: "How many CPUs the sandbox may use, such as `1.5`, if not all of the engine's."},
+		{name: "memory", value: scalar(&s.Memory, kindText, "size", parseMemory), builtin: "8GiB",
+			help: "How much memory the sandbox may use."},
+	}
+}
+
+func sandboxSettings(s *Settings) []setting {
+	return []setting{
+		{name: "preset", value: choice(&s.Preset, presetNames()...),
+			help: "A named set of settings. Those given beside it win."},
+		{name: "image", value: scalar(&s.Image, kindText, "image", parseSandboxImage), builtin: ImageAuto,
+			help: "The toolchain: any glibc image, `runner` for the plain runner, or `auto` to choose from the repository's manifests."},
+		{name: "setup", value: commands(&s.Setup),
+			help: "Shell commands to run in the sandbox before the agent, not as root. What they write is not counted as a change."},
+		{name: "env", value: variables(&s.Env),
+			help: "Variables for the sandbox, as `NAME=value`. In an input or flag, a bare `NAME` passes on the caller's value. The agent can read them all."},
+		{name: "exclude", value: patterns(&s.Exclude), addsUp: true,
+			help: "Untracked files to keep out of the sandbox, besides the usual credential files."},
+		{name: "filesystem", value: filesystem(&s.Filesystem), builtin: string(FilesystemCopy),
+			help: "How the agent gets the files. `read-write` mounts the real folder and passes no guard, so it is for a terminal only."},
+		{name: "network", value: choice(&s.Network, NetworkAllowlist, NetworkNone, NetworkFull), builtin: string(NetworkAllowlist),
+			help: "What the sandbox may reach besides the model: `allow-hosts`, nothing, or any public host."},
+		{name: "allow-hosts", value: words(&s.AllowHosts, "host", parseHost), builtin: HostsAuto,
+			help: "Hosts that the sandbox may reach, with their subdomains, on ports 80 and 443 unless one is named. " +
+				oneOf(quoted(Ecosystems())) + " stands for that tool's registry, and `auto` for those whose manifests the repository has."},
+		{name: "allow-private", value: words(&s.AllowPrivate, "host", parsePrivate), notFile: opensNetwork,
+			help: "Hosts, addresses or CIDR ranges that the sandbox may reach although they are private."},
+		{name: "forward", value: forwards(&s.Forward), notFile: opensNetwork,
+			help: "Services to appear on the sandbox's localhost: `postgres:5432`, or `15432:postgres:5432` for another port."},
+		{name: "block-commands", value: blockedCommands(&s.BlockCommands), addsUp: true,
+			help: "Programs such as `sudo`, or subcommands such as `git push`, that refuse to run. They are guardrails, not the boundary."},
+	}
+}
+
+func checkSettings(s *Settings) []setting {
+	return []setting{
+		{name: "verify", value: commands(&s.Verify),
+			help: "Shell commands that check the agent's change, such as the tests."},
+		{name: "protect", value: patterns(&s.Protect), addsUp: true,
+			builtin: ".github/workflows\n" + FilePath + "\n.github/glovebox.yaml",
+			help:    "Paths that a change may not touch."},
+		{name: "only", value: patterns(&s.Only),
+			help: "The only paths that a change may touch."},
+		{name: "max-files", value: scalar(&s.MaxFiles, kindNumber, "count", positive(parseCount[int])), builtin: "1000",
+			help: "The most files that a change may touch."},
+		{name: "max-change-size", value: scalar(&s.MaxChangeSize, kindText, "size", positive(parseSize)), builtin: "50MiB",
+			help: "The most that the new and edited files may hold in all."},
+	}
+}
+
+func publishSettings(s *Settings) []setting {
+	return []setting{
+		{name: "publish", builtin: string(PublishAuto),
+			value: choice(&s.Publish, PublishAuto, PublishSummary, PublishWorkspace, PublishCommit, PublishPullRequest),
+			help: "What becomes of the change. `summary` keeps a report and a patch, and `workspace` applies it to the checkout. " +
+				"`auto` is `commit` on a pull request, `pull-request` on any other event, and `summary` in a terminal."},
+		{name: "base", value: scalar(&s.Base, kindText, "branch", parseBranch),
+			help: "The branch that the pull request is opened against."},
+		{name: "branch", value: scalar(&s.Branch, kindText, "branch", parseBranch),
+			help: "The branch to push to."},
+		{name: "title", value: scalar(&s.Title, kindText, "text", parseTitle),
+			help: "The title of the commit and the pull request, in place of the agent's."},
+		{name: "labels", value: words(&s.Labels, "label", parseLabel),
+			help: "Labels for the pull request."},
+		{name: "reviewers", value: words(&s.Reviewers, "login", parseReviewer),
+			help: "People, or teams as `organisation/team`, to ask for a review."},
+		{name: "draft", value: scalar(&s.Draft, kindBool, "bool", parseBool), builtin: "false",
+			help: "Open the pull request as a draft."},
+		{name: "result-file", value: filePath(&s.ResultFile), notFile: writesFile,
+			help: "Where to write `result.json`."},
+		{name: "patch-file", value: filePath(&s.PatchFile), notFile: writesFile,
+			help: "Where to write the change as a patch."},
+	}
+}
+
+func accessSettings(s *Settings) []setting {
+	return []setting{
+		{name: "github-token", value: secret(&s.GitHubToken), variable: "GITHUB_TOKEN", notFile: isSecret,
+			help: "The token that pushes and opens pull requests. It never enters the sandbox."},
+		{name: "anthropic-api-key", value: secret(&s.AnthropicAPIKey), variable: "ANTHROPIC_API_KEY", notFile: isSecret,
+			help: "The key for Anthropic's models. It never enters the sandbox."},
+		{name: "claude-code-oauth-token", value: secret(&s.ClaudeCodeOAuthToken), variable: "CLAUDE_CODE_OAUTH_TOKEN", notFile: isSecret,
+			help: "A Claude subscription's token, for Claude Code, in place of a key. It never enters the sandbox."},
+		{name: "openai-api-key", value: secret(&s.OpenAIAPIKey), variable: "OPENAI_API_KEY", notFile: isSecret,
+			help: "The key for OpenAI's models. It never enters the sandbox."},
+		{name: "gemini-api-key", value: secret(&s.GeminiAPIKey), variable: "GEMINI_API_KEY", notFile: isSecret,
+			help: "The key for Gemini models. It never enters the sandbox."},
+		{name: "model-url", value: scalar(&s.ModelURL, kindText, "url", parseModelURL), notFile: "it decides where the model's key is sent",
+			help: "The model API's address, without `/v1`, if not the provider's own. It may have a path prefix."},
+		{name: "runner-image", value: scalar(&s.RunnerImage, kindText, "image", parseImage), notFile: "it replaces the sandbox's own supervisor",
+			help: "A runner image to use, in place of the one that Glovebox builds."},
+	}
+}
+
+// quoted marks each word as code in Markdown.
+func quoted(words []string) []string {
+	marked := make([]string, len(words))
+	for i, word := range words {
+		marked[i] = "`" + word + "`"
+	}
+	return marked
+}

@@ -1,0 +1,152 @@
+package settings
+
+import (
+	"bytes"
+	"errors"
+	"io"
+	"regexp"
+	"strconv"
+	"strings"
+	"unicode/utf8"
+
+	"go.yaml.in/yaml/v3"
+	"golang.org/x/text/encoding/unicode"
+	"golang.org/x/text/transform"
+)
+
+// MaxFileSize is the most bytes that ParseFile takes.
+const MaxFileSize = 256 << 10
+
+// maxExpanded bounds the file once its aliases are written out, counting each
+// node as nodeCost bytes beside its text.
+const (
+	maxExpanded = 4 << 20
+	nodeCost    = 16
+)
+
+// decode returns the file's one document, or nil if it is empty or unreadable.
+func (r *reader) decode(data []byte) *yaml.Node {
+	if len(data) > MaxFileSize {
+		r.refuse(1, "the file is larger than %d KiB: move long prompts out, with prompt-file", MaxFileSize>>10)
+		return nil
+	}
+	data, _, err := transform.Bytes(unicode.BOMOverride(transform.Nop), data)
+	source := strings.Split(string(data), "\n")
+	for i, line := range source {
+		if err != nil || !utf8.ValidString(line) || strings.ContainsRune(line, 0) {
+			r.refuse(i+1, "the text is not UTF-8: save the file as UTF-8")
+			return nil
+		}
+	}
+	var root *yaml.Node
+	for decoder := yaml.NewDecoder(bytes.NewReader(data)); ; {
+		var document yaml.Node
+		switch err := decoder.Decode(&document); {
+		case errors.Is(err, io.EOF):
+			return root
+		case err != nil:
+			r.refuseSyntax(err, source)
+			return nil
+		case isNull(document.Content[0]):
+		case root != nil:
+			r.refuse(document.Line, "a second YAML document starts here: remove the --- and join the two")
+			return nil
+		case spend(&document, maxExpanded) < 0:
+			r.refuse(document.Line, "the aliases go round in a circle or expand past %d MiB: write the values out", maxExpanded>>20)
+			return nil
+		default:
+			root = document.Content[0]
+		}
+	}
+}
+
+// spend takes the cost of a node, with its aliases followed, from a budget. It stops once that is negative.
+func spend(node *yaml.Node, budget int) int {
+	node = target(node)
+	budget -= nodeCost + len(node.Value)
+	for _, child := range node.Content {
+		if budget < 0 {
+			break
+		}
+		budget = spend(child, budget)
+	}
+	return budget
+}
+
+var (
+	syntaxError  = regexp.MustCompile(`(?s)^(?:yaml: )?(?:line (\d+): )?(.*)`)
+	tabIndent    = regexp.MustCompile(`^ *\t\s*\S`)
+	unquotedStar = regexp.MustCompile(`(^\s*- |: |[\[,])\s*\*`)
+)
+
+// refuseSyntax adds a cure to the parser's error. The parser often names the
+// line where the enclosing block starts, or none, so the usual causes are looked
+// for from there on.
+func (r *reader) refuseSyntax(err error, source []string) {
+	match := syntaxError.FindStringSubmatch(err.Error())
+	line, _ := strconv.Atoi(match[1])
+	line, what := max(line, 1), match[2]
+	aboutTab := strings.Contains(what, "tab character") || strings.Contains(what, "cannot start any token")
+	aboutAlias := strings.Contains(what, "unknown anchor") || strings.Contains(what, "alphabetic or numeric")
+	for i := line - 1; i < len(source); i++ {
+		switch {
+		case aboutTab && tabIndent.MatchString(source[i]):
+			r.refuse(i+1, "the line is indented with a tab, which YAML forbids: use spaces")
+			return
+		case aboutAlias && unquotedStar.MatchString(source[i]):
+			r.refuse(i+1, "YAML reads a value that starts with * as an alias (%s): put quotes around it", what)
+			return
+		}
+	}
+	r.refuse(line, `not valid YAML (%s): from this line on, check the indentation, and put quotes around text that has ": " or starts with a symbol`, what)
+}
+
+// pair is one key of a mapping, and its value.
+type pair struct {
+	name       string // the key, normalised
+	key, value *yaml.Node
+}
+
+// pairs lists a mapping, with aliases followed and << merged in. Nothing at all is an empty mapping.
+func (r *reader) pairs(node *yaml.Node, owner string, normalise func(string) string) []pair {
+	if node.Kind != yaml.MappingNode {
+		if !isNull(node) {
+			r.refuse(node.Line, `%s must hold "key: value" lines: write them indented, with no dashes and a space after each colon`, owner)
+		}
+		return nil
+	}
+	var own, merged []pair
+	seen := map[string]int{}
+	for i := 0; i < len(node.Content); i += 2 {
+		key, value := target(node.Content[i]), target(node.Content[i+1])
+		name := normalise(key.Value)
+		switch {
+		case key.Tag == "!!merge" && value.Kind == yaml.SequenceNode:
+			for _, source := range value.Content {
+				merged = append(merged, r.pairs(target(source), "<<", normalise)...)
+			}
+		case key.Tag == "!!merge":
+			merged = append(merged, r.pairs(value, "<<", normalise)...)
+		case seen[name] > 0:
+			r.refuse(key.Line, "%q was already given on line %d: keep one of them", key.Value, seen[name])
+		default:
+			own, seen[name] = append(own, pair{name, key, value}), key.Line
+		}
+	}
+	for _, p := range merged {
+		if seen[p.name] == 0 {
+			own, seen[p.name] = append(own, p), p.key.Line
+		}
+	}
+	return own
+}
+
+// target follows an alias.
+func target(node *yaml.Node) *yaml.Node {
+	if node.Kind == yaml.AliasNode {
+		return node.Alias
+	}
+	return node
+}
+
+func isNull(node *yaml.Node) bool { return node.Tag == "!!null" }

@@ -1,0 +1,82 @@
+package starter
+
+import (
+	"encoding/json"
+	"fmt"
+	"regexp"
+	"strings"
+)
+
+var (
+	// pinnedManager is the packageManager field, less its checksum.
+	pinnedManager = regexp.MustCompile(`^(pnpm|yarn)@(\d+\.\d+\.\d+)`)
+	// unfitScript is npm's placeholder, or a script that never ends or that rewrites what it checks.
+	unfitScript = regexp.MustCompile(`no test specified|--(watch|watchAll|fix|write)(\s|$)`)
+)
+
+func node(p *project) commands {
+	if !p.has("package.json") {
+		return commands{}
+	}
+	var manifest struct {
+		PackageManager string            `json:"packageManager"`
+		Scripts        map[string]script `json:"scripts"`
+	}
+	if err := json.Unmarshal(p.read("package.json"), &manifest); err != nil {
+		p.fail("package.json", fmt.Errorf("%w: mend it and try again", err))
+	}
+	manager, install := packageManager(p, manifest.PackageManager)
+	c := commands{Setup: []string{manager + " " + install}}
+	for _, name := range []string{"lint", "typecheck", "test"} {
+		text := strings.TrimSpace(string(manifest.Scripts[name]))
+		switch {
+		case text == "" || unfitScript.MatchString(text):
+		case name == "test":
+			c.Verify = append(c.Verify, manager+" test")
+		default:
+			c.Verify = append(c.Verify, manager+" run "+name)
+		}
+	}
+	return c
+}
+
+// script is a script's text. People keep comments among their scripts as lists, which count as none.
+type script string
+
+func (s *script) UnmarshalJSON(data []byte) error {
+	if data[0] != '"' {
+		return nil
+	}
+	return json.Unmarshal(data, (*string)(s))
+}
+
+// packageManager returns the command that starts the project's package manager,
+// and the arguments that install. The runner has only npm, so npx fetches the others.
+func packageManager(p *project, declared string) (manager, install string) {
+	name, version := "", ""
+	if match := pinnedManager.FindStringSubmatch(declared); match != nil {
+		name, version = match[1], "@"+match[2]
+	}
+	byLockFile := name == "" && !strings.HasPrefix(declared, "npm@")
+	switch {
+	case name == "pnpm" || byLockFile && p.has("pnpm-lock.yaml"):
+		return "npx --yes pnpm" + version, installFrom(p, "pnpm-lock.yaml", "--frozen-lockfile")
+	case name != "yarn" && (!byLockFile || !p.has("yarn.lock")):
+		if p.has("package-lock.json", "npm-shrinkwrap.json") {
+			return "npm", "ci"
+		}
+		return "npm", "install --no-package-lock"
+	case p.has(".yarnrc.yml") || version != "" && !strings.HasPrefix(version, "@1."):
+		// Since version 2, Yarn is published under another name.
+		return "npx --yes --package @yarnpkg/cli-dist" + version + " yarn", installFrom(p, "yarn.lock", "--immutable")
+	default:
+		return "npx --yes yarn" + version, installFrom(p, "yarn.lock", "--frozen-lockfile")
+	}
+}
+
+func installFrom(p *project, lockFile, flag string) string {
+	if p.has(lockFile) {
+		return "install " + flag
+	}
+	return "install"
+}

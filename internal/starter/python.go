@@ -1,0 +1,90 @@
+package starter
+
+import (
+	"regexp"
+	"strings"
+)
+
+// venv is outside the repository, so that it can never be taken for a change.
+const venv = "~/.venv"
+
+var (
+	pytestName  = regexp.MustCompile(`(?i)\bpytest\b`)
+	installable = regexp.MustCompile(`(?m)^\s*\[(project|build-system)\]`)
+	testExtra   = regexp.MustCompile(`(?m)^\[project\.optional-dependencies\]\s*(?:^(?:[^\[\n].*)?\n)*?^(tests?|testing|dev)\s*=`)
+	testGroup   = regexp.MustCompile(`(?m)^\[dependency-groups\]\s*(?:^(?:[^\[\n].*)?\n)*?^(tests?|testing|dev)\s*=`)
+)
+
+func python(p *project) commands {
+	requirements := present(p, "requirements.txt", "requirements-dev.txt", "requirements-test.txt", "dev-requirements.txt")
+	configuration := append(present(p, "pyproject.toml", "setup.py", "setup.cfg", "tox.ini"), requirements...)
+	usesPytest := p.has("pytest.ini", "conftest.py", "test*/conftest.py") || p.mentions(pytestName, configuration...)
+	test := pythonTest(p, usesPytest)
+
+	var c commands
+	interpreter := "python3"
+	if p.has("uv.lock") {
+		c.Setup, interpreter = []string{"uv sync --locked" + extra(p, " --extra ", "")}, "uv run python"
+		if usesPytest {
+			interpreter = "uv run --with pytest python"
+		}
+	} else if packages := pythonPackages(p, requirements, usesPytest); len(packages) > 0 {
+		c.Setup = []string{"uv venv " + venv, "uv pip install --python " + venv + " " + strings.Join(packages, " ")}
+		interpreter = venv + "/bin/python"
+	}
+	if test != "" {
+		c.Verify = []string{interpreter + " -m " + test}
+	}
+	return c
+}
+
+// pythonTest is the module that runs the tests, with its arguments, or "" if there are none.
+func pythonTest(p *project, usesPytest bool) string {
+	switch folders := present(p, "tests/test*.py", "test/test*.py"); {
+	case usesPytest:
+		return "pytest"
+	case p.has("test*.py") || p.has("*/test*.py") && p.has("tests/__init__.py", "test/__init__.py"):
+		return "unittest"
+	case len(folders) > 0: // a folder that is no package is not searched by itself
+		folder, _, _ := strings.Cut(folders[0], "/")
+		return "unittest discover -s " + folder
+	}
+	return ""
+}
+
+// pythonPackages are the arguments of `uv pip install`.
+func pythonPackages(p *project, requirements []string, usesPytest bool) []string {
+	var args []string
+	for _, name := range requirements {
+		args = append(args, "-r", name)
+	}
+	if p.has("setup.py") || p.mentions(installable, "pyproject.toml") {
+		args = append(args, "-e", `".`+extra(p, "[", "]")+`"`)
+	}
+	if match := testGroup.FindSubmatch(p.read("pyproject.toml")); match != nil {
+		args = append(args, "--group", string(match[1]))
+	}
+	if usesPytest {
+		args = append(args, "pytest")
+	}
+	return args
+}
+
+// extra is the name of the optional dependencies for testing, between before and after, or "".
+func extra(p *project, before, after string) string {
+	if match := testExtra.FindSubmatch(p.read("pyproject.toml")); match != nil {
+		return before + string(match[1]) + after
+	}
+	return ""
+}
+
+// present keeps the globs that match something.
+func present(p *project, globs ...string) []string {
+	var found []string
+	for _, glob := range globs {
+		if p.has(glob) {
+			found = append(found, glob)
+		}
+	}
+	return found
+}
