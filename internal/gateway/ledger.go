@@ -1,0 +1,223 @@
+package gateway
+
+import (
+	"cmp"
+	"context"
+	"maps"
+	"slices"
+	"sync"
+
+	"github.com/glovebox/glovebox/internal/contract"
+)
+
+// DefaultMaxTokens is the ceiling for a run that sets none. It is there to end
+// a loop: an hour of real work, cache reads aside, takes a few million.
+const DefaultMaxTokens int64 = 20_000_000
+
+const (
+	// maxSetbacks is how many tries in a row may meet a rate limit or an outage.
+	// With the agents' back-off, eight span a minute: the length of a rate limit's window.
+	maxSetbacks = 8
+	// maxModels bounds the names, which the client chooses, that compete for Usage.Model.
+	maxModels = 100
+)
+
+// Limits are a run's budgets; zero is no limit. A reply under way is never cut:
+// once a budget is spent, the next request stops the run.
+type Limits struct {
+	Turns   int
+	Tokens  int64 // cache reads aside
+	CostUSD float64
+}
+
+// Usage is what a run has spent.
+type Usage struct {
+	Tokens  contract.TokenUsage
+	Turns   int
+	CostUSD *float64 // nil if a model that was used has no price
+	Model   string   // the one that took the most tokens
+}
+
+// ledger keeps a run's account, and decides when the run must stop.
+type ledger struct {
+	limits  Limits
+	prices  Prices
+	stopped chan struct{}
+
+	mu          sync.Mutex
+	closed      spending
+	open        map[*call]tally
+	settled     chan struct{} // closed, and replaced, whenever a call is
+	turns       int
+	setbacks    int
+	lastFailure error
+	err         error
+}
+
+// call is a request that was let through.
+type call struct {
+	request
+	setbacks int // the ledger's count when it began
+}
+
+// outcome is how a call ended.
+type outcome struct {
+	tokens  tally
+	turn    bool
+	failure error
+	setback bool // trying again might help
+	fatal   bool // nothing will
+}
+
+func newLedger(limits Limits, prices Prices) *ledger {
+	return &ledger{
+		limits: limits, prices: prices, closed: spending{models: map[string]int64{}},
+		open: map[*call]tally{}, stopped: make(chan struct{}), settled: make(chan struct{}),
+	}
+}
+
+// admit opens a call, which the caller must settle. While calls under way
+// could use up the last turns, it waits to see whether they do.
+func (l *ledger) admit(ctx context.Context, r request) (*call, error) {
+	for {
+		c, settled, err := l.tryAdmit(r)
+		if c != nil || err != nil {
+			return c, err
+		}
+		select {
+		case <-settled:
+		case <-ctx.Done():
+			return nil, ctx.Err()
+		}
+	}
+}
+
+func (l *ledger) tryAdmit(r request) (*call, <-chan struct{}, error) {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	c := &call{request: r, setbacks: l.setbacks}
+	if !r.free {
+		l.stop(l.overBudget(r.model))
+	}
+	switch {
+	case l.err != nil:
+		return nil, nil, l.err
+	case r.free:
+		return c, nil, nil
+	case l.limits.Turns > 0 && l.turns+len(l.open) >= l.limits.Turns:
+		return nil, l.settled, nil
+	}
+	l.open[c] = tally{}
+	return c, nil, nil
+}
+
+func (l *ledger) overBudget(model string) error {
+	spent, limits := l.spent(), l.limits
+	_, priced := l.prices.Find(model)
+	switch {
+	case limits.Turns > 0 && l.turns >= limits.Turns:
+		return contract.Failf(contract.CauseMaxTurns,
+			"the agent had not finished at max-turns (%d): raise it, or ask for less", limits.Turns)
+	case limits.Tokens > 0 && spent.tokens.Counted() >= limits.Tokens:
+		return contract.Failf(contract.CauseMaxTokens,
+			"the agent used %d tokens and max-tokens is %d: raise it, or ask for less", spent.tokens.Counted(), limits.Tokens)
+	case limits.CostUSD > 0 && spent.cost >= limits.CostUSD:
+		return contract.Failf(contract.CauseMaxCost,
+			"the agent spent $%.4f and max-cost-usd is %g: raise it, or ask for less", spent.cost, limits.CostUSD)
+	case limits.CostUSD > 0 && !priced:
+		return contract.Failf(contract.CauseSettings, "max-cost-usd is set, but the model %s has no price: "+
+			"add %[1]s=INPUT,OUTPUT to prices, in US dollars for a million tokens", model)
+	}
+	return nil
+}
+
+// update records what an open call is known to have used so far.
+func (l *ledger) update(c *call, tokens tally) {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	if _, open := l.open[c]; open {
+		l.open[c] = tokens
+	}
+}
+
+// settle closes a call. Only the first outcome counts; and of a free call's, only a fatal one.
+func (l *ledger) settle(c *call, o outcome) {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	if o.fatal {
+		l.lastFailure = o.failure
+		l.stop(o.failure)
+	}
+	if _, open := l.open[c]; !open {
+		return
+	}
+	delete(l.open, c)
+	l.closed.add(l.prices, c.request, o.tokens)
+	if o.turn {
+		l.turns, l.setbacks, l.lastFailure = l.turns+1, 0, nil
+	}
+	l.lastFailure = cmp.Or(o.failure, l.lastFailure)
+	// Calls that were under way together and failed together are one try.
+	if o.setback && c.setbacks == l.setbacks {
+		l.setbacks++
+	}
+	if o.setback && l.setbacks >= maxSetbacks {
+		l.stop(contract.Failf(contract.CauseOf(o.failure), "after %d tries in a row, %w", l.setbacks, o.failure))
+	}
+	close(l.settled)
+	l.settled = make(chan struct{})
+}
+
+func (l *ledger) stop(reason error) {
+	if l.err == nil && reason != nil {
+		l.err = reason
+		close(l.stopped)
+	}
+}
+
+func (l *ledger) usage() Usage {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	spent := l.spent()
+	usage := Usage{Tokens: spent.tokens, Turns: l.turns}
+	if !spent.unpriced {
+		usage.CostUSD = &spent.cost
+	}
+	for _, model := range slices.Sorted(maps.Keys(spent.models)) {
+		if spent.models[model] > spent.models[usage.Model] {
+			usage.Model = model
+		}
+	}
+	return usage
+}
+
+func (l *ledger) spent() spending {
+	spent := l.closed
+	spent.models = maps.Clone(spent.models)
+	for c, tokens := range l.open {
+		spent.add(l.prices, c.request, tokens)
+	}
+	return spent
+}
+
+type spending struct {
+	tokens   contract.TokenUsage
+	cost     float64
+	unpriced bool
+	models   map[string]int64
+}
+
+func (s *spending) add(prices Prices, r request, t tally) {
+	if t == (tally{}) {
+		return
+	}
+	s.tokens.InputTokens += t.InputTokens
+	s.tokens.OutputTokens += t.OutputTokens
+	s.tokens.CacheReadTokens += t.CacheReadTokens
+	s.tokens.CacheCreationTokens += t.CacheCreationTokens
+	cost, priced := prices.cost(r, t)
+	s.cost, s.unpriced = s.cost+cost, s.unpriced || !priced
+	if s.models[r.model] > 0 || len(s.models) < maxModels {
+		s.models[r.model] += t.Counted() + t.CacheReadTokens
+	}
+}

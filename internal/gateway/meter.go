@@ -1,0 +1,79 @@
+package gateway
+
+import (
+	"strconv"
+
+	"github.com/glovebox/glovebox/internal/contract"
+)
+
+// count is a number of tokens as a provider reports it: never negative, and small enough to add up.
+type count int64
+
+func (c *count) UnmarshalJSON(data []byte) error {
+	n, _ := strconv.ParseFloat(string(data), 64) // what is no number counts as not reported
+	*c = count(min(max(n, 0), 1e12))
+	return nil
+}
+
+// tally is the tokens of one request.
+type tally struct {
+	contract.TokenUsage
+	cachedForAnHour int64 // a part of CacheCreationTokens
+}
+
+func newTally(input, output, cacheRead, cacheWrite count) tally {
+	return tally{TokenUsage: contract.TokenUsage{
+		InputTokens: int64(input), OutputTokens: int64(output),
+		CacheReadTokens: int64(cacheRead), CacheCreationTokens: int64(cacheWrite),
+	}}
+}
+
+func (t tally) atLeast(other tally) tally {
+	t.InputTokens = max(t.InputTokens, other.InputTokens)
+	t.OutputTokens = max(t.OutputTokens, other.OutputTokens)
+	t.CacheReadTokens = max(t.CacheReadTokens, other.CacheReadTokens)
+	t.CacheCreationTokens = max(t.CacheCreationTokens, other.CacheCreationTokens)
+	t.cachedForAnHour = max(t.cachedForAnHour, other.cachedForAnHour)
+	return t
+}
+
+// reading is what a reply has said so far.
+type reading struct {
+	tally   tally
+	final   bool      // the tally covers all the output so far
+	ended   bool      // the stream's closing event has come
+	failure *apiError // an error inside a reply that began well
+}
+
+// meter reads a successful reply as it passes.
+type meter struct {
+	reading
+	skimmer   skimmer
+	documents int
+}
+
+func newMeter(api api, events bool) *meter {
+	m := &meter{}
+	m.skimmer = skimmer{events: events, found: func(skeleton []byte) {
+		m.documents++
+		api.read(skeleton, &m.reading)
+	}}
+	return m
+}
+
+// total is the provider's figures, with an estimate for any that it did not give.
+func (m *meter) total(inputEstimate int64) tally {
+	t := m.tally
+	if t.InputTokens+t.CacheReadTokens+t.CacheCreationTokens == 0 && m.failure == nil {
+		t.InputTokens = inputEstimate
+	}
+	if !m.final {
+		t.OutputTokens = max(t.OutputTokens, estimateTokens(m.skimmer.generated))
+	}
+	return t
+}
+
+func estimateTokens(bytes int64) int64 {
+	const bytesPerToken = 4
+	return (bytes + bytesPerToken - 1) / bytesPerToken
+}

@@ -1,0 +1,150 @@
+package gateway
+
+import (
+	"cmp"
+	"encoding/json"
+	"net/http"
+	"net/url"
+	"strings"
+	"time"
+
+	"golang.org/x/net/http/httpguts"
+
+	"github.com/glovebox/glovebox/internal/contract"
+)
+
+// maxInFlight bounds both the memory that requests take and how far they can overshoot a budget together.
+const maxInFlight = 8
+
+// ModelConfig sets up the model route.
+type ModelConfig struct {
+	Provider contract.Provider
+	// URL is the base URL, without /v1; it may have a path. Empty means the provider's own.
+	URL string
+	Key string
+	// OAuth says that Key is a Claude subscription token.
+	OAuth  bool
+	Limits Limits
+	// Prices is the whole table; nil means DefaultPrices.
+	Prices Prices
+	// WebTools lets the provider search, fetch and call remote servers for the agent.
+	WebTools bool
+	// Transport reaches the provider; nil honours the proxy and CA variables.
+	Transport http.RoundTripper
+}
+
+// Model is the model route of one run: an http.Handler that passes inference
+// requests to the provider with the real key, and meters the replies.
+type Model struct {
+	api       api
+	about     about
+	upstream  *url.URL
+	key       string
+	webTools  bool
+	transport http.RoundTripper
+	slots     chan struct{}
+	ledger    *ledger
+}
+
+// NewModel checks config and returns the route. It makes no request.
+func NewModel(config ModelConfig) (*Model, error) {
+	api, ok := apiFor(config)
+	if !ok {
+		return nil, contract.Failf(contract.CauseSettings, "the gateway knows no model provider %q", config.Provider)
+	}
+	about, key := api.about(), strings.TrimSpace(config.Key)
+	upstream, err := parseUpstream(cmp.Or(strings.TrimSpace(config.URL), about.url))
+	switch {
+	case err != nil:
+		return nil, err
+	case key == "" && upstream.String() == about.url:
+		return nil, contract.Failf(contract.CauseAuth, "there is no key for %s: set %s", about.name, about.keySetting)
+	case !httpguts.ValidHeaderFieldValue(key):
+		return nil, contract.Failf(contract.CauseAuth, "%s has a line break or control character inside it: copy it again", about.keySetting)
+	}
+	if config.Prices == nil {
+		config.Prices = DefaultPrices()
+	}
+	if config.Transport == nil {
+		config.Transport = newTransport()
+	}
+	return &Model{
+		api: api, about: about, upstream: upstream, key: key, webTools: config.WebTools, transport: config.Transport,
+		slots: make(chan struct{}, maxInFlight), ledger: newLedger(config.Limits, config.Prices),
+	}, nil
+}
+
+// parseUpstream does not quote a bad URL, which may hold a password.
+func parseUpstream(raw string) (*url.URL, error) {
+	u, err := url.Parse(raw)
+	if err != nil || u.Scheme != "http" && u.Scheme != "https" || u.Hostname() == "" || u.User != nil || u.RawQuery != "" {
+		return nil, contract.Failf(contract.CauseSettings,
+			"model-url must be an http or https URL with no user name or query, like https://llm.example.com/anthropic")
+	}
+	// OPENAI_BASE_URL has the version in it, and so will each request.
+	u.Path = strings.TrimSuffix(strings.TrimSuffix(strings.TrimRight(u.Path, "/"), "/v1"), "/v1beta")
+	return u, nil
+}
+
+func newTransport() *http.Transport {
+	transport := http.DefaultTransport.(*http.Transport).Clone()
+	transport.MaxIdleConnsPerHost = maxInFlight
+	// Without pings, a dead connection looks like a model that is thinking.
+	transport.HTTP2 = &http.HTTP2Config{SendPingTimeout: time.Minute}
+	return transport
+}
+
+// Stopped is closed when the run must end now: a budget is spent, the key was
+// refused, or the provider keeps failing. No request passes after that.
+func (m *Model) Stopped() <-chan struct{} { return m.ledger.stopped }
+
+// Err returns why the route stopped, as a contract.Failure, or nil.
+func (m *Model) Err() error {
+	m.ledger.mu.Lock()
+	defer m.ledger.mu.Unlock()
+	return m.ledger.err
+}
+
+// LastFailure returns the provider's last answer, as a contract.Failure, if it
+// was an error. It explains an agent that then failed.
+func (m *Model) LastFailure() error {
+	m.ledger.mu.Lock()
+	defer m.ledger.mu.Unlock()
+	return m.ledger.lastFailure
+}
+
+// Usage returns what has been spent. A reply under way adds what the provider
+// has reported of it; once cut short, it adds an estimate of the rest.
+func (m *Model) Usage() Usage { return m.ledger.usage() }
+
+func (m *Model) ServeHTTP(w http.ResponseWriter, r *http.Request) {
+	endpoint, refused := m.route(r)
+	if refused != nil {
+		m.refuse(w, *refused)
+		return
+	}
+	select {
+	case m.slots <- struct{}{}:
+		defer func() { <-m.slots }()
+	case <-r.Context().Done():
+		return
+	}
+	request, refused := m.receive(w, r, endpoint)
+	if refused != nil {
+		m.refuse(w, *refused)
+		return
+	}
+	c, err := m.ledger.admit(r.Context(), request)
+	if err != nil {
+		m.refuse(w, refusal{http.StatusBadRequest, err.Error()}) // a status that no agent retries
+		return
+	}
+	m.forward(w, r, c)
+}
+
+// refuse answers in the provider's format, so that the agent shows the message.
+func (m *Model) refuse(w http.ResponseWriter, r refusal) {
+	w.Header().Set("Content-Type", "application/json")
+	w.WriteHeader(r.status)
+	_ = json.NewEncoder(w).Encode(m.api.errorBody(r.status, "Glovebox: "+r.message))
+}

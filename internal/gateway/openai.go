@@ -1,0 +1,86 @@
+package gateway
+
+import (
+	"cmp"
+	"encoding/json"
+	"net/http"
+	"net/url"
+)
+
+// openAI is the Responses API.
+type openAI struct{}
+
+func (openAI) about() about {
+	return about{
+		name: "OpenAI", url: "https://api.openai.com", keySetting: "openai-api-key",
+		headers: []string{
+			"user-agent", "openai-beta", "originator", "session-id", "thread-id", "x-client-request-id",
+			"x-codex-beta-features", "x-codex-turn-metadata", "x-codex-turn-state", "x-codex-window-id",
+			"x-openai-internal-codex-responses-lite", "x-openai-subagent", "x-stainless-*",
+		},
+	}
+}
+
+func (openAI) endpoint(path string, _ url.Values) (endpoint, bool) {
+	return endpoint{path: path}, path == "/v1/responses" || path == "/v1/responses/compact"
+}
+
+func (openAI) authorise(header http.Header, key string) { header.Set("Authorization", "Bearer "+key) }
+
+func (openAI) opaque(p path) bool {
+	return p.endsIn("tools.parameters", "tools.outputschema", "format.schema", "input.arguments") ||
+		p.is("metadata", "clientmetadata")
+}
+
+func (openAI) reachesOut(p path, value json.Token) bool {
+	switch {
+	case p.endsIn("tools.type"): // at the top, in a namespace or in an additional_tools item
+		return outside(value, "function", "custom", "namespace", "tool_search", "apply_patch", "local_shell", "shell")
+	case p.endsIn("tools.environment.type"):
+		return outside(value, "local")
+	case p.endsIn("imageurl", "fileurl", "audiourl"):
+		return outside(value, "data:*")
+	}
+	// A stored prompt brings its own tools.
+	return value != nil && (p.is("prompt") || p.endsIn("fileid"))
+}
+
+type openAIResponse struct {
+	Usage *struct {
+		Input   count `json:"input_tokens"`  // with the cached
+		Output  count `json:"output_tokens"` // with reasoning
+		Details struct {
+			CacheRead  count `json:"cached_tokens"`
+			CacheWrite count `json:"cache_write_tokens"`
+		} `json:"input_tokens_details"`
+	} `json:"usage"`
+	Error *apiError `json:"error"`
+}
+
+func (openAI) read(document []byte, into *reading) {
+	var event struct {
+		openAIResponse                // a reply that is not a stream
+		Response       openAIResponse `json:"response"`
+		apiError                      // the "error" event has these at the top
+	}
+	_ = json.Unmarshal(document, &event) // a field of another shape must not hide the rest
+	if u := cmp.Or(event.Usage, event.Response.Usage); u != nil && u.Input+u.Output > 0 {
+		fresh := max(0, u.Input-u.Details.CacheRead-u.Details.CacheWrite)
+		into.tally, into.final = newTally(fresh, u.Output, u.Details.CacheRead, u.Details.CacheWrite), true
+	}
+	into.failure = cmp.Or(into.failure, event.Error, event.Response.Error)
+	switch event.Type {
+	case "response.completed", "response.incomplete":
+		into.ended = true
+	case "response.failed", "error":
+		into.failure = cmp.Or(into.failure, &event.apiError)
+	}
+}
+
+func (openAI) errorBody(status int, message string) any {
+	kind := "invalid_request_error"
+	if status >= http.StatusInternalServerError {
+		kind = "server_error"
+	}
+	return errorEnvelope{apiError{Type: kind, Message: message}}
+}

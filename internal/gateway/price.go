@@ -1,0 +1,89 @@
+package gateway
+
+import (
+	"fmt"
+	"regexp"
+	"strconv"
+	"strings"
+)
+
+// Price is what a model costs, in US dollars for a million tokens.
+type Price struct{ Input, Output, CacheRead, CacheWrite float64 }
+
+// Prices are by model name, in lower case.
+type Prices map[string]Price
+
+const maxPrice = 1e6
+
+var dateSuffix = regexp.MustCompile(`[-@]20\d\d-?\d\d-?\d\d$`)
+
+// DefaultPrices returns a copy of the built-in table, for the caller to add to.
+func DefaultPrices() Prices {
+	prices := make(Prices, len(listings))
+	for model, l := range listings {
+		prices[model] = l.price
+	}
+	return prices
+}
+
+// Find returns the price of model or, for a dated snapshot with none of its
+// own, of the name without the date. It never guesses from a similar name.
+func (p Prices) Find(model string) (Price, bool) {
+	model = strings.ToLower(model)
+	if price, ok := p[model]; ok {
+		return price, true
+	}
+	price, ok := p[family(model)]
+	return price, ok
+}
+
+func family(model string) string { return dateSuffix.ReplaceAllString(strings.ToLower(model), "") }
+
+// ParsePrice reads MODEL=INPUT,OUTPUT[,CACHE_READ[,CACHE_WRITE]]. A cache price
+// that is left out is the input price.
+func ParsePrice(entry string) (model string, p Price, err error) {
+	model, list, _ := strings.Cut(strings.TrimPrefix(entry, "\ufeff"), "=")
+	model = strings.ToLower(strings.TrimSpace(model))
+	fields := strings.Split(list, ",")
+	if !modelName.MatchString(model) || len(fields) < 2 || len(fields) > 4 {
+		return "", Price{}, fmt.Errorf("%.100q is not a price: write MODEL=INPUT,OUTPUT[,CACHE_READ[,CACHE_WRITE]] "+
+			"in US dollars for a million tokens, like my-model=3,15", entry)
+	}
+	var figures []float64
+	for _, field := range fields {
+		field = strings.TrimSpace(field)
+		figure, err := strconv.ParseFloat(strings.TrimPrefix(field, "$"), 64)
+		if inRange := figure >= 0 && figure <= maxPrice; err != nil || !inRange {
+			return "", Price{}, fmt.Errorf("%.30q in the price of %s is not an amount: write US dollars for a million tokens, like 0.25", field, model)
+		}
+		figures = append(figures, figure)
+	}
+	figures = append(figures, figures[0], figures[0])
+	return model, Price{figures[0], figures[1], figures[2], figures[3]}, nil
+}
+
+// cost is what the tokens of one request cost, if its model has a price.
+func (p Prices) cost(r request, t tally) (float64, bool) {
+	price, ok := p.Find(r.model)
+	// Anthropic charges twice the input price for what it caches for an hour.
+	input := float64(t.InputTokens)*price.Input + float64(t.CacheReadTokens)*price.CacheRead +
+		float64(t.CacheCreationTokens-t.cachedForAnHour)*price.CacheWrite + float64(t.cachedForAnHour)*2*price.Input
+	output := float64(t.OutputTokens) * price.Output
+
+	listed := listings[family(r.model)]
+	if listed.long.above > 0 && t.InputTokens+t.CacheReadTokens+t.CacheCreationTokens > listed.long.above {
+		input, output = input*listed.long.input, output*listed.long.output
+	}
+	return (input + output) * listed.speedFactor(r.speed) / 1e6, ok
+}
+
+// speedFactor is the surcharge for Anthropic's "speed" or OpenAI's "service_tier".
+func (l listing) speedFactor(speed string) float64 {
+	switch speed {
+	case "fast", "priority":
+		return max(2, l.fast)
+	case "ultrafast":
+		return 6
+	}
+	return 1
+}

@@ -1,0 +1,111 @@
+package gateway
+
+import (
+	"cmp"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io"
+	"net/http"
+	"regexp"
+	"strings"
+)
+
+const maxRequestBytes = 32 << 20 // Anthropic's own limit
+
+// modelName is strict because the name goes into reports.
+var modelName = regexp.MustCompile(`^[A-Za-z0-9][A-Za-z0-9._:/@+-]{0,199}$`)
+
+// request is a call to the model that passed inspection.
+type request struct {
+	endpoint
+	body  []byte
+	speed string
+	// inputEstimate is the tokens to count if the provider never says.
+	inputEstimate int64
+}
+
+// refusal is the gateway's own answer to a request. It does not end the run.
+type refusal struct {
+	status  int
+	message string
+}
+
+// route checks all of a request that comes before its body.
+func (m *Model) route(r *http.Request) (endpoint, *refusal) {
+	e, known := m.api.endpoint(r.URL.EscapedPath(), r.URL.Query())
+	switch {
+	case strings.EqualFold(r.Header.Get("Upgrade"), "websocket"):
+		return e, &refusal{http.StatusUpgradeRequired, "WebSockets cannot be metered: use HTTP"}
+	case !known || r.Method != http.MethodPost:
+		return e, &refusal{http.StatusNotFound, fmt.Sprintf("%.10s %.100q is not one of %s's inference endpoints", r.Method, r.URL.EscapedPath(), m.about.name)}
+	case compressed(r.Header):
+		return e, &refusal{http.StatusUnsupportedMediaType, "a compressed request cannot be checked: send plain JSON"}
+	}
+	return e, nil
+}
+
+func compressed(header http.Header) bool {
+	encoding := strings.Join(header.Values("Content-Encoding"), ",")
+	return encoding != "" && !strings.EqualFold(encoding, "identity")
+}
+
+func (m *Model) receive(w http.ResponseWriter, r *http.Request, e endpoint) (request, *refusal) {
+	body, err := io.ReadAll(http.MaxBytesReader(w, r.Body, maxRequestBytes))
+	if _, tooLarge := errors.AsType[*http.MaxBytesError](err); tooLarge {
+		return request{}, &refusal{http.StatusRequestEntityTooLarge, fmt.Sprintf("the request is over the limit of %d MiB", maxRequestBytes>>20)}
+	}
+	req := request{endpoint: e, body: body}
+	if err == nil {
+		err = m.inspect(&req)
+	}
+	if err != nil {
+		return request{}, &refusal{http.StatusBadRequest, err.Error()}
+	}
+	return req, nil
+}
+
+// inspect fills in what the body says, or gives the reason to refuse it.
+func (m *Model) inspect(r *request) error {
+	size := len(r.body)
+	err := walker{skip: m.api.opaque, visit: func(p path, value json.Token) error {
+		text, _ := value.(string)
+		switch {
+		case p.is("model"):
+			r.model = cmp.Or(r.model, text)
+		case p.is("speed", "servicetier") && (listing{}).speedFactor(text) > 1:
+			r.speed = text
+		case p.is("background") && value != nil && value != false:
+			return errors.New("a background request cannot be metered: leave out \"background\"")
+		case !m.webTools && m.api.reachesOut(p, value):
+			return errReachesOut(strings.Join(p, "."), text)
+		case p.endsIn("source.data", "inlinedata.data", "imageurl") && len(text) > attachmentBytes:
+			size -= len(text) - attachmentBytes
+		}
+		return nil
+	}}.walk(r.body)
+	r.inputEstimate = estimateTokens(int64(size))
+	switch {
+	case err != nil:
+		return err
+	case !modelName.MatchString(r.model):
+		return fmt.Errorf("the request must name a model, and %.60q is not a model's name", r.model)
+	case !m.webTools && searchingModel.MatchString(r.model):
+		return errReachesOut("model", r.model)
+	}
+	return nil
+}
+
+// attachmentBytes is how much text costs as many tokens as a large image, whatever the size of its encoding.
+const attachmentBytes = 16 << 10
+
+// searchingModel matches models that use the web with no tool in the request.
+var searchingModel = regexp.MustCompile(`(?i)-search|deep-research|:online`)
+
+func errReachesOut(field, value string) error {
+	what := fmt.Sprintf("%.100q", field)
+	if value != "" {
+		what += fmt.Sprintf(" of %.60q", value)
+	}
+	return fmt.Errorf("the request's %s would have the provider reach outside the sandbox: do without it, or set network to full", what)
+}
