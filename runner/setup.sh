@@ -1,0 +1,302 @@
+#!/usr/bin/env bash
+# Sets up what building and testing Glovebox needs, and only what is missing.
+set -euo pipefail
+
+usage() {
+  cat <<'END'
+Usage: runner/setup.sh PART...
+
+  engine    a Docker engine that answers
+  bases     the base images of the two Dockerfiles, pulled or else made locally
+  openapi   GitHub's API description, for the fake GitHub
+  act       the workflow runner that the end-to-end tests use
+  linters   golangci-lint, actionlint and shellcheck
+
+Tools and data go into .cache/. GLOVEBOX_OFFLINE=1 skips the pull. Local bases
+trust the certificates in SSL_CERT_FILE, or else the machine's own; to make
+them again, remove the glovebox-base/* images.
+END
+}
+
+readonly ACT_VERSION=0.2.87
+readonly ACTIONLINT_VERSION=1.7.12
+readonly GOLANGCI_LINT_VERSION=2.12.2
+readonly SHELLCHECK_VERSION=0.11.0
+readonly OPENAPI_VERSION=24.0.0
+
+readonly DEBIAN_SUITE=bookworm
+readonly NODE_VERSION=22
+readonly UV_VERSION=0.9
+readonly ENGINE_START_SECONDS=60
+readonly REGISTRY_ANSWER_SECONDS=10
+readonly ENGINE_LOG=/var/log/glovebox-dockerd.log
+readonly SYSTEM_BUNDLE=/etc/ssl/certs/ca-certificates.crt
+
+root=$(cd "$(dirname "${BASH_SOURCE[0]}")/.." && pwd)
+cache=$root/.cache
+scratch=$(mktemp -d)
+trap 'rm -rf "$scratch"' EXIT
+
+say() { echo "setup: $*" >&2; }
+die() { say "$@"; exit 1; }
+have() { command -v "$1" >/dev/null; }
+need() { have "$1" || die "$1 is needed $2. Install it and run this again."; }
+
+# quietly shows a command's output only if it fails.
+quietly() {
+  "$@" >"$scratch/output" 2>&1 && return
+  tail -n 40 "$scratch/output" >&2
+  die "this command failed: $*"
+}
+
+may_install() { [[ $EUID -eq 0 && -f /etc/debian_version ]]; }
+
+apt_install() {
+  say "installing with apt: $*"
+  quietly apt-get update
+  quietly env DEBIAN_FRONTEND=noninteractive apt-get install -y --no-install-recommends "$@"
+}
+
+# --- The engine ---
+
+engine_answers() { docker version >/dev/null 2>&1; }
+
+# running PID_FILE PROGRAM: after a restart the number may be another process's.
+running() { [[ -s $1 ]] && grep -qsa "$2" "/proc/$(<"$1")/cmdline"; }
+
+setup_engine() {
+  engine_answers && return
+  if [[ -n ${DOCKER_HOST:-} || $(docker context show 2>/dev/null || echo default) != default ]]; then
+    die "the Docker engine that DOCKER_HOST or the current Docker context names does not answer. Start it, or choose another."
+  fi
+  may_install || die "no Docker engine answers. Install and start Docker Engine or Docker Desktop, and check that 'docker version' works as this user."
+
+  PATH=$PATH:/usr/sbin:/sbin
+  say "no Docker engine answers, so one will be started on this machine"
+  have dockerd || apt_install docker.io iptables
+  have docker || apt_install docker-cli # packaged apart since Debian 13
+  start_engine
+  await_engine
+}
+
+start_engine() {
+  if [[ -d /run/systemd/system ]]; then
+    quietly systemctl start docker
+    return
+  fi
+  running /var/run/docker.pid dockerd && return
+
+  # An engine that was killed leaves these behind, and a new one trips over them.
+  local containerd=/var/run/docker/containerd/containerd
+  rm -f /var/run/docker.pid /var/run/docker.sock
+  running $containerd.pid containerd || rm -f $containerd.pid $containerd.sock $containerd.sock.ttrpc
+
+  say "starting dockerd, which leaves the firewall alone and logs to $ENGINE_LOG"
+  setsid dockerd --iptables=false --ip-masq=false --ip-forward=false >"$ENGINE_LOG" 2>&1 </dev/null &
+}
+
+await_engine() {
+  local deadline=$((SECONDS + ENGINE_START_SECONDS))
+  until engine_answers; do
+    if ((SECONDS > deadline)); then
+      [[ ! -f $ENGINE_LOG ]] || tail -n 20 "$ENGINE_LOG" >&2
+      die "the Docker engine did not answer within $ENGINE_START_SECONDS seconds."
+    fi
+    sleep 0.2
+  done
+}
+
+# --- Base images ---
+
+have_image() { docker image inspect "$@" >/dev/null 2>&1; }
+
+setup_bases() {
+  engine_answers || die "no Docker engine answers. Run 'make setup'."
+  have_image glovebox-base/{debian,go,node,uv} && return
+  # Builds prefer local bases, so a set that was begun must be finished.
+  if ! have_image glovebox-base/debian && official_bases; then
+    return
+  fi
+
+  say "making local base images in place of the official ones"
+  local base
+  for base in debian go node uv; do
+    have_image "glovebox-base/$base" && continue
+    say "making glovebox-base/$base"
+    "make_${base}_base" "$scratch/$base"
+  done
+}
+
+# official_bases succeeds if the engine has, or can pull, every default base.
+official_bases() {
+  local image
+  while read -r image; do
+    have_image "$image" && continue
+    [[ ${GLOVEBOX_OFFLINE:-} != 1 ]] && pull "$image" || return
+  done < <(sed -n 's/^ARG [A-Z]*_BASE=//p' "$root/Dockerfile" "$root/runner/Dockerfile")
+}
+
+# pull gives a registry little time to answer, but a download all that it needs.
+pull() {
+  local answer puller
+  say "pulling $1"
+  mkfifo "$scratch/pull"
+  docker pull "$1" >"$scratch/pull" 2>&1 </dev/null &
+  puller=$!
+  if read -r -t $REGISTRY_ANSWER_SECONDS answer; then
+    echo "$answer" >&2
+    cat >&2
+  else
+    say "the registry did not answer within $REGISTRY_ANSWER_SECONDS seconds"
+    kill "$puller" 2>/dev/null || true
+  fi <"$scratch/pull"
+  rm "$scratch/pull"
+  wait "$puller" && have_image "$1"
+}
+
+# build_base NAME CONTEXT builds the Dockerfile on standard input.
+build_base() { quietly docker build --force-rm --network host --tag "glovebox-base/$1" --file - "$2"; }
+
+# Agents run in these images, so a mirror's password must stay out of them.
+without_credentials() { sed -E 's#://[^/@]*@#://#g'; }
+
+ca_bundle() { echo "${SSL_CERT_FILE:-$SYSTEM_BUNDLE}"; }
+
+# debian_sources prints nothing on another system; mmdebstrap then picks its own.
+debian_sources() {
+  # shellcheck disable=SC2016 # apt fills these in, not the shell
+  apt-get indextargets --format 'deb $(REPO_URI) $(RELEASE) $(COMPONENT)' 'Origin: Debian' 'Created-By: Packages' |
+    awk -v suite="^$DEBIAN_SUITE(-updates|-security)?\$" '$3 ~ suite && $4 == "main"' | without_credentials | sort -u
+}
+
+make_debian_base() {
+  if ! have mmdebstrap; then
+    may_install || die "mmdebstrap is needed to make base images when no registry can be reached. Install it (Linux only) and run this again."
+    apt_install mmdebstrap debian-archive-keyring
+  fi
+  if [[ -z $(debian_sources) ]] && may_install; then
+    quietly apt-get update
+  fi
+  local line sources=()
+  while read -r line; do sources+=("$line"); done < <(debian_sources)
+
+  # The bundle goes where update-ca-certificates will keep it in later layers.
+  quietly mmdebstrap --variant=minbase --include=ca-certificates \
+    --dpkgopt='path-exclude=/usr/share/'{doc,info,locale,man}'/*' --dpkgopt=force-unsafe-io \
+    --customize-hook="upload $(ca_bundle) /usr/local/share/ca-certificates/machine.crt" \
+    --customize-hook="chroot \"\$1\" update-ca-certificates" \
+    "$DEBIAN_SUITE" "$1.tar" "${sources[@]}"
+  quietly docker import \
+    --change 'ENV PATH=/usr/local/sbin:/usr/local/bin:/usr/sbin:/usr/bin:/sbin:/bin' \
+    --change "ENV SSL_CERT_FILE=$SYSTEM_BUNDLE NODE_EXTRA_CA_CERTS=$SYSTEM_BUNDLE" \
+    --change 'CMD ["bash"]' "$1.tar" glovebox-base/debian
+}
+
+make_go_base() {
+  need go "to make the Go base image"
+  # Asked in the checkout, where Go selects the toolchain that go.mod wants.
+  cp -RL "$(go -C "$root" env GOROOT)" "$1"
+  chmod -R u+w "$1"
+  rm -rf "${1:?}"/{api,doc,test}
+  build_base go "$1" <<END
+FROM glovebox-base/debian
+RUN apt-get update && apt-get install -y --no-install-recommends git && rm -rf /var/lib/apt/lists/* \
+ && install -d -m 1777 /go /go/src /go/bin
+COPY . /usr/local/go
+ENV GOPATH=/go GOTOOLCHAIN=local PATH=/go/bin:/usr/local/go/bin:\$PATH \
+    GOPROXY="$(go env GOPROXY | without_credentials)" GOSUMDB="$(go env GOSUMDB | without_credentials)"
+WORKDIR /go
+END
+}
+
+# conda_install FOLDER ARGUMENT... installs packages from conda-forge.
+conda_install() {
+  need micromamba "to install ${*: -1} from conda-forge"
+  quietly micromamba create --yes --override-channels --channel conda-forge --prefix "$@"
+}
+
+make_node_base() {
+  need npm "to learn which registry this machine uses"
+  # Node finds its libraries beside itself. Only OpenSSL's folder is a fixed
+  # path, and that is set to where the runner image keeps this tree.
+  conda_install "$1" --always-copy --relocate-prefix /opt/glovebox/node "nodejs=$NODE_VERSION"
+  (
+    cd "$1"
+    rm -rf conda-meta etc share lib/{cmake,icu,pkgconfig} lib/node_modules/npm/{docs,man} lib/*.a
+    find include -mindepth 1 -maxdepth 1 ! -name node -exec rm -rf {} +
+    find bin -mindepth 1 ! -name node ! -name npm ! -name npx ! -name corepack -delete
+    install -m 644 "$(ca_bundle)" ssl/cacert.pem
+    mkdir etc
+    echo "registry=$(npm config get registry | without_credentials)" >etc/npmrc
+  )
+  build_base node "$1" <<END
+FROM glovebox-base/debian
+COPY . /usr/local
+RUN npm --version
+END
+}
+
+make_uv_base() {
+  conda_install "$1" "uv=$UV_VERSION"
+  build_base uv "$1/bin" <<END
+FROM scratch
+COPY uv uvx /
+END
+}
+
+# --- Tools and data for tests and lint ---
+
+setup_openapi() {
+  local trim=$root/internal/fake/github/trim-openapi.mjs
+  local file=$cache/github-openapi.json
+  [[ $file -nt $trim && -f $file.$OPENAPI_VERSION ]] && return
+
+  need npm "to fetch GitHub's API description"
+  say "fetching GitHub's API description"
+  local member=package/generated/api.github.com.json
+  quietly npm pack --pack-destination "$scratch" "@octokit/openapi@$OPENAPI_VERSION"
+  tar -xzf "$scratch/octokit-openapi-$OPENAPI_VERSION.tgz" -C "$scratch" $member
+  mkdir -p "$cache"
+  node "$trim" "$scratch/$member" >"$file.new"
+  rm -f "$file".[0-9]*
+  mv "$file.new" "$file"
+  touch "$file.$OPENAPI_VERSION"
+}
+
+# tool NAME VERSION [GO_PACKAGE] makes .cache/bin/NAME.
+tool() {
+  local name=$1 version=$2 package=${3:-}
+  local prefix=$cache/tools/$name-$version
+  if [[ ! -x $prefix/bin/$name ]]; then
+    say "installing $name $version"
+    rm -rf "$prefix"
+    if have micromamba; then
+      conda_install "$prefix" "$name=$version"
+    elif [[ -n $package ]]; then
+      quietly env GOBIN="$prefix/bin" go install "$package@v$version"
+    else
+      die "$name is needed. Install it with your package manager, or install micromamba, and run this again."
+    fi
+  fi
+  mkdir -p "$cache/bin"
+  ln -sf "../tools/$name-$version/bin/$name" "$cache/bin/$name"
+}
+
+setup_act() { tool act $ACT_VERSION github.com/nektos/act; }
+
+setup_linters() {
+  tool golangci-lint $GOLANGCI_LINT_VERSION github.com/golangci/golangci-lint/v2/cmd/golangci-lint
+  tool actionlint $ACTIONLINT_VERSION github.com/rhysd/actionlint/cmd/actionlint
+  # Go cannot build this one, so without micromamba the machine's own serves.
+  if have micromamba || ! have shellcheck; then
+    tool shellcheck $SHELLCHECK_VERSION
+  fi
+}
+
+for part in "${@:-}"; do
+  case $part in
+    engine | bases | openapi | act | linters) "setup_$part" ;;
+    -h | --help) usage ;;
+    *) usage >&2; exit 1 ;;
+  esac
+done
