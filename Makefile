@@ -1,0 +1,58 @@
+SHELL := bash
+export PATH := $(CURDIR)/.cache/bin:$(PATH)
+
+# Agents to build into the runner image. CLAUDE_CODE_VERSION=... and its like
+# choose another version than the pinned one.
+AGENTS ?= claude-code codex
+VERSIONS = $(foreach v,CLAUDE_CODE_VERSION CODEX_VERSION GEMINI_VERSION OPENCODE_VERSION,$(if $($v),--build-arg $v=$($v)))
+
+# Builds use the local bases if setup had to make them. They then need the
+# host's network, as they do on an engine that gives containers no way out.
+LOCAL = $(shell docker image ls --quiet glovebox-base/debian)
+SEALED = $(findstring "com.docker.network.bridge.enable_ip_masquerade":"false",$(shell docker network inspect --format '{{json .Options}}' bridge))
+DOCKER_BUILD = docker build --force-rm $(if $(LOCAL)$(SEALED),--network host)
+base = $(if $(LOCAL),--build-arg $1=glovebox-base/$2)
+
+.PHONY: help setup bases build images action-image runner-image test lint demo bench
+
+help: ## List these commands
+	@awk -F ':.*## ' '/^[a-z]+:.*## / {printf "make %-8s %s\n", $$1, $$2}' Makefile
+
+setup: bases ## Set up what is missing: a Docker engine, base images and what tests need
+	runner/setup.sh openapi act
+
+bases:
+	runner/setup.sh engine bases
+
+build: ## Build bin/glovebox and bin/glovebox-entrypoint
+	CGO_ENABLED=0 go build -trimpath -o bin/glovebox ./cmd/action
+	CGO_ENABLED=0 GOOS=linux go build -trimpath -o bin/glovebox-entrypoint ./entrypoint
+
+images: action-image runner-image ## Build glovebox:dev and glovebox-runner:dev
+
+action-image: bases
+	$(DOCKER_BUILD) $(call base,DEBIAN_BASE,debian) $(call base,GO_BASE,go) --tag glovebox:dev .
+
+runner-image: bases build
+	$(DOCKER_BUILD) $(call base,DEBIAN_BASE,debian) $(call base,NODE_BASE,node) $(call base,UV_BASE,uv) \
+		--build-arg AGENTS="$(AGENTS)" $(VERSIONS) --file runner/Dockerfile --tag glovebox-runner:dev .
+
+test: setup build images ## Run every test, with real containers
+	go test -race -shuffle=on -timeout 40m ./...
+
+lint: ## Check the Go code, the workflows and the scripts
+	runner/setup.sh linters
+	go build ./...
+	go vet ./...
+	GOOS=darwin go vet ./cmd/...
+	golangci-lint run ./...
+	actionlint
+	shellcheck runner/setup.sh .ci/run
+	go mod tidy -diff
+
+demo: action-image ## Watch a real agent open a pull request, with a scripted model and a local GitHub
+	runner/setup.sh openapi
+	go run ./internal/demo
+
+bench: setup build images ## Time a run beside a plain `docker run` of the same agent
+	go run ./internal/bench
