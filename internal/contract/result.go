@@ -81,18 +81,27 @@ func (r Result) ExitCode() int {
 	return r.Cause.ExitCode()
 }
 
-// Write stores the result by rename, so that a reader never sees half of it.
-func (r Result) Write(path string) error {
+// Encode returns the text of result.json.
+func (r Result) Encode() ([]byte, error) {
 	r.SchemaVersion = SchemaVersion
 	if r.FilesChanged == nil {
 		r.FilesChanged = []string{}
 	}
 	data, err := json.MarshalIndent(r, "", "  ")
 	if err != nil {
-		return fmt.Errorf("encoding the result: %w", err)
+		return nil, fmt.Errorf("encoding the result: %w", err)
+	}
+	return append(data, '\n'), nil
+}
+
+// Write stores the result by rename, so that a reader never sees half of it.
+func (r Result) Write(path string) error {
+	data, err := r.Encode()
+	if err != nil {
+		return err
 	}
 	temp := filepath.Join(filepath.Dir(path), "."+filepath.Base(path)+".tmp")
-	if err := os.WriteFile(temp, append(data, '\n'), 0o644); err != nil {
+	if err := os.WriteFile(temp, data, 0o644); err != nil {
 		return fmt.Errorf("writing the result: %w", err)
 	}
 	if err := os.Rename(temp, path); err != nil {
