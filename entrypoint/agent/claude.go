@@ -33,12 +33,14 @@ func (c claudeCode) resolveModel(model string) string {
 	// The suffix asks for a long context, and travels as a header.
 	model = strings.TrimSuffix(model, "[1m]")
 	switch strings.ToLower(model) {
-	case "default", "opus":
+	case "default", "best", "opus":
 		return c.Info().DefaultModel
 	case "sonnet", "opusplan":
 		return "claude-sonnet-5-6"
 	case "haiku":
-		return "claude-haiku-4-5"
+		return "claude-haiku-5-5"
+	case "fable":
+		return "claude-fable-5-2"
 	default:
 		return model
 	}
@@ -55,7 +57,7 @@ func (c claudeCode) Launch(task contract.Task, site Site) (Launch, error) {
 		return Launch{}, err
 	}
 	argv := []string{
-		site.module(c.Info().Package, "bin/claude.exe"),
+		site.module(".bin/claude"), // a link to the native program
 		"--print", "--output-format", "stream-json", "--verbose", "--dangerously-skip-permissions",
 		// Nothing in the work tree is a source of settings, instructions or servers.
 		"--setting-sources", "user", "--strict-mcp-config",
@@ -96,27 +98,33 @@ func (c claudeCode) files(task contract.Task) ([]contract.File, error) {
 	if err != nil {
 		return nil, err
 	}
-	denied := []string{}
+	// The first would outlive the run, and the second would move the work out of Task.Dir.
+	denied := []string{"ScheduleWakeup", "EnterWorktree"}
 	if !task.WebTools {
-		denied = []string{"WebSearch", "WebFetch"}
+		denied = append(denied, "WebSearch")
 	}
 	settings, err := jsonFile(".claude/settings.json", object{
 		"disableAllHooks": true,
 		"permissions":     object{"deny": denied},
+		// WebFetch goes through the proxy, but would first ask Anthropic about the host.
+		"skipWebFetchPreflight": true,
 	})
 	if err != nil {
 		return nil, err
 	}
 	files := []contract.File{settings, mcp, textFile(claudeInstructionsFile, task.Instructions)}
 	for _, dir := range c.Info().ExtensionDirs {
-		files = slices.Concat(files, extensions(task, dir, dir))
+		files = append(files, extensions(task, dir, dir)...)
 	}
 	return files, nil
 }
 
+// prompt leaves it to Claude Code to expand the task's own skills and commands.
 func (claudeCode) prompt(task contract.Task) string {
 	name, _, ok := slashCommand(task.Prompt)
-	if ok && (hasSkill(task.Extensions, ".claude/skills", name) || hasCommand(task.Extensions, ".claude/commands", name, ".md")) {
+	skill := ".claude/skills/" + name + "/" + skillFile
+	command := ".claude/commands/" + strings.ReplaceAll(name, ":", "/") + ".md"
+	if ok && slices.ContainsFunc(task.Extensions, func(f contract.File) bool { return f.Path == skill || f.Path == command }) {
 		return trimPrompt(task.Prompt)
 	}
 	return plainPrompt(task.Prompt)

@@ -3,11 +3,9 @@ package agent
 import (
 	"cmp"
 	"fmt"
-	"maps"
 	"path"
 	"regexp"
 	"runtime"
-	"slices"
 	"strings"
 
 	"github.com/glovebox/glovebox/internal/contract"
@@ -27,20 +25,22 @@ func (codex) Info() Info {
 		VersionVariable:  "CODEX_VERSION",
 		DefaultModel:     "gpt-6.3-astra",
 		InstructionFiles: []string{"AGENTS.md", "CLAUDE.md"},
-		ExtensionDirs:    []string{codexSkillsDir},
+		ExtensionDirs:    []string{".agents/skills", ".claude/skills"},
 	}
 }
 
 func (codex) Provider(string) (contract.Provider, error) { return contract.OpenAI, nil }
 
 func (c codex) Launch(task contract.Task, site Site) (Launch, error) {
+	installed := skills(task, c.Info().ExtensionDirs, codexSkillsDir)
+	task.Instructions += codexSkillList(installed, site)
 	config, err := c.config(task, site)
 	if err != nil {
 		return Launch{}, err
 	}
 	argv := []string{
 		site.module(codexProgram(runtime.GOARCH)),
-		"exec", "--json", "--dangerously-bypass-approvals-and-sandbox", "--skip-git-repo-check",
+		"exec", "--json", "--dangerously-bypass-approvals-and-sandbox", "--skip-git-repo-check", "-",
 	}
 	return Launch{
 		Argv: append(argv, task.Args...),
@@ -48,8 +48,8 @@ func (c codex) Launch(task contract.Task, site Site) (Launch, error) {
 			"CODEX_API_KEY=" + contract.PlaceholderKey,
 			"CODEX_HOME=" + path.Join(site.Home, ".codex"),
 		},
-		Files: append(extensions(task, codexSkillsDir, codexSkillsDir), textFile(".codex/config.toml", config)),
-		Stdin: c.prompt(task),
+		Files: append(installed, textFile(".codex/config.toml", config), textFile(".codex/rules/glovebox.rules", codexRules)),
+		Stdin: skillPrompt(task.Prompt, installed, site),
 	}, nil
 }
 
@@ -61,12 +61,18 @@ func codexProgram(arch string) string {
 	return "@openai/codex-linux-x64/vendor/x86_64-unknown-linux-musl/bin/codex"
 }
 
-// prompt turns /name into $name, which is how Codex calls for a skill.
-func (codex) prompt(task contract.Task) string {
-	if name, arguments, ok := slashCommand(task.Prompt); ok && hasSkill(task.Extensions, codexSkillsDir, name) {
-		return "$" + name + " " + arguments
+// codexSkillList stands in for Codex's own, which always has the work tree's skills.
+func codexSkillList(installed []contract.File, site Site) string {
+	var list strings.Builder
+	for _, file := range installed {
+		if path.Base(file.Path) == skillFile {
+			fmt.Fprintf(&list, "- %s\n", path.Join(site.Home, file.Path))
+		}
 	}
-	return task.Prompt
+	if list.Len() == 0 {
+		return ""
+	}
+	return "\n\nThe repository has these skills. Read and follow one when it suits the task:\n" + list.String()
 }
 
 const codexConfig = `model = %s
@@ -81,15 +87,35 @@ name = "gateway"
 base_url = %s
 env_key = "CODEX_API_KEY"
 wire_api = "responses"
-request_max_retries = 1
+request_max_retries = 3
 stream_max_retries = 5
 
 [analytics]
 enabled = false
 
 [features]
+apps = false
+hooks = false
+image_generation = false
 plugins = false
+skill_mcp_dependency_install = false
 unbounded_connection_retries = false
+
+[skills]
+include_instructions = false
+bundled = { enabled = false }
+
+[projects.%s]
+trust_level = "untrusted"
+`
+
+// codexRules lifts Codex's refusal of rm -f, which holds even with approvals bypassed.
+const codexRules = `prefix_rule(pattern = ["rm"], decision = "allow")`
+
+// codexServerVariables are what an MCP server needs to use the gateway. Codex
+// keeps from a server any variable that is not named.
+const codexServerVariables = `env_vars = ["HTTP_PROXY", "HTTPS_PROXY", "NO_PROXY", "http_proxy", "https_proxy", "no_proxy",
+  "NODE_USE_ENV_PROXY", "NODE_EXTRA_CA_CERTS", "SSL_CERT_FILE", "REQUESTS_CA_BUNDLE"]
 `
 
 func (c codex) config(task contract.Task, site Site) (string, error) {
@@ -102,13 +128,14 @@ func (c codex) config(task contract.Task, site Site) (string, error) {
 		search = "live"
 	}
 	var config strings.Builder
-	fmt.Fprintf(&config, codexConfig,
-		tomlString(ModelID(c, task.Model)), tomlString(task.Instructions), tomlString(search), tomlString(site.ModelURL+"/v1"))
+	fmt.Fprintf(&config, codexConfig, tomlString(ModelID(c, task.Model)), tomlString(task.Instructions),
+		tomlString(search), tomlString(site.ModelURL+"/v1"), tomlString(task.Dir))
 	for _, server := range servers {
 		fmt.Fprintf(&config, "\n[mcp_servers.%s]\n", tomlString(server.name))
 		switch server.Type {
 		case mcpStdio:
 			fmt.Fprintf(&config, "command = %s\nargs = %s\nenv = %s\n", tomlString(server.Command), tomlList(server.Args), tomlTable(server.Env))
+			config.WriteString(codexServerVariables)
 		case mcpHTTP:
 			fmt.Fprintf(&config, "url = %s\nhttp_headers = %s\n", tomlString(server.URL), tomlTable(server.Headers))
 		default:
@@ -117,34 +144,6 @@ func (c codex) config(task contract.Task, site Site) (string, error) {
 		}
 	}
 	return config.String(), nil
-}
-
-func tomlString(text string) string {
-	var quoted strings.Builder
-	for _, r := range text {
-		if r < ' ' || r == '"' || r == '\\' || r == '\x7f' {
-			fmt.Fprintf(&quoted, `\u%04X`, r)
-		} else {
-			quoted.WriteRune(r)
-		}
-	}
-	return `"` + quoted.String() + `"`
-}
-
-func tomlList(values []string) string {
-	var items []string
-	for _, value := range values {
-		items = append(items, tomlString(value))
-	}
-	return "[" + strings.Join(items, ", ") + "]"
-}
-
-func tomlTable(values map[string]string) string {
-	var items []string
-	for _, key := range slices.Sorted(maps.Keys(values)) {
-		items = append(items, tomlString(key)+" = "+tomlString(values[key]))
-	}
-	return "{" + strings.Join(items, ", ") + "}"
 }
 
 func (codex) NewParser() Parser { return &codexParser{} }

@@ -2,12 +2,12 @@ package agent
 
 import (
 	"bytes"
+	"cmp"
 	"path"
 	"path/filepath"
 	"regexp"
 	"slices"
 	"strings"
-	"unicode"
 
 	"github.com/glovebox/glovebox/internal/contract"
 )
@@ -54,39 +54,21 @@ func disarm(document []byte) []byte {
 	return append(kept, bytes.Join(lines[end:], nil)...)
 }
 
-// slashCommand splits a prompt of the form "/name arguments".
-func slashCommand(prompt string) (name, arguments string, ok bool) {
-	text, ok := strings.CutPrefix(trimPrompt(prompt), "/")
-	if !ok {
-		return "", "", false
+// skillFile is the document that makes a folder a skill.
+const skillFile = "SKILL.md"
+
+// skills returns the files of the task's skills, moved under the folder to. Of
+// two skills with one name, the one in the earlier of dirs is taken.
+func skills(task contract.Task, dirs []string, to string) []contract.File {
+	var files []contract.File
+	source := map[string]string{}
+	for _, dir := range dirs {
+		for _, file := range extensions(task, dir, to) {
+			name, _, _ := strings.Cut(strings.TrimPrefix(file.Path, to+"/"), "/")
+			if source[name] = cmp.Or(source[name], dir); source[name] == dir {
+				files = append(files, file)
+			}
+		}
 	}
-	if i := strings.IndexFunc(text, unicode.IsSpace); i >= 0 {
-		return text[:i], strings.TrimSpace(text[i:]), true
-	}
-	return text, "", true
-}
-
-func trimPrompt(prompt string) string {
-	return strings.TrimSpace(strings.TrimPrefix(prompt, byteOrderMark))
-}
-
-// plainPrompt keeps an agent from reading a prompt as one of its own commands.
-func plainPrompt(prompt string) string {
-	if _, _, ok := slashCommand(prompt); ok {
-		return "The request is:\n\n" + prompt
-	}
-	return prompt
-}
-
-func hasFile(files []contract.File, name string) bool {
-	return slices.ContainsFunc(files, func(f contract.File) bool { return f.Path == name })
-}
-
-func hasSkill(files []contract.File, dir, name string) bool {
-	return hasFile(files, dir+"/"+name+"/SKILL.md")
-}
-
-// hasCommand knows that /git:commit is the file git/commit.
-func hasCommand(files []contract.File, dir, name, extension string) bool {
-	return hasFile(files, dir+"/"+strings.ReplaceAll(name, ":", "/")+extension)
+	return files
 }

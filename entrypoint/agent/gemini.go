@@ -1,7 +1,7 @@
 package agent
 
 import (
-	"slices"
+	"path"
 	"strings"
 
 	"github.com/glovebox/glovebox/internal/contract"
@@ -17,49 +17,96 @@ func (gemini) Info() Info {
 		Package:          "@google/gemini-cli",
 		Version:          "0.72.0",
 		VersionVariable:  "GEMINI_VERSION",
-		DefaultModel:     "gemini-2.5-pro",
+		DefaultModel:     "gemini-3.1-pro-preview-customtools",
 		InstructionFiles: []string{"GEMINI.md", "AGENTS.md", "CLAUDE.md"},
-		ExtensionDirs:    []string{".gemini/skills", ".gemini/commands", ".agents/skills"},
+		ExtensionDirs:    []string{".gemini/skills", ".agents/skills", ".claude/skills"},
 	}
 }
 
 func (gemini) Provider(string) (contract.Provider, error) { return contract.Gemini, nil }
 
+func (g gemini) resolveModel(model string) string {
+	switch strings.ToLower(model) {
+	case "auto", "pro":
+		return g.Info().DefaultModel
+	case "flash":
+		return "gemini-3.8-flash"
+	case "flash-lite":
+		return "gemini-3.5-flash-lite"
+	default:
+		return model
+	}
+}
+
+const (
+	geminiPreloadFile = ".gemini/glovebox-preload.cjs"
+	// contextDir is contract.ContextDir, relative to home.
+	contextDir = ".glovebox"
+)
+
+// geminiPreload makes Gemini CLI's search for steering files in the work tree
+// come up empty. No setting does: a trusted folder's GEMINI.md, .env and skills
+// always load, and in an untrusted one git and MCP servers are refused. Only the
+// calls of that search are changed, so the agent can still read and edit the files.
+const geminiPreload = `const fs = require("node:fs");
+const ours = require("node:os").homedir() + "/.gemini/";
+const hide = (api, call, pattern, instead) => {
+  const real = api[call];
+  api[call] = (file, ...rest) =>
+    pattern.test(String(file)) && !String(file).startsWith(ours) ? instead(...rest) : real(file, ...rest);
+};
+const missing = () => Promise.reject(Object.assign(new Error("not found"), { code: "ENOENT" }));
+hide(fs.promises, "access", /\/GEMINI\.md$/, missing);
+hide(fs, "existsSync", /\/\.gemini\/(\.env|settings\.json)$/, () => false);
+hide(fs.promises, "stat", /\/\.(gemini|agents)\/skills$/, missing);
+hide(fs.promises, "readdir", /\/\.gemini\/(agents|policies)$/, async () => []);
+hide(fs, "readdir", /\/\.gemini\/commands$/, (...rest) => process.nextTick(rest.at(-1), null, []));
+require("node:module").syncBuiltinESMExports();
+`
+
+// geminiNoWeb is a policy against the tools that Google runs on its own servers.
+const geminiNoWeb = `[[rule]]
+toolName = ["google_web_search", "web_fetch"]
+decision = "deny"
+priority = 999
+`
+
 func (g gemini) Launch(task contract.Task, site Site) (Launch, error) {
-	settings, err := g.settings(task)
+	settings, err := g.settings(task, site)
 	if err != nil {
 		return Launch{}, err
 	}
-	files := []contract.File{settings, textFile(".gemini/GEMINI.md", task.Instructions)}
-	for _, dir := range g.Info().ExtensionDirs {
-		files = slices.Concat(files, extensions(task, dir, dir))
+	installed := skills(task, g.Info().ExtensionDirs, ".gemini/skills")
+	prompt := skillPrompt(task.Prompt, installed, site)
+	files := append(installed, settings,
+		textFile(".gemini/GEMINI.md", task.Instructions), textFile(geminiPreloadFile, geminiPreload),
+		textFile(contextDir+"/.keep", "")) // it will not start if an included folder is missing
+	if !task.WebTools {
+		files = append(files, textFile(".gemini/policies/glovebox.toml", geminiNoWeb))
+	}
+	if strings.Contains(prompt, "@") {
+		// It rewrites a prompt in which @word names a file, but not a command's arguments.
+		files = append(files, textFile(".gemini/commands/request.toml", `prompt = "The request is:"`))
+		prompt = "/request " + prompt
 	}
 	argv := []string{
-		site.Node, site.module(g.Info().Package, "bundle/gemini.js"),
+		site.Node, "--require", path.Join(site.Home, geminiPreloadFile), site.module(g.Info().Package, "bundle/gemini.js"),
 		"--output-format", "stream-json", "--yolo", "--skip-trust",
 		// Given no model, it pays a small one to choose.
 		"--model", ModelID(g, task.Model),
 	}
-	return Launch{
-		Argv: append(argv, task.Args...),
-		Env: []string{
-			"GEMINI_API_KEY=" + contract.PlaceholderKey,
-			"GOOGLE_GEMINI_BASE_URL=" + site.ModelURL,
-			"GEMINI_CLI_NO_RELAUNCH=true",
-		},
-		Files: files,
-		Stdin: plainPrompt(task.Prompt),
-	}, nil
+	env := []string{
+		"GEMINI_API_KEY=" + contract.PlaceholderKey,
+		"GOOGLE_GEMINI_BASE_URL=" + site.ModelURL,
+		"GEMINI_CLI_NO_RELAUNCH=true",
+	}
+	return Launch{Argv: append(argv, task.Args...), Env: env, Files: files, Stdin: prompt}, nil
 }
 
-func (gemini) settings(task contract.Task) (contract.File, error) {
+func (gemini) settings(task contract.Task, site Site) (contract.File, error) {
 	servers, err := mcpServers(task)
 	if err != nil {
 		return contract.File{}, err
-	}
-	excluded := []string{}
-	if !task.WebTools {
-		excluded = []string{"google_web_search", "web_fetch"}
 	}
 	return jsonFile(".gemini/settings.json", object{
 		"security":    object{"auth": object{"selectedType": "gemini-api-key"}},
@@ -67,8 +114,15 @@ func (gemini) settings(task contract.Task) (contract.File, error) {
 		"general":     object{"enableAutoUpdate": false, "maxAttempts": 3},
 		"hooksConfig": object{"enabled": false},
 		"advanced":    object{"ignoreLocalEnv": true},
-		"tools":       object{"exclude": excluded},
-		"mcpServers":  mcpSettings(servers, func(s contract.MCPServer) contract.MCPServer { return s }),
+		"ui":          object{"showCompatibilityWarnings": false},
+		"tools":       object{"useRipgrep": false},
+		"context": object{
+			// The other format replaces every @word of the instructions with an error.
+			"importFormat": "flat",
+			// Its file tools reach only the folders that it is told of.
+			"includeDirectories": []string{path.Join(site.Home, contextDir)},
+		},
+		"mcpServers": mcpSettings(servers, func(s contract.MCPServer) contract.MCPServer { return s }),
 	})
 }
 

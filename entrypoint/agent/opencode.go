@@ -22,7 +22,7 @@ func (opencode) Info() Info {
 		VersionVariable:  "OPENCODE_VERSION",
 		DefaultModel:     "claude-sonnet-5-6",
 		InstructionFiles: []string{"AGENTS.md", "CLAUDE.md"},
-		ExtensionDirs:    []string{".opencode/skills", ".claude/skills", ".agents/skills"},
+		ExtensionDirs:    []string{".opencode/skills", ".agents/skills", ".claude/skills"},
 	}
 }
 
@@ -72,22 +72,28 @@ func (o opencode) Launch(task contract.Task, site Site) (Launch, error) {
 	if err != nil {
 		return Launch{}, err
 	}
-	files := []contract.File{config, textFile(path.Join(opencodeHome, "AGENTS.md"), task.Instructions)}
-	for _, dir := range o.Info().ExtensionDirs {
-		files = append(files, extensions(task, dir, path.Join(opencodeHome, path.Base(dir)))...)
-	}
+	installed := skills(task, o.Info().ExtensionDirs, opencodeHome+"/skills")
+	prompt := skillPrompt(task.Prompt, installed, site)
+	files := append(installed, config,
+		textFile(opencodeHome+"/AGENTS.md", task.Instructions),
+		// Unless its plugin kit seems to be installed, it fetches it on every start.
+		textFile(opencodeHome+"/node_modules/.keep", ""),
+		textFile(opencodeHome+"/package-lock.json", `{"packages":{"":{"dependencies":{"@opencode-ai/plugin":"*"}}}}`))
 	argv := []string{
-		site.module(o.Info().Package, "bin/opencode.exe"),
+		site.module(".bin/opencode"), // a link to the native program
 		"run", "--format", "json", "--auto", "--pure",
 		"--title", "task", // or it pays a model to write one
 		"--model", model.vendor + "/" + model.id,
 	}
-	return Launch{Argv: append(argv, task.Args...), Env: o.env(), Files: files, Stdin: task.Prompt}, nil
+	return Launch{Argv: append(argv, task.Args...), Env: o.env(site), Files: files, Stdin: prompt}, nil
 }
 
-func (opencode) env() []string {
+func (opencode) env(site Site) []string {
 	return []string{
+		"XDG_CONFIG_HOME=" + path.Join(site.Home, path.Dir(opencodeHome)),
 		"OPENCODE_DISABLE_PROJECT_CONFIG=1",
+		"OPENCODE_DISABLE_EXTERNAL_SKILLS=1",
+		"OPENCODE_DISABLE_CLAUDE_CODE=1",
 		"OPENCODE_DISABLE_MODELS_FETCH=1",
 		"OPENCODE_DISABLE_AUTOUPDATE=1",
 		"OPENCODE_DISABLE_LSP_DOWNLOAD=1",
@@ -100,17 +106,21 @@ func (opencode) config(task contract.Task, site Site, model opencodeModel) (cont
 	if err != nil {
 		return contract.File{}, err
 	}
-	web := "deny"
+	search := "deny"
 	if task.WebTools {
-		web = "allow"
+		search = "allow"
 	}
-	return jsonFile(path.Join(opencodeHome, "opencode.json"), object{
+	return jsonFile(opencodeHome+"/opencode.json", object{
 		"provider": object{model.vendor: object{
 			"options": object{"baseURL": site.ModelURL + model.apiPath, "apiKey": contract.PlaceholderKey},
 			// Naming the model adds it to the catalogue if it is missing.
 			"models": object{model.id: object{}},
 		}},
-		"permission": object{"webfetch": web, "websearch": web},
+		"permission": object{"websearch": search},
+		"share":      "disabled",
+		"snapshot":   false, // a copy of the work tree at every step
+		"formatter":  false, // these two start programs from the work tree
+		"lsp":        false,
 		"mcp":        mcpSettings(servers, newOpencodeServer),
 	})
 }
