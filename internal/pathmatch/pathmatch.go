@@ -47,7 +47,7 @@ func (l List) Empty() bool { return len(l.rules) == 0 }
 func (l List) Fold() List {
 	rules := slices.Clone(l.rules)
 	for i, r := range rules {
-		rules[i].glob, rules[i].literal = foldCase(r.glob), foldCase(r.literal)
+		rules[i].glob, rules[i].literal, rules[i].ending = foldCase(r.glob), foldCase(r.literal), foldCase(r.ending)
 	}
 	return List{rules: rules, fold: true}
 }

@@ -15,6 +15,7 @@ type rule struct {
 	pattern string // as written
 	glob    string // without the marks that the fields below record
 	literal string // what every match of glob starts with
+	ending  string // what every match of glob ends with
 	plain   bool   // glob has no wildcard, so literal is its only match
 
 	takesBack, anchored, foldersOnly bool
@@ -50,6 +51,7 @@ func parseRule(pattern string) (rule, error) {
 		r.glob, r.foldersOnly = folder, true
 	}
 	r.literal, r.plain = literalPrefix(r.glob)
+	r.ending = strings.TrimPrefix(r.glob[strings.LastIndexAny(r.glob, `*?]}\`)+1:], "/")
 	return r, nil
 }
 
@@ -70,7 +72,8 @@ func literalPrefix(glob string) (string, bool) {
 
 // covers reports whether the rule matches name or one of the folders above it.
 func (r rule) covers(name string) bool {
-	if r.anchored && !strings.HasPrefix(name, r.literal) {
+	// Most paths are ruled out here, at a fraction of the cost of a glob.
+	if !strings.Contains(name, r.literal) || !strings.Contains(name, r.ending) {
 		return false
 	}
 	for start := 0; start < len(name); {

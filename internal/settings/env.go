@@ -13,7 +13,7 @@ var (
 
 	modelKeyName = regexp.MustCompile(`(?i)^((ANTHROPIC|OPENAI|CODEX|GEMINI|GOOGLE_GENERATIVE_AI)_API_KEY|ANTHROPIC_AUTH_TOKEN|CLAUDE_CODE_OAUTH_TOKEN)$`)
 	modelURLName = regexp.MustCompile(`(?i)^(ANTHROPIC|OPENAI|GOOGLE_GEMINI)_BASE_URL$`)
-	proxyName    = regexp.MustCompile(`(?i)^(HTTPS?|ALL|NO)_PROXY$`)
+	proxyName    = regexp.MustCompile(`(?i)^(HTTPS?|ALL|NO|NPM_CONFIG|NPM_CONFIG_HTTPS|NODE_USE_ENV)_PROXY$`)
 	tokenName    = regexp.MustCompile(`(?i)^((GITHUB|GH|ACTIONS_RUNTIME|ACTIONS_ID_TOKEN_REQUEST)_TOKEN|INPUT_.*-(KEY|TOKEN))$`)
 
 	secretName   = regexp.MustCompile(`(?i)(TOKEN|SECRET|PASSWORD|PASSWD|PASSPHRASE|APIKEY|CREDENTIALS?|(^|_)(KEY|PASS|PAT|AUTH))(_|$)`)

@@ -3,7 +3,6 @@ package settings
 import (
 	"errors"
 	"fmt"
-	"net"
 	"net/url"
 	"regexp"
 	"slices"
@@ -19,10 +18,11 @@ func parseHost(text string) (string, error) {
 	if slices.Contains(keywords, entry) {
 		return entry, nil
 	}
-	if _, err := hostfilter.ParseRule(entry); err != nil {
+	rule, err := hostfilter.ParseRule(entry)
+	if err != nil {
 		return "", err
 	}
-	if _, _, err := net.ParseCIDR(entry); err == nil {
+	if rule.IsRange() {
 		return "", fmt.Errorf("%q is a range of addresses: name a host, or put the range in allow-private", text)
 	}
 	// A single word is far more often a misspelt ecosystem than a host.

@@ -79,11 +79,10 @@ func closest(word string, candidates []string) string {
 	word = strings.NewReplacer("_", "-", " ", "-").Replace(strings.ToLower(word))
 	best, limit := "", min(3, 1+len(word)/4)
 	for _, candidate := range candidates {
-		distance := levenshtein.ComputeDistance(word, strings.ToLower(candidate))
 		if slices.Equal(sortedLetters(word), sortedLetters(candidate)) {
-			distance = min(distance, 1) // swapped letters are one slip
+			return candidate // swapped letters, which count double below
 		}
-		if distance <= limit {
+		if distance := levenshtein.ComputeDistance(word, strings.ToLower(candidate)); distance <= limit {
 			best, limit = candidate, distance-1
 		}
 	}

@@ -70,8 +70,7 @@ func gradle(p *project) commands {
 }
 
 func ruby(p *project) commands {
-	// The image's own folder for gems is read-only.
-	c := commands{Setup: []string{"bundle config set --global path ~/.gems", "bundle install"}}
+	c := commands{Setup: []string{"bundle install"}}
 	switch {
 	case p.has(".rspec", "spec/spec_helper.rb"):
 		c.Verify = []string{"bundle exec rspec"}

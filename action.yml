@@ -1,0 +1,162 @@
+# Generated from internal/settings by go generate. Do not edit.
+name: Glovebox
+description: Run a coding agent in a sealed container and publish what it changed.
+branding:
+  icon: box
+  color: purple
+
+# Only github-token has a default here: any other would always beat .github/glovebox.yml.
+inputs:
+  # Task
+  prompt:
+    description: "What the agent should do. For the `command` agent, a shell script."
+  prompt-file:
+    description: "A file that holds the prompt, in place of `prompt`."
+  task:
+    description: "The task to run, from `tasks` in `.github/glovebox.yml`."
+  mode:
+    description: "Whether to make a change, answer a question or review. Only `change` ever pushes. One of `change`, `ask` or `review`. Default: `change`."
+  previous-steps-summary:
+    description: "What earlier steps did, as context for the agent."
+  output-schema:
+    description: "A JSON Schema that the agent's structured output must meet: the JSON itself, or a file's path."
+  dir:
+    description: "The folder to work in, if not the current one."
+
+  # Agent
+  agent:
+    description: "The agent to run. `command` runs the prompt as a shell script and needs no key. One of `claude-code`, `codex`, `gemini`, `opencode` or `command`. Default: `claude-code`."
+  agent-version:
+    description: "An exact version of the agent, in place of the one that Glovebox pins."
+  agent-args:
+    description: "More arguments for the agent's command line. Each entry is split into words as a shell would. One entry a line."
+  model:
+    description: "The model, as the agent names it, in place of the agent's own default."
+  mcp-config:
+    description: "MCP servers for the agent, in the form of `.mcp.json`: the JSON itself, or a file's path."
+
+  # Limits
+  timeout:
+    description: "How long the run may take. Default: `60m`."
+  no-activity-timeout:
+    description: "How long the agent may go with no output, traffic or CPU use. `0` is no limit. Default: `10m`."
+  max-turns:
+    description: "The most replies from the model. `0` is no limit."
+  max-tokens:
+    description: "The most tokens in and out, not counting cache reads. `0` is no limit. Default: `20000000`."
+  max-cost-usd:
+    description: "The most to spend on the model, in US dollars. The model must have a price. `0` is no limit."
+  prices:
+    description: "Prices to use over the built-in ones, in US dollars per million tokens: `MODEL=INPUT,OUTPUT[,CACHE_READ[,CACHE_WRITE]]`. One entry a line."
+  cpus:
+    description: "How many CPUs the sandbox may use, such as `1.5`, if not all of the engine's."
+  memory:
+    description: "How much memory the sandbox may use. Default: `8GiB`."
+
+  # Sandbox
+  preset:
+    description: "A named set of settings. Those given beside it win. One of `claude-code`, `locked-down` or `review`."
+  image:
+    description: "The toolchain: any glibc image, `runner` for the plain runner, or `auto` to choose from the repository's manifests. Default: `auto`."
+  setup:
+    description: "Shell commands to run in the sandbox before the agent, not as root. What they write is not counted as a change. One entry a line."
+  env:
+    description: "Variables for the sandbox, as `NAME=value`. In an input or flag, a bare `NAME` passes on the caller's value. The agent can read them all. One entry a line."
+  exclude:
+    description: "Untracked files to keep out of the sandbox, besides the usual credential files. One entry a line."
+  filesystem:
+    description: "How the agent gets the files. `read-write` mounts the real folder and passes no guard, so it is for a terminal only. One of `copy`, `read-only` or `read-write`. Default: `copy`."
+  network:
+    description: "What the sandbox may reach besides the model: `allow-hosts`, nothing, or any public host. One of `allowlist`, `none` or `full`. Default: `allowlist`."
+  allow-hosts:
+    description: "Hosts that the sandbox may reach, with their subdomains, on ports 80 and 443 unless one is named. `npm`, `go`, `pip`, `cargo`, `maven` or `gems` stands for that tool's registry, and `auto` for those whose manifests the repository has. Default: `auto`. One entry a line."
+  allow-private:
+    description: "Hosts, addresses or CIDR ranges that the sandbox may reach although they are private. One entry a line."
+  forward:
+    description: "Services to appear on the sandbox's localhost: `postgres:5432`, or `15432:postgres:5432` for another port. One entry a line."
+  block-commands:
+    description: "Programs such as `sudo`, or subcommands such as `git push`, that refuse to run. They are guardrails, not the boundary. One entry a line."
+
+  # Checks
+  verify:
+    description: "Shell commands that check the agent's change, such as the tests. One entry a line."
+  protect:
+    description: "Paths that a change may not touch. Default: `.github/workflows`, `.github/glovebox.yml`, `.github/glovebox.yaml`. One entry a line."
+  only:
+    description: "The only paths that a change may touch. One entry a line."
+  max-files:
+    description: "The most files that a change may touch. Default: `1000`."
+  max-change-size:
+    description: "The most that the new and edited files may hold in all. Default: `50MiB`."
+
+  # Publishing
+  publish:
+    description: "What becomes of the change. `summary` keeps a report and a patch, and `workspace` applies it to the checkout. `auto` is `commit` on a pull request, `pull-request` on any other event, and `summary` in a terminal. One of `auto`, `summary`, `workspace`, `commit` or `pull-request`. Default: `auto`."
+  base:
+    description: "The branch that the pull request is opened against."
+  branch:
+    description: "The branch to push to."
+  title:
+    description: "The title of the commit and the pull request, in place of the agent's."
+  labels:
+    description: "Labels for the pull request. One entry a line."
+  reviewers:
+    description: "People, or teams as `organisation/team`, to ask for a review. One entry a line."
+  draft:
+    description: "Open the pull request as a draft. Default: `false`."
+  result-file:
+    description: "Where to write `result.json`."
+  patch-file:
+    description: "Where to write the change as a patch."
+
+  # Access
+  github-token:
+    description: "The token that pushes and opens pull requests. It never enters the sandbox."
+    default: ${{ github.token }}
+  anthropic-api-key:
+    description: "The key for Anthropic's models. It never enters the sandbox."
+  claude-code-oauth-token:
+    description: "A Claude subscription's token, for Claude Code, in place of a key. It never enters the sandbox."
+  openai-api-key:
+    description: "The key for OpenAI's models. It never enters the sandbox."
+  gemini-api-key:
+    description: "The key for Gemini models. It never enters the sandbox."
+  model-url:
+    description: "The model API's address, without `/v1`, if not the provider's own. It may have a path prefix."
+  runner-image:
+    description: "A runner image to use, in place of the one that Glovebox builds."
+
+outputs:
+  status:
+    description: "How the run ended: `success`, `failure`, `cancelled`, `timeout` or `skipped`. The step fails unless it is `success` or `skipped`."
+  summary:
+    description: "The agent's account of what it did, or its answer."
+  changed:
+    description: "`true` if any file changed, else `false`."
+  files-changed:
+    description: "A JSON array of the repository paths that changed."
+  verified:
+    description: "`true` if the `verify` commands passed, `false` if one failed, and empty if nothing was checked."
+  branch:
+    description: "The branch that was pushed."
+  commit:
+    description: "The commit that was pushed."
+  pull-request-number:
+    description: "The number of the pull request."
+  pull-request-url:
+    description: "The address of the pull request."
+  cost-usd:
+    description: "What the model's use cost, in US dollars. Empty if the model has no price."
+  tokens:
+    description: "How many tokens the run used."
+  structured-output:
+    description: "The JSON that `output-schema` asked for."
+  result-file:
+    description: "The path of `result.json`, for later steps. It is never committed."
+  patch-file:
+    description: "The path of the change as a patch, for later steps. It is never committed."
+
+runs:
+  using: docker
+  image: Dockerfile
+  post-entrypoint: /usr/local/bin/glovebox

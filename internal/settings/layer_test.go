@@ -1,0 +1,94 @@
+package settings
+
+import (
+	"os"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/spf13/pflag"
+)
+
+func TestUnknownInputsAreRefusedButTheLayerIsKept(t *testing.T) {
+	t.Parallel()
+	layer, err := FromInputs(inputs("promt=x", "max_turns=1", "zebra=1", "timeout=5", "github-token=t", "result-file=r.json"))
+	wantRefusal(t, err, `did you mean "prompt"`, `write "max-turns", with hyphens`, "INPUT_ZEBRA", "5m or 5s")
+	wantEqual(t, "kept", append(layer.Secrets(), layer.Get("result-file")), []string{"t", "r.json"})
+
+	mustResolve(t, "", "args=x", "entrypoint=y", "zebra=")
+}
+
+func TestSecrets(t *testing.T) {
+	t.Parallel()
+	env := "env=NPM_TOKEN\nPGPASSWORD=password1\nUSE_AUTH=true\nSSH_KEY_PATH=/home/agent/k\nTOKENIZERS_MODE=parallel\nMONKEY=marmoset"
+	layer, err := FromInputs(append(inputs("gemini-api-key= key\n", env), "NPM_TOKEN=inherited"))
+	if err != nil {
+		t.Fatal(err)
+	}
+	s, err := Resolve(nil, layer)
+	if err != nil {
+		t.Fatal(err)
+	}
+	want := []string{"key", "inherited", "password1"}
+	wantEqual(t, "the layer's", layer.Secrets(), want)
+	wantEqual(t, "the settings'", s.Secrets(), want)
+}
+
+func TestFromEnvironment(t *testing.T) {
+	t.Parallel()
+	s, err := Resolve(nil, FromEnvironment(func(name string) string { return strings.ToLower(name) + "\r\n" }))
+	if err != nil {
+		t.Fatal(err)
+	}
+	wantEqual(t, "keys", []string{s.GitHubToken, s.AnthropicAPIKey, s.ClaudeCodeOAuthToken, s.OpenAIAPIKey, s.GeminiAPIKey},
+		[]string{"github_token", "anthropic_api_key", "claude_code_oauth_token", "openai_api_key", "gemini_api_key"})
+}
+
+func TestWithLeavesTheLayerAlone(t *testing.T) {
+	t.Parallel()
+	first, _ := Layer{}.With("prompt", "one")
+	second, _ := first.With("prompt", "two")
+	wantEqual(t, "prompts", []string{first.Get("prompt"), second.Get("prompt")}, []string{"one", "two"})
+	_, err := first.With("mode", "chat")
+	wantRefusal(t, err, `mode: "chat" is not`)
+}
+
+func TestFlags(t *testing.T) {
+	t.Parallel()
+	layer, err := parseFlags(t, "--draft", "--setup", "a\nb", "--setup", "c", "--verify", "", "--timeout", "",
+		"--model", "x", "--model", "y", "--env", "PATH", "--env", "A=1\n2", "--labels", "a,b")
+	if err != nil {
+		t.Fatal(err)
+	}
+	file, _ := ParseFile("g.yml", []byte("defaults: {verify: make, timeout: 5m}"))
+	s, err := Resolve(file, layer)
+	if err != nil {
+		t.Fatal(err)
+	}
+	wantEqual(t, "scalars", []any{s.Draft, s.Model, s.Timeout}, []any{true, "y", time.Hour})
+	wantEqual(t, "lists", [][]string{s.Setup, s.Verify, s.Env, s.Labels},
+		[][]string{{"a\nb", "c"}, nil, {"PATH=" + os.Getenv("PATH"), "A=1\n2"}, {"a", "b"}})
+
+	_, err = parseFlags(t, "--memory", "lots", "--cpus", "all")
+	wantRefusal(t, err, "--memory: ", "--cpus: ")
+}
+
+func TestFlagHelp(t *testing.T) {
+	t.Parallel()
+	flags := pflag.NewFlagSet("doctor", pflag.ContinueOnError)
+	AddFlags(flags, "timeout", "dir", "github-token")
+	flags.Bool("json", false, "Print JSON.")
+	wantEqual(t, "help", strings.Join(strings.Fields(FlagHelp(flags)), " "),
+		"Task: --dir path The folder to work in, if not the current one. "+
+			"Limits: --timeout duration How long the run may take. Default: 60m. Other: --json Print JSON.")
+}
+
+func TestSuggest(t *testing.T) {
+	t.Parallel()
+	for typed, want := range map[string]string{
+		"--modle": "model", "allowed-hosts": "allow-hosts", "MAX_TURNS": "max-turns", "timeout-minutes": "timeout",
+		"label": "labels", "max-cost": "max-cost-usd", "zebra": "", "": "", "github-token": "",
+	} {
+		wantEqual(t, typed, Suggest(typed), want)
+	}
+}

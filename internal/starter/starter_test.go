@@ -1,0 +1,134 @@
+package starter_test
+
+import (
+	"os"
+	"strings"
+	"testing"
+	"testing/fstest"
+
+	"github.com/google/go-cmp/cmp"
+	"go.yaml.in/yaml/v3"
+
+	"github.com/glovebox/glovebox/entrypoint/agent"
+	"github.com/glovebox/glovebox/internal/settings"
+	"github.com/glovebox/glovebox/internal/starter"
+)
+
+type files map[string]string
+
+func (f files) repo() fstest.MapFS {
+	repo := fstest.MapFS{}
+	for name, content := range f {
+		repo[name] = &fstest.MapFile{Data: []byte(content)}
+	}
+	return repo
+}
+
+// start returns the settings that the starter's file gives, and its workflow.
+func start(t *testing.T, f files, agentName string) (settings.Settings, []byte) {
+	t.Helper()
+	made, err := starter.Files(f.repo(), agentName)
+	if err != nil {
+		t.Fatal(err)
+	}
+	if len(made) != 2 || made[0].Path != settings.FilePath || made[1].Path != ".github/workflows/glovebox.yml" {
+		t.Fatalf("files = %v", made)
+	}
+	file, err := settings.ParseFile(made[0].Path, made[0].Content)
+	if err != nil {
+		t.Fatal(err)
+	}
+	s, err := settings.Resolve(file)
+	if err != nil {
+		t.Fatal(err)
+	}
+	return s, made[1].Content
+}
+
+func TestCommandsFitTheRepository(t *testing.T) {
+	t.Parallel()
+	const tested = `{"scripts": {"test": "jest"}}`
+	const pip = "uv venv ~/.venv; uv pip install --python ~/.venv "
+	for _, c := range []struct {
+		files         files
+		setup, verify string
+	}{
+		{files{}, "", ""},
+		{files{"package.json": "\ufeff" + `{"scripts": {"//": ["x"], "test": "jest", "lint": "eslint ."}}`, "package-lock.json": ""}, "npm ci", "npm run lint; npm test"},
+		{files{"package.json": `{"scripts": {"test": "echo \"Error: no test specified\" && exit 1", "lint": "eslint --fix ."}}`}, "npm install --no-package-lock", ""},
+		{files{"package.json": tested, "pnpm-lock.yaml": ""}, "npx --yes pnpm install --frozen-lockfile", "npx --yes pnpm test"},
+		{files{"package.json": `{"packageManager": "pnpm@9.1.0+sha512.ab"}`, "yarn.lock": ""}, "npx --yes pnpm@9.1.0 install", ""},
+		{files{"package.json": tested, "yarn.lock": ""}, "npx --yes yarn install --frozen-lockfile", "npx --yes yarn test"},
+		{files{"package.json": `{"packageManager": "yarn@4.5.0"}`, "yarn.lock": ""}, "npx --yes --package @yarnpkg/cli-dist@4.5.0 yarn install --immutable", ""},
+		{files{"package.json": `{"packageManager": "pnpm@$(id)"}`}, "npm install --no-package-lock", ""},
+		{files{"go.mod": "", "Makefile": "test:\n"}, "go mod download", "go vet ./...; go test ./..."},
+		{files{"Cargo.toml": "", "package.json": tested, "package-lock.json": ""}, "npm ci; cargo fetch", "npm test; cargo test"},
+		{files{"uv.lock": "", "pyproject.toml": "[tool.pytest.ini_options]"}, "uv sync --locked", "uv run --with pytest python -m pytest"},
+		{files{"requirements.txt": "pytest==8"}, pip + "-r requirements.txt pytest", "~/.venv/bin/python -m pytest"},
+		{
+			files{"pyproject.toml": "[project]\r\n[project.optional-dependencies]\r\ndocs = []\r\n\r\ntest = [\"pytest\"]\r\n"},
+			pip + `-e ".[test]" pytest`, "~/.venv/bin/python -m pytest",
+		},
+		{files{"pyproject.toml": "[project]\n[project.optional-dependencies]\n[dependency-groups]\ndev = []"}, pip + `-e "." --group dev`, ""},
+		{files{"test_dates.py": ""}, "", "python3 -m unittest"},
+		{files{"tests/test_dates.py": ""}, "", "python3 -m unittest discover -s tests"},
+		{files{"pom.xml": ""}, "", "mvn --batch-mode test"},
+		{files{"build.gradle.kts": "", "gradlew": ""}, "", "sh ./gradlew --no-daemon test"},
+		{files{"Gemfile": "", ".rspec": ""}, "bundle install", "bundle exec rspec"},
+		{files{"Gemfile": "", "Rakefile": "Rake::TestTask.new"}, "bundle install", "bundle exec rake test"},
+		{files{"Makefile": "all:\r\ncheck test: all\r\n"}, "", "make test"},
+		{files{"Makefile": ".PHONY: test\ntest := 1\nunit-test:\n"}, "", ""},
+	} {
+		s, _ := start(t, c.files, "")
+		got := []string{strings.Join(s.Setup, "; "), strings.Join(s.Verify, "; ")}
+		if diff := cmp.Diff([]string{c.setup, c.verify}, got); diff != "" {
+			t.Errorf("%v (-want +got):\n%s", c.files, diff)
+		}
+	}
+}
+
+func TestTheWorkflowPassesTheAgentsKey(t *testing.T) {
+	t.Parallel()
+	keys := map[string][2]string{
+		"claude-code": {"anthropic-api-key", "ANTHROPIC_API_KEY"}, "opencode": {"anthropic-api-key", "ANTHROPIC_API_KEY"},
+		"codex": {"openai-api-key", "OPENAI_API_KEY"}, "gemini": {"gemini-api-key", "GEMINI_API_KEY"},
+	}
+	var action struct{ Inputs map[string]yaml.Node }
+	data, err := os.ReadFile("../../action.yml")
+	if err != nil || yaml.Unmarshal(data, &action) != nil {
+		t.Fatalf("action.yml is unreadable: %v", err)
+	}
+	for _, name := range agent.Names() {
+		s, text := start(t, files{}, name)
+		var workflow struct {
+			Jobs map[string]struct {
+				Steps []struct{ With map[string]string }
+			}
+		}
+		if err := yaml.Unmarshal(text, &workflow); err != nil {
+			t.Fatal(err)
+		}
+		want := map[string]string{"prompt": "${{ inputs.prompt }}"}
+		if key, ok := keys[name]; ok {
+			want[key[0]] = "${{ secrets." + key[1] + " }}"
+		}
+		if diff := cmp.Diff(want, workflow.Jobs["glovebox"].Steps[1].With); diff != "" || s.Agent != name {
+			t.Errorf("%s: agent = %s, inputs (-want +got):\n%s", name, s.Agent, diff)
+		}
+		for input := range want {
+			if _, ok := action.Inputs[input]; !ok {
+				t.Errorf("action.yml has no input %s", input)
+			}
+		}
+	}
+}
+
+func TestRefusals(t *testing.T) {
+	t.Parallel()
+	if _, err := starter.Files(files{}.repo(), "claude"); err == nil || !strings.Contains(err.Error(), `did you mean "claude-code"`) {
+		t.Errorf("unknown agent: error = %v", err)
+	}
+	if _, err := starter.Files(files{"package.json": "{"}.repo(), ""); err == nil || !strings.Contains(err.Error(), "reading package.json") {
+		t.Errorf("broken manifest: error = %v", err)
+	}
+}
