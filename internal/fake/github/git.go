@@ -1,0 +1,73 @@
+package fakegithub
+
+import (
+	"fmt"
+	"os"
+	"os/exec"
+	"slices"
+	"strings"
+)
+
+// gitRunner runs git in one folder, untouched by the machine's configuration.
+type gitRunner struct {
+	server *Server
+	dir    string
+	env    []string
+	stdin  string
+}
+
+func gitEnv() []string {
+	env := []string{"PATH=" + os.Getenv("PATH"), "GIT_CONFIG_NOSYSTEM=1", "GIT_CONFIG_GLOBAL=" + os.DevNull, "GIT_TERMINAL_PROMPT=0"}
+	config := [][2]string{
+		{"uploadpack.allowFilter", "true"},
+		{"uploadpack.allowAnySHA1InWant", "true"},
+		{"http.receivepack", "true"},
+		{"receive.autogc", "false"},
+		{"maintenance.auto", "false"},
+	}
+	for i, entry := range config {
+		env = append(env, fmt.Sprintf("GIT_CONFIG_KEY_%d=%s", i, entry[0]), fmt.Sprintf("GIT_CONFIG_VALUE_%d=%s", i, entry[1]))
+	}
+	return append(env, fmt.Sprint("GIT_CONFIG_COUNT=", len(config)))
+}
+
+func (g gitRunner) with(env ...string) gitRunner {
+	g.env = slices.Concat(g.env, env)
+	return g
+}
+
+func (g gitRunner) as(login string) gitRunner {
+	email := login + "@users.noreply.github.com"
+	return g.with("GIT_AUTHOR_NAME="+login, "GIT_AUTHOR_EMAIL="+email, "GIT_COMMITTER_NAME="+login, "GIT_COMMITTER_EMAIL="+email)
+}
+
+func (g gitRunner) reading(stdin string) gitRunner {
+	g.stdin = stdin
+	return g
+}
+
+// try returns git's exact output, for a command that may well fail.
+func (g gitRunner) try(args ...string) (string, error) {
+	var stderr strings.Builder
+	cmd := exec.Command(g.server.gitPath, args...)
+	cmd.Dir, cmd.Env, cmd.Stdin, cmd.Stderr = g.dir, append(gitEnv(), g.env...), strings.NewReader(g.stdin), &stderr
+	out, err := cmd.Output()
+	if err != nil {
+		return "", fmt.Errorf("running git %s: %w: %s", strings.Join(args, " "), err, strings.TrimSpace(stderr.String()))
+	}
+	return string(out), nil
+}
+
+// exact is try for a command that must succeed.
+func (g gitRunner) exact(args ...string) string {
+	out, err := g.try(args...)
+	if err != nil {
+		g.server.report("%v", err)
+	}
+	return out
+}
+
+// run is exact without the last line's end.
+func (g gitRunner) run(args ...string) string {
+	return strings.TrimSuffix(g.exact(args...), "\n")
+}

@@ -1,0 +1,142 @@
+package fakegithub
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+	"strings"
+	"time"
+	"unicode/utf8"
+
+	"github.com/google/go-github/v62/github"
+)
+
+const (
+	maxTitleLength = 256
+	maxBodyLength  = 65536
+)
+
+// Pull is a pull request.
+type Pull struct {
+	Author, Title, Body string
+	Head, Base          string // branches
+	HeadRepo            *Repo  // the fork that holds Head, or the repository itself
+	Draft, Closed       bool
+	MaintainerCanModify bool
+	Labels              []string
+	Reviewers           []string
+	TeamReviewers       []string
+
+	// The fake sets the rest.
+	Number                 int
+	URL                    string
+	HeadCommit, BaseCommit string
+	MergeCommit            string // the test merge, or "" while there are conflicts
+
+	id      int64
+	created time.Time
+}
+
+// OpenPull opens a pull request as a person, and returns it as it then is. Only
+// Head is needed: by default its repository's owner asks for the default branch.
+func (r *Repo) OpenPull(p Pull) Pull {
+	r.server.mu.Lock()
+	defer r.server.mu.Unlock()
+	p.HeadRepo = cmp.Or(p.HeadRepo, r)
+	p.Author, p.Title, p.Base = cmp.Or(p.Author, p.HeadRepo.Owner), cmp.Or(p.Title, p.Head), cmp.Or(p.Base, DefaultBranch)
+	if problem := cmp.Or(p.checkText(), r.checkBranches(&p)); problem != nil {
+		r.server.report("opening a pull request from %s: %s %s %s", p.Head, problem.Field, problem.Code, problem.Message)
+		return Pull{}
+	}
+	return r.addPull(p.clone()).clone()
+}
+
+// ClosePull closes a pull request as a person, without merging it.
+func (r *Repo) ClosePull(number int) {
+	r.server.mu.Lock()
+	defer r.server.mu.Unlock()
+	if p := r.pull(number); p != nil {
+		p.Closed = true
+	} else {
+		r.server.report("%s has no pull request %d to close", r.FullName, number)
+	}
+}
+
+// Pulls returns a copy of every pull request, open or closed, oldest first.
+func (r *Repo) Pulls() []Pull {
+	r.server.mu.Lock()
+	defer r.server.mu.Unlock()
+	var pulls []Pull
+	for _, p := range r.pulls {
+		pulls = append(pulls, p.clone())
+	}
+	return pulls
+}
+
+func (p Pull) clone() Pull {
+	p.Labels, p.Reviewers, p.TeamReviewers = slices.Clone(p.Labels), slices.Clone(p.Reviewers), slices.Clone(p.TeamReviewers)
+	return p
+}
+
+// label is the head as the API names it.
+func (p Pull) label() string { return p.HeadRepo.Owner + ":" + p.Head }
+
+func (r *Repo) pull(number int) *Pull {
+	if number < 1 || number > len(r.pulls) {
+		return nil
+	}
+	return r.pulls[number-1]
+}
+
+func (r *Repo) addPull(p Pull) *Pull {
+	p.Number, p.id, p.created = len(r.pulls)+1, r.server.nextID(), time.Now().UTC().Truncate(time.Second)
+	p.URL = fmt.Sprintf("%s/pull/%d", r.URL, p.Number)
+	p.HeadCommit, p.BaseCommit = "", ""
+	r.pulls = append(r.pulls, &p)
+	r.follow(&p)
+	return &p
+}
+
+// checkText returns what GitHub objects to in a title and body, or nil.
+func (p Pull) checkText() *github.Error {
+	tooLong := func(field string, limit int) *github.Error {
+		message := fmt.Sprintf("%s is too long (maximum is %d characters)", field, limit)
+		return &github.Error{Resource: "Issue", Code: "custom", Field: field, Message: message}
+	}
+	switch {
+	case strings.TrimSpace(p.Title) == "":
+		return &github.Error{Resource: "Issue", Code: "missing_field", Field: "title"}
+	case utf8.RuneCountInString(p.Title) > maxTitleLength:
+		return tooLong("title", maxTitleLength)
+	case utf8.RuneCountInString(p.Body) > maxBodyLength:
+		return tooLong("body", maxBodyLength)
+	}
+	return nil
+}
+
+// checkBranches returns why p cannot be open between its branches, or nil.
+func (r *Repo) checkBranches(p *Pull) *github.Error {
+	custom := func(format string, args ...any) *github.Error {
+		return &github.Error{Resource: "PullRequest", Code: "custom", Message: fmt.Sprintf(format, args...)}
+	}
+	head, base := r.fetchHead(p), r.Head(p.Base)
+	switch {
+	case base == "":
+		return &github.Error{Resource: "PullRequest", Code: "invalid", Field: "base"}
+	case head == "":
+		return &github.Error{Resource: "PullRequest", Code: "invalid", Field: "head"}
+	case slices.ContainsFunc(r.pulls, p.duplicates):
+		return custom("A pull request already exists for %s.", p.label())
+	}
+	switch common, err := r.git.try("merge-base", base, head); {
+	case err != nil:
+		return custom("The %s branch has no history in common with %s", p.Head, p.Base)
+	case strings.TrimSpace(common) == head:
+		return custom("No commits between %s and %s", p.Base, p.Head)
+	}
+	return nil
+}
+
+func (p Pull) duplicates(other *Pull) bool {
+	return other.Number != p.Number && !other.Closed && other.label() == p.label() && other.Base == p.Base
+}

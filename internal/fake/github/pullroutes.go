@@ -1,0 +1,153 @@
+package fakegithub
+
+import (
+	"cmp"
+	"fmt"
+	"net/http"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/google/go-github/v62/github"
+)
+
+// onPull makes a route's handler of one that acts on the pull request in the path.
+func onPull(handle func(*call, *Pull) reply) func(*call) reply {
+	return func(c *call) reply {
+		number, _ := strconv.Atoi(cmp.Or(c.PathValue("pull_number"), c.PathValue("issue_number")))
+		p := c.repo.pull(number)
+		if p == nil {
+			return notFound()
+		}
+		return handle(c, p)
+	}
+}
+
+func getPull(c *call, p *Pull) reply {
+	return reply{status: http.StatusOK, body: c.repo.renderWholePull(*p)}
+}
+
+func listPulls(c *call) reply {
+	query := c.URL.Query()
+	if sort := query.Get("sort"); sort != "" && sort != "created" {
+		c.unknown("sorting by " + sort)
+	}
+	state, head, base := cmp.Or(query.Get("state"), "open"), query.Get("head"), query.Get("base")
+	var found []*github.PullRequest
+	for _, p := range c.repo.pulls {
+		// GitHub ignores a head that lacks its "OWNER:".
+		headMatches := !strings.Contains(head, ":") || c.repo.isHead(head, p)
+		if headMatches && (base == "" || base == p.Base) && (state == "all" || state == p.state()) {
+			found = append(found, c.repo.renderPull(*p))
+		}
+	}
+	if query.Get("direction") != "asc" {
+		slices.Reverse(found)
+	}
+	return page(c, found)
+}
+
+func createPull(c *call) reply {
+	var body struct {
+		Title, Body, Head, Base string
+		Draft                   bool
+		MaintainerCanModify     *bool `json:"maintainer_can_modify"`
+	}
+	c.decode(&body)
+	r := c.repo
+	p := Pull{Author: c.caller.login, Title: body.Title, Body: body.Body, Base: body.Base, Draft: body.Draft}
+	p.HeadRepo, p.Head = r.findHead(body.Head)
+	p.MaintainerCanModify = p.HeadRepo != r && (body.MaintainerCanModify == nil || *body.MaintainerCanModify)
+	switch {
+	case r.settings.ForbidActionsPulls && p.Author == ActionsBot:
+		return refuse(http.StatusForbidden, "GitHub Actions is not permitted to create or approve pull requests.")
+	case c.caller.on(r).Contents == None:
+		return invalid(github.Error{Resource: "PullRequest", Code: "custom", Message: "not all refs are readable"})
+	case p.HeadRepo == nil:
+		return invalid(github.Error{Resource: "PullRequest", Code: "invalid", Field: "head"})
+	case p.MaintainerCanModify && p.Author != p.HeadRepo.Owner:
+		return invalid(github.Error{Resource: "PullRequest", Code: "custom", Field: "fork_collab", Message: "fork_collab Fork collab can't be granted by someone without permission"})
+	case p.Draft && r.settings.NoDrafts:
+		return invalid(github.Error{Resource: "PullRequest", Code: "custom", Message: "Draft pull requests are not supported in this repository."})
+	}
+	if problem := cmp.Or(p.checkText(), r.checkBranches(&p)); problem != nil {
+		return invalid(*problem)
+	}
+	return reply{status: http.StatusCreated, body: r.renderWholePull(*r.addPull(p))}
+}
+
+func updatePull(c *call, p *Pull) reply {
+	body := struct{ Title, Body, Base, State string }{p.Title, p.Body, p.Base, p.state()}
+	c.decode(&body)
+	next := *p
+	next.Title, next.Body, next.Base, next.Closed = body.Title, body.Body, body.Base, body.State == "closed"
+
+	problem := next.checkText()
+	if !next.Closed && (p.Closed || next.Base != p.Base) {
+		problem = cmp.Or(problem, c.repo.checkBranches(&next))
+	}
+	if problem != nil {
+		return invalid(*problem)
+	}
+	*p = next
+	c.repo.server.followBranches()
+	return getPull(c, p)
+}
+
+// findHead resolves "BRANCH" or "OWNER:BRANCH" to r or one of its forks, or to nil.
+func (r *Repo) findHead(head string) (*Repo, string) {
+	owner, branch, qualified := strings.Cut(head, ":")
+	if !qualified {
+		return r, head
+	}
+	for _, other := range r.server.repos {
+		if (other == r || other.parent == r) && strings.EqualFold(other.Owner, owner) {
+			return other, branch
+		}
+	}
+	return nil, branch
+}
+
+func (r *Repo) isHead(head string, p *Pull) bool {
+	repo, branch := r.findHead(head)
+	return repo == p.HeadRepo && branch == p.Head
+}
+
+func (p Pull) state() string {
+	if p.Closed {
+		return "closed"
+	}
+	return "open"
+}
+
+// renderPull returns p as a list shows it.
+func (r *Repo) renderPull(p Pull) *github.PullRequest {
+	branch := func(repo *Repo, name, commit string) *github.PullRequestBranch {
+		return &github.PullRequestBranch{Label: new(repo.Owner + ":" + name), Ref: &name, SHA: &commit, Repo: repo.render(), User: renderUser(repo.Owner)}
+	}
+	out := &github.PullRequest{
+		ID: &p.id, Number: &p.Number, URL: new(fmt.Sprintf("%s/pulls/%d", r.apiURL(), p.Number)), HTMLURL: &p.URL,
+		State: new(p.state()), Title: &p.Title, Draft: &p.Draft, User: renderUser(p.Author), CreatedAt: &github.Timestamp{Time: p.created},
+		Head: branch(p.HeadRepo, p.Head, p.HeadCommit), Base: branch(r, p.Base, p.BaseCommit), Labels: renderLabels(p.Labels),
+	}
+	if p.Body != "" {
+		out.Body = &p.Body
+	}
+	if p.MergeCommit != "" {
+		out.MergeCommitSHA = &p.MergeCommit
+	}
+	for _, login := range p.Reviewers {
+		out.RequestedReviewers = append(out.RequestedReviewers, renderUser(login))
+	}
+	for _, slug := range p.TeamReviewers {
+		out.RequestedTeams = append(out.RequestedTeams, &github.Team{Slug: &slug})
+	}
+	return out
+}
+
+// renderWholePull adds the fields that GitHub leaves out of lists.
+func (r *Repo) renderWholePull(p Pull) *github.PullRequest {
+	out := r.renderPull(p)
+	out.Merged, out.Mergeable, out.MaintainerCanModify = new(false), new(p.MergeCommit != ""), &p.MaintainerCanModify
+	return out
+}

@@ -1,0 +1,120 @@
+package fakegithub
+
+import (
+	"bytes"
+	"cmp"
+	"fmt"
+	"io"
+	"net/http"
+	"slices"
+	"strings"
+
+	"github.com/go-git/go-git/v5/plumbing/format/pktline"
+)
+
+const (
+	noCommit     = "0000000000000000000000000000000000000000"
+	workflowsDir = ".github/workflows"
+)
+
+// push is a request to git-receive-pack.
+type push struct {
+	updates  []refUpdate
+	sideband bool
+	pack     string
+}
+
+type refUpdate struct{ old, new, ref string }
+
+// rejection is why GitHub turns a push down. The zero value accepts it.
+type rejection struct {
+	reason string // the ref's status, which git shows in brackets
+	remote string // what git shows after "remote:"
+}
+
+// receivePush applies GitHub's rules, then lets git take the push. The rules are
+// not in a hook because a hook cannot set the status that a client gets for a ref.
+func (r *Repo) receivePush(w http.ResponseWriter, req *http.Request, caller grant) {
+	r.server.mu.Lock()
+	defer r.server.mu.Unlock()
+	body, _ := io.ReadAll(req.Body) // already in memory
+	req.Body = io.NopCloser(bytes.NewReader(body))
+
+	p := parsePush(body)
+	if p.pack != "" {
+		// The rules need the objects. If they are corrupt, git says so below.
+		_, _ = r.git.reading(p.pack).try("index-pack", "--stdin", "--fix-thin")
+	}
+	for _, update := range p.updates {
+		if why := r.checkUpdate(update, caller); why.reason != "" {
+			p.reject(w, why)
+			return
+		}
+	}
+	r.backend(w, req)
+	r.server.followBranches()
+}
+
+func parsePush(body []byte) push {
+	var p push
+	rest := bytes.NewBuffer(body)
+	for lines := pktline.NewScanner(rest); lines.Scan() && len(lines.Bytes()) > 0; {
+		command, capabilities, _ := strings.Cut(string(lines.Bytes()), "\x00")
+		p.sideband = p.sideband || strings.Contains(capabilities, "side-band")
+		if f := strings.Fields(command); len(f) == 3 { // a "shallow" line has two
+			p.updates = append(p.updates, refUpdate{old: f[0], new: f[1], ref: f[2]})
+		}
+	}
+	p.pack = rest.String()
+	return p
+}
+
+func (r *Repo) checkUpdate(u refUpdate, caller grant) rejection {
+	if strings.HasPrefix(u.ref, "refs/pull/") {
+		return rejection{reason: "deny updating a hidden ref"}
+	}
+	if branch, ok := strings.CutPrefix(u.ref, "refs/heads/"); ok && slices.Contains(r.settings.Protected, branch) {
+		return rejection{
+			reason: "protected branch hook declined",
+			remote: "error: GH006: Protected branch update failed for " + u.ref + ".\nerror: Changes must be made through a pull request.\n",
+		}
+	}
+	if caller.on(r).Workflows != Write {
+		if file := r.changedWorkflow(u); file != "" {
+			return rejection{reason: "refusing to allow a GitHub App to create or update workflow `" + file + "` without `workflows` permission"}
+		}
+	}
+	return rejection{}
+}
+
+// changedWorkflow names a workflow file that a new commit changes, or that the
+// update carries into its branch from elsewhere; or none.
+func (r *Repo) changedWorkflow(u refUpdate) string {
+	if u.new == noCommit {
+		return ""
+	}
+	// These fail only for want of a commit: there is no old one, or git will refuse the push.
+	made, _ := r.git.try("log", "--format=", "--name-only", "-z", u.new, "--not", "--all", "--", workflowsDir)
+	carried, _ := r.git.try("diff", "--name-only", "-z", u.old, u.new, "--", workflowsDir)
+	file, _, _ := strings.Cut(cmp.Or(made, carried), "\x00")
+	return file
+}
+
+// reject answers as git-receive-pack would, turning down every ref.
+func (p push) reject(w http.ResponseWriter, why rejection) {
+	const flush, dataBand, messageBand = "0000", "\x01", "\x02"
+	packet := func(payload string) string { return fmt.Sprintf("%04x%s", len(payload)+4, payload) }
+	report := packet("unpack ok\n")
+	for _, u := range p.updates {
+		report += packet("ng " + u.ref + " " + why.reason + "\n")
+	}
+	report += flush
+	if p.sideband {
+		report = packet(dataBand+report) + flush
+		if why.remote != "" {
+			report = packet(messageBand+why.remote) + report
+		}
+	}
+	w.Header().Set("Content-Type", "application/x-git-receive-pack-result")
+	fmt.Fprint(w, report)
+}

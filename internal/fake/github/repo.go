@@ -1,0 +1,107 @@
+package fakegithub
+
+import (
+	"net/http"
+	"path/filepath"
+	"strconv"
+	"strings"
+
+	"github.com/google/go-github/v62/github"
+)
+
+// DefaultBranch is every repository's default branch.
+const DefaultBranch = "main"
+
+// Repo is a repository on the fake.
+type Repo struct {
+	Owner, Name string
+	FullName    string // OWNER/NAME
+	URL         string // its page, and its git remote
+
+	server *Server
+	id     int64
+	git    gitRunner
+	parent *Repo // of a fork
+
+	settings Settings
+	pulls    []*Pull // in order of their numbers
+}
+
+// Settings are what a repository's administrator can change. The zero value is a
+// private repository with no rules and nobody to ask for a review.
+type Settings struct {
+	Public             bool
+	Protected          []string // branches that refuse every push
+	ForbidActionsPulls bool     // "Allow GitHub Actions to create and approve pull requests" is off
+	NoDrafts           bool     // its plan has no draft pull requests
+	Collaborators      []string
+	Teams              []string // slugs of the teams with access
+}
+
+// CreateRepo makes the repository OWNER/NAME, with files in one commit by its owner.
+func (s *Server) CreateRepo(fullName string, files Files) *Repo {
+	r := s.addRepo(fullName, nil)
+	r.Commit(DefaultBranch, Change{Message: "Initial commit", Write: files})
+	return r
+}
+
+// CreateRepoFromDir is CreateRepo with what `git add --all` takes from a folder.
+func (s *Server) CreateRepoFromDir(fullName, dir string) *Repo {
+	r := s.addRepo(fullName, nil)
+	r.Commit(DefaultBranch, Change{Message: "Initial commit", Dir: dir})
+	return r
+}
+
+// Fork makes a public copy of the repository's branches for owner.
+func (r *Repo) Fork(owner string) *Repo {
+	fork := r.server.addRepo(owner+"/"+r.Name, r)
+	fork.Configure(Settings{Public: true})
+	fork.git.run("fetch", "--quiet", r.git.dir, "refs/heads/*:refs/heads/*")
+	return fork
+}
+
+// Configure replaces the repository's settings.
+func (r *Repo) Configure(settings Settings) {
+	r.server.mu.Lock()
+	defer r.server.mu.Unlock()
+	r.settings = settings
+}
+
+func (s *Server) addRepo(fullName string, parent *Repo) *Repo {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	owner, name, _ := strings.Cut(fullName, "/")
+	if owner == "" || name == "" || s.repos[strings.ToLower(fullName)] != nil {
+		s.report("cannot create %q: a repository needs an unused OWNER/NAME", fullName)
+	}
+	r := &Repo{Owner: owner, Name: name, FullName: fullName, URL: s.URL + "/" + fullName, server: s, id: s.nextID(), parent: parent}
+	r.git = gitRunner{server: s, dir: filepath.Join(s.root, strconv.FormatInt(r.id, 10))}
+	gitRunner{server: s, dir: s.root}.run("init", "--quiet", "--bare", "--template=", "--initial-branch="+DefaultBranch, r.git.dir)
+	s.repos[strings.ToLower(fullName)] = r
+	return r
+}
+
+func getRepo(c *call) reply {
+	body := c.repo.render()
+	// GitHub may say this to an installation token that can push.
+	body.Permissions = map[string]bool{"admin": false, "maintain": false, "push": false, "triage": false, "pull": false}
+	return reply{status: http.StatusOK, body: body}
+}
+
+func (r *Repo) apiURL() string { return r.server.APIURL + "/repos/" + r.FullName }
+
+func (r *Repo) render() *github.Repository {
+	return &github.Repository{
+		ID: &r.id, Name: &r.Name, FullName: &r.FullName, Owner: renderUser(r.Owner),
+		URL: new(r.apiURL()), HTMLURL: &r.URL, CloneURL: new(r.URL + ".git"),
+		DefaultBranch: new(DefaultBranch), Private: new(!r.settings.Public), Fork: new(r.parent != nil),
+	}
+}
+
+func renderUser(login string) *github.User {
+	kind := "User"
+	if strings.HasSuffix(login, "[bot]") {
+		kind = "Bot"
+	}
+	return &github.User{Login: &login, Type: &kind}
+}

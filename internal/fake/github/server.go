@@ -1,0 +1,109 @@
+// Package fakegithub is a stateful stand-in for GitHub, with real git behind it.
+//
+// It serves the REST API under /api/v3 and git under /OWNER/NAME. It checks each
+// request against GitHub's OpenAPI description and the token's scope, and refuses
+// what GitHub refuses, in GitHub's words. A request that is invalid or that it
+// does not know goes to the Reporter, and so fails the test.
+//
+// The methods that arrange and inspect its state return no errors: they too tell
+// the Reporter, and return zero values. All are safe for concurrent use.
+package fakegithub
+
+import (
+	"fmt"
+	"net/http"
+	"net/http/httptest"
+	"os"
+	"os/exec"
+	"sync"
+)
+
+const apiPrefix = "/api/v3"
+
+// Reporter is told of every mistake. A *testing.T is one.
+type Reporter interface {
+	Errorf(format string, args ...any)
+}
+
+// Server is a running fake.
+type Server struct {
+	URL    string // as in GITHUB_SERVER_URL
+	APIURL string // as in GITHUB_API_URL
+
+	reporter Reporter
+	listener *httptest.Server
+	root     string // holds the bare repositories
+	gitPath  string
+	traffic  traffic
+
+	mu     sync.Mutex       // guards what follows, each Repo's state, and every change to a ref
+	repos  map[string]*Repo // by full name, in lower case
+	grants map[string]grant // by token
+	lastID int64
+}
+
+// Start serves an empty GitHub on loopback. The caller must Close it.
+func Start(reporter Reporter) (*Server, error) {
+	gitPath, err := exec.LookPath("git")
+	if err != nil {
+		return nil, fmt.Errorf("starting the fake GitHub: %w", err)
+	}
+	s := &Server{reporter: reporter, gitPath: gitPath, repos: map[string]*Repo{}, grants: map[string]grant{}}
+	handler, err := s.handler()
+	if err != nil {
+		return nil, fmt.Errorf("starting the fake GitHub: %w", err)
+	}
+	if s.root, err = os.MkdirTemp("", "fakegithub-"); err != nil {
+		return nil, fmt.Errorf("starting the fake GitHub: %w", err)
+	}
+	s.listener = httptest.NewUnstartedServer(handler)
+	s.URL = "http://" + s.listener.Listener.Addr().String()
+	s.APIURL = s.URL + apiPrefix
+	s.listener.Start()
+	return s, nil
+}
+
+// Close waits for requests under way, stops serving and removes the repositories.
+func (s *Server) Close() {
+	s.listener.Close()
+	if err := os.RemoveAll(s.root); err != nil {
+		s.report("removing the repositories: %v", err)
+	}
+}
+
+func (s *Server) handler() (http.Handler, error) {
+	api := http.NewServeMux()
+	api.HandleFunc("/", s.serveUnknown)
+	for _, route := range routes() {
+		op, err := findOperation(route.id)
+		if err != nil {
+			return nil, err
+		}
+		api.Handle(op.Method+" "+apiPrefix+op.Path, s.observe(route.id, s.serveAPI(route, op)))
+	}
+
+	mux := http.NewServeMux()
+	mux.HandleFunc("/", s.serveUnknown)
+	mux.HandleFunc("/{owner}/{repo}/{rest...}", func(w http.ResponseWriter, r *http.Request) {
+		if r.PathValue("owner") == "api" {
+			api.ServeHTTP(w, r)
+		} else {
+			s.serveGit(w, r)
+		}
+	})
+	return mux, nil
+}
+
+func (s *Server) serveUnknown(w http.ResponseWriter, r *http.Request) {
+	s.report("unknown request %s %s", r.Method, r.URL.RequestURI())
+	notFound().write(w)
+}
+
+func (s *Server) report(format string, args ...any) {
+	s.reporter.Errorf("fake GitHub: "+format, args...)
+}
+
+func (s *Server) nextID() int64 {
+	s.lastID++
+	return s.lastID
+}

@@ -1,0 +1,99 @@
+package fakegithub
+
+import (
+	"crypto/rand"
+	"net/http"
+	"strings"
+)
+
+// ActionsBot is the account behind a workflow's GITHUB_TOKEN.
+const ActionsBot = "github-actions[bot]"
+
+// Level is how much of one thing a token may do.
+type Level int
+
+// Each level includes those before it.
+const (
+	None Level = iota
+	Read
+	Write
+)
+
+// Permissions is a token's scope, as in a workflow's permissions block.
+type Permissions struct {
+	Contents, PullRequests, Issues, Workflows, Actions Level
+}
+
+// grant is what a token stands for. The zero value is an anonymous caller.
+type grant struct {
+	login       string
+	repo        *Repo
+	permissions Permissions
+}
+
+// Token returns a new GITHUB_TOKEN for the repository. Like the real one, it
+// cannot have the Workflows permission.
+func (r *Repo) Token(p Permissions) string {
+	if p.Workflows != None {
+		r.server.report("GITHUB_TOKEN cannot have the workflows permission; use TokenFor")
+	}
+	return r.TokenFor(ActionsBot, p)
+}
+
+// TokenFor returns a new token for the repository that acts as login: a person,
+// or an App if it ends in "[bot]".
+func (r *Repo) TokenFor(login string, p Permissions) string {
+	r.server.mu.Lock()
+	defer r.server.mu.Unlock()
+	token := "ghs_" + (rand.Text() + rand.Text())[:36]
+	r.server.grants[token] = grant{login: login, repo: r, permissions: p}
+	return token
+}
+
+// Revoke makes a token unknown, as if it had expired.
+func (s *Server) Revoke(token string) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	delete(s.grants, token)
+}
+
+// identify returns who sent r, or false if its credentials are bad.
+func (s *Server) identify(r *http.Request) (grant, bool) {
+	header := r.Header.Get("Authorization")
+	if header == "" {
+		return grant{}, true
+	}
+	scheme, token, _ := strings.Cut(header, " ")
+	if user, password, ok := r.BasicAuth(); ok && user == "x-access-token" {
+		token = password
+	} else if !strings.EqualFold(scheme, "bearer") && !strings.EqualFold(scheme, "token") || !strings.HasPrefix(r.URL.Path, apiPrefix) {
+		return grant{}, false
+	}
+	g, known := s.grants[token]
+	return g, known
+}
+
+// visibleRepo returns the repository in r's path, if it exists and caller may know so.
+func (s *Server) visibleRepo(r *http.Request, caller grant) *Repo {
+	repo := s.repos[strings.ToLower(r.PathValue("owner")+"/"+r.PathValue("repo"))]
+	if repo == nil || repo != caller.repo && !repo.settings.Public {
+		return nil
+	}
+	return repo
+}
+
+func (g grant) anonymous() bool { return g.login == "" }
+
+// on returns what the caller may do to repo.
+func (g grant) on(repo *Repo) Permissions {
+	var p Permissions
+	if g.repo == repo {
+		p = g.permissions
+	}
+	if repo.settings.Public {
+		for _, level := range []*Level{&p.Contents, &p.PullRequests, &p.Issues, &p.Actions} {
+			*level = max(*level, Read)
+		}
+	}
+	return p
+}
