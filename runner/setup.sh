@@ -160,8 +160,6 @@ build_base() { quietly docker build --force-rm --network host --tag "glovebox-ba
 # Agents run in these images, so a mirror's password must stay out of them.
 without_credentials() { sed -E 's#://[^/@]*@#://#g'; }
 
-ca_bundle() { echo "${SSL_CERT_FILE:-$SYSTEM_BUNDLE}"; }
-
 # debian_sources prints nothing on another system; mmdebstrap then picks its own.
 debian_sources() {
   # shellcheck disable=SC2016 # apt fills these in, not the shell
@@ -183,7 +181,7 @@ make_debian_base() {
   # The bundle goes where update-ca-certificates will keep it in later layers.
   quietly mmdebstrap --variant=minbase --include=ca-certificates \
     --dpkgopt='path-exclude=/usr/share/'{doc,info,locale,man}'/*' --dpkgopt=force-unsafe-io \
-    --customize-hook="upload $(ca_bundle) /usr/local/share/ca-certificates/machine.crt" \
+    --customize-hook="upload ${SSL_CERT_FILE:-$SYSTEM_BUNDLE} /usr/local/share/ca-certificates/machine.crt" \
     --customize-hook="chroot \"\$1\" update-ca-certificates" \
     "$DEBIAN_SUITE" "$1.tar" "${sources[@]}"
   quietly docker import \
@@ -225,9 +223,8 @@ make_node_base() {
     rm -rf conda-meta etc share lib/{cmake,icu,pkgconfig} lib/node_modules/npm/{docs,man} lib/*.a
     find include -mindepth 1 -maxdepth 1 ! -name node -exec rm -rf {} +
     find bin -mindepth 1 ! -name node ! -name npm ! -name npx ! -name corepack -delete
-    install -m 644 "$(ca_bundle)" ssl/cacert.pem
-    mkdir etc
-    echo "registry=$(npm config get registry | without_credentials)" >etc/npmrc
+    # npm's built-in configuration, which it reads whatever the prefix is.
+    echo "registry=$(npm config get registry | without_credentials)" >>lib/node_modules/npm/npmrc
   )
   build_base node "$1" <<END
 FROM glovebox-base/debian
