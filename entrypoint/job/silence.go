@@ -3,6 +3,7 @@ package job
 import (
 	"context"
 	"errors"
+	"iter"
 	"net"
 	"sync/atomic"
 	"time"
@@ -14,6 +15,8 @@ const (
 	busyShare = 10
 	// checksPerLimit sets how late silence can be noticed.
 	checksPerLimit = 10
+	// acceptPause is the wait after the kernel could not hand over a connection.
+	acceptPause = 5 * time.Millisecond
 )
 
 var errSilent = errors.New("no activity")
@@ -29,8 +32,20 @@ func (a *Activity) Write(p []byte) (int, error) {
 	return len(p), nil
 }
 
-// Watch returns conn with its traffic, either way, counted as signs of life.
-func (a *Activity) Watch(conn *net.TCPConn) net.Conn { return watched{conn, conn, a} }
+// Accept yields listener's connections until ctx ends, which closes it. Their
+// traffic, either way, counts as signs of life.
+func (a *Activity) Accept(ctx context.Context, listener *net.TCPListener) iter.Seq[net.Conn] {
+	context.AfterFunc(ctx, func() { _ = listener.Close() })
+	return func(yield func(net.Conn) bool) {
+		for ctx.Err() == nil {
+			if conn, err := listener.AcceptTCP(); err != nil {
+				time.Sleep(acceptPause)
+			} else if !yield(watched{conn, conn, a}) {
+				return
+			}
+		}
+	}
+}
 
 type watched struct {
 	net.Conn // not the TCPConn, whose ReadFrom and WriteTo would bypass the count

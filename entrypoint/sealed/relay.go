@@ -2,19 +2,14 @@ package sealed
 
 import (
 	"context"
-	"errors"
 	"fmt"
 	"net"
 	"slices"
-	"time"
 
 	"github.com/glovebox/glovebox/entrypoint/job"
 	"github.com/glovebox/glovebox/internal/contract"
 	"github.com/glovebox/glovebox/internal/pipe"
 )
-
-// acceptPause is the wait after the kernel could not hand over a connection.
-const acceptPause = 50 * time.Millisecond
 
 // relay carries connections from the sandbox's loopback up the pipe.
 type relay struct {
@@ -46,34 +41,23 @@ func (r *relay) listenAt(ctx context.Context, ip net.IP, port int) error {
 	if err != nil {
 		return err
 	}
-	context.AfterFunc(ctx, func() { _ = listener.Close() })
-	go r.accept(listener, port)
+	go func() {
+		for conn := range r.activity.Accept(ctx, listener) {
+			r.slots <- struct{}{} // meanwhile, further connections wait in the kernel's queue
+			go func() {
+				r.carry(conn, port)
+				<-r.slots
+			}()
+		}
+	}()
 	return nil
 }
 
-func (r *relay) accept(listener *net.TCPListener, port int) {
-	for {
-		conn, err := listener.AcceptTCP()
-		if errors.Is(err, net.ErrClosed) {
-			return
-		}
-		if err != nil {
-			time.Sleep(acceptPause)
-			continue
-		}
-		r.slots <- struct{}{} // meanwhile, further connections wait in the kernel's queue
-		go func() {
-			r.carry(conn, port)
-			<-r.slots
-		}()
-	}
-}
-
-func (r *relay) carry(conn *net.TCPConn, port int) {
+func (r *relay) carry(conn net.Conn, port int) {
 	stream, err := r.pipe.Call(contract.OpConnect, contract.Connect{Port: port})
 	if err != nil {
 		_ = conn.Close()
 		return
 	}
-	pipe.Join(r.activity.Watch(conn), stream)
+	pipe.Join(conn, stream)
 }
