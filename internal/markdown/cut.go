@@ -86,9 +86,13 @@ func (o openBlocks) ending() string {
 	return ending
 }
 
-// endingSize is at least the length of the ending, which would be slow to build for every line.
+// endingSize is the length of the ending, which would be slow to build for every line.
 func (o openBlocks) endingSize() int {
-	return len("\n") + len(o.prefix) + len(o.fence) + o.details*len(endDetails) + len(cutNote)
+	size := o.details*len(endDetails) + len(cutNote)
+	if o.fence != "" {
+		size += len("\n") + len(o.prefix) + len(o.fence)
+	}
+	return size
 }
 
 // startOf returns at most size bytes that show the start of the next line and open or close nothing.

@@ -31,10 +31,11 @@ type inlineWriter struct {
 	out     strings.Builder
 	pending strings.Builder // literal text since the last markup, which is judged as a whole
 	inLink  bool
+	inCell  bool
 }
 
 func (d *document) inlines(parent ast.Node) string {
-	w := inlineWriter{document: d}
+	w := inlineWriter{document: d, inCell: parent.Kind() == gfm.KindTableCell}
 	w.children(parent)
 	w.markup("")
 	d.closing.scan("\n")
@@ -110,6 +111,9 @@ func (w *inlineWriter) code(node *ast.CodeSpan) {
 		}
 	}
 	code := strings.ReplaceAll(content.String(), "\n", " ")
+	if w.inCell { // goldmark's own pass for this is quadratic
+		code = strings.ReplaceAll(code, `\|`, "|")
+	}
 	span, ok := codeSpan(code)
 	if !ok {
 		w.pending.WriteString(code)
@@ -150,6 +154,7 @@ func (w *inlineWriter) autoLink(node *ast.AutoLink) {
 	}
 	w.openLink("<")
 	w.markup(url + ">")
+	w.closing.scan(url) // it shows, and may end in a keyword
 }
 
 // link writes what label writes, as a link to url if it may be one.

@@ -45,7 +45,6 @@ func parse(source []byte) ast.Node {
 			util.Prioritized(parser.LinkReferenceParagraphTransformer, 100),
 			util.Prioritized(denseTables{extension.NewTableParagraphTransformer()}, 200),
 		),
-		parser.WithASTTransformers(util.Prioritized(extension.NewTableASTTransformer(), 0)),
 	).Parse(text.NewReader(source))
 }
 

@@ -41,8 +41,7 @@ func (c *closingBreaker) scan(piece string) string {
 		start, end := keyword[0], keyword[1]
 		switch {
 		case end == len(text):
-			c.tail = text[start:min(end, start+longestKeyword+1)]
-			c.tail = strings.ToValidUTF8(c.tail, " ")
+			c.tail = strings.ToValidUTF8(text[start:min(end, start+longestKeyword+1)], " ")
 		case end >= done && issueReference.MatchString(text[end:min(len(text), end+longestReference)]):
 			out.WriteString(text[done:end] + zeroWidth)
 			done = end

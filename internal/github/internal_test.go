@@ -1,0 +1,47 @@
+package github
+
+import (
+	"context"
+	"errors"
+	"net/http"
+	"net/http/httptest"
+	"net/url"
+	"slices"
+	"testing"
+	"time"
+
+	gh "github.com/google/go-github/v62/github"
+)
+
+func TestAllPages(t *testing.T) {
+	t.Parallel()
+	threePages := func(options gh.ListOptions) ([]int, *gh.Response, error) {
+		page := max(options.Page, 1)
+		return []int{page}, &gh.Response{NextPage: (page + 1) % 4}, nil
+	}
+	if got, err := allPages(3, threePages); !slices.Equal(got, []int{1, 2, 3}) || err != nil {
+		t.Errorf("within the cap: %v, %v", got, err)
+	}
+	if got, err := allPages(2, threePages); !slices.Equal(got, []int{1, 2}) || err == nil || err.Error() != "the list goes on past the limit of 2 pages" {
+		t.Errorf("past the cap: %v, %v", got, err)
+	}
+}
+
+func TestSilentServerTimesOut(t *testing.T) {
+	t.Parallel()
+	server := httptest.NewServer(http.HandlerFunc(func(_ http.ResponseWriter, r *http.Request) { <-r.Context().Done() }))
+	defer server.Close()
+	client := http.Client{Transport: &transport{
+		next:    server.Client().Transport,
+		origin:  new(url.URL),
+		timeout: time.Millisecond,
+		wait:    func(context.Context, time.Duration) error { return nil },
+	}}
+	resp, err := client.Get(server.URL)
+	if err == nil {
+		resp.Body.Close()
+	}
+	if !errors.Is(err, errNoAnswer) || errors.Is(err, context.DeadlineExceeded) {
+		t.Errorf("error = %v, want no answer, distinct from the caller's deadline", err)
+	}
+}
