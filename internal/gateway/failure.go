@@ -13,7 +13,11 @@ import (
 	"github.com/glovebox/glovebox/internal/contract"
 )
 
-const maxQuoted = 300 // characters of a provider's message
+const (
+	maxQuoted = 300 // characters of a provider's message
+	// A shorter key is a stand-in for a server that needs none. Hiding "x" would only garble replies.
+	minSecret = 8
+)
 
 // apiError has the fields of all three providers' errors.
 type apiError struct {
@@ -101,7 +105,7 @@ func (m *Model) quote(text string) string {
 }
 
 func (m *Model) hideKey(text string) string {
-	if m.key == "" {
+	if len(m.key) < minSecret {
 		return text
 	}
 	return strings.ReplaceAll(text, m.key, "***")

@@ -48,7 +48,7 @@ func foldKey(key string) string {
 // what two parsers could read differently.
 type walker struct {
 	skip  func(path) bool
-	visit func(path, json.Token) error // an object comes as json.Delim('{'), before its members
+	visit func(path, json.Token) error // an object comes as json.Delim('{'), an empty array as null
 	json  *json.Decoder
 }
 
@@ -82,6 +82,11 @@ func (w walker) value(p path, depth int) error {
 }
 
 func (w walker) elements(p path, depth int) error {
+	if !w.json.More() {
+		if err := w.visit(p, nil); err != nil {
+			return err
+		}
+	}
 	for w.json.More() {
 		if err := w.value(p, depth); err != nil {
 			return err

@@ -1,0 +1,90 @@
+package gateway
+
+import (
+	"fmt"
+	"net/http"
+	"strings"
+	"sync/atomic"
+	"testing"
+
+	"github.com/glovebox/glovebox/internal/contract"
+)
+
+func TestProviderErrorsArePassedOnAndExplained(t *testing.T) {
+	t.Parallel()
+	const no = `{"error":{"message":"no\n\u001bthanks"}}`
+	for _, c := range []struct {
+		provider contract.Provider
+		status   int
+		body     string
+		cause    contract.Cause
+		text     string
+		stops    bool
+	}{
+		{contract.Anthropic, 401, no, contract.CauseAuth, "Anthropic answered 401 (no thanks): check that anthropic-api-key", true},
+		{contract.Gemini, 400, `[{"error":{"code":400,"details":[{"reason":"API_KEY_INVALID"}]}}]`, contract.CauseAuth, "gemini-api-key", true},
+		{contract.Gemini, 400, no, contract.CauseAgent, "400 (no thanks)", false},
+		{contract.Anthropic, 403, no, contract.CauseAuth, "permission", false},
+		{contract.Anthropic, 404, no, contract.CauseModelAccess, "the model m", false},
+		{contract.OpenAI, 403, `{"error":{"code":"model_not_found"}}`, contract.CauseModelAccess, "the model m", false},
+		{contract.OpenAI, 429, no, contract.CauseRateLimit, "rate limit", false},
+		{contract.OpenAI, 429, `{"error":{"code":"insufficient_quota"}}`, contract.CauseRateLimit, "add credit", false},
+		{contract.Anthropic, 400, `{"error":{"message":"Your credit balance is too low"}}`, contract.CauseRateLimit, "add credit", false},
+		{contract.OpenAI, 503, strings.Repeat("é", 999), contract.CauseAgent, "(" + strings.Repeat("é", maxQuoted) + "…)", false},
+		{contract.Anthropic, 200, events(`{"type":"error","error":{"type":"overloaded_error","message":"busy"}}`), contract.CauseAgent, "busy", false},
+		{contract.OpenAI, 200, events(`{"type":"response.failed","response":{"error":{"code":"rate_limit_exceeded","message":"slow"}}}`), contract.CauseRateLimit, "slow", false},
+		{contract.OpenAI, 200, events(`{"type":"error","code":"insufficient_quota","message":"broke"}`), contract.CauseRateLimit, "broke", false},
+		{contract.Gemini, 200, events(`{"error":{"code":429,"message":"slow"}}`), contract.CauseRateLimit, "slow", false},
+	} {
+		m := newModel(t, ModelConfig{Provider: c.provider}, reply(c.status, c.body))
+		wantAnswer(t, post(m, pathFor(c.provider), ask), c.status, c.body)
+		wantFailure(t, m.LastFailure(), c.cause, c.text)
+		wantStopped(t, m, c.stops)
+		if got := m.Usage(); got.Turns != 0 || got.Tokens.Counted() != 0 {
+			t.Errorf("%s: usage = %+v", c.body, got)
+		}
+	}
+}
+
+func TestTheKeyNeverComesBack(t *testing.T) {
+	t.Parallel()
+	for _, padding := range []int{0, maxErrorBytes - len(realKey) + 2} {
+		m := newModel(t, ModelConfig{}, func(w http.ResponseWriter, r *http.Request) {
+			key := r.Header.Get("X-Api-Key")
+			w.Header().Set("Request-Id", "for "+key)
+			w.Header().Set("Set-Cookie", key)
+			reply(http.StatusUnauthorized, strings.Repeat(" ", padding)+key)(w, r)
+		})
+		w := post(m, messages, ask)
+		if all := fmt.Sprint(w.Header(), w.Body, m.Err()); w.Code != http.StatusUnauthorized || strings.Contains(all, realKey[:10]) {
+			t.Errorf("the client got %d %s", w.Code, strings.TrimSpace(all))
+		}
+		if got := w.Header().Get("Request-Id"); padding == 0 && got != "for ***" {
+			t.Errorf("Request-Id = %q", got)
+		}
+	}
+}
+
+func TestRepliesThatCannotBeMeteredAreWithheld(t *testing.T) {
+	t.Parallel()
+	for text, c := range map[string]struct {
+		status      int
+		name, value string
+	}{
+		"follows no redirect": {http.StatusTemporaryRedirect, "Location", "/elsewhere"},
+		"compressed reply":    {http.StatusOK, "Content-Encoding", "br"},
+	} {
+		var requests atomic.Int32
+		m := newModel(t, ModelConfig{}, func(w http.ResponseWriter, _ *http.Request) {
+			requests.Add(1)
+			w.Header().Set(c.name, c.value)
+			w.WriteHeader(c.status)
+		})
+		w := post(m, messages, ask)
+		wantAnswer(t, w, http.StatusBadGateway, text)
+		wantFailure(t, m.LastFailure(), contract.CauseSettings, "model-url")
+		if requests.Load() != 1 || w.Header().Get(c.name) != "" {
+			t.Errorf("%d requests; headers %v", requests.Load(), w.Header())
+		}
+	}
+}
