@@ -102,6 +102,8 @@ func TestFileProblemsNameTheLineAndTheCure(t *testing.T) {
 		{"defaults:\n  model: [a]", 2, "found a list"},
 		{"defaults:\n  timeout: 30", 2, "30m or 30s"},
 		{"defaults:\n  title: caf\xe9", 2, "save the file as UTF-8"},
+		{"version:\u00a01\ndefaults:", 1, "no-break"},
+		{"```yaml\nversion: 1\n```", 1, "Markdown fence"},
 		{"tasks:\n  - docs", 2, "no dashes"},
 		{"tasks:\n  my docs: {}", 2, "cannot name a task"},
 		{"tasks:\n  a: {schedule: weekly}", 2, "five cron fields"},
@@ -141,7 +143,7 @@ func TestTheSchemaAgreesWithTheParser(t *testing.T) {
 	}
 	for text, valid := range map[string]bool{
 		sample: true, "": true, strings.TrimPrefix(strings.Split(string(page), "```")[1], "yaml"): true,
-		"version: 2": false, "defaults: {modle: x}": false, "defaults: {filesystem: read-write}": false,
+		"version: 2": false, "defaults: {modl: x}": false, "defaults: {filesystem: read-write}": false,
 		"tasks: {a: {github-token: x}}": false, "defaults: {schedule: 0 6 * * 1}": false, "defaults: {timeout: 30}": false,
 	} {
 		var document any

@@ -86,7 +86,7 @@ func TestFlagHelp(t *testing.T) {
 func TestSuggest(t *testing.T) {
 	t.Parallel()
 	for typed, want := range map[string]string{
-		"--modle": "model", "allowed-hosts": "allow-hosts", "MAX_TURNS": "max-turns", "timeout-minutes": "timeout",
+		"--moedl": "model", "allowed-hosts": "allow-hosts", "MAX_TURNS": "max-turns", "timeout-minutes": "timeout",
 		"label": "labels", "max-cost": "max-cost-usd", "zebra": "", "": "", "github-token": "",
 	} {
 		wantEqual(t, typed, Suggest(typed), want)

@@ -76,20 +76,27 @@ func spend(node *yaml.Node, budget int) int {
 var (
 	syntaxError  = regexp.MustCompile(`(?s)^(?:yaml: )?(?:line (\d+): )?(.*)`)
 	tabIndent    = regexp.MustCompile(`^ *\t\s*\S`)
+	oddSpace     = regexp.MustCompile(`^ *([\w-]+:|-)?[^\PZ ]`)
 	unquotedStar = regexp.MustCompile(`(^\s*- |: |[\[,])\s*\*`)
 )
 
 // refuseSyntax adds a cure to the parser's error. The parser often names the
-// line where the enclosing block starts, or none, so the usual causes are looked
-// for from there on.
+// line where the enclosing block starts, the one after the mistake, or none, so
+// the usual causes are looked for from just above it.
 func (r *reader) refuseSyntax(err error, source []string) {
 	match := syntaxError.FindStringSubmatch(err.Error())
 	line, _ := strconv.Atoi(match[1])
 	line, what := max(line, 1), match[2]
 	aboutTab := strings.Contains(what, "tab character") || strings.Contains(what, "cannot start any token")
 	aboutAlias := strings.Contains(what, "unknown anchor") || strings.Contains(what, "alphabetic or numeric")
-	for i := line - 1; i < len(source); i++ {
+	for i := max(line-2, 0); i < len(source); i++ {
 		switch {
+		case strings.HasPrefix(source[i], "```"):
+			r.refuse(i+1, "the line is a Markdown fence, not YAML: remove it and the one that closes it")
+			return
+		case i <= line && oddSpace.MatchString(source[i]):
+			r.refuse(i+1, "the line has a no-break or other special space, which YAML takes for a letter: type a plain one")
+			return
 		case aboutTab && tabIndent.MatchString(source[i]):
 			r.refuse(i+1, "the line is indented with a tab, which YAML forbids: use spaces")
 			return

@@ -60,7 +60,7 @@ func packageManager(p *project, declared string) (manager, install string) {
 	byLockFile := name == "" && !strings.HasPrefix(declared, "npm@")
 	switch {
 	case name == "pnpm" || byLockFile && p.has("pnpm-lock.yaml"):
-		return "npx --yes pnpm" + version, installFrom(p, "pnpm-lock.yaml", "--frozen-lockfile")
+		return "npx --yes pnpm" + version, installFrom(p, "pnpm-lock.yaml", "--frozen-lockfile", "--no-lockfile")
 	case name != "yarn" && (!byLockFile || !p.has("yarn.lock")):
 		if p.has("package-lock.json", "npm-shrinkwrap.json") {
 			return "npm", "ci"
@@ -68,15 +68,16 @@ func packageManager(p *project, declared string) (manager, install string) {
 		return "npm", "install --no-package-lock"
 	case p.has(".yarnrc.yml") || version != "" && !strings.HasPrefix(version, "@1."):
 		// Since version 2, Yarn is published under another name.
-		return "npx --yes --package @yarnpkg/cli-dist" + version + " yarn", installFrom(p, "yarn.lock", "--immutable")
+		return "npx --yes --package @yarnpkg/cli-dist" + version + " yarn", installFrom(p, "yarn.lock", "--immutable", "--no-immutable")
 	default:
-		return "npx --yes yarn" + version, installFrom(p, "yarn.lock", "--frozen-lockfile")
+		return "npx --yes yarn" + version, installFrom(p, "yarn.lock", "--frozen-lockfile", "--no-lockfile")
 	}
 }
 
-func installFrom(p *project, lockFile, flag string) string {
+// installFrom chooses a flag by whether there is a lock file to keep to.
+func installFrom(p *project, lockFile, with, without string) string {
 	if p.has(lockFile) {
-		return "install " + flag
+		return "install " + with
 	}
-	return "install"
+	return "install " + without
 }

@@ -2,6 +2,7 @@ package starter
 
 import (
 	"regexp"
+	"slices"
 	"strings"
 )
 
@@ -29,13 +30,23 @@ func python(p *project) commands {
 			interpreter = "uv run --with pytest python"
 		}
 	} else if packages := pythonPackages(p, requirements, usesPytest); len(packages) > 0 {
-		c.Setup = []string{"uv venv " + venv, "uv pip install --python " + venv + " " + strings.Join(packages, " ")}
+		c.Setup = pipSetup(packages)
 		interpreter = venv + "/bin/python"
 	}
 	if test != "" {
 		c.Verify = []string{interpreter + " -m " + test}
 	}
 	return c
+}
+
+// pipSetup installs with pip, not uv, which would ignore a mirror that pip is configured to use.
+func pipSetup(packages []string) []string {
+	const install = venv + "/bin/pip install "
+	setup := []string{"python3 -m venv " + venv}
+	if slices.Contains(packages, "--group") { // the runner's pip is older than that flag
+		setup = append(setup, install+"--upgrade pip")
+	}
+	return append(setup, install+strings.Join(packages, " "))
 }
 
 // pythonTest is the module that runs the tests, with its arguments, or "" if there are none.
@@ -52,7 +63,7 @@ func pythonTest(p *project, usesPytest bool) string {
 	return ""
 }
 
-// pythonPackages are the arguments of `uv pip install`.
+// pythonPackages are the arguments of `pip install`.
 func pythonPackages(p *project, requirements []string, usesPytest bool) []string {
 	var args []string
 	for _, name := range requirements {

@@ -48,7 +48,7 @@ func start(t *testing.T, f files, agentName string) (settings.Settings, []byte) 
 func TestCommandsFitTheRepository(t *testing.T) {
 	t.Parallel()
 	const tested = `{"scripts": {"test": "jest"}}`
-	const pip = "uv venv ~/.venv; uv pip install --python ~/.venv "
+	const pip = "python3 -m venv ~/.venv; ~/.venv/bin/pip install "
 	for _, c := range []struct {
 		files         files
 		setup, verify string
@@ -57,7 +57,7 @@ func TestCommandsFitTheRepository(t *testing.T) {
 		{files{"package.json": "\ufeff" + `{"scripts": {"//": ["x"], "test": "jest", "lint": "eslint ."}}`, "package-lock.json": ""}, "npm ci", "npm run lint; npm test"},
 		{files{"package.json": `{"scripts": {"test": "echo \"Error: no test specified\" && exit 1", "lint": "eslint --fix ."}}`}, "npm install --no-package-lock", ""},
 		{files{"package.json": tested, "pnpm-lock.yaml": ""}, "npx --yes pnpm install --frozen-lockfile", "npx --yes pnpm test"},
-		{files{"package.json": `{"packageManager": "pnpm@9.1.0+sha512.ab"}`, "yarn.lock": ""}, "npx --yes pnpm@9.1.0 install", ""},
+		{files{"package.json": `{"packageManager": "pnpm@9.1.0+sha512.ab"}`, "yarn.lock": ""}, "npx --yes pnpm@9.1.0 install --no-lockfile", ""},
 		{files{"package.json": tested, "yarn.lock": ""}, "npx --yes yarn install --frozen-lockfile", "npx --yes yarn test"},
 		{files{"package.json": `{"packageManager": "yarn@4.5.0"}`, "yarn.lock": ""}, "npx --yes --package @yarnpkg/cli-dist@4.5.0 yarn install --immutable", ""},
 		{files{"package.json": `{"packageManager": "pnpm@$(id)"}`}, "npm install --no-package-lock", ""},
@@ -69,7 +69,7 @@ func TestCommandsFitTheRepository(t *testing.T) {
 			files{"pyproject.toml": "[project]\r\n[project.optional-dependencies]\r\ndocs = []\r\n\r\ntest = [\"pytest\"]\r\n"},
 			pip + `-e ".[test]" pytest`, "~/.venv/bin/python -m pytest",
 		},
-		{files{"pyproject.toml": "[project]\n[project.optional-dependencies]\n[dependency-groups]\ndev = []"}, pip + `-e "." --group dev`, ""},
+		{files{"pyproject.toml": "[project]\n[project.optional-dependencies]\n[dependency-groups]\ndev = []"}, pip + `--upgrade pip; ~/.venv/bin/pip install -e "." --group dev`, ""},
 		{files{"test_dates.py": ""}, "", "python3 -m unittest"},
 		{files{"tests/test_dates.py": ""}, "", "python3 -m unittest discover -s tests"},
 		{files{"pom.xml": ""}, "", "mvn --batch-mode test"},
