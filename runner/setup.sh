@@ -215,6 +215,8 @@ conda_install() {
 
 make_node_base() {
   need npm "to learn which registry this machine uses"
+  local registry
+  registry=$(npm config get registry) || die "npm does not tell its registry. If that URL holds a password, set npm_config_registry to one without."
   # Node finds its libraries beside itself. Only OpenSSL's folder is a fixed
   # path, and that is set to where the runner image keeps this tree.
   conda_install "$1" --always-copy --relocate-prefix /opt/glovebox/node "nodejs=$NODE_VERSION"
@@ -224,7 +226,7 @@ make_node_base() {
     find include -mindepth 1 -maxdepth 1 ! -name node -exec rm -rf {} +
     find bin -mindepth 1 ! -name node ! -name npm ! -name npx ! -name corepack -delete
     # npm's built-in configuration, which it reads whatever the prefix is.
-    echo "registry=$(npm config get registry | without_credentials)" >>lib/node_modules/npm/npmrc
+    echo "registry=$registry" | without_credentials >>lib/node_modules/npm/npmrc
   )
   build_base node "$1" <<END
 FROM glovebox-base/debian
