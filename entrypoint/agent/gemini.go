@@ -53,15 +53,20 @@ const ours = require("node:os").homedir() + "/.gemini/";
 const hide = (api, call, pattern, instead) => {
   const real = api[call];
   api[call] = (file, ...rest) =>
-    pattern.test(String(file)) && !String(file).startsWith(ours) ? instead(...rest) : real(file, ...rest);
+    pattern.test(String(file)) && !String(file).startsWith(ours) ? instead(file, ...rest) : real(file, ...rest);
 };
 const missing = () => Promise.reject(Object.assign(new Error("not found"), { code: "ENOENT" }));
-hide(fs.promises, "access", /\/GEMINI\.md$/, missing);
+const { access } = fs.promises;
+hide(fs.promises, "access", /\/GEMINI\.md$/, (file, mode) => (mode === fs.constants.R_OK ? missing() : access(file, mode)));
 hide(fs, "existsSync", /\/\.gemini\/(\.env|settings\.json)$/, () => false);
 hide(fs.promises, "stat", /\/\.(gemini|agents)\/skills$/, missing);
 hide(fs.promises, "readdir", /\/\.gemini\/(agents|policies)$/, async () => []);
 hide(fs, "readdir", /\/\.gemini\/commands$/, (...rest) => process.nextTick(rest.at(-1), null, []));
 require("node:module").syncBuiltinESMExports();
+
+// Every line on stderr becomes a warning in the log, and this one is no news.
+const write = process.stderr.write.bind(process.stderr);
+process.stderr.write = (text, ...rest) => write(String(text).startsWith("YOLO mode is enabled") ? "" : text, ...rest);
 `
 
 // geminiNoWeb is a policy against the tools that Google runs on its own servers.
@@ -90,7 +95,8 @@ func (g gemini) Launch(task contract.Task, site Site) (Launch, error) {
 		prompt = "/request " + prompt
 	}
 	argv := []string{
-		site.Node, "--require", path.Join(site.Home, geminiPreloadFile), site.module(g.Info().Package, "bundle/gemini.js"),
+		site.Node, "--no-warnings", "--require", path.Join(site.Home, geminiPreloadFile),
+		site.module(g.Info().Package, "bundle/gemini.js"),
 		"--output-format", "stream-json", "--yolo", "--skip-trust",
 		// Given no model, it pays a small one to choose.
 		"--model", ModelID(g, task.Model),
