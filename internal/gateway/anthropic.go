@@ -57,6 +57,9 @@ func (anthropic) reachesOut(p path, value json.Token) bool {
 		return outside(value, "custom", "bash_*", "text_editor_*", "computer_*", "memory_*", "tool_search_tool_*")
 	case p.endsIn("source.type"):
 		return outside(value, "base64", "text", "content")
+	case p.endsIn("type"): // beta features offer tools in new places
+		kind, _ := value.(string)
+		return matchesAny([]string{"web_search_2*", "web_fetch_2*", "code_execution_2*", "mcp_toolset*"}, kind)
 	}
 	return value != nil && (p.is("mcpservers", "container") || p.endsIn("source.url", "fileid"))
 }

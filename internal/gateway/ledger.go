@@ -11,7 +11,7 @@ import (
 )
 
 // DefaultMaxTokens is the ceiling for a run that sets none. It is there to end
-// a loop: an hour of real work, cache reads aside, takes a few million.
+// a loop: cache reads aside, it is twenty full contexts of the largest models.
 const DefaultMaxTokens int64 = 20_000_000
 
 const (

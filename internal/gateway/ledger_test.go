@@ -57,6 +57,17 @@ func TestACostLimitNeedsAPrice(t *testing.T) {
 	}
 }
 
+func TestTheSpeedThatARequestAsksForIsPriced(t *testing.T) {
+	t.Parallel()
+	for body, want := range map[string]float64{ask: 100, `{"model":"m","speed":"fast","service_tier":"auto"}`: 200} {
+		m := newModel(t, ModelConfig{Prices: Prices{"m": {Input: 1e6}}}, reply(http.StatusOK, answer))
+		post(m, messages, body)
+		if got := *m.Usage().CostUSD; got != want {
+			t.Errorf("%s costs %g, want %g", body, got, want)
+		}
+	}
+}
+
 // heldProvider gives each request the next status that it is sent; 0 is a failure to connect.
 type heldProvider struct {
 	statuses chan int

@@ -14,10 +14,12 @@ type longPrompt struct {
 }
 
 // listings holds list prices as read on 2026-12-25 from the models.dev catalogue
-// that ships in opencode 1.19.5, whose newest entry here is dated 2026-10-26.
-// Where the catalogue has no cache price, the input price stands in.
+// that ships in opencode 1.19.5, whose newest entry here is dated 2026-10-26; the
+// gpt-6.2 models are from its repository, github.com/anomalyco/models.dev. Where
+// the catalogue has no cache price, the input price stands in.
 //
-// It lacks claude-opus-5-6 and claude-sonnet-5-6. Their figures are those of
+// No price was found for gpt-6.3-astra, so it has none here. The catalogue also
+// lacks claude-opus-5-6 and claude-sonnet-5-6. Their figures are those of
 // the 5-5 models, which give exactly the costs that Claude Code 2.1.358 reports
 // for them; those reports had no cache writes.
 var listings = map[string]listing{
@@ -64,6 +66,8 @@ var listings = map[string]listing{
 	"gpt-6-sol":           {price: Price{2, 10, 0.2, 2.5}, long: longPrompt{272_000, 2, 1.5}},
 	"gpt-6.1-sol":         {price: Price{2, 10, 0.1, 2.5}, long: longPrompt{272_000, 2, 1.5}},
 	"gpt-6.1-terra":       {price: Price{1, 5, 0.05, 1.25}, long: longPrompt{272_000, 2, 1.5}},
+	"gpt-6.2-astra":       {price: Price{8, 40, 0.4, 10}, long: longPrompt{272_000, 2, 1.5}},
+	"gpt-6.2-sol":         {price: Price{2, 10, 0.1, 2.5}, long: longPrompt{272_000, 2, 1.5}},
 	"o3":                  {price: Price{2, 8, 0.5, 2}},
 	"o3-pro":              {price: Price{20, 80, 20, 20}},
 

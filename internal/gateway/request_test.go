@@ -115,6 +115,8 @@ func TestWaysRoundTheAllowlistNeedWebTools(t *testing.T) {
 				`"tools":[{"type":"not_invented_yet"}]`,
 				`"mcp_servers":[{"url":"https://a.test"}]`,
 				`"container":"c"`,
+				`"messages":[{"content":[{"type":"tool_addition","tool":{"definition":{"type":"not_invented_yet"}}}]}]`,
+				`"elsewhere":{"type":"web_search_20250305"}`,
 				`"messages":[{"content":[{"type":"tool_result","content":[{"type":"image","source":{"type":"url"}}]}]}]`,
 				`"messages":[{"content":[{"type":"document","source":{"type":"file"}}]}]`,
 			},
