@@ -48,6 +48,7 @@ func (i Installer) fetch(ctx context.Context, r Release, prefix string) error {
 	if err != nil {
 		return err
 	}
+	i.Log = func(string) {} // its output matters only as the reason for a failure
 	return i.run(ctx, "the installed program", process.Command{Argv: []string{program, "--version"}, Env: npm.Env, Dir: scratch})
 }
 

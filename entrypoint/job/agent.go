@@ -125,7 +125,9 @@ func (t *transcript) finish(code int) (message, failure string) {
 	t.stderr.Flush()
 	t.send(t.parser.Flush())
 	outcome := t.parser.Outcome(code)
-	if complaints := t.complaints.String(); outcome.Error != "" && complaints != "" {
+	// A reason that does not depend on the exit code is the stream's own.
+	explained := code != 0 && t.parser.Outcome(0).Error == outcome.Error
+	if complaints := t.complaints.String(); outcome.Error != "" && !explained && complaints != "" {
 		outcome.Error += "\n" + complaints
 	}
 	return process.Cut(outcome.Message, contract.MaxFinalMessage), process.Cut(outcome.Error, contract.MaxEventText)
