@@ -1,0 +1,43 @@
+package git
+
+import (
+	"context"
+	"encoding/base64"
+	"fmt"
+	"os"
+)
+
+// TokenUser is the user name that GitHub expects beside a token.
+const TokenUser = "x-access-token"
+
+// Remote is a repository on a server. The token is never written to disk or put in a URL.
+type Remote struct {
+	URL   string
+	Token string
+}
+
+// Fetch brings in a ref or a commit and returns the commit's ID. A shallow
+// repository gets only that commit; a full one stays full.
+func (g Git) Fetch(ctx context.Context, remote Remote, ref string) (string, error) {
+	if _, err := os.Stat(g.Path("shallow")); err == nil {
+		return g.FetchTip(ctx, remote, ref)
+	}
+	return g.fetch(ctx, remote, ref)
+}
+
+// FetchTip is Fetch without history. It makes the repository shallow.
+func (g Git) FetchTip(ctx context.Context, remote Remote, ref string) (string, error) {
+	return g.fetch(ctx, remote, ref, "--depth=1")
+}
+
+func (g Git) fetch(ctx context.Context, remote Remote, ref string, options ...string) (string, error) {
+	if remote.Token != "" {
+		basic := base64.StdEncoding.EncodeToString([]byte(TokenUser + ":" + remote.Token))
+		g = g.with("http."+remote.URL+".extraHeader", "Authorization: Basic "+basic)
+	}
+	args := append([]string{"fetch", "--quiet", "--no-tags", "--no-recurse-submodules"}, options...)
+	if _, err := g.Run(ctx, append(args, "--", remote.URL, ref)...); err != nil {
+		return "", fmt.Errorf("fetching %s: %w", ref, err)
+	}
+	return g.Run(ctx, "rev-parse", "--verify", "FETCH_HEAD^{commit}")
+}

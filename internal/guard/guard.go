@@ -1,0 +1,120 @@
+// Package guard decides whether a change may leave the trusted side, to be
+// applied to a folder or pushed.
+package guard
+
+import (
+	"context"
+	"fmt"
+	"io"
+	"strings"
+
+	"github.com/docker/go-units"
+
+	"github.com/glovebox/glovebox/internal/changes"
+	"github.com/glovebox/glovebox/internal/contract"
+	"github.com/glovebox/glovebox/internal/git"
+	"github.com/glovebox/glovebox/internal/pathmatch"
+	"github.com/glovebox/glovebox/internal/redact"
+)
+
+// shown is how many reasons a refusal lists.
+const shown = 10
+
+// Policy is the settings that the guard enforces. A zero limit is no limit.
+type Policy struct {
+	Protect       []string
+	Only          []string
+	MaxFiles      int
+	MaxChangeSize int64
+	Secrets       *redact.Redactor
+}
+
+// Check returns nil, or a failure that names each file and the setting it breaks.
+func (p Policy) Check(ctx context.Context, set *changes.Set) error {
+	reasons, err := p.Reasons(set)
+	if err != nil {
+		return err
+	}
+	err = set.Contents(ctx, func(f changes.File, content io.Reader) error {
+		found, err := p.Secrets.Scan(content)
+		if found || p.Secrets.Contains([]byte(f.Path)) {
+			// First, as it is the one that somebody must act on.
+			reasons = append([]string{fmt.Sprintf("%q holds one of this run's secrets, which no setting allows; replace that secret", f.Path)}, reasons...)
+		}
+		return err
+	})
+	if err != nil {
+		return fmt.Errorf("searching the change for secrets: %w", err)
+	}
+	if len(reasons) == 0 {
+		return nil
+	}
+	if len(reasons) > shown {
+		reasons = append(reasons[:shown], fmt.Sprintf("and %d more", len(reasons)-shown))
+	}
+	return contract.Failf(contract.CauseGuard, "the change was refused:\n- %s", strings.Join(reasons, "\n- "))
+}
+
+// Reasons lists what is wrong with a set's names and sizes. It does no I/O.
+func (p Policy) Reasons(set *changes.Set) ([]string, error) {
+	protect, err := pathmatch.Compile(p.Protect)
+	if err != nil {
+		return nil, err
+	}
+	only, err := pathmatch.Compile(p.Only)
+	if err != nil {
+		return nil, err
+	}
+	// A checkout on macOS or Windows takes .GitHub for .github.
+	protect = protect.Fold()
+
+	reasons := p.limits(set.Files)
+	for _, out := range set.LeftOut {
+		reasons = append(reasons, fmt.Sprintf("%.300q: %s", out.Path, out.Reason))
+	}
+	for _, f := range set.Files {
+		if reason := checkFile(f, protect, only); reason != "" {
+			reasons = append(reasons, reason)
+		}
+	}
+	return reasons, nil
+}
+
+func checkFile(f changes.File, protect, only pathmatch.List) string {
+	for _, path := range f.Paths() {
+		if pattern, ok := protect.Match(path); ok {
+			return fmt.Sprintf("%q matches %q in `protect`; add %q to `protect` to allow it", path, pattern, "!"+pattern)
+		}
+		if _, ok := only.Match(path); !ok && !only.Empty() {
+			return fmt.Sprintf("%q matches nothing in `only`; add a pattern for it there to allow it", path)
+		}
+	}
+	if pattern, ok := protect.MayMatchUnder(f.Path); ok && f.Mode == git.ModeSymlink {
+		return fmt.Sprintf("%q is a symbolic link that would redirect %q in `protect`", f.Path, pattern)
+	}
+	if f.Uncommittable != "" {
+		return fmt.Sprintf("%q cannot be committed: %s; apply the patch and commit it yourself, or set `publish: workspace`", f.Path, f.Uncommittable)
+	}
+	return ""
+}
+
+func (p Policy) limits(files []changes.File) (reasons []string) {
+	if p.MaxFiles > 0 && len(files) > p.MaxFiles {
+		reasons = append(reasons, fmt.Sprintf("%d files changed, from %q to %q, and `max-files` is %d; raise it or ask for less",
+			len(files), files[0].Path, files[len(files)-1].Path, p.MaxFiles))
+	}
+	var total int64
+	var largest changes.File
+	for _, f := range files {
+		if total += f.Size; f.Size > largest.Size {
+			largest = f
+		}
+	}
+	if p.MaxChangeSize > 0 && total > p.MaxChangeSize {
+		reasons = append(reasons, fmt.Sprintf("the changed files hold %s, the largest being %q with %s, and `max-change-size` is %s; raise it, or ignore build products in .gitignore",
+			size(total), largest.Path, size(largest.Size), size(p.MaxChangeSize)))
+	}
+	return reasons
+}
+
+func size(bytes int64) string { return units.BytesSize(float64(bytes)) }

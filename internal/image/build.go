@@ -1,0 +1,113 @@
+package image
+
+import (
+	"archive/tar"
+	"bytes"
+	"context"
+	"crypto/sha256"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"strings"
+
+	buildtypes "github.com/docker/docker/api/types/build"
+	"github.com/docker/docker/pkg/jsonmessage"
+)
+
+// build is all that goes into an image.
+type build struct {
+	dockerfile string
+	entrypoint []byte
+	args       []buildArg
+	network    string
+
+	about, cure string // for messages
+}
+
+type buildArg struct{ name, value string }
+
+func (b build) tag() string {
+	hash := sha256.New()
+	fmt.Fprintln(hash, b.dockerfile, b.args)
+	hash.Write(b.entrypoint)
+	return fmt.Sprintf("glovebox-runner:%x", hash.Sum(nil)[:8])
+}
+
+func (b build) context() (io.Reader, error) {
+	var archive bytes.Buffer
+	tw := tar.NewWriter(&archive)
+	for name, content := range map[string][]byte{"Dockerfile": []byte(b.dockerfile), "bin/glovebox-entrypoint": b.entrypoint} {
+		if err := tw.WriteHeader(&tar.Header{Name: name, Mode: 0o755, Size: int64(len(content))}); err != nil {
+			return nil, err
+		}
+		if _, err := tw.Write(content); err != nil {
+			return nil, err
+		}
+	}
+	return &archive, tw.Close()
+}
+
+// build returns the image, building it unless the engine has it.
+func (s Store) build(ctx context.Context, b build) (Image, error) {
+	tag := b.tag()
+	if image, found, err := s.find(ctx, tag); found || err != nil {
+		return image, err
+	}
+	s.Log.Step("Building %s (once; later runs reuse it)", b.about)
+	args := map[string]*string{}
+	for _, arg := range b.args {
+		args[arg.name] = &arg.value
+	}
+	// Docker knows these names, and keeps their values out of the image.
+	for _, name := range []string{"HTTP_PROXY", "HTTPS_PROXY", "NO_PROXY", "http_proxy", "https_proxy", "no_proxy"} {
+		if value := os.Getenv(name); value != "" {
+			args[name] = &value
+		}
+	}
+	archive, err := b.context()
+	if err != nil {
+		return Image{}, err
+	}
+	response, err := s.Engine.ImageBuild(ctx, archive, buildtypes.ImageBuildOptions{
+		Tags: []string{tag}, BuildArgs: args, NetworkMode: b.network,
+		Remove: true, ForceRemove: true, Version: buildtypes.BuilderV1,
+	})
+	if err := s.follow(response.Body, err); err != nil {
+		return Image{}, failure(ctx, "building %s: %w; %s", b.about, err, b.cure)
+	}
+	image, _, err := s.find(ctx, tag)
+	return image, err
+}
+
+// follow shows the steps of a build or the layers of a pull. The commands' own
+// output is held back, and its end is shown only if one fails.
+func (s Store) follow(body io.ReadCloser, err error) error {
+	if err != nil {
+		return err
+	}
+	defer body.Close()
+	const kept = 2000
+	var tail string
+	for decoder := json.NewDecoder(body); ; {
+		var message jsonmessage.JSONMessage
+		switch err := decoder.Decode(&message); {
+		case errors.Is(err, io.EOF):
+			return nil
+		case err != nil:
+			return err
+		case message.Error != nil:
+			s.Log.Detail("%s", tail)
+			return message.Error
+		case strings.HasPrefix(message.Stream, "Step "):
+			s.Log.Detail("%.100s", message.Stream)
+			tail = ""
+		case message.Status == "Pull complete":
+			s.Log.Detail("Pulled layer %s", message.ID)
+		default:
+			tail += message.Stream
+			tail = tail[max(0, len(tail)-kept):]
+		}
+	}
+}

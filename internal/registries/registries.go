@@ -1,0 +1,128 @@
+// Package registries gives the meaning of an allow-hosts entry such as "npm":
+// the registry that this tool, in this image, is configured to use.
+package registries
+
+import (
+	"encoding/xml"
+	"io/fs"
+	"net/url"
+	"path"
+	"slices"
+	"strings"
+)
+
+type ecosystem struct {
+	name      string
+	manifests []string
+	// script prints where the tool downloads from, and nothing if there is no such tool.
+	script string
+	// hosts reads the script's output.
+	hosts func(output string) []string
+}
+
+func ecosystems() []ecosystem {
+	return []ecosystem{
+		{"npm", []string{"package.json"}, `npm config get registry`, hostsIn},
+		{"go", []string{"go.mod", "go.work"}, `go env GOPROXY GOSUMDB`, hostsIn},
+		{"pip", []string{"pyproject.toml", "requirements.txt", "setup.py", "Pipfile"},
+			`python3 -m pip config get global.index-url || true
+			python3 -m pip config get global.extra-index-url || true
+			echo "$PIP_INDEX_URL $PIP_EXTRA_INDEX_URL $UV_DEFAULT_INDEX $UV_INDEX_URL"`, pipHosts},
+		{"cargo", []string{"Cargo.toml"},
+			`sed -nE 's/^ *(registry|index) *= *//p' /.cargo/config.toml || true
+			env | sed -n 's/^CARGO_REGISTRIES_.*_INDEX=//p'`, cargoHosts},
+		{"maven", []string{"pom.xml", "build.gradle", "build.gradle.kts", "settings.gradle", "settings.gradle.kts"},
+			`cat "${MAVEN_HOME:-/usr/share/maven}/conf/settings.xml"`, mavenHosts},
+		{"gems", []string{"Gemfile"}, `gem sources --list`, hostsIn},
+	}
+}
+
+// Detect names the ecosystems that have a manifest in one of dirs.
+func Detect(repo fs.FS, dirs ...string) []string {
+	var names []string
+	for _, e := range ecosystems() {
+		for _, dir := range dirs {
+			if slices.ContainsFunc(e.manifests, func(manifest string) bool {
+				_, err := fs.Stat(repo, path.Join(dir, manifest))
+				return err == nil
+			}) {
+				names = append(names, e.name)
+				break
+			}
+		}
+	}
+	return names
+}
+
+// Hosts returns the registries of the named ecosystems as allow-hosts entries.
+// It calls ask to run a script in the image, unless it has an answer cached
+// under the same key, which must cover the image and the variables given to it.
+func Hosts(key, names []string, ask func(script string) (output string, err error)) ([]string, error) {
+	var hosts []string
+	for _, e := range ecosystems() {
+		if !slices.Contains(names, e.name) {
+			continue
+		}
+		found, err := cached(append([]string{e.script}, key...), func() ([]string, error) {
+			output, err := ask("exec 2>/dev/null\n" + e.script)
+			return e.hosts(output), err
+		})
+		if err != nil {
+			return nil, err
+		}
+		hosts = append(hosts, found...)
+	}
+	return hosts, nil
+}
+
+// hostsIn finds the hosts of the URLs and dotted names in text, without their passwords.
+func hostsIn(text string) []string {
+	var hosts []string
+	for word := range strings.FieldsFuncSeq(text, func(r rune) bool { return strings.ContainsRune(" \t\r\n,|\"'", r) }) {
+		if !strings.Contains(word, "://") {
+			name, _, _ := strings.Cut(word, "+") // Go's checksum database may be followed by its key
+			if !strings.Contains(name, ".") {
+				continue
+			}
+			word = "//" + name
+		}
+		if u, err := url.Parse(word); err == nil && u.Host != "" {
+			hosts = append(hosts, u.Host)
+		}
+	}
+	return hosts
+}
+
+// These tools cannot print their built-in registry.
+
+func pipHosts(output string) []string {
+	hosts := hostsIn(output)
+	if len(hosts) == 0 || slices.Contains(hosts, "pypi.org") {
+		hosts = append(hosts, "pypi.org", "files.pythonhosted.org")
+	}
+	return hosts
+}
+
+func cargoHosts(output string) []string {
+	return append(hostsIn(output), "index.crates.io", "static.crates.io")
+}
+
+func mavenHosts(output string) []string {
+	var settings struct {
+		Mirrors []struct {
+			URL     string `xml:"url"`
+			Blocked bool   `xml:"blocked"`
+		} `xml:"mirrors>mirror"`
+	}
+	_ = xml.Unmarshal([]byte(output), &settings) // with no settings there are no mirrors
+	var hosts []string
+	for _, mirror := range settings.Mirrors {
+		if !mirror.Blocked {
+			hosts = append(hosts, hostsIn(mirror.URL)...)
+		}
+	}
+	if len(hosts) == 0 {
+		hosts = []string{"repo.maven.apache.org", "repo1.maven.org", "plugins.gradle.org", "plugins-artifacts.gradle.org"}
+	}
+	return hosts
+}

@@ -1,0 +1,128 @@
+package run
+
+import (
+	"context"
+
+	"github.com/docker/go-units"
+
+	"github.com/glovebox/glovebox/entrypoint/agent"
+	"github.com/glovebox/glovebox/internal/contract"
+	"github.com/glovebox/glovebox/internal/gateway"
+	"github.com/glovebox/glovebox/internal/settings"
+)
+
+// maxAnswer is the most bytes in the agent's answer file.
+const maxAnswer = 1 << 20
+
+// Credential is the key for a run's model.
+type Credential struct {
+	Provider contract.Provider // none for an agent that calls no model
+	Key      string
+	OAuth    bool
+}
+
+// CredentialFor picks the key that the settings' agent and model need.
+func CredentialFor(s settings.Settings) (Credential, error) {
+	driver, _ := agent.Find(s.Agent) // the settings have checked the name
+	provider, err := driver.Provider(s.Model)
+	if err != nil {
+		return Credential{}, contract.Failf(contract.CauseSettings, "%w", err)
+	}
+	c := Credential{Provider: provider}
+	var input, variable string
+	switch provider {
+	case contract.NoProvider:
+		return c, nil
+	case contract.Anthropic:
+		c.Key, input, variable = s.AnthropicAPIKey, "anthropic-api-key", "ANTHROPIC_API_KEY"
+		if c.Key == "" && s.Agent == "claude-code" {
+			c.Key, c.OAuth = s.ClaudeCodeOAuthToken, true
+		}
+	case contract.OpenAI:
+		c.Key, input, variable = s.OpenAIAPIKey, "openai-api-key", "OPENAI_API_KEY"
+	case contract.Gemini:
+		c.Key, input, variable = s.GeminiAPIKey, "gemini-api-key", "GEMINI_API_KEY"
+	}
+	if c.Key == "" {
+		return c, contract.Failf(contract.CauseAuth, "%s needs a key: in a workflow, give the `%s` input a secret that exists; in a terminal, set %s",
+			driver.Info().Title, input, variable)
+	}
+	return c, nil
+}
+
+// NewModel returns the run's model route, or nil for an agent that calls no
+// model. One route serves every round of a run, so they share its budgets.
+func NewModel(s settings.Settings, c Credential) (*gateway.Model, error) {
+	if c.Provider == contract.NoProvider {
+		return nil, nil
+	}
+	return gateway.NewModel(gateway.ModelConfig{
+		Provider: c.Provider, URL: s.ModelURL, Key: c.Key, OAuth: c.OAuth,
+		Limits: gateway.Limits{Turns: s.MaxTurns, Tokens: s.MaxTokens, CostUSD: s.MaxCostUSD},
+		Prices: s.Prices, WebTools: s.Network == settings.NetworkFull,
+	})
+}
+
+// Words is what an agent had to say.
+type Words struct {
+	Final  string // its last message
+	Answer []byte // the answer file, if it wrote one
+}
+
+// Agent gives the agent its context files and runs it to its end. The error
+// comes from what the gateway and the supervisor saw, before the agent's own
+// account. The workspace's files can still be read after one.
+func (w *Workspace) Agent(ctx context.Context, task contract.Task, files ...contract.File) (Words, error) {
+	if len(files) > 0 {
+		if err := w.box.WriteFiles(ctx, contract.ContextDir, files...); err != nil {
+			return Words{}, err
+		}
+	}
+	ctx, stop := context.WithCancelCause(ctx)
+	defer stop(nil)
+	if w.model != nil {
+		go func() {
+			select {
+			case <-w.model.Stopped():
+				stop(w.model.Err())
+			case <-ctx.Done():
+			}
+		}()
+	}
+	task.Dir, task.Silence = w.runner.workDir(), w.runner.Settings.NoActivityTimeout
+	exit, err := w.box.Agent(ctx, task, w.runner.Log.Event)
+	words := Words{Final: exit.Message}
+	if err := w.verdict(ctx, exit, err); err != nil {
+		return words, err
+	}
+	if words.Answer, err = w.box.ReadFile(ctx, contract.ContextDir, contract.AnswerFile, maxAnswer); err != nil {
+		w.runner.Log.Warn("The agent's answer file cannot be read, so its last message serves: %v", err)
+	}
+	return words, context.Cause(ctx)
+}
+
+func (w *Workspace) verdict(ctx context.Context, exit contract.Exit, err error) error {
+	switch {
+	case w.model != nil && w.model.Err() != nil:
+		return w.model.Err()
+	case ctx.Err() != nil:
+		return context.Cause(ctx)
+	case err != nil:
+		return err
+	case exit.Silent:
+		return contract.Failf(contract.CauseSilence, "the agent was stopped after %s with no output, traffic or CPU use; if it was only waiting, raise `no-activity-timeout`",
+			w.runner.Settings.NoActivityTimeout)
+	case exit.Error == "":
+		return nil
+	case exit.OutOfMemory:
+		return w.runner.outOfMemory("the agent")
+	case w.model != nil && w.model.LastFailure() != nil:
+		return w.model.LastFailure()
+	default:
+		return contract.Failf(contract.CauseAgent, "the agent failed, and the log shows what led up to it: %s", exit.Error)
+	}
+}
+
+func (r *Runner) outOfMemory(who string) error {
+	return contract.Failf(contract.CauseMemory, "%s ran out of memory: raise `memory`, which is %s, or use a larger machine", who, units.BytesSize(float64(r.Settings.Memory)))
+}

@@ -1,0 +1,126 @@
+package run
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"path"
+	"path/filepath"
+	"slices"
+
+	"github.com/glovebox/glovebox/internal/checkout"
+	"github.com/glovebox/glovebox/internal/contract"
+	"github.com/glovebox/glovebox/internal/sandbox"
+	"github.com/glovebox/glovebox/internal/settings"
+)
+
+// freeze is `filesystem: read-only`. Only a mount can be read-only, and a
+// container without capabilities cannot remount, so the work goes on in a
+// second one that sees the first one's files. That needs no host path.
+func (w *Workspace) freeze(ctx context.Context, spec sandbox.Spec) error {
+	writer := w.box
+	defer w.runner.background(writer.Close)
+	spec.WorkFrom = writer
+	if err := w.start(ctx, spec); err != nil || len(w.runner.Settings.Setup) == 0 {
+		return err
+	}
+	return writer.CopyTo(ctx, w.box, contract.HomeDir) // what setup installed or cached there
+}
+
+func (r *Runner) checkMountable() error {
+	if r.Settings.Filesystem == settings.FilesystemReadWrite && !r.engine.Local() {
+		return contract.Failf(contract.CauseSettings, "`filesystem: read-write` mounts the folder, which the engine at %s cannot see; "+
+			"use a local engine, or `--publish workspace`", r.engine.Host)
+	}
+	return nil
+}
+
+// mount is `filesystem: read-write`: the folder itself, as its owner, with
+// every .git and credential file covered by a mount of its own.
+func (w *Workspace) mount(ctx context.Context, spec *sandbox.Spec, filter checkout.Filter) error {
+	c := w.runner.Checkout
+	uid, gid, err := checkout.Owner(c.Root)
+	if err != nil {
+		return err
+	}
+	if w.runner.engine.Rootless() {
+		uid, gid = 0, 0 // which is the engine's own user outside
+	}
+	spec.User = fmt.Sprintf("%d:%d", uid, gid)
+
+	withheld, gitDirs, err := c.Survey(ctx, filter)
+	if err != nil {
+		return err
+	}
+	if !slices.Contains(gitDirs, ".git") {
+		// Or the agent could leave one, with hooks, for the user's git to find.
+		placeholder := filepath.Join(c.Root, ".git")
+		if err := os.Mkdir(placeholder, 0o755); err != nil {
+			return err
+		}
+		gitDirs, w.unmount = append(gitDirs, ".git"), func() error { return os.Remove(placeholder) }
+	}
+	histories, err := c.Histories(ctx)
+	if err != nil {
+		return err
+	}
+	m := masks{root: c.Root, scratch: w.runner.Scratch, binds: []sandbox.Bind{{Source: c.Root, Target: contract.WorkDir}}}
+	for _, name := range slices.Concat(withheld, gitDirs) {
+		if i := slices.IndexFunc(histories, func(h checkout.History) bool { return h.Path == name }); i >= 0 {
+			err = errors.Join(err, m.replace(histories[i]))
+		} else {
+			err = errors.Join(err, m.cover(name, ""))
+		}
+	}
+	spec.Binds, w.tracker.Withheld = m.binds, withheld
+	return err
+}
+
+// masks collects the mounts that lie over a mounted folder.
+type masks struct {
+	root, scratch string
+	binds         []sandbox.Bind
+}
+
+// replace puts a fresh git directory over the real .git.
+func (m *masks) replace(history checkout.History) error {
+	err := filepath.WalkDir(history.Dir, func(file string, _ fs.DirEntry, err error) error {
+		return errors.Join(err, checkout.HandOver(m.root, file))
+	})
+	if err != nil {
+		return err
+	}
+	target := path.Join(contract.WorkDir, history.Path)
+	if info, err := os.Lstat(filepath.Join(m.root, history.Path)); err != nil || !info.IsDir() {
+		// In a submodule or a linked worktree, .git is a file that points elsewhere.
+		target = path.Join(contract.TempDir, filepath.Base(history.Dir))
+		if err := m.cover(history.Path, "gitdir: "+target+"\n"); err != nil {
+			return err
+		}
+	}
+	m.binds = append(m.binds, sandbox.Bind{Source: history.Dir, Target: target})
+	return nil
+}
+
+// cover hides a folder behind an empty one, or a file behind one with the given content.
+func (m *masks) cover(name, content string) error {
+	info, err := os.Lstat(filepath.Join(m.root, name))
+	if err != nil {
+		return err
+	}
+	source := filepath.Join(m.scratch, fmt.Sprintf("mask-%d", len(m.binds)))
+	switch {
+	case info.IsDir():
+		err = os.Mkdir(source, 0o755)
+	case info.Mode().IsRegular():
+		err = os.WriteFile(source, []byte(content), 0o644)
+	case path.Base(name) == ".git":
+		return contract.Failf(contract.CauseSettings, "%s is a symbolic link, which a mount cannot cover; use `--publish workspace` instead", name)
+	default:
+		return nil // a link holds no secret, and leads nowhere outside the folder
+	}
+	m.binds = append(m.binds, sandbox.Bind{Source: source, Target: path.Join(contract.WorkDir, name), ReadOnly: true})
+	return err
+}

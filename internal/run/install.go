@@ -1,0 +1,60 @@
+package run
+
+import (
+	"context"
+	"os"
+
+	"github.com/glovebox/glovebox/internal/contract"
+	"github.com/glovebox/glovebox/internal/gateway"
+	"github.com/glovebox/glovebox/internal/hostfilter"
+	"github.com/glovebox/glovebox/internal/sandbox"
+)
+
+// installMemory is npm's, whatever limit the run has set for its agent.
+const installMemory = 2 << 30
+
+// ensureAgent installs a release into the engine's shared volume unless box can already run it.
+func (r *Runner) ensureAgent(ctx context.Context, box *sandbox.Sandbox, release contract.AgentRelease) error {
+	if release.Version == "" {
+		return nil
+	}
+	if found, err := box.HasAgent(ctx, release); found || err != nil {
+		return err
+	}
+	r.Log.Step("Installing %s %s (once; later runs reuse it)", release.Name, release.Version)
+
+	// Every run on this engine will use what is installed, so nothing that a
+	// repository chooses takes part: not its image, its `env` or its hosts.
+	spec := r.spec(r.plain)
+	spec.Memory, spec.CPUs = installMemory, 0
+	if registry := os.Getenv("NPM_CONFIG_REGISTRY"); registry != "" {
+		spec.Env = []string{"NPM_CONFIG_REGISTRY=" + registry}
+	}
+	hosts, err := r.registries(ctx, spec, []string{"npm"})
+	if err != nil {
+		return err
+	}
+	registry, err := parseRules(hosts)
+	if err != nil {
+		return err
+	}
+	ctx, cancel := context.WithCancel(ctx)
+	defer cancel()
+	egress := gateway.NewEgress(gateway.EgressConfig{Policy: hostfilter.Policy{Private: registry}, Log: r.decisionLog()})
+	spec.Installer, spec.Routes = true, routes{contract.ProxyPort: serve(ctx, egress)}
+	installer, err := sandbox.Start(ctx, r.engine, spec)
+	if err != nil {
+		return err
+	}
+	defer r.background(installer.Close)
+
+	exit, err := installer.InstallAgent(ctx, release, r.Log.Event)
+	switch {
+	case ctx.Err() != nil:
+		return context.Cause(ctx)
+	case err == nil && exit.Code != 0:
+		return contract.Failf(contract.CauseSetup, "installing %s %s: %s; check `agent-version`, or set NPM_CONFIG_REGISTRY to a mirror that this machine reaches",
+			release.Name, release.Version, exit.Error)
+	}
+	return err
+}

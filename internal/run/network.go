@@ -1,0 +1,140 @@
+package run
+
+import (
+	"context"
+	"net"
+	"net/http"
+	"slices"
+	"sync"
+	"time"
+
+	"github.com/glovebox/glovebox/internal/contract"
+	"github.com/glovebox/glovebox/internal/gateway"
+	"github.com/glovebox/glovebox/internal/hostfilter"
+	"github.com/glovebox/glovebox/internal/pipe"
+	"github.com/glovebox/glovebox/internal/registries"
+	"github.com/glovebox/glovebox/internal/sandbox"
+	"github.com/glovebox/glovebox/internal/settings"
+)
+
+const (
+	forwardDialTimeout = 10 * time.Second
+	// maxLoggedDecisions keeps a scan of endless host names from filling the log and our memory.
+	maxLoggedDecisions = 1000
+)
+
+type routes = map[int]func(net.Conn)
+
+func (r *Runner) openEgress(ctx context.Context) (err error) {
+	var policy hostfilter.Policy
+	switch r.Settings.Network {
+	case settings.NetworkNone:
+		// The proxy still answers, so that the report can say what was tried.
+	case settings.NetworkFull:
+		policy.AllowAll = true
+		policy.Private, err = parseRules(r.Settings.AllowPrivate)
+	case settings.NetworkAllowlist:
+		if policy.Allow, err = r.allowlist(ctx); err == nil {
+			policy.Private, err = parseRules(r.Settings.AllowPrivate)
+		}
+	}
+	r.egress = gateway.NewEgress(gateway.EgressConfig{Policy: policy, Log: r.decisionLog()})
+	return err
+}
+
+func (r *Runner) allowlist(ctx context.Context) ([]hostfilter.Rule, error) {
+	var hosts, ecosystems []string
+	for _, entry := range r.Settings.AllowHosts {
+		switch {
+		case entry == settings.HostsAuto:
+			ecosystems = append(ecosystems, registries.Detect(r.Policy, r.Dir, ".")...)
+		case slices.Contains(settings.Ecosystems(), entry):
+			ecosystems = append(ecosystems, entry)
+		default:
+			hosts = append(hosts, entry)
+		}
+	}
+	spec := r.spec(r.chosen)
+	spec.Env = r.Settings.Env
+	found, err := r.registries(ctx, spec, ecosystems)
+	if err != nil {
+		return nil, err
+	}
+	return parseRules(append(hosts, found...))
+}
+
+// registries asks the tools in a sandbox that holds no repository file where they download from.
+func (r *Runner) registries(ctx context.Context, spec sandbox.Spec, ecosystems []string) ([]string, error) {
+	var box *sandbox.Sandbox // started only if an answer is not cached
+	defer func() {
+		if box != nil {
+			r.background(box.Close)
+		}
+	}()
+	return registries.Hosts(append([]string{spec.Image}, spec.Env...), ecosystems, func(script string) (_ string, err error) {
+		if box == nil {
+			if box, err = sandbox.Start(ctx, r.engine, spec); err != nil {
+				return "", err
+			}
+		}
+		exit, err := box.Script(ctx, contract.HomeDir, script, func(contract.Event) {})
+		return exit.Message, err
+	})
+}
+
+func parseRules(entries []string) ([]hostfilter.Rule, error) {
+	rules := make([]hostfilter.Rule, len(entries))
+	for i, entry := range entries {
+		var err error
+		if rules[i], err = hostfilter.ParseRule(entry); err != nil {
+			return nil, err
+		}
+	}
+	return rules, nil
+}
+
+// decisionLog logs each distinct decision once.
+func (r *Runner) decisionLog() func(gateway.Decision) {
+	var mu sync.Mutex
+	seen := map[gateway.Decision]bool{}
+	return func(d gateway.Decision) {
+		mu.Lock()
+		defer mu.Unlock()
+		if seen[d] || len(seen) == maxLoggedDecisions {
+			return
+		}
+		seen[d] = true
+		if d.Allow {
+			r.Log.Detail("network: allowed %s", d.Destination())
+		} else {
+			r.Log.Detail("network: refused %s: %s", d.Destination(), d.Reason)
+		}
+	}
+}
+
+// Refused lists the destinations that the run's sandboxes were not allowed to reach.
+func (r *Runner) Refused() []gateway.Decision { return r.egress.Refused() }
+
+// routes are a workspace's ways out, until ctx ends. Without a model it has no model route.
+func (r *Runner) routes(ctx context.Context, model *gateway.Model) routes {
+	all := routes{contract.ProxyPort: serve(ctx, r.egress)}
+	if model != nil {
+		all[contract.ModelPort] = serve(ctx, model)
+	}
+	for _, f := range r.Settings.Forward {
+		all[f.Port] = func(conn net.Conn) {
+			service, err := (&net.Dialer{Timeout: forwardDialTimeout}).DialContext(ctx, "tcp", f.Target)
+			if err != nil {
+				r.Log.Event(contract.Event{Kind: contract.EventWarning, Text: "forward: " + err.Error()})
+				return
+			}
+			defer context.AfterFunc(ctx, func() { _ = service.Close() })()
+			pipe.Join(conn, service)
+		}
+	}
+	return all
+}
+
+func serve(ctx context.Context, handler http.Handler) func(net.Conn) {
+	return func(conn net.Conn) { gateway.ServeConn(ctx, conn, handler) }
+}

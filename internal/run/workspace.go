@@ -1,0 +1,176 @@
+package run
+
+import (
+	"archive/tar"
+	"context"
+	"errors"
+	"fmt"
+	"path"
+	"runtime"
+	"slices"
+	"strings"
+
+	"github.com/glovebox/glovebox/internal/changes"
+	"github.com/glovebox/glovebox/internal/checkout"
+	"github.com/glovebox/glovebox/internal/contract"
+	"github.com/glovebox/glovebox/internal/gateway"
+	"github.com/glovebox/glovebox/internal/sandbox"
+	"github.com/glovebox/glovebox/internal/settings"
+)
+
+// Workspace is a sandbox that holds the checkout.
+type Workspace struct {
+	runner     *Runner
+	box        *sandbox.Sandbox
+	model      *gateway.Model
+	tracker    changes.Tracker
+	disconnect context.CancelFunc
+	unmount    func() error
+}
+
+// Open makes the workspace that an agent works in, with `setup` done. The model may be nil.
+func (r *Runner) Open(ctx context.Context, release contract.AgentRelease, model *gateway.Model) (*Workspace, error) {
+	r.Log.Step("Starting the sandbox")
+	return r.open(ctx, model, func(w *Workspace, spec sandbox.Spec) error {
+		if withheld := w.tracker.Withheld; len(withheld) > 0 {
+			r.Log.Detail("Kept out, as credentials or by `exclude`: %s", sample(withheld))
+		}
+		if err := r.ensureAgent(ctx, w.box, release); err != nil {
+			return err
+		}
+		if err := w.setUp(ctx); err != nil {
+			return err
+		}
+		if r.Settings.Filesystem == settings.FilesystemReadOnly {
+			if err := w.freeze(ctx, spec); err != nil {
+				return err
+			}
+		}
+		return w.box.Baseline(ctx)
+	})
+}
+
+// OpenAt makes a fresh workspace with no model route and no `setup` done, in
+// which the given paths are as they are in tree.
+func (r *Runner) OpenAt(ctx context.Context, tree string, paths []string) (*Workspace, error) {
+	return r.open(ctx, nil, func(w *Workspace, _ sandbox.Spec) error {
+		paths = slices.DeleteFunc(slices.Clone(paths), func(path string) bool { return slices.Contains(w.tracker.Withheld, path) })
+		return w.box.Unpack(ctx, contract.WorkDir, paths, func(tw *tar.Writer) error {
+			return r.Checkout.ArchiveTree(ctx, tw, tree, paths)
+		})
+	})
+}
+
+func (r *Runner) open(ctx context.Context, model *gateway.Model, finish func(*Workspace, sandbox.Spec) error) (*Workspace, error) {
+	w := &Workspace{runner: r, model: model, unmount: func() error { return nil }}
+	w.tracker = changes.Tracker{Checkout: r.Checkout, Scratch: r.Scratch, MaxChangeSize: r.Settings.MaxChangeSize}
+	// The routes outlive a cancelled run by the agent's moment of grace.
+	var connected context.Context
+	connected, w.disconnect = context.WithCancel(context.WithoutCancel(ctx))
+
+	spec := r.spec(r.chosen)
+	spec.Env, spec.Blocked, spec.Routes = r.Settings.Env, r.Settings.BlockCommands, r.routes(connected, model)
+	err := w.fill(ctx, spec)
+	if err == nil {
+		err = finish(w, spec)
+	}
+	if err != nil {
+		w.Close()
+		return nil, err
+	}
+	return w, nil
+}
+
+// fill starts the sandbox with the checkout in it.
+func (w *Workspace) fill(ctx context.Context, spec sandbox.Spec) (err error) {
+	r := w.runner
+	filter := checkout.Filter{Exclude: r.Settings.Exclude, Secrets: r.Secrets}
+	if r.Settings.Filesystem == settings.FilesystemReadWrite {
+		if err := w.mount(ctx, &spec, filter); err != nil {
+			return fmt.Errorf("preparing the read-write mount: %w", err)
+		}
+		return w.start(ctx, spec)
+	}
+	if err := w.start(ctx, spec); err != nil {
+		return err
+	}
+	filter.Ignored = runtime.GOOS != "linux"
+	return w.box.Unpack(ctx, contract.WorkDir, nil, func(tw *tar.Writer) (err error) {
+		w.tracker.Withheld, err = r.Checkout.Archive(ctx, tw, filter)
+		return err
+	})
+}
+
+func (w *Workspace) start(ctx context.Context, spec sandbox.Spec) error {
+	box, err := sandbox.Start(ctx, w.runner.engine, spec)
+	if err == nil {
+		w.box, w.tracker.Sandbox = box, box
+	}
+	return err
+}
+
+// setUp runs `setup` so that what it writes is not taken for the agent's work.
+func (w *Workspace) setUp(ctx context.Context) error {
+	if len(w.runner.Settings.Setup) == 0 {
+		return nil
+	}
+	if err := w.box.Baseline(ctx); err != nil {
+		return err
+	}
+	for _, command := range w.runner.Settings.Setup {
+		w.runner.Log.Step("Setting up: %s", command)
+		switch exit, err := w.Script(ctx, command); {
+		case err != nil:
+			return err
+		case exit.Code != 0 && exit.OutOfMemory:
+			return w.runner.outOfMemory("`setup`")
+		case exit.Code != 0:
+			return contract.Failf(contract.CauseSetup, "the `setup` command %q exited with %d; it runs without root, and reaches only `allow-hosts`. Its output ended:\n%s",
+				command, exit.Code, LastLines(exit.Message, 15))
+		}
+	}
+	return w.tracker.NoteSetup(ctx)
+}
+
+// Script runs shell text in the run's folder, showing its output.
+func (w *Workspace) Script(ctx context.Context, text string) (contract.Exit, error) {
+	exit, err := w.box.Script(ctx, w.runner.workDir(), text, w.runner.Log.Event)
+	if err == nil {
+		err = context.Cause(ctx)
+	}
+	return exit, err
+}
+
+// Changes returns what the agent has changed; see changes.Tracker.Collect.
+func (w *Workspace) Changes(ctx context.Context, forCommit bool) (*changes.Set, error) {
+	return w.tracker.Collect(ctx, forCommit)
+}
+
+// Close cuts the workspace's connections at once, and removes its container in
+// the background. Runner.Close waits for that.
+func (w *Workspace) Close() {
+	w.disconnect()
+	w.runner.background(func() (err error) {
+		if w.box != nil {
+			err = w.box.Close()
+		}
+		return errors.Join(err, w.unmount())
+	})
+}
+
+func (r *Runner) workDir() string { return path.Join(contract.WorkDir, r.Dir) }
+
+func sample(paths []string) string {
+	const most = 10
+	if len(paths) > most {
+		return fmt.Sprintf("%s and %d more", strings.Join(paths[:most], ", "), len(paths)-most)
+	}
+	return strings.Join(paths, ", ")
+}
+
+// LastLines returns the end of a command's output: at most n lines of 200 bytes, on average.
+func LastLines(output string, n int) string {
+	output = strings.TrimRight(output[max(0, len(output)-200*n):], "\n")
+	lines := strings.Split(strings.ToValidUTF8(output, ""), "\n")
+	return strings.Join(lines[max(0, len(lines)-n):], "\n")
+}

@@ -1,0 +1,86 @@
+package sandbox
+
+import (
+	"context"
+	"time"
+
+	"github.com/glovebox/glovebox/internal/contract"
+	"github.com/glovebox/glovebox/internal/pipe"
+)
+
+// stopAllowance outlasts the entrypoint's own grace, so that the Exit has time to get out.
+const stopAllowance = contract.StopGrace + time.Second
+
+// Script runs shell text in dir. Cancelling works as for Agent.
+func (s *Sandbox) Script(ctx context.Context, dir, text string, show func(contract.Event)) (contract.Exit, error) {
+	return s.follow(ctx, contract.OpScript, contract.Script{Text: text, Dir: dir}, show)
+}
+
+// Agent runs an agent until it and all that it started have ended. Cancelling
+// ctx stops them, within about contract.StopGrace, and still returns the Exit.
+func (s *Sandbox) Agent(ctx context.Context, task contract.Task, show func(contract.Event)) (contract.Exit, error) {
+	return s.follow(ctx, contract.OpAgent, task, show)
+}
+
+// HasAgent reports whether a release is installed where this sandbox can run it.
+func (s *Sandbox) HasAgent(ctx context.Context, release contract.AgentRelease) (bool, error) {
+	var installed contract.Installed
+	err := s.ask(ctx, contract.OpFindAgent, release, &installed)
+	return installed.Found, err
+}
+
+// InstallAgent adds a release to AgentsVolume, unless another run has just done so.
+func (s *Sandbox) InstallAgent(ctx context.Context, release contract.AgentRelease, show func(contract.Event)) (contract.Exit, error) {
+	return s.follow(ctx, contract.OpInstallAgent, release, show)
+}
+
+func (s *Sandbox) follow(ctx context.Context, op string, request any, show func(contract.Event)) (exit contract.Exit, err error) {
+	if ctx.Err() != nil {
+		return exit, context.Cause(ctx)
+	}
+	err = s.call(context.WithoutCancel(ctx), op, request, func(stream *pipe.Stream) error {
+		defer context.AfterFunc(ctx, func() {
+			_ = stream.SetDeadline(time.Now().Add(stopAllowance))
+			_ = stream.CloseWrite()
+		})()
+		for {
+			var progress contract.Progress
+			switch err := stream.Receive(&progress); {
+			case err != nil:
+				return err
+			case progress.Exit != nil:
+				exit = *progress.Exit
+				exit.Message, exit.Error = clip(exit.Message, contract.MaxFinalMessage), clip(exit.Error, contract.MaxEventText)
+				return nil
+			case progress.Event != nil:
+				show(contract.Event{Kind: progress.Event.Kind, Text: clip(progress.Event.Text, contract.MaxEventText)})
+			}
+		}
+	})
+	if err != nil && ctx.Err() != nil {
+		err = context.Cause(ctx)
+	}
+	return exit, err
+}
+
+// clip enforces a limit that an honest entrypoint has already kept.
+func clip(text string, limit int) string { return text[:min(len(text), limit)] }
+
+// ask is a call with one answer.
+func (s *Sandbox) ask(ctx context.Context, op string, request, answer any) error {
+	return s.call(ctx, op, request, func(stream *pipe.Stream) error { return stream.Receive(answer) })
+}
+
+// call sends a request and leaves the rest of the exchange to converse, which cancelling ctx interrupts.
+func (s *Sandbox) call(ctx context.Context, op string, request any, converse func(*pipe.Stream) error) error {
+	stream, err := s.pipe.Call(op, request)
+	if err != nil {
+		return s.explain(ctx, err)
+	}
+	defer stream.Close()
+	defer context.AfterFunc(ctx, func() { abort(stream) })()
+	return s.explain(ctx, converse(stream))
+}
+
+// abort fails the stream's reads and writes, also those that are waiting.
+func abort(stream *pipe.Stream) { _ = stream.SetDeadline(time.Unix(1, 0)) }

@@ -1,0 +1,162 @@
+package sandbox
+
+import (
+	"archive/tar"
+	"bufio"
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"slices"
+
+	"github.com/glovebox/glovebox/internal/contract"
+	"github.com/glovebox/glovebox/internal/pipe"
+)
+
+// The most that a sandbox may list as changed, ignored files included.
+const (
+	MaxChangedPaths = 500_000
+	maxPathBytes    = 64 << 20
+)
+
+// packBatch keeps a request for the longest paths inside one message.
+const packBatch = 4000
+
+// Unpack deletes the paths in remove, then writes an archive under dir.
+func (s *Sandbox) Unpack(ctx context.Context, dir string, remove []string, write func(*tar.Writer) error) error {
+	return s.call(ctx, contract.OpUnpack, contract.Unpack{Dir: dir, Remove: wire(remove)}, func(stream *pipe.Stream) error {
+		// The answer may come early, as a refusal, and then nobody reads what we write.
+		answer := make(chan error, 1)
+		go func() {
+			err := stream.Receive(&contract.Done{})
+			if answer <- err; err != nil {
+				abort(stream)
+			}
+		}()
+		buffered := bufio.NewWriterSize(stream, 256<<10)
+		tw := tar.NewWriter(buffered)
+		err := write(tw)
+		if err == nil {
+			err = errors.Join(tw.Close(), buffered.Flush())
+		}
+		if err == nil || len(answer) > 0 {
+			return <-answer
+		}
+		return err
+	})
+}
+
+// WriteFiles puts small files under dir.
+func (s *Sandbox) WriteFiles(ctx context.Context, dir string, files ...contract.File) error {
+	return s.Unpack(ctx, dir, nil, func(tw *tar.Writer) error {
+		for _, f := range files {
+			if err := tw.WriteHeader(&tar.Header{Name: f.Path, Mode: 0o644, Size: int64(len(f.Content))}); err != nil {
+				return err
+			}
+			if _, err := tw.Write(f.Content); err != nil {
+				return err
+			}
+		}
+		return nil
+	})
+}
+
+// Pack fetches those paths under dir that are files or links. It calls read
+// with one or more archives, each to be read to its end, and none to be trusted.
+func (s *Sandbox) Pack(ctx context.Context, dir string, paths []string, read func(*tar.Reader) error) error {
+	for batch := range slices.Chunk(paths, packBatch) {
+		if err := s.pack(ctx, contract.Pack{Dir: dir, Paths: wire(batch)}, read); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func (s *Sandbox) pack(ctx context.Context, request contract.Pack, read func(*tar.Reader) error) error {
+	return s.call(ctx, contract.OpPack, request, func(stream *pipe.Stream) error {
+		if err := read(tar.NewReader(stream)); err != nil {
+			return err
+		}
+		return stream.Receive(&contract.Done{})
+	})
+}
+
+// ReadFile returns a file under dir, or nil if there is none.
+func (s *Sandbox) ReadFile(ctx context.Context, dir, name string, limit int64) (content []byte, err error) {
+	err = s.Pack(ctx, dir, []string{name}, func(tr *tar.Reader) error {
+		return entries(tr, func(h *tar.Header) (err error) {
+			if limit -= h.Size + 1; limit < 0 {
+				return fmt.Errorf("%s is too large, at %d bytes", name, h.Size)
+			}
+			content, err = io.ReadAll(tr)
+			return err
+		})
+	})
+	return content, err
+}
+
+// CopyTo copies a whole folder to the same place in another sandbox.
+func (s *Sandbox) CopyTo(ctx context.Context, other *Sandbox, dir string) error {
+	return other.Unpack(ctx, dir, nil, func(tw *tar.Writer) error {
+		return s.pack(ctx, contract.Pack{Dir: dir, All: true}, func(tr *tar.Reader) error {
+			return entries(tr, func(h *tar.Header) error {
+				if err := tw.WriteHeader(h); err != nil {
+					return err
+				}
+				_, err := io.Copy(tw, tr)
+				return err
+			})
+		})
+	})
+}
+
+func entries(tr *tar.Reader, visit func(*tar.Header) error) error {
+	for {
+		h, err := tr.Next()
+		if errors.Is(err, io.EOF) {
+			return nil
+		}
+		if err == nil {
+			err = visit(h)
+		}
+		if err != nil {
+			return err
+		}
+	}
+}
+
+// Baseline makes WorkDir as it is now what Changes compares with.
+func (s *Sandbox) Baseline(ctx context.Context) error {
+	return s.ask(ctx, contract.OpBaseline, contract.Done{}, &contract.Done{})
+}
+
+// Changes lists the paths that differ from the baseline, by the sandbox's own account.
+func (s *Sandbox) Changes(ctx context.Context) (changes []contract.Change, err error) {
+	err = s.call(ctx, contract.OpChanges, contract.Done{}, func(stream *pipe.Stream) error {
+		for size := 0; ; {
+			var batch contract.ChangeBatch
+			if err := stream.Receive(&batch); err != nil {
+				return err
+			}
+			for _, change := range batch.Changes {
+				size += len(change.Path)
+			}
+			if changes = append(changes, batch.Changes...); len(changes) > MaxChangedPaths || size > maxPathBytes {
+				return contract.Failf(contract.CauseGuard, "over %d files, or %d MiB of file names, were written under %s, ignored ones included; "+
+					"have the task keep scratch files in %s", MaxChangedPaths, maxPathBytes>>20, contract.WorkDir, contract.TempDir)
+			}
+			if batch.Last {
+				return nil
+			}
+		}
+	})
+	return changes, err
+}
+
+func wire(paths []string) []contract.Path {
+	out := make([]contract.Path, len(paths))
+	for i, path := range paths {
+		out[i] = contract.Path(path)
+	}
+	return out
+}

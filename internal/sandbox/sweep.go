@@ -1,0 +1,57 @@
+package sandbox
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"time"
+
+	"github.com/containerd/errdefs"
+	"github.com/docker/docker/api/types/container"
+	"github.com/docker/docker/api/types/filters"
+
+	"github.com/glovebox/glovebox/internal/engine"
+)
+
+const (
+	removeTimeout = 2 * time.Minute
+	// startAllowance is how long another run may take between creating and starting its sandbox.
+	startAllowance = 2 * time.Minute
+)
+
+// Sweep removes sandboxes that were never started because their run was killed
+// at that moment. One that did start removes itself.
+func Sweep(ctx context.Context, e *engine.Engine) error {
+	now, err := time.Parse(time.RFC3339Nano, e.Info.SystemTime) // the engine's clock may not be ours
+	if err != nil {
+		return fmt.Errorf("reading the engine's clock: %w", err)
+	}
+	stopped := filters.NewArgs(filters.Arg("label", RunLabel), filters.Arg("status", "created"), filters.Arg("status", "exited"), filters.Arg("status", "dead"))
+	return removeAll(ctx, e, stopped, func(c container.Summary) bool { return now.Sub(time.Unix(c.Created, 0)) > startAllowance })
+}
+
+// RemoveRun removes whatever one run still has, running or not.
+func RemoveRun(ctx context.Context, e *engine.Engine, run string) error {
+	return removeAll(ctx, e, filters.NewArgs(filters.Arg("label", RunLabel+"="+run)), func(container.Summary) bool { return true })
+}
+
+func removeAll(ctx context.Context, e *engine.Engine, filter filters.Args, due func(container.Summary) bool) error {
+	containers, err := e.ContainerList(ctx, container.ListOptions{All: true, Filters: filter})
+	if err != nil {
+		return fmt.Errorf("listing leftover sandboxes: %w", err)
+	}
+	for _, c := range containers {
+		if due(c) {
+			err = errors.Join(err, remove(ctx, e, c.ID))
+		}
+	}
+	return err
+}
+
+func remove(ctx context.Context, e *engine.Engine, id string) error {
+	err := e.ContainerRemove(ctx, id, container.RemoveOptions{Force: true, RemoveVolumes: true})
+	if err == nil || errdefs.IsNotFound(err) || errdefs.IsConflict(err) { // a conflict: it is removing itself
+		return nil
+	}
+	return fmt.Errorf("removing the container %.12s: %w", id, err)
+}

@@ -1,0 +1,15 @@
+// Package runner carries the runner image's Dockerfiles in the binary, which
+// builds them on first use with no checkout of this repository at hand.
+package runner
+
+import _ "embed" // for go:embed
+
+// Dockerfile is the runner image.
+//
+//go:embed Dockerfile
+var Dockerfile string
+
+// Derived adds the runner's parts to another image.
+//
+//go:embed derived.Dockerfile
+var Derived string
