@@ -1,0 +1,66 @@
+package brief
+
+import (
+	"bytes"
+	"encoding/json"
+	"strings"
+
+	"github.com/santhosh-tekuri/jsonschema/v6"
+
+	"github.com/glovebox/glovebox/internal/contract"
+)
+
+// Answer is the agent's own words. They are as untrusted as the agent.
+type Answer struct {
+	Title       string          `json:"title"`
+	Description string          `json:"description"`
+	Output      json.RawMessage `json:"output"`
+	// Printed says that the description is a script's output, not Markdown.
+	Printed bool `json:"-"`
+}
+
+// ReadAnswer takes the answer file or, if that is missing or malformed, the final message.
+func (b *Brief) ReadAnswer(file []byte, final string) Answer {
+	var a Answer
+	if json.Unmarshal(file, &a) != nil {
+		a = Answer{}
+	}
+	if a.Description = strings.TrimSpace(a.Description); a.Description == "" {
+		a.Description, a.Printed = strings.TrimSpace(final), b.Script
+	}
+	switch {
+	case b.schema == nil:
+		a.Output = nil
+	case a.Output == nil:
+		a.Output = jsonIn(final)
+	}
+	return a
+}
+
+// jsonIn returns the JSON that a message consists of, or that its last code block holds.
+func jsonIn(message string) json.RawMessage {
+	if parts := strings.Split(message, "```"); !json.Valid([]byte(message)) && len(parts) >= 3 {
+		message = strings.TrimPrefix(parts[len(parts)-2], "json")
+	}
+	if !json.Valid([]byte(message)) {
+		return nil
+	}
+	return json.RawMessage(message)
+}
+
+// Output returns the answer's structured output, on one line, if it meets
+// `output-schema`. Without that setting there is none.
+func (b *Brief) Output(a Answer) (json.RawMessage, error) {
+	if b.schema == nil {
+		return nil, nil
+	}
+	value, err := jsonschema.UnmarshalJSON(bytes.NewReader(a.Output))
+	if err != nil {
+		return nil, contract.Failf(contract.CauseOutput, "the agent gave no JSON for `output-schema`, as \"output\" in its answer file or as its last words")
+	}
+	if err := b.schema.Validate(value); err != nil {
+		return nil, contract.Failf(contract.CauseOutput, "the agent's output does not meet `output-schema`: %.2000s", err)
+	}
+	// Written anew, so that a repeated key cannot show a reader other data than was checked.
+	return json.Marshal(value)
+}

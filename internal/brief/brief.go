@@ -1,0 +1,116 @@
+// Package brief writes what the agent is told, and reads what it says back.
+package brief
+
+import (
+	"cmp"
+	_ "embed" // for the rules
+	"fmt"
+	"io/fs"
+	"path"
+	"strings"
+	"text/template"
+
+	"github.com/santhosh-tekuri/jsonschema/v6"
+
+	"github.com/glovebox/glovebox/entrypoint/agent"
+	"github.com/glovebox/glovebox/internal/contract"
+	"github.com/glovebox/glovebox/internal/redact"
+	"github.com/glovebox/glovebox/internal/settings"
+)
+
+//go:embed rules.tmpl
+var rulesTemplate string
+
+// Input is what a brief is made from.
+type Input struct {
+	Settings settings.Settings
+	// Read returns the file that a setting names.
+	Read func(setting, path string) ([]byte, error)
+	// Steering holds the repository's instruction files and skills.
+	Steering fs.FS
+	// Dir is where in the repository the agent works.
+	Dir     string
+	Secrets *redact.Redactor
+}
+
+// Brief is one job for an agent.
+type Brief struct {
+	// Request is what was asked, for the report.
+	Request string
+	// Script says that the request is a shell script, which no model reads.
+	Script bool
+	Task   contract.Task
+
+	schema *jsonschema.Schema
+}
+
+// Compose reads and checks all that the settings point to.
+func Compose(in Input) (*Brief, error) {
+	s := in.Settings
+	driver, _ := agent.Find(s.Agent) // the settings have checked the name
+	provider, _ := driver.Provider(s.Model)
+	b := &Brief{Script: provider == contract.NoProvider, Task: contract.Task{
+		Agent: contract.AgentRelease{Name: s.Agent, Version: s.AgentVersion},
+		Model: s.Model, Args: s.AgentArgs, WebTools: s.Network == settings.NetworkFull,
+	}}
+	var schema string
+	var err error
+	if b.Request, err = in.request(); err != nil {
+		return nil, err
+	}
+	if schema, b.schema, err = in.outputSchema(); err != nil {
+		return nil, err
+	}
+	if b.Task.MCPServers, err = in.mcpServers(); err != nil {
+		return nil, err
+	}
+	if b.Task.Prompt = b.Request; b.Script {
+		return b, nil
+	}
+	if s.PreviousStepsSummary != "" {
+		b.Task.Prompt += "\n\nFor context, this is what the earlier steps did:\n\n" + in.Secrets.String(s.PreviousStepsSummary)
+	}
+	return b, b.instruct(in, driver.Info(), schema)
+}
+
+func (b *Brief) instruct(in Input, info agent.Info, schema string) error {
+	steering, err := agent.ReadSteering(in.Steering, in.Dir, info)
+	if err != nil {
+		return contract.Failf(contract.CauseSettings, "%w", err)
+	}
+	var text strings.Builder
+	rules := template.Must(template.New("rules").Funcs(template.FuncMap{"join": strings.Join}).Parse(rulesTemplate))
+	err = rules.Execute(&text, struct {
+		settings.Settings
+		AnswerFile, Schema, Repository string
+	}{in.Settings, path.Join(contract.ContextDir, contract.AnswerFile), schema, steering.Instructions})
+	b.Task.Instructions, b.Task.Extensions = in.Secrets.String(text.String()), steering.Extensions
+	return err
+}
+
+// Repair is the task for another round, after the checks failed on the agent's work.
+func (b *Brief) Repair(earlier Answer, command, output string) contract.Task {
+	task := b.Task
+	task.Prompt = fmt.Sprintf(`You were given this request, and your changes for it are in the working tree:
+
+<request>
+%s
+</request>
+
+You described them as follows:
+
+<description>
+%s
+</description>
+
+They were then checked in a fresh copy of the repository that holds only the files git would commit, so no ignored
+file, installed package or running process of yours. This check failed: %s
+
+<output>
+%s
+</output>
+
+Mend the cause. Do not weaken, skip or delete a check to make it pass. Then write the answer file again, for the whole change.`,
+		b.Task.Prompt, cmp.Or(earlier.Description, "(no description)"), command, output)
+	return task
+}

@@ -1,0 +1,48 @@
+package publish
+
+import (
+	"context"
+	"errors"
+	"fmt"
+
+	"github.com/glovebox/glovebox/internal/github"
+)
+
+// actionsBot is who a workflow's own GITHUB_TOKEN acts as.
+const actionsBot = "github-actions[bot]"
+
+func (p *Publisher) openPullRequest(ctx context.Context, change Change, out *Outcome) error {
+	p.Log.Step("Opening the pull request")
+	note := func(format string, args ...any) { out.Notes = append(out.Notes, fmt.Sprintf(format, args...)) }
+	draft := p.Target.Draft || change.Failing
+	pull, err := p.API.OpenPullRequest(ctx, github.NewPullRequest{
+		Head: out.Branch, Base: p.Target.Base, Title: change.Title, Body: change.Body(), Draft: draft,
+	})
+	if err != nil {
+		out.CompareURL = p.compareURL(p.Target.Base, out.Branch)
+		if !errors.Is(err, github.ErrPullRequestsForbidden) {
+			return fmt.Errorf("the branch %s is pushed, but has no pull request: %w", out.Branch, err)
+		}
+		note("This repository does not let GitHub Actions open pull requests, so only the branch is pushed. " +
+			"Turn that on under Settings, Actions, General, or give `github-token` an App token.")
+		return nil
+	}
+	out.PullRequest = pull
+	if draft && !pull.Draft && !pull.Existed {
+		note("This repository has no draft pull requests, so this is an ordinary one.")
+	}
+	if pull.Author == actionsBot {
+		note("GitHub holds back CI for a pull request that a workflow's own `GITHUB_TOKEN` opened, until a maintainer approves the runs. " +
+			"Give `github-token` an App token, and CI starts by itself.")
+	}
+	// The pull request stands, so neither of these fails the run.
+	if err := p.API.AddLabels(ctx, pull.Number, p.Target.Labels); err != nil {
+		note("The labels were not added: %v", err)
+	}
+	if !pull.Existed {
+		if err := p.API.RequestReviewers(ctx, pull.Number, p.Target.Reviewers); err != nil {
+			note("No review was requested: %v", err)
+		}
+	}
+	return nil
+}

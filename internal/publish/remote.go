@@ -1,0 +1,95 @@
+package publish
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"strings"
+
+	"github.com/go-git/go-git/v5/plumbing"
+	"github.com/go-git/go-git/v5/plumbing/protocol/packp"
+	"github.com/go-git/go-git/v5/plumbing/protocol/packp/capability"
+	"github.com/go-git/go-git/v5/plumbing/transport"
+	githttp "github.com/go-git/go-git/v5/plumbing/transport/http"
+
+	"github.com/glovebox/glovebox/internal/git"
+)
+
+// connection is one attempt to push. Opening it is also the test of whether a token may.
+type connection struct {
+	session transport.ReceivePackSession
+	refs    *packp.AdvRefs
+}
+
+func connect(ctx context.Context, remote git.Remote) (*connection, error) {
+	endpoint, err := transport.NewEndpoint(remote.URL)
+	if err != nil {
+		return nil, err
+	}
+	session, err := githttp.DefaultClient.NewReceivePackSession(endpoint, &githttp.BasicAuth{Username: git.TokenUser, Password: remote.Token})
+	if err != nil {
+		return nil, err
+	}
+	refs, err := session.AdvertisedReferencesContext(ctx)
+	switch {
+	case errors.Is(err, transport.ErrAuthenticationRequired):
+		return nil, &refusal{"GitHub does not know the token, which may have expired: give a valid one as `github-token`, or GITHUB_TOKEN in a terminal"}
+	case errors.Is(err, transport.ErrAuthorizationFailed), errors.Is(err, transport.ErrRepositoryNotFound):
+		return nil, &refusal{fmt.Sprintf("the token cannot push to %s: give it `contents: write` (in a workflow, under `permissions`), or set `publish: summary`", remote.URL)}
+	case err != nil:
+		return nil, fmt.Errorf("reaching %s: %w", remote.URL, err)
+	}
+	return &connection{session, refs}, nil
+}
+
+// tip is a branch's commit, or empty if there is no such branch.
+func (c *connection) tip(branch string) string {
+	if hash, ok := c.refs.References[plumbing.NewBranchReferenceName(branch).String()]; ok {
+		return hash.String()
+	}
+	return ""
+}
+
+// push moves a branch from the tip that this connection saw to commit; the
+// server refuses if it has moved since. Objects that known reach are not sent.
+func (c *connection) push(ctx context.Context, g git.Git, branch, commit string, known []string) error {
+	request := packp.NewReferenceUpdateRequestFromCapabilities(c.refs.Capabilities)
+	request.Commands = []*packp.Command{{
+		Name: plumbing.NewBranchReferenceName(branch), Old: plumbing.NewHash(c.tip(branch)), New: plumbing.NewHash(commit),
+	}}
+	var remarks strings.Builder
+	if c.refs.Capabilities.Supports(capability.Sideband64k) {
+		request.Progress = &remarks
+		if err := request.Capabilities.Set(capability.Sideband64k); err != nil {
+			return err
+		}
+	}
+	// go-git would find the objects by walking all of the remote's history; git stops at the boundary.
+	revisions := strings.Join(append([]string{commit}, known...), "\n^") + "\n"
+	pack, packer := io.Pipe()
+	defer pack.Close()
+	go func() {
+		packer.CloseWithError(g.Stream(ctx, strings.NewReader(revisions), packer, "pack-objects", "--quiet", "--revs", "--stdout"))
+	}()
+	request.Packfile = pack
+
+	report, err := c.session.ReceivePack(ctx, request)
+	if err != nil && report != nil {
+		return &refusal{explainRejection(branch, strings.TrimSpace(err.Error()+"\n"+remarks.String()))}
+	}
+	return err
+}
+
+// refusal is the server's considered answer, which trying again would not change.
+type refusal struct{ message string }
+
+func (r *refusal) Error() string { return r.message }
+
+func explainRejection(branch, said string) string {
+	cure := "see the repository's rules for that branch, or set `publish: pull-request`"
+	if strings.Contains(said, "`workflows` permission") {
+		cure = "GITHUB_TOKEN can never change a workflow, so give `github-token` an App token with `workflows: write`"
+	}
+	return fmt.Sprintf("GitHub refused the push to %s: %s. It said: %.1000s", branch, cure, said)
+}

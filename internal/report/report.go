@@ -1,0 +1,135 @@
+// Package report writes what people read of a run: the pull request, the
+// commit message and the job summary. Every word that is not ours goes through
+// package markdown on its way in.
+package report
+
+import (
+	"cmp"
+	"fmt"
+	"strings"
+
+	"github.com/glovebox/glovebox/internal/brief"
+	"github.com/glovebox/glovebox/internal/changes"
+	"github.com/glovebox/glovebox/internal/contract"
+	"github.com/glovebox/glovebox/internal/gateway"
+	"github.com/glovebox/glovebox/internal/markdown"
+	"github.com/glovebox/glovebox/internal/publish"
+	"github.com/glovebox/glovebox/internal/verify"
+)
+
+// GitHub's limits, in bytes to be safe.
+const (
+	maxBody    = 65_536
+	maxSummary = 1 << 20
+	maxTitle   = 100
+)
+
+// Run is all that there is to tell of a run. Its texts hold no secret.
+type Run struct {
+	Result contract.Result
+	// Request is the prompt, or with Script, the shell script.
+	Request string
+	Script  bool
+	Answer  brief.Answer
+	// Title is the setting, which wins over the agent's.
+	Title string
+
+	Changes  *changes.Set
+	Evidence *verify.Evidence
+	// Applied says that the changes are in the checkout's folder.
+	Applied   bool
+	Published publish.Outcome
+	// Patch is the patch, if it is unpublished and small enough to show.
+	Patch string
+
+	Refused []gateway.Decision
+	// Notes are plain text, in which backticks mark code.
+	Notes  []string
+	Image  string
+	LogURL string
+}
+
+// MaxShownPatch leaves room in a summary for everything else.
+const MaxShownPatch = 700 << 10
+
+// Title names the change in one line.
+func Title(r Run) string {
+	request, _, _ := strings.Cut(r.Request, "\n")
+	if r.Script {
+		request = "Run " + request
+	}
+	return markdown.Line(cmp.Or(r.Title, strings.TrimSpace(r.Answer.Title), strings.TrimSuffix(request, ".")), maxTitle)
+}
+
+// CommitMessage is the title, and as much of the description as suits a log.
+func CommitMessage(r Run) string {
+	const most = 4000
+	message := Title(r) + "\n"
+	if description := r.Answer.Description; description != "" && !r.Answer.Printed {
+		if len(description) > most {
+			description = strings.ToValidUTF8(description[:most], "") + "…"
+		}
+		message += "\n" + strings.TrimSpace(markdown.Plain(description)) + "\n"
+	}
+	return message
+}
+
+// PullRequest is a pull request's description.
+func PullRequest(r Run) string {
+	var d document
+	d.failedCheck(r)
+	d.answer(r, 24<<10)
+	d.request(r)
+	d.files(r.Changes, 100, 12<<10)
+	d.verification(r)
+	d.refusedHosts(r.Refused)
+	d.notes(r.Notes)
+	return d.finish(r, maxBody)
+}
+
+// Summary is the job summary.
+func Summary(r Run) string {
+	var d document
+	d.add("## " + headline(r))
+	d.failure(r)
+	d.answer(r, 128<<10)
+	d.request(r)
+	d.files(r.Changes, 1000, 100<<10)
+	d.verification(r)
+	d.refusedHosts(r.Refused)
+	d.notes(append(r.Notes, r.Published.Notes...))
+	d.patch(r)
+	return d.finish(r, maxSummary)
+}
+
+func headline(r Run) string {
+	p := r.Published
+	var what string
+	switch {
+	case p.PullRequest.Existed:
+		what = fmt.Sprintf("updated %s", link(fmt.Sprintf("pull request #%d", p.PullRequest.Number), p.PullRequest.URL))
+	case p.PullRequest.Number != 0:
+		what = fmt.Sprintf("opened %s", link(fmt.Sprintf("pull request #%d", p.PullRequest.Number), p.PullRequest.URL))
+	case p.Commit != "":
+		what = fmt.Sprintf("pushed %s to %s", link(p.Commit[:7], p.CommitURL), markdown.Code(p.Branch))
+		if p.CompareURL != "" {
+			what += " · " + link("Open a pull request", p.CompareURL)
+		}
+	case r.Applied:
+		what = "changed " + Count(len(r.Changes.Files), "file") + " in the workspace"
+	case r.Result.Status != contract.StatusSuccess:
+	case r.Changes.Empty():
+		what = "finished, with no changes"
+	default:
+		what = "proposes changes to " + Count(len(r.Changes.Files), "file")
+	}
+	ending := map[contract.Status]string{
+		contract.StatusFailure: "failed", contract.StatusCancelled: "was cancelled", contract.StatusTimeout: "timed out",
+	}[r.Result.Status]
+	if what != "" && ending != "" {
+		return "Glovebox " + ending + ", and " + what
+	}
+	return "Glovebox " + ending + what
+}
+
+func link(text, url string) string { return fmt.Sprintf("[%s](<%s>)", text, url) }

@@ -1,0 +1,164 @@
+package report
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/glovebox/glovebox/internal/changes"
+	"github.com/glovebox/glovebox/internal/contract"
+	"github.com/glovebox/glovebox/internal/gateway"
+	"github.com/glovebox/glovebox/internal/markdown"
+)
+
+// document is Markdown, a block at a time.
+type document struct{ blocks []string }
+
+func (d *document) add(blocks ...string) { d.blocks = append(d.blocks, blocks...) }
+
+func (d *document) alert(kind, text string) { d.add(markdown.Quote("[!" + kind + "]\n" + text)) }
+
+func (d *document) details(summary, body string) {
+	d.add("<details><summary>"+summary+"</summary>", body, "</details>")
+}
+
+// finish ends with the footer, which no amount of text before it can push out.
+func (d *document) finish(r Run, limit int) string {
+	parts := []string{"Glovebox"}
+	for _, fact := range Facts(r) {
+		parts = append(parts, markdown.Escape(fact))
+	}
+	if r.LogURL != "" {
+		parts = append(parts, link("log", r.LogURL))
+	}
+	footer := "\n\n<sub>" + strings.Join(parts, " · ") + "</sub>\n"
+	return markdown.Cut(strings.Join(d.blocks, "\n\n"), limit-len(footer)) + footer
+}
+
+func (d *document) failure(r Run) {
+	switch r.Result.Status {
+	case contract.StatusSuccess:
+	case contract.StatusCancelled:
+		d.alert("NOTE", prose(Sentence(r.Result.Error)))
+	default:
+		d.alert("CAUTION", markdown.Cut(prose(Sentence(r.Result.Error)), 12<<10))
+	}
+}
+
+func (d *document) answer(r Run, limit int) {
+	switch description := r.Answer.Description; {
+	case description == "":
+	case r.Answer.Printed:
+		d.details("The end of the script's output", markdown.Cut(markdown.Block("text", description), limit))
+	default:
+		d.add(markdown.Cut(markdown.Defuse(description), limit))
+	}
+}
+
+func (d *document) request(r Run) {
+	const short, most = 600, 6 << 10
+	if r.Request == "" {
+		return
+	}
+	text := markdown.Cut(markdown.Block("sh", r.Request), most)
+	if !r.Script {
+		text = markdown.Quote(markdown.Cut(markdown.Defuse(r.Request), most))
+	}
+	if d.add("### Request"); len(r.Request) <= short {
+		d.add(text)
+	} else {
+		d.details(Count(strings.Count(r.Request, "\n")+1, "line"), text)
+	}
+}
+
+func (d *document) files(set *changes.Set, maxRows, limit int) {
+	if set == nil || len(set.Files) == 0 {
+		return
+	}
+	rows, size := []string{"| File | Change | Lines |", "|---|---|--:|"}, 0
+	for i, f := range set.Files {
+		name := markdown.Code(f.Path)
+		if f.OldPath != "" {
+			name = markdown.Code(f.OldPath) + " → " + name
+		}
+		if size += len(name); i == maxRows || size > limit {
+			rows = append(rows, fmt.Sprintf("| and %s | | |", Count(len(set.Files)-i, "more file")))
+			break
+		}
+		rows = append(rows, fmt.Sprintf("| %s | %s | %s |", name, Kind(f), Lines(f)))
+	}
+	d.add("### Changes")
+	if table := strings.Join(rows, "\n"); len(set.Files) <= 15 {
+		d.add(Totals(set), table)
+	} else {
+		d.details(Totals(set), table)
+	}
+}
+
+func (d *document) refusedHosts(refused []gateway.Decision) {
+	if len(refused) > 0 {
+		d.add("### Refused hosts", "The sandbox tried to reach these. To allow those that you trust, add them to the settings:",
+			markdown.Cut(markdown.Block("yaml", AllowingLines(refused)), 4<<10))
+	}
+}
+
+// AllowingLines is the YAML that would allow the refused destinations.
+func AllowingLines(refused []gateway.Decision) string {
+	entries := map[string][]string{}
+	var settings []string
+	for _, decision := range refused {
+		if entries[decision.Setting] == nil {
+			settings = append(settings, decision.Setting)
+		}
+		entries[decision.Setting] = append(entries[decision.Setting], decision.Entry)
+	}
+	slices.Sort(settings)
+	var lines []string
+	for _, setting := range settings {
+		lines = append(lines, setting+": |\n  "+strings.Join(entries[setting], "\n  "))
+	}
+	return strings.Join(lines, "\n")
+}
+
+func (d *document) notes(notes []string) {
+	for _, note := range notes {
+		d.alert("NOTE", markdown.Cut(prose(note), 2<<10))
+	}
+}
+
+func (d *document) patch(r Run) {
+	if r.Result.PatchFile == "" || r.Applied || r.Published.Commit != "" {
+		return
+	}
+	d.add("### Patch", fmt.Sprintf("Nothing was pushed. The patch is in %s; `git apply` takes it.", markdown.Code(r.Result.PatchFile)))
+	if r.Patch != "" {
+		d.details("Show the patch", markdown.Block("diff", r.Patch))
+	} else {
+		d.add("It is not shown here, so upload the `patch-file` output under `if: always()` to keep it.")
+	}
+}
+
+// prose turns one of our messages, which may quote anybody, into Markdown.
+// What it has between backticks becomes code, and all else stays literal.
+func prose(text string) string {
+	var lines []string
+	for line := range strings.SplitSeq(text, "\n") {
+		line, listed := strings.CutPrefix(line, "- ")
+		parts := strings.Split(line, "`")
+		if len(parts)%2 == 0 {
+			parts = []string{line}
+		}
+		for i, part := range parts {
+			if trimmed := strings.TrimSpace(part); i%2 == 1 {
+				parts[i] = markdown.Code(part)
+			} else if trimmed != "" {
+				parts[i] = strings.Replace(part, trimmed, markdown.Escape(trimmed), 1)
+			}
+		}
+		if line = strings.TrimSpace(strings.Join(parts, "")); listed {
+			line = "- " + line
+		}
+		lines = append(lines, line)
+	}
+	return strings.Join(lines, "  \n")
+}
