@@ -1,0 +1,52 @@
+// Package marker writes and reads the hidden line by which Glovebox knows its own comments and
+// pull requests, and remembers what they were for.
+package marker
+
+import (
+	"encoding/json"
+	"strings"
+)
+
+// Prefix starts a marker of any version.
+const Prefix = "<!-- glovebox"
+
+const (
+	opening = Prefix + ":v1 "
+	closing = " -->"
+)
+
+// Marker is what one comment, review or pull request records.
+type Marker struct {
+	Run         string `json:"run,omitempty"`
+	WorkflowRun int64  `json:"workflow_run,omitempty"`
+	Working     bool   `json:"working,omitempty"`
+	Source      *Ref   `json:"source,omitempty"`  // the command that started the run
+	Issue       int    `json:"issue,omitempty"`   // on a pull request, the issue that it is for
+	Finding     string `json:"finding,omitempty"` // on a review or its comment, the findings' fingerprints
+}
+
+// Ref names a comment, review or issue.
+type Ref struct {
+	Kind   string `json:"kind"`
+	ID     int64  `json:"id"`
+	Digest string `json:"digest,omitempty"` // of its text
+}
+
+// String returns the marker as one line of HTML comment, which no field's content can end.
+func (m Marker) String() string {
+	data, _ := json.Marshal(m) // strings and numbers always encode, with < and > escaped
+	// Before version 0.31, CommonMark allowed no "--" within a comment.
+	return opening + strings.ReplaceAll(string(data), "--", `-\u002d`) + closing
+}
+
+// Read returns the marker at the very start of a body. It ignores unknown fields, and does not read
+// a newer version. Anyone can write a marker, so the caller must check the author.
+func Read(body string) (Marker, bool) {
+	rest, opened := strings.CutPrefix(body, opening)
+	data, _, closed := strings.Cut(rest, closing)
+	var m Marker
+	if !opened || !closed || !strings.HasPrefix(data, "{") || json.Unmarshal([]byte(data), &m) != nil {
+		return Marker{}, false
+	}
+	return m, true
+}
