@@ -21,7 +21,7 @@ inputs:
   output-schema:
     description: "A JSON Schema that the agent's structured output must meet: the JSON itself, or a file's path."
   dir:
-    description: "The folder to work in, if not the current one."
+    description: "The folder to work in, relative to the workspace or, in the file, to the repository's root. The whole repository around it goes into the sandbox."
 
   # Agent
   agent:
@@ -80,6 +80,8 @@ inputs:
   # Checks
   verify:
     description: "Shell commands that check the agent's change, such as the tests. One entry a line."
+  repair:
+    description: "How many times a failed `verify` goes back to the agent. `0` is never. Default: `2`."
   protect:
     description: "Paths that a change may not touch. Default: `.github/workflows`, `.github/glovebox.yml`, `.github/glovebox.yaml`. One entry a line."
   only:
@@ -104,10 +106,22 @@ inputs:
     description: "People, or teams as `organisation/team`, to ask for a review. One entry a line."
   draft:
     description: "Open the pull request as a draft. Default: `false`."
+  sign-commits:
+    description: "Make commits through the API, so that GitHub marks them verified, where the token can sign. Default: `true`."
   result-file:
     description: "Where to write `result.json`."
   patch-file:
     description: "Where to write the change as a patch."
+
+  # Triggers
+  trigger:
+    description: "The word that starts a command in a comment: `/name` or `@name`. Default: `/agent`."
+  trigger-label:
+    description: "The label that starts a run on the issue or pull request that it is added to. Default: `agent`."
+  permission:
+    description: "The least role in the repository that may start a run. `anyone`, and `read`, which everyone has on a public repository, need `max-cost-usd` and a `mode` of `ask` or `review`. One of `admin`, `maintain`, `write`, `triage`, `read` or `anyone`. Default: `write`."
+  allow-bots:
+    description: "Bots that may start a run, by their exact logins, such as `dependabot[bot]`. There is no wildcard. One entry a line."
 
   # Access
   github-token:

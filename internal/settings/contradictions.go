@@ -13,6 +13,7 @@ import (
 func contradictions(s Settings, driver agent.Driver, levels stack) []error {
 	c := crossCheck{Settings: s, levels: levels}
 	c.checkPublishing()
+	c.checkPermission()
 	c.checkNetwork()
 	c.checkAgent(driver)
 	c.checkEnv()
@@ -30,8 +31,9 @@ func (c *crossCheck) refuse(name, format string, args ...any) {
 	c.problems = append(c.problems, fmt.Errorf("%s: %s", c.levels.origin(name), fmt.Sprintf(format, args...)))
 }
 
+// checkPublishing lets a stronger level's mode hold back a weaker one's push, but not the reverse.
 func (c *crossCheck) checkPublishing() {
-	if c.Mode != ModeChange && (c.Publish == PublishCommit || c.Publish == PublishPullRequest) {
+	if c.pushesAgainstMode() && c.levels.level("publish") >= c.levels.level("mode") {
 		c.refuse("publish", "%s pushes, and mode %s (from %s) never does: set publish to auto, or mode to change",
 			c.Publish, c.Mode, c.levels.origin("mode"))
 	}
@@ -47,6 +49,24 @@ func (c *crossCheck) checkPublishing() {
 	}
 	if len(c.Verify) > 0 {
 		c.refuse("verify", `filesystem read-write changes the folder before anything could be checked: pass --verify "", or set filesystem to copy`)
+	}
+}
+
+func (s Settings) pushesAgainstMode() bool {
+	return s.Mode != ModeChange && (s.Publish == PublishCommit || s.Publish == PublishPullRequest)
+}
+
+// checkPermission keeps strangers from pushing, and from spending without limit.
+func (c *crossCheck) checkPermission() {
+	if c.Permission != PermissionAnyone && c.Permission != PermissionRead {
+		return
+	}
+	if c.Mode == ModeChange {
+		c.refuse("permission", "%s lets strangers start a run, and mode change (from %s) pushes: set mode to ask or review, or permission to write",
+			c.Permission, c.levels.origin("mode"))
+	}
+	if c.MaxCostUSD == 0 {
+		c.refuse("permission", "%s lets strangers spend on the model: set max-cost-usd, or permission to write", c.Permission)
 	}
 }
 

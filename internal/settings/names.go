@@ -13,6 +13,8 @@ import (
 var (
 	exactVersion = regexp.MustCompile(`^\d+\.\d+\.\d+(-[0-9A-Za-z.-]+)?$`)
 	reviewer     = regexp.MustCompile(`^\w[\w-]*(\[bot\]|/[\w.-]+)?$`)
+	login        = regexp.MustCompile(`^\w[\w-]*(\[bot\])?$`)
+	trigger      = regexp.MustCompile(`^[/@][\pL\pN]([\pL\pN_-]*[\pL\pN])?(\[bot\])?$`)
 )
 
 func parseVersion(text string) (string, error) {
@@ -69,6 +71,24 @@ func parseReviewer(text string) (string, error) {
 	name := strings.TrimPrefix(text, "@")
 	if !reviewer.MatchString(name) {
 		return "", fmt.Errorf("%q is not a GitHub login or organisation/team: write one an entry", text)
+	}
+	return name, nil
+}
+
+func parseTrigger(text string) (string, error) {
+	if !trigger.MatchString(text) {
+		return "", fmt.Errorf("%q is not one word after / or @: write one such as /agent or @my-bot", text)
+	}
+	return text, nil
+}
+
+func parseBot(text string) (string, error) {
+	name := strings.TrimPrefix(text, "@")
+	switch {
+	case strings.Contains(name, "*"):
+		return "", fmt.Errorf("%q would let in bots that anyone can make: name each one, such as dependabot[bot]", text)
+	case !login.MatchString(name):
+		return "", fmt.Errorf("%q is not a GitHub login: write one an entry, such as dependabot[bot]", text)
 	}
 	return name, nil
 }

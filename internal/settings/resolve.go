@@ -48,6 +48,9 @@ func Resolve(file *File, given ...Layer) (Settings, error) {
 	}
 	s.Task = task.name
 	s.AgentVersion = cmp.Or(s.AgentVersion, driver.Info().Version)
+	if s.pushesAgainstMode() {
+		s.Publish = PublishAuto
+	}
 	if s.Network == NetworkNone {
 		s.AllowHosts, s.AllowPrivate = nil, nil
 	}

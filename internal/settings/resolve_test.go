@@ -21,7 +21,8 @@ func TestDefaults(t *testing.T) {
 		Prices: gateway.DefaultPrices(), Memory: 8 << 30,
 		Image: ImageAuto, Filesystem: FilesystemCopy, Network: NetworkAllowlist, AllowHosts: []string{HostsAuto},
 		Protect:  []string{".github/workflows", ".github/glovebox.yml", ".github/glovebox.yaml"},
-		MaxFiles: 1000, MaxChangeSize: 50 << 20, Publish: PublishAuto,
+		MaxFiles: 1000, MaxChangeSize: 50 << 20, Publish: PublishAuto, Repair: 2, SignCommits: true,
+		Trigger: "/agent", TriggerLabel: "agent", Permission: PermissionWrite,
 	})
 }
 
@@ -99,7 +100,15 @@ func TestContradictions(t *testing.T) {
 		cure, reason string
 	}{
 		{"", []string{"mode=ask", "publish=commit"}, "publish=auto", "never does"},
-		{"defaults:\n  publish: pull-request", []string{"preset=review"}, "preset=", "g.yml:2: publish: pull-request pushes"},
+		{"defaults:\n  preset: review", []string{"publish=pull-request"}, "publish=", "input publish: pull-request pushes"},
+		{"", []string{"permission=anyone", "max-cost-usd=1", "mode=change"}, "mode=ask", "mode change (from input mode) pushes"},
+		{"", []string{"permission=Read", "mode=review", "max-cost-usd=0"}, "max-cost-usd=1", "read lets strangers spend"},
+		{"defaults: {permission: anyone, mode: ask, max-cost-usd: 1}\ntasks: {fix: {mode: change}}", []string{"task=fix"}, "task=", "pushes"},
+		{"", []string{"trigger=agent"}, "trigger=@my-bot", "not one word after / or @"},
+		{"", []string{"trigger=/my agent"}, "trigger=/my-agent", "not one word after / or @"},
+		{"", []string{"allow-bots=*"}, "allow-bots=dependabot[bot], Copilot", "name each one"},
+		{"", []string{"allow-bots=a b"}, "allow-bots=@a", "not a GitHub login"},
+		{"", []string{"repair=-1"}, "repair=0", "not a whole number"},
 		{"", []string{"filesystem=read-write", "publish=workspace"}, "publish=summary", "nothing to publish"},
 		{"", []string{"filesystem=read-write", "verify=make"}, "verify=", "before anything could be checked"},
 		{"", []string{"network=none", "allow-hosts=npm"}, "forward=db:5432", "reaches no host"},
@@ -118,6 +127,12 @@ func TestContradictions(t *testing.T) {
 		c.inputs[len(c.inputs)-1] = c.cure
 		mustResolve(t, c.file, c.inputs...)
 	}
+}
+
+func TestAStrongerModeHoldsBackAPush(t *testing.T) {
+	t.Parallel()
+	wantEqual(t, "pull-request", mustResolve(t, "defaults: {publish: pull-request}", "mode=ask").Publish, PublishAuto)
+	wantEqual(t, "summary", mustResolve(t, "defaults: {publish: summary}", "mode=ask").Publish, PublishSummary)
 }
 
 func TestTheDefaultModelTakesACostLimit(t *testing.T) {

@@ -55,20 +55,27 @@ type Settings struct {
 	BlockCommands []string // "program" or "program subcommand"; those taken back are gone
 
 	Verify        []string
+	Repair        int      // rounds in which a failed check goes back to the agent
 	Protect       []string // patterns, those with ! included
 	Only          []string
 	MaxFiles      int
 	MaxChangeSize int64 // bytes
 
-	Publish    Publish
-	Base       string
-	Branch     string
-	Title      string
-	Labels     []string
-	Reviewers  []string // "login" or "organisation/team"
-	Draft      bool
-	ResultFile string
-	PatchFile  string
+	Publish     Publish
+	Base        string
+	Branch      string
+	Title       string
+	Labels      []string
+	Reviewers   []string // "login" or "organisation/team"
+	Draft       bool
+	SignCommits bool
+	ResultFile  string
+	PatchFile   string
+
+	Trigger      string // such as /agent or @name
+	TriggerLabel string
+	Permission   Permission
+	AllowBots    []string // logins
 
 	GitHubToken          string
 	AnthropicAPIKey      string
@@ -119,6 +126,19 @@ const (
 	PublishWorkspace   Publish = "workspace"
 	PublishCommit      Publish = "commit"
 	PublishPullRequest Publish = "pull-request"
+)
+
+// Permission is the least role in the repository that may start a run.
+type Permission string
+
+// The values of the permission setting, from the strictest.
+const (
+	PermissionAdmin    Permission = "admin"
+	PermissionMaintain Permission = "maintain"
+	PermissionWrite    Permission = "write"
+	PermissionTriage   Permission = "triage"
+	PermissionRead     Permission = "read"
+	PermissionAnyone   Permission = "anyone"
 )
 
 const (

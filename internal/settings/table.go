@@ -24,6 +24,7 @@ func groups(s *Settings) []group {
 		{"Sandbox", sandboxSettings(s)},
 		{"Checks", checkSettings(s)},
 		{"Publishing", publishSettings(s)},
+		{"Triggers", triggerSettings(s)},
 		{"Access", accessSettings(s)},
 	}
 }
@@ -43,7 +44,8 @@ func taskSettings(s *Settings) []setting {
 		{name: "output-schema", value: document(&s.OutputSchema),
 			help: "A JSON Schema that the agent's structured output must meet: the JSON itself, or a file's path."},
 		{name: "dir", value: filePath(&s.Dir),
-			help: "The folder to work in, if not the current one."},
+			help: "The folder to work in, relative to the workspace or, in the file, to the repository's root. " +
+				"The whole repository around it goes into the sandbox."},
 	}
 }
 
@@ -116,6 +118,8 @@ func checkSettings(s *Settings) []setting {
 	return []setting{
 		{name: "verify", value: commands(&s.Verify),
 			help: "Shell commands that check the agent's change, such as the tests."},
+		{name: "repair", value: scalar(&s.Repair, kindNumber, "count", parseCount[int]), builtin: "2",
+			help: "How many times a failed `verify` goes back to the agent. `0` is never."},
 		{name: "protect", value: patterns(&s.Protect), addsUp: true,
 			builtin: ".github/workflows\n" + FilePath + "\n.github/glovebox.yaml",
 			help:    "Paths that a change may not touch."},
@@ -146,10 +150,27 @@ func publishSettings(s *Settings) []setting {
 			help: "People, or teams as `organisation/team`, to ask for a review."},
 		{name: "draft", value: scalar(&s.Draft, kindBool, "bool", parseBool), builtin: "false",
 			help: "Open the pull request as a draft."},
+		{name: "sign-commits", value: scalar(&s.SignCommits, kindBool, "bool", parseBool), builtin: "true",
+			help: "Make commits through the API, so that GitHub marks them verified, where the token can sign."},
 		{name: "result-file", value: filePath(&s.ResultFile), notFile: writesFile,
 			help: "Where to write `result.json`."},
 		{name: "patch-file", value: filePath(&s.PatchFile), notFile: writesFile,
 			help: "Where to write the change as a patch."},
+	}
+}
+
+func triggerSettings(s *Settings) []setting {
+	return []setting{
+		{name: "trigger", value: scalar(&s.Trigger, kindText, "word", parseTrigger), builtin: "/agent",
+			help: "The word that starts a command in a comment: `/name` or `@name`."},
+		{name: "trigger-label", value: scalar(&s.TriggerLabel, kindText, "label", parseLabel), builtin: "agent",
+			help: "The label that starts a run on the issue or pull request that it is added to."},
+		{name: "permission", builtin: string(PermissionWrite),
+			value: choice(&s.Permission, PermissionAdmin, PermissionMaintain, PermissionWrite, PermissionTriage, PermissionRead, PermissionAnyone),
+			help: "The least role in the repository that may start a run. `anyone`, and `read`, which everyone has on a public repository, " +
+				"need `max-cost-usd` and a `mode` of `ask` or `review`."},
+		{name: "allow-bots", value: words(&s.AllowBots, "login", parseBot),
+			help: "Bots that may start a run, by their exact logins, such as `dependabot[bot]`. There is no wildcard."},
 	}
 }
 
