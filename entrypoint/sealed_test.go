@@ -192,6 +192,10 @@ func TestToolsWorkForAUserWithNoAccount(t *testing.T) {
 		curl -s http://curl.invalid/
 		python3 -c 'import urllib.request as r; print(r.urlopen("http://python.invalid/").read())'`),
 		"Glovebox agent", "/toolchain /home/agent/go no", "same path", "/home/agent/.local", "proxied curl.invalid", "proxied python.invalid")
+	warnings := s.sh(`node -e 'fetch; process.emitWarning("their own")'`)
+	if wantText(t, warnings, "their own"); strings.Contains(warnings, "Proxy") {
+		t.Errorf("Node warns of our proxy setting:\n%s", warnings)
+	}
 }
 
 func TestShims(t *testing.T) {

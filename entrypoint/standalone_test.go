@@ -175,9 +175,9 @@ func TestEndings(t *testing.T) {
 		cause  contract.Cause
 		reason string
 	}{
-		"wrong key":     {flags: []string{"-e", "ANTHROPIC_API_KEY=wrong"}, cause: contract.CauseAuth, reason: "401"},
-		"unknown model": {step: fakemodel.Step{Status: 404}, cause: contract.CauseModelAccess, reason: "404"},
-		"turn limit":    {step: fakemodel.Step{Shell: "true"}, flags: []string{"-e", "MAX_TURNS=2"}, cause: contract.CauseMaxTurns, reason: "(2): raise MAX_TURNS"},
+		"wrong key":     {flags: []string{"-e", "ANTHROPIC_API_KEY=wrong"}, cause: contract.CauseAuth, reason: "check that ANTHROPIC_API_KEY"},
+		"unknown model": {step: fakemodel.Step{Status: 404}, cause: contract.CauseModelAccess, reason: "set MODEL to"},
+		"turn limit":    {step: fakemodel.Step{Shell: "true"}, flags: []string{"-e", "MAX_TURNS=2"}, cause: contract.CauseMaxTurns, reason: "MAX_TURNS (2)"},
 		"silent model":  {step: fakemodel.Step{Delay: time.Hour}, flags: []string{"-e", "NO_ACTIVITY_TIMEOUT=2s"}, cause: contract.CauseSilence, reason: "for 2s"},
 		"failed script": {flags: script("exit 9"), cause: contract.CauseAgent, reason: "code 9"},
 		"no prompt":     {flags: []string{"-e", "STEP_PROMPT= "}, cause: contract.CauseSettings, reason: "STEP_PROMPT is empty"},

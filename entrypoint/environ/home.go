@@ -21,6 +21,17 @@ const gitConfig = `[user]
 	directory = *
 `
 
+// nodePreload hides the warning that NODE_USE_ENV_PROXY draws from every Node 22
+// process, which would fail tests that expect nothing on standard error. Older
+// versions refuse to start with --disable-warning.
+const nodePreload = `for (const print of process.listeners("warning")) {
+  process.removeListener("warning", print);
+  process.on("warning", (warning) => warning.code === "UNDICI-EHPA" || print(warning));
+}
+`
+
+func (c Config) nodePreloadFile() string { return filepath.Join(StateDir(c.Home), "quiet-proxy.cjs") }
+
 func (c Config) furnishHome(path string) error {
 	if err := os.MkdirAll(StateDir(c.Home), 0o755); err != nil {
 		return err
@@ -28,6 +39,7 @@ func (c Config) furnishHome(path string) error {
 	return errors.Join(
 		// Git reads this file before ~/.gitconfig, so a user's own identity wins.
 		appendOnce(c.inHome(".config/git/config"), gitConfig),
+		os.WriteFile(c.nodePreloadFile(), []byte(nodePreload), 0o644),
 		c.writeProfile(path),
 		c.writeBundle(),
 		c.linkCargoConfig(),

@@ -132,6 +132,7 @@ func (c Config) proxy() Env {
 		"HTTP_PROXY": url, "HTTPS_PROXY": url, "NO_PROXY": direct,
 		"http_proxy": url, "https_proxy": url, "no_proxy": direct,
 		"NODE_USE_ENV_PROXY": "1",
+		"NODE_OPTIONS":       strings.TrimSpace(fmt.Sprintf("%s --require %q", c.Image["NODE_OPTIONS"], c.nodePreloadFile())),
 		"JAVA_TOOL_OPTIONS":  strings.TrimSpace(java),
 	}
 }

@@ -26,7 +26,7 @@ type Command struct {
 	Grace time.Duration
 }
 
-// Interrupt, as the cause of a context's end, has Run pass on that signal in
+// Interrupt is a cause for a context's end that has Run pass on its signal in
 // place of SIGTERM.
 type Interrupt struct{ Signal unix.Signal }
 

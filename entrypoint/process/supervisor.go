@@ -64,7 +64,7 @@ func (s *Supervisor) start(path string, c Command, files []uintptr) (<-chan unix
 	// The score is inherited. Set after the fork, it would miss a quick grandchild.
 	if s.oomScore != nil {
 		_, _ = s.oomScore.WriteString(childOOMScore)
-		defer s.oomScore.Write(s.ownOOMScore)
+		defer func() { _, _ = s.oomScore.Write(s.ownOOMScore) }()
 	}
 	pid, err := syscall.ForkExec(path, c.Argv, &syscall.ProcAttr{
 		Dir: c.Dir, Env: c.Env, Files: files, Sys: &syscall.SysProcAttr{Setsid: true},

@@ -60,7 +60,7 @@ func (s *server) handle(ctx context.Context, op string, stream *pipe.Stream) err
 	err := s.dispatch(ctx, op, stream)
 	if err != nil {
 		// A caller that is still sending an archive must get as far as reading why.
-		go io.Copy(io.Discard, stream)
+		go func() { _, _ = io.Copy(io.Discard, stream) }()
 	}
 	return err
 }

@@ -24,6 +24,7 @@ import (
 // container may share the host's network.
 type gate struct {
 	model     *gateway.Model // nil for an agent that calls none
+	provider  contract.Provider
 	egress    *gateway.Egress
 	modelURL  string
 	proxyPort int
@@ -34,10 +35,10 @@ type gate struct {
 }
 
 func openGate(route gateway.ModelConfig, policy hostfilter.Policy, log *log) (_ *gate, err error) {
-	g := &gate{egress: gateway.NewEgress(gateway.EgressConfig{Policy: policy, Log: log.decision})}
+	g := &gate{provider: route.Provider, egress: gateway.NewEgress(gateway.EgressConfig{Policy: policy, Log: log.decision})}
 	if route.Provider != contract.NoProvider {
 		if g.model, err = gateway.NewModel(route); err != nil {
-			return nil, contract.Failf(contract.CauseSettings, "setting up the model's route: %w", err)
+			return nil, err
 		}
 	}
 	var ctx context.Context
@@ -89,28 +90,20 @@ func (g *gate) limit(ctx context.Context) (context.Context, context.CancelFunc) 
 	return ctx, cancel
 }
 
-// stopped says why the gateway stopped the run, if it did. The gateway's own
-// words name settings that this container does not have.
+// stopped says why the gateway stopped the run, if it did.
 func (g *gate) stopped() error {
-	if g.model == nil || g.model.Err() == nil {
+	if g.model == nil {
 		return nil
 	}
-	switch err, usage := g.model.Err(), g.model.Usage(); contract.CauseOf(err) {
-	case contract.CauseMaxTurns:
-		return contract.Failf(contract.CauseMaxTurns, "the agent used all its turns (%d): raise MAX_TURNS to let it finish", usage.Turns)
-	case contract.CauseMaxTokens:
-		return contract.Failf(contract.CauseMaxTokens,
-			"the agent reached the ceiling of %d tokens: split the task into smaller steps", gateway.DefaultMaxTokens)
-	default:
-		return err
-	}
+	return reword(g.model.Err(), g.provider)
 }
 
+// lastFailure is the provider's last answer, if that was an error.
 func (g *gate) lastFailure() error {
 	if g.model == nil {
 		return nil
 	}
-	return g.model.LastFailure()
+	return reword(g.model.LastFailure(), g.provider)
 }
 
 func (g *gate) report(result *contract.Result) {

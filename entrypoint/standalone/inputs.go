@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
-	"net/url"
 	"os"
 	"path/filepath"
 	"strconv"
@@ -26,7 +25,6 @@ const (
 	defaultResultPath = contract.TempDir + "/result.json"
 	defaultSilence    = 10 * time.Minute
 
-	oauthVariable = "CLAUDE_CODE_OAUTH_TOKEN"
 	hostsVariable = "ADDITIONAL_ALLOWED_HOSTS"
 )
 
@@ -141,50 +139,4 @@ func (v *variables) hosts() (rules []hostfilter.Rule) {
 		rules = append(rules, rule)
 	}
 	return rules
-}
-
-// providerVariables are the variables that hold a provider's key and address.
-func providerVariables(provider contract.Provider) (key, baseURL string) {
-	switch provider {
-	case contract.OpenAI:
-		return "OPENAI_API_KEY", "OPENAI_BASE_URL"
-	case contract.Gemini:
-		return "GEMINI_API_KEY", "GOOGLE_GEMINI_BASE_URL"
-	default:
-		return "ANTHROPIC_API_KEY", "ANTHROPIC_BASE_URL"
-	}
-}
-
-// withoutKeys is env less what only the gateway may have, and the other names
-// under which the agents would pick up a key.
-func withoutKeys(env environ.Env) environ.Env {
-	for _, provider := range []contract.Provider{contract.Anthropic, contract.OpenAI, contract.Gemini} {
-		env = env.Without(providerVariables(provider))
-	}
-	return env.Without(oauthVariable, "ANTHROPIC_AUTH_TOKEN", "CODEX_API_KEY", "GOOGLE_API_KEY")
-}
-
-func (v *variables) route(provider contract.Provider, limits gateway.Limits) gateway.ModelConfig {
-	keyVariable, urlVariable := providerVariables(provider)
-	route := gateway.ModelConfig{
-		Provider: provider, Key: value(v.env, keyVariable), URL: v.baseURL(urlVariable),
-		Limits: limits, Prices: gateway.DefaultPrices(),
-	}
-	alternative := ""
-	if route.Key == "" && agentType(v.env) == defaultAgent {
-		route.Key, route.OAuth, alternative = value(v.env, oauthVariable), true, ", or set "+oauthVariable
-	}
-	if route.Key == "" {
-		v.refuse("%s is empty: pass the key with -e %[1]s%s", keyVariable, alternative)
-	}
-	return route
-}
-
-// baseURL drops the /v1 that OPENAI_BASE_URL has by convention, and the others by mistake.
-func (v *variables) baseURL(name string) string {
-	text := strings.TrimSuffix(strings.TrimRight(value(v.env, name), "/"), "/v1")
-	if u, err := url.Parse(text); text != "" && (err != nil || u.Host == "" || u.Scheme != "http" && u.Scheme != "https") {
-		v.refuse("%s is not an address that starts with https:// or http://", name) // not quoted: it may hold a password
-	}
-	return text
 }

@@ -27,7 +27,7 @@ func TestInputsAsPeopleTypeThem(t *testing.T) {
 		t.Fatal(err)
 	}
 	got := fmt.Sprintln(in.release, in.route.Key, in.route.URL, in.route.Limits.Turns, in.silence, in.hosts)
-	if want := "Codex 1.2.3 key http://models.invalid/team 30 1m30s [a.invalid b.invalid:8443]\n"; got != want {
+	if want := "Codex 1.2.3 key http://models.invalid/team/v1/ 30 1m30s [a.invalid b.invalid:8443]\n"; got != want {
 		t.Errorf("got %swant %s", got, want)
 	}
 }
@@ -52,7 +52,7 @@ func TestBadInputs(t *testing.T) {
 		"MAX_TURNS=-1":                        `MAX_TURNS is "-1"`,
 		"NO_ACTIVITY_TIMEOUT=600":             "with its unit",
 		"WORK_DIR=/dev/null":                  "WORK_DIR /dev/null is not a folder",
-		"ANTHROPIC_BASE_URL=models.invalid":   "ANTHROPIC_BASE_URL is not an address",
+		"ANTHROPIC_BASE_URL=models.invalid":   "ANTHROPIC_BASE_URL must be an http or https URL",
 		"ADDITIONAL_ALLOWED_HOSTS=10.0.0.0/8": "name each host",
 		"STEP_PROMPT= MAX_TURNS=x":            "\nMAX_TURNS is",
 	} {
