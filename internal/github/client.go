@@ -33,9 +33,10 @@ func (r Repo) String() string { return r.Owner + "/" + r.Name }
 // Client acts on one repository with one token. It is safe for concurrent use.
 // Its methods block while they wait out a rate limit or an outage, and return when their context ends.
 type Client struct {
-	api  *gh.Client
-	repo Repo
-	wait WaitFunc
+	api   *gh.Client
+	token string
+	repo  Repo
+	wait  WaitFunc
 }
 
 // WaitFunc pauses between two attempts. It returns an error if the next must not be made.
@@ -50,7 +51,7 @@ func WithWait(wait WaitFunc) Option {
 }
 
 // New returns a client for the REST API at apiURL, taken as it is: on Enterprise Server it ends in
-// /api/v3. The token, if there is one, is sent to that host alone.
+// /api/v3. The token, if there is one, is sent to that host alone, and by [Client.Download] to its website.
 func New(apiURL, token string, repo Repo, options ...Option) (*Client, error) {
 	base, err := url.Parse(strings.TrimRight(strings.TrimSpace(apiURL), "/") + "/")
 	if err != nil || base.Host == "" || base.Scheme != "https" && base.Scheme != "http" {
@@ -59,14 +60,14 @@ func New(apiURL, token string, repo Repo, options ...Option) (*Client, error) {
 	if _, err := ParseRepo(repo.String()); err != nil {
 		return nil, err
 	}
-	c := &Client{repo: repo, wait: Sleep}
+	c := &Client{repo: repo, token: strings.TrimSpace(token), wait: Sleep}
 	for _, option := range options {
 		option(c)
 	}
 	c.api = gh.NewClient(&http.Client{Transport: &transport{
 		next:    http.DefaultTransport,
 		origin:  base,
-		token:   strings.TrimSpace(token),
+		token:   c.token,
 		timeout: requestTimeout,
 		wait:    c.wait,
 	}})
@@ -75,14 +76,27 @@ func New(apiURL, token string, repo Repo, options ...Option) (*Client, error) {
 	return c, nil
 }
 
+// Repo returns the repository that the client acts on.
+func (c *Client) Repo() Repo { return c.repo }
+
 // DefaultBranch returns the name of the repository's default branch.
 func (c *Client) DefaultBranch(ctx context.Context) (string, error) {
 	repo, _, err := c.api.Repositories.Get(ctx, c.repo.Owner, c.repo.Name)
 	if err != nil {
-		return "", fmt.Errorf("reading repository %s: %w", c.repo, explain(err, "contents: read"))
+		return "", fmt.Errorf("reading repository %s: %w", c.repo, explain(err, contentsRead))
 	}
 	if repo.GetDefaultBranch() == "" {
 		return "", fmt.Errorf("reading repository %s: the answer names no default branch: check that %s is GitHub's API", c.repo, c.api.BaseURL)
 	}
 	return repo.GetDefaultBranch(), nil
+}
+
+// do makes a request for which go-github has no method, or none with the fields that we need.
+func (c *Client) do(ctx context.Context, method, path string, body, answer any) error {
+	req, err := c.api.NewRequest(method, path, body)
+	if err != nil {
+		return err
+	}
+	_, err = c.api.Do(ctx, req, answer)
+	return err
 }

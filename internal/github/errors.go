@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"net/http"
+	"slices"
 	"strings"
 
 	gh "github.com/google/go-github/v62/github"
@@ -18,6 +19,34 @@ var (
 	ErrNoPermission = errors.New("the token lacks a permission")
 	// ErrRateLimited means that a rate limit outlasted the time that we wait for it.
 	ErrRateLimited = errors.New("GitHub's rate limit is reached")
+	// ErrNotFound means that the thing does not exist, or that the token may not know that it does.
+	ErrNotFound = errors.New("GitHub answered 404")
+	// ErrListTooLong comes with the start of a list whose end was not read.
+	ErrListTooLong = errors.New("the list goes on past the limit")
+	// ErrBadAnchor means that a review was refused because a comment is not on a line of the diff.
+	// GitHub does not say which.
+	ErrBadAnchor = errors.New("a review comment lies outside the diff")
+	// ErrRunOver means that a workflow run had ended already.
+	ErrRunOver = errors.New("the run is over")
+	// ErrNoLog means that a job's log has expired, was deleted or is not finished.
+	ErrNoLog = errors.New("the log has expired, was deleted or is not finished")
+	// ErrNotFastForward means that a branch has commits that moving it would lose.
+	ErrNotFastForward = errors.New("the branch has other commits")
+	// ErrBranchRule means that branch protection or a ruleset forbids an update.
+	ErrBranchRule = errors.New("a rule of the repository forbids it")
+)
+
+// The permissions that requests need, as a workflow writes them. The conversation of an issue and of a
+// pull request share their routes, and each needs its own permission.
+const (
+	actionsRead       = "actions: read"
+	actionsWrite      = "actions: write"
+	contentsRead      = "contents: read"
+	contentsWrite     = "contents: write"
+	pullRequestsRead  = "pull-requests: read"
+	pullRequestsWrite = "pull-requests: write"
+	conversationRead  = "issues: read` and `pull-requests: read"
+	conversationWrite = "issues: write` and `pull-requests: write"
 )
 
 // explain turns GitHub's refusal into its cause and cure. The permission is the line of a workflow's
@@ -31,11 +60,11 @@ func explain(err error, permission string) error {
 		return fmt.Errorf(`%w: turn on "Allow GitHub Actions to create and approve pull requests" under Settings > Actions > General, `+
 			"or set github-token to an App's token", ErrPullRequestsForbidden)
 	case refused(err, http.StatusForbidden, "resource not accessible"):
-		return fmt.Errorf("%w: add `%s` under `permissions:` in the workflow, or grant it to the token", ErrNoPermission, permission)
+		return lacks(permission)
 	case status == http.StatusUnauthorized:
 		return fmt.Errorf("GitHub rejected the token (%s): check that it is right and has not expired", message)
 	case status == http.StatusNotFound:
-		return fmt.Errorf("GitHub answered 404 (%s): check that it exists, and that the token covers this repository and has `%s`", message, permission)
+		return fmt.Errorf("%w (%s): check that it exists, and that the token covers this repository and has `%s`", ErrNotFound, message, permission)
 	case status >= http.StatusInternalServerError:
 		return fmt.Errorf("GitHub answered %d (%s) to every attempt: try again later", status, message)
 	default:
@@ -43,9 +72,18 @@ func explain(err error, permission string) error {
 	}
 }
 
+func lacks(permission string) error {
+	return fmt.Errorf("%w: add `%s` under `permissions:` in the workflow, or grant it to the token", ErrNoPermission, permission)
+}
+
 // refused reports whether err is an answer with this status that holds the lower-case phrase.
 func refused(err error, status int, phrase string) bool {
 	return statusOf(err) == status && strings.Contains(strings.ToLower(messageOf(err)), phrase)
+}
+
+// unprocessable reports whether err is a 422 that holds one of the lower-case phrases.
+func unprocessable(err error, phrases ...string) bool {
+	return slices.ContainsFunc(phrases, func(phrase string) bool { return refused(err, http.StatusUnprocessableEntity, phrase) })
 }
 
 // statusOf returns the HTTP status of a refusal, or 0 for any other error.

@@ -8,7 +8,8 @@ import (
 
 const pageSize = 100
 
-// allPages reads a list to its end. If that is not within maxPages, it returns what it read and an error.
+// allPages reads a list to its end. If that is not within maxPages, it returns what it read and
+// ErrListTooLong.
 func allPages[T any](maxPages int, page func(gh.ListOptions) ([]T, *gh.Response, error)) ([]T, error) {
 	var all []T
 	options := gh.ListOptions{PerPage: pageSize}
@@ -23,5 +24,5 @@ func allPages[T any](maxPages int, page func(gh.ListOptions) ([]T, *gh.Response,
 		}
 		options.Page = resp.NextPage
 	}
-	return all, fmt.Errorf("the list goes on past the limit of %d pages", maxPages)
+	return all, fmt.Errorf("%w of %d pages", ErrListTooLong, maxPages)
 }

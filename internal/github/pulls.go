@@ -9,10 +9,7 @@ import (
 	gh "github.com/google/go-github/v62/github"
 )
 
-const (
-	pullRequestsWrite   = "pull-requests: write"
-	maxPullRequestPages = 10
-)
+const maxPullRequestPages = 10
 
 // NewPullRequest describes a pull request from one branch of the repository to another.
 type NewPullRequest struct {
@@ -80,7 +77,7 @@ func (c *Client) createPullRequest(ctx context.Context, want NewPullRequest) (*g
 	return createOnce(ctx, c.wait, write, func() (*gh.PullRequest, error) { return c.findPullRequest(ctx, want) })
 }
 
-// findPullRequest returns the open pull request between the two branches, or nil.
+// findPullRequest returns the open pull request between the two branches, or nil. An empty Base means any.
 func (c *Client) findPullRequest(ctx context.Context, want NewPullRequest) (*gh.PullRequest, error) {
 	pulls, err := allPages(maxPullRequestPages, func(page gh.ListOptions) ([]*gh.PullRequest, *gh.Response, error) {
 		return c.api.PullRequests.List(ctx, c.repo.Owner, c.repo.Name, &gh.PullRequestListOptions{
@@ -89,7 +86,7 @@ func (c *Client) findPullRequest(ctx context.Context, want NewPullRequest) (*gh.
 	})
 	for _, pull := range pulls {
 		// The filter is not trusted: a wrong match would overwrite someone else's description.
-		if pull.GetHead().GetRef() == want.Head && pull.GetBase().GetRef() == want.Base &&
+		if pull.GetHead().GetRef() == want.Head && (want.Base == "" || pull.GetBase().GetRef() == want.Base) &&
 			pull.GetHead().GetRepo().GetID() == pull.GetBase().GetRepo().GetID() {
 			return pull, nil
 		}

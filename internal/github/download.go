@@ -1,0 +1,85 @@
+package github
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"net/http"
+	"net/url"
+	"strings"
+	"time"
+)
+
+const (
+	downloadTimeout = 5 * time.Minute // body included
+	maxRedirects    = 5
+)
+
+// Download streams an attachment, which the caller must close. The caller decides which addresses may be
+// asked. The token goes along only to the website that belongs to the API, and never across a redirect.
+func (c *Client) Download(ctx context.Context, address string) (io.ReadCloser, error) {
+	target, err := url.Parse(address)
+	if err != nil {
+		return nil, err
+	}
+	token, api := "", c.api.BaseURL
+	website := api.Host
+	if api.Path == "/" {
+		website = strings.TrimPrefix(website, "api.")
+	}
+	if target.Scheme == api.Scheme && strings.EqualFold(target.Host, website) {
+		token = c.token
+	}
+	return c.download(ctx, address, token)
+}
+
+func (c *Client) download(ctx context.Context, address, token string) (io.ReadCloser, error) {
+	req, err := http.NewRequestWithContext(ctx, http.MethodGet, address, nil)
+	if err != nil {
+		return nil, withoutURL(err)
+	}
+	req.Header.Set("User-Agent", c.api.UserAgent)
+	if token != "" {
+		req.Header.Set("Authorization", "Bearer "+token)
+	}
+	client := http.Client{Timeout: downloadTimeout, CheckRedirect: redirectAnonymously}
+	for attempt := 1; ; attempt++ {
+		resp, err := client.Do(req)
+		if err != nil {
+			return nil, withoutURL(err)
+		}
+		if resp.StatusCode == http.StatusOK {
+			return resp.Body, nil
+		}
+		resp.Body.Close()
+		switch {
+		case resp.StatusCode == http.StatusNotFound:
+			return nil, ErrNotFound
+		case !transient(resp, nil) || attempt == maxAttempts:
+			return nil, fmt.Errorf("GitHub answered %d (%s)", resp.StatusCode, http.StatusText(resp.StatusCode))
+		}
+		if err := c.wait(ctx, backoff(attempt)); err != nil {
+			return nil, err
+		}
+	}
+}
+
+func redirectAnonymously(req *http.Request, via []*http.Request) error {
+	req.Header.Del("Authorization")
+	switch {
+	case len(via) > maxRedirects:
+		return fmt.Errorf("there are more than %d redirects", maxRedirects)
+	case via[0].URL.Scheme == "https" && req.URL.Scheme != "https":
+		return errors.New("a redirect leaves HTTPS")
+	}
+	return nil
+}
+
+// withoutURL drops the address from an error, since a signed one is a credential.
+func withoutURL(err error) error {
+	if failure, ok := errors.AsType[*url.Error](err); ok {
+		return failure.Err
+	}
+	return err
+}

@@ -1,0 +1,143 @@
+package github
+
+import (
+	"cmp"
+	"context"
+	"encoding/base64"
+	"fmt"
+	"net/http"
+	"slices"
+	"unicode/utf8"
+
+	gh "github.com/google/go-github/v62/github"
+)
+
+const (
+	// MaxBlobSize is the most bytes that the API takes in one file.
+	MaxBlobSize = 40 << 20
+
+	treeChunk     = 100
+	submoduleMode = "160000"
+)
+
+// TreeEntry is a change to one path. It has one of Blob, Content and Delete.
+type TreeEntry struct {
+	Path    string
+	Mode    string  // 100644, the default; 100755; 120000; or 160000, for which Blob is a commit
+	Blob    string  // from CreateBlob, or already in the repository
+	Content *string // saves a request, but must be UTF-8
+	Delete  bool    // the path must exist
+}
+
+// CreateBlob stores a file's bytes and returns their ID.
+func (c *Client) CreateBlob(ctx context.Context, content []byte) (string, error) {
+	if len(content) > MaxBlobSize {
+		return "", fmt.Errorf("storing a file of %d bytes: GitHub's API takes at most %d MiB, so it must be pushed", len(content), MaxBlobSize>>20)
+	}
+	blob, _, err := c.api.Git.CreateBlob(repeatable(ctx), c.repo.Owner, c.repo.Name,
+		&gh.Blob{Content: new(base64.StdEncoding.EncodeToString(content)), Encoding: new("base64")})
+	if err != nil {
+		return "", fmt.Errorf("storing a file: %w", explain(err, contentsWrite))
+	}
+	return blob.GetSHA(), nil
+}
+
+// CreateTree stores the tree that entries make of baseTree, and returns its ID.
+func (c *Client) CreateTree(ctx context.Context, baseTree string, entries []TreeEntry) (string, error) {
+	var deletions, writes []*gh.TreeEntry
+	for _, entry := range entries {
+		switch {
+		case !utf8.ValidString(entry.Path) || entry.Content != nil && !utf8.ValidString(*entry.Content):
+			return "", fmt.Errorf("storing %q: GitHub's API takes only UTF-8 in a path or in inline content", entry.Path)
+		case entry.Delete:
+			deletions = append(deletions, entry.request())
+		case (entry.Blob == "") == (entry.Content == nil):
+			return "", fmt.Errorf("storing %q: it needs either a blob or content", entry.Path)
+		default:
+			writes = append(writes, entry.request())
+		}
+	}
+	// Deletions go first, to make way where a file becomes a folder or a folder a file.
+	for chunk := range slices.Chunk(append(deletions, writes...), treeChunk) {
+		tree, _, err := c.api.Git.CreateTree(repeatable(ctx), c.repo.Owner, c.repo.Name, baseTree, chunk)
+		if err != nil {
+			return "", fmt.Errorf("storing a tree: %w", explainWrite(err))
+		}
+		baseTree = tree.GetSHA()
+	}
+	return baseTree, nil
+}
+
+func (e TreeEntry) request() *gh.TreeEntry {
+	entry := &gh.TreeEntry{Path: &e.Path, Mode: new(cmp.Or(e.Mode, "100644")), Type: new("blob")}
+	if e.Mode == submoduleMode {
+		entry.Type = new("commit")
+	}
+	switch {
+	case e.Delete:
+	case e.Content != nil:
+		entry.Content = e.Content
+	default:
+		entry.SHA = &e.Blob
+	}
+	return entry
+}
+
+// CreateCommit stores a commit by the token's account, on no branch. GitHub signs it for GITHUB_TOKEN and
+// an App's token, but not for a person's.
+func (c *Client) CreateCommit(ctx context.Context, message, tree string, parents []string) (id string, verified bool, err error) {
+	request := &gh.Commit{Message: &message, Tree: &gh.Tree{SHA: &tree}}
+	for _, parent := range parents {
+		request.Parents = append(request.Parents, &gh.Commit{SHA: &parent})
+	}
+	// A twin from a lost answer is on no branch, and nobody sees it.
+	commit, _, err := c.api.Git.CreateCommit(repeatable(ctx), c.repo.Owner, c.repo.Name, request, nil)
+	if err != nil {
+		return "", false, fmt.Errorf("storing a commit: %w", explainWrite(err))
+	}
+	return commit.GetSHA(), commit.GetVerification().GetVerified(), nil
+}
+
+// MoveBranch moves a branch forward to a commit or, with create, starts it there. It succeeds if the
+// branch holds the commit already. Otherwise a branch that has moved elsewhere, or exists though it
+// should not, is left alone, and the error is [ErrNotFastForward].
+func (c *Client) MoveBranch(ctx context.Context, branch, commit string, create bool) error {
+	var err error
+	ref := &gh.Reference{Ref: new("refs/heads/" + branch), Object: &gh.GitObject{SHA: &commit}}
+	if create {
+		_, _, err = c.api.Git.CreateRef(repeatable(ctx), c.repo.Owner, c.repo.Name, ref)
+	} else {
+		_, _, err = c.api.Git.UpdateRef(ctx, c.repo.Owner, c.repo.Name, ref, false)
+	}
+	switch {
+	case unprocessable(err, "not a fast forward", "reference already exists"):
+		err = c.checkHolds(ctx, ref.GetRef(), commit)
+	case unprocessable(err, "protected", "rule violations", "through a pull request", "status check"):
+		err = fmt.Errorf("%w: %s", ErrBranchRule, messageOf(err))
+	}
+	if err != nil {
+		return fmt.Errorf("moving branch %q: %w", branch, explainWrite(err))
+	}
+	return nil
+}
+
+// checkHolds tells a refusal of our own second attempt from one because of someone else's commit.
+func (c *Client) checkHolds(ctx context.Context, ref, commit string) error {
+	current, _, err := c.api.Git.GetRef(ctx, c.repo.Owner, c.repo.Name, ref)
+	head := current.GetObject().GetSHA()
+	if err != nil || head == commit {
+		return err
+	}
+	if base, err := c.MergeBase(ctx, commit, head); err != nil || base == commit {
+		return err
+	}
+	return ErrNotFastForward
+}
+
+// explainWrite is explain for a write to git, where GitHub has one refusal for two missing permissions.
+func explainWrite(err error) error {
+	if refused(err, http.StatusForbidden, "resource not accessible") {
+		return fmt.Errorf("%w; a change to .github/workflows also needs `workflows: write`, which GITHUB_TOKEN cannot have", lacks(contentsWrite))
+	}
+	return explain(err, contentsWrite)
+}

@@ -1,0 +1,94 @@
+package github
+
+import (
+	"context"
+	"fmt"
+	"time"
+
+	gh "github.com/google/go-github/v62/github"
+)
+
+// Pull is a pull request as it is now.
+type Pull struct {
+	Number              int
+	URL, Title, Body    string
+	Author              string
+	Open                bool
+	HeadSHA, HeadRef    string
+	BaseSHA, BaseRef    string
+	Commits             int
+	FromFork            bool   // also if the fork has been deleted
+	ForkURL             string // its git remote; "" for the same repository or a deleted fork
+	MaintainerCanModify bool
+	HeadPushedAt        time.Time // the last push to any branch of the head's repository
+}
+
+// Issue is the opening post of an issue or a pull request, as it is now.
+type Issue struct {
+	Number               int
+	URL, Title, Body     string
+	Author, Association  string
+	Open, IsPull         bool
+	CreatedAt, UpdatedAt time.Time // any activity counts as an update
+}
+
+// Pull returns a pull request.
+func (c *Client) Pull(ctx context.Context, number int) (Pull, error) {
+	pull, _, err := c.api.PullRequests.Get(ctx, c.repo.Owner, c.repo.Name, number)
+	if err != nil {
+		return Pull{}, fmt.Errorf("reading pull request #%d: %w", number, explain(err, pullRequestsRead))
+	}
+	return newPull(pull), nil
+}
+
+// OpenPullFor returns the newest open pull request from a branch of the repository itself, if there is
+// one. Its Commits is 0, since GitHub's lists leave that out.
+func (c *Client) OpenPullFor(ctx context.Context, branch string) (Pull, bool, error) {
+	pull, err := c.findPullRequest(ctx, NewPullRequest{Head: branch})
+	if err != nil {
+		return Pull{}, false, fmt.Errorf("looking for a pull request from %q: %w", branch, explain(err, pullRequestsRead))
+	}
+	if pull == nil {
+		return Pull{}, false, nil
+	}
+	return newPull(pull), true, nil
+}
+
+func newPull(p *gh.PullRequest) Pull {
+	head, base := p.GetHead(), p.GetBase()
+	pull := Pull{
+		Number: p.GetNumber(), URL: p.GetHTMLURL(), Title: p.GetTitle(), Body: p.GetBody(),
+		Author: p.GetUser().GetLogin(), Open: p.GetState() == "open", Commits: p.GetCommits(),
+		HeadSHA: head.GetSHA(), HeadRef: head.GetRef(), BaseSHA: base.GetSHA(), BaseRef: base.GetRef(),
+		FromFork:            head.GetRepo() == nil || head.GetRepo().GetID() != base.GetRepo().GetID(),
+		MaintainerCanModify: p.GetMaintainerCanModify(),
+		HeadPushedAt:        head.GetRepo().GetPushedAt().Time,
+	}
+	if pull.FromFork {
+		pull.ForkURL = head.GetRepo().GetCloneURL()
+	}
+	return pull
+}
+
+// Issue returns the opening post of an issue or a pull request.
+func (c *Client) Issue(ctx context.Context, number int) (Issue, error) {
+	i, _, err := c.api.Issues.Get(ctx, c.repo.Owner, c.repo.Name, number)
+	if err != nil {
+		return Issue{}, fmt.Errorf("reading #%d: %w", number, explain(err, conversationRead))
+	}
+	return Issue{
+		Number: i.GetNumber(), URL: i.GetHTMLURL(), Title: i.GetTitle(), Body: i.GetBody(),
+		Author: i.GetUser().GetLogin(), Association: i.GetAuthorAssociation(),
+		Open: i.GetState() == "open", IsPull: i.IsPullRequest(),
+		CreatedAt: i.GetCreatedAt().Time, UpdatedAt: i.GetUpdatedAt().Time,
+	}, nil
+}
+
+// MergeBase returns the best common ancestor of two commits or branches.
+func (c *Client) MergeBase(ctx context.Context, base, head string) (string, error) {
+	comparison, _, err := c.api.Repositories.CompareCommits(ctx, c.repo.Owner, c.repo.Name, base, head, &gh.ListOptions{PerPage: 1})
+	if err != nil {
+		return "", fmt.Errorf("finding where %s left %s: %w", head, base, explain(err, contentsRead))
+	}
+	return comparison.GetMergeBaseCommit().GetSHA(), nil
+}
