@@ -101,8 +101,7 @@ func longestBackticks(text string) int {
 
 // Quote returns markdown as a block quote, with no final newline. It defuses nothing.
 func Quote(markdown string) string {
-	markdown = strings.NewReplacer("\r\n", "\n", "\r", "\n").Replace(markdown)
-	return prefixLines("> ", strings.TrimRight(markdown, "\n"))
+	return prefixLines("> ", strings.TrimRight(lineEnds.Replace(markdown), "\n"))
 }
 
 func prefixLines(prefix, text string) string {

@@ -1,4 +1,5 @@
-// Package markdown puts untrusted text into pull requests, comments, summaries and commit messages.
+// Package markdown puts untrusted text into pull requests, comments, summaries and commit messages, and
+// finds what a reader sees of the Markdown that people write.
 //
 // Parsers disagree on hard cases of what is code, so Defuse does not patch its input. It parses it and
 // writes it anew in a small dialect that they all read alike: every fence is closed, every code span and

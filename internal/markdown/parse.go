@@ -20,7 +20,22 @@ const (
 // The priorities are goldmark's own.
 func parse(source []byte) ast.Node {
 	marks := new(markBudget)
-	return parser.NewParser(
+	return newParser(
+		parser.WithInlineParsers(
+			util.Prioritized(extension.NewTaskCheckBoxParser(), 0),
+			util.Prioritized(budgeted{parser.NewCodeSpanParser(), marks}, 100),
+			util.Prioritized(budgeted{parser.NewLinkParser(), marks}, 200),
+			util.Prioritized(budgeted{parser.NewAutoLinkParser(), marks}, 300),
+			util.Prioritized(budgeted{parser.NewEmphasisParser(), marks}, 500),
+			util.Prioritized(budgeted{extension.NewStrikethroughParser(), marks}, 500),
+			util.Prioritized(budgeted{extension.NewLinkifyParser(), marks}, 999),
+		),
+	).Parse(text.NewReader(source))
+}
+
+// newParser reads Markdown's blocks, and whatever more the options add.
+func newParser(options ...parser.Option) parser.Parser {
+	return parser.NewParser(append(options,
 		parser.WithBlockParsers(
 			util.Prioritized(parser.NewSetextHeadingParser(), 100),
 			util.Prioritized(parser.NewThematicBreakParser(), 200),
@@ -32,20 +47,11 @@ func parse(source []byte) ast.Node {
 			util.Prioritized(shallow{parser.NewBlockquoteParser()}, 800),
 			util.Prioritized(parser.NewParagraphParser(), 1000),
 		),
-		parser.WithInlineParsers(
-			util.Prioritized(extension.NewTaskCheckBoxParser(), 0),
-			util.Prioritized(budgeted{parser.NewCodeSpanParser(), marks}, 100),
-			util.Prioritized(budgeted{parser.NewLinkParser(), marks}, 200),
-			util.Prioritized(budgeted{parser.NewAutoLinkParser(), marks}, 300),
-			util.Prioritized(budgeted{parser.NewEmphasisParser(), marks}, 500),
-			util.Prioritized(budgeted{extension.NewStrikethroughParser(), marks}, 500),
-			util.Prioritized(budgeted{extension.NewLinkifyParser(), marks}, 999),
-		),
 		parser.WithParagraphTransformers(
 			util.Prioritized(parser.LinkReferenceParagraphTransformer, 100),
 			util.Prioritized(denseTables{extension.NewTableParagraphTransformer()}, 200),
 		),
-	).Parse(text.NewReader(source))
+	)...)
 }
 
 // shallow opens no container deeper than maxNesting.
