@@ -41,12 +41,13 @@ type repository struct {
 	DefaultBranch string `json:"default_branch"`
 }
 
-// differsFrom goes by the IDs where there are two, since a repository can be renamed.
+// differsFrom goes by the IDs where there are two, since a repository can be renamed. One
+// that cannot be told to be the same differs.
 func (r repository) differsFrom(other repository) bool {
 	if r.ID != 0 && other.ID != 0 {
 		return r.ID != other.ID
 	}
-	return !strings.EqualFold(r.FullName, other.FullName)
+	return r != other && (r.FullName == "" || !strings.EqualFold(r.FullName, other.FullName))
 }
 
 // post is anything that a person wrote.

@@ -76,10 +76,10 @@ func TestFlags(t *testing.T) {
 func TestFlagHelp(t *testing.T) {
 	t.Parallel()
 	flags := pflag.NewFlagSet("doctor", pflag.ContinueOnError)
-	AddFlags(flags, "timeout", "dir", "github-token")
+	AddFlags(flags, "timeout", "prompt-file", "github-token")
 	flags.Bool("json", false, "Print JSON.")
 	wantEqual(t, "help", strings.Join(strings.Fields(FlagHelp(flags)), " "),
-		"Task: --dir path The folder to work in, if not the current one. "+
+		"Task: --prompt-file path A file that holds the prompt, in place of prompt. "+
 			"Limits: --timeout duration How long the run may take. Default: 60m. Other: --json Print JSON.")
 }
 
