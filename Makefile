@@ -19,7 +19,7 @@ help: ## List these commands
 	@awk -F ':.*## ' '/^[a-z]+:.*## / {printf "make %-8s %s\n", $$1, $$2}' Makefile
 
 setup: bases ## Set up what is missing: a Docker engine, base images and what tests need
-	runner/setup.sh openapi act
+	runner/setup.sh openapi webhooks act actionlint
 
 bases:
 	runner/setup.sh engine bases

@@ -6,11 +6,13 @@ usage() {
   cat <<'END'
 Usage: runner/setup.sh PART...
 
-  engine    a Docker engine that answers
-  bases     the base images of the two Dockerfiles, pulled or else made locally
-  openapi   GitHub's API description, for the fake GitHub
-  act       the workflow runner that the end-to-end tests use
-  linters   golangci-lint, actionlint and shellcheck
+  engine      a Docker engine that answers
+  bases       the base images of the two Dockerfiles, pulled or else made locally
+  openapi     GitHub's API description, for the fake GitHub
+  webhooks    GitHub's example event payloads, for the tests
+  act         the workflow runner that the end-to-end tests use
+  actionlint  the checker that the starter workflow's test uses
+  linters     golangci-lint, actionlint and shellcheck
 
 Tools and data go into .cache/. GLOVEBOX_OFFLINE=1 skips the pull. Local bases
 trust the certificates in SSL_CERT_FILE, or else the machine's own; to make
@@ -23,6 +25,7 @@ readonly ACTIONLINT_VERSION=1.7.12
 readonly GOLANGCI_LINT_VERSION=2.12.2
 readonly SHELLCHECK_VERSION=0.11.0
 readonly OPENAPI_VERSION=24.0.0
+readonly WEBHOOKS_VERSION=7.6.1
 
 readonly DEBIAN_SUITE=bookworm
 readonly NODE_VERSION=22
@@ -262,6 +265,19 @@ setup_openapi() {
   touch "$file.$OPENAPI_VERSION"
 }
 
+setup_webhooks() {
+  local folder=$cache/github-webhooks
+  [[ -f $folder/version-$WEBHOOKS_VERSION ]] && return
+
+  need npm "to fetch GitHub's example payloads"
+  say "fetching GitHub's example payloads"
+  quietly npm pack --pack-destination "$scratch" "@octokit/webhooks-examples@$WEBHOOKS_VERSION"
+  rm -rf "$folder"
+  mkdir -p "$folder"
+  tar -xzf "$scratch/octokit-webhooks-examples-$WEBHOOKS_VERSION.tgz" -C "$folder" --strip-components 1
+  touch "$folder/version-$WEBHOOKS_VERSION"
+}
+
 # tool NAME VERSION [GO_PACKAGE] makes .cache/bin/NAME.
 tool() {
   local name=$1 version=$2 package=${3:-}
@@ -283,9 +299,11 @@ tool() {
 
 setup_act() { tool act $ACT_VERSION github.com/nektos/act; }
 
+setup_actionlint() { tool actionlint $ACTIONLINT_VERSION github.com/rhysd/actionlint/cmd/actionlint; }
+
 setup_linters() {
   tool golangci-lint $GOLANGCI_LINT_VERSION github.com/golangci/golangci-lint/v2/cmd/golangci-lint
-  tool actionlint $ACTIONLINT_VERSION github.com/rhysd/actionlint/cmd/actionlint
+  setup_actionlint
   # Go cannot build this one, so without micromamba the machine's own serves.
   if have micromamba || ! have shellcheck; then
     tool shellcheck $SHELLCHECK_VERSION
@@ -294,7 +312,7 @@ setup_linters() {
 
 for part in "${@:-}"; do
   case $part in
-    engine | bases | openapi | act | linters) "setup_$part" ;;
+    engine | bases | openapi | webhooks | act | actionlint | linters) "setup_$part" ;;
     -h | --help) usage ;;
     *) usage >&2; exit 1 ;;
   esac
