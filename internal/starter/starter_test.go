@@ -1,7 +1,9 @@
 package starter_test
 
 import (
+	"bytes"
 	"os"
+	"os/exec"
 	"strings"
 	"testing"
 	"testing/fstest"
@@ -10,6 +12,7 @@ import (
 	"go.yaml.in/yaml/v3"
 
 	"github.com/glovebox/glovebox/entrypoint/agent"
+	"github.com/glovebox/glovebox/internal/marker"
 	"github.com/glovebox/glovebox/internal/settings"
 	"github.com/glovebox/glovebox/internal/starter"
 )
@@ -120,6 +123,37 @@ func TestTheWorkflowPassesTheAgentsKey(t *testing.T) {
 				t.Errorf("action.yml has no input %s", input)
 			}
 		}
+	}
+}
+
+func TestTheWorkflowPassesActionlint(t *testing.T) {
+	t.Parallel()
+	for _, name := range []string{"claude-code", "command"} {
+		_, text := start(t, files{}, name)
+		lint := exec.CommandContext(t.Context(), "../../.cache/bin/actionlint", "-")
+		lint.Stdin = bytes.NewReader(text)
+		if output, err := lint.CombinedOutput(); err != nil {
+			t.Errorf("%s: actionlint, which `make setup` installs: %v\n%s", name, err, output)
+		}
+	}
+}
+
+func TestTheWorkflowListensForTheDefaultTriggers(t *testing.T) {
+	t.Parallel()
+	s, text := start(t, files{}, "")
+	var workflow struct {
+		Jobs map[string]struct{ If string }
+	}
+	if err := yaml.Unmarshal(text, &workflow); err != nil {
+		t.Fatal(err)
+	}
+	for _, word := range []string{s.Trigger, s.TriggerLabel, marker.Prefix} {
+		if condition := workflow.Jobs["glovebox"].If; !strings.Contains(condition, "'"+word+"'") {
+			t.Errorf("if = %q, want %q in it", condition, word)
+		}
+	}
+	if bytes.Contains(text, []byte("concurrency:")) {
+		t.Error("a concurrency group would hold back or cancel commands")
 	}
 }
 
