@@ -9,6 +9,8 @@ USER 0:0
 COPY --from=runner /opt/glovebox/node /opt/glovebox/node
 # This fails in an image without glibc, where no agent would start either.
 RUN ["/opt/glovebox/node/bin/node", "--version"]
+# Without it, opencode would try to download one.
+COPY --from=runner /usr/bin/rg /opt/glovebox/node/bin/
 COPY --from=runner /opt/glovebox/bin /opt/glovebox/bin
 RUN ["/opt/glovebox/bin/glovebox-entrypoint", "prepare-image"]
 USER 1000:1000

@@ -8,6 +8,7 @@ import (
 	"github.com/santhosh-tekuri/jsonschema/v6"
 
 	"github.com/glovebox/glovebox/internal/contract"
+	"github.com/glovebox/glovebox/internal/redact"
 )
 
 // Answer is the agent's own words. They are as untrusted as the agent.
@@ -28,6 +29,8 @@ func (b *Brief) ReadAnswer(file []byte, final string) Answer {
 	if a.Description = strings.TrimSpace(a.Description); a.Description == "" {
 		a.Description, a.Printed = strings.TrimSpace(final), b.Script
 	}
+	// Masking comes last, or an invisible character inside a secret would hide it from the mask.
+	a.Title, a.Description = b.secrets.String(redact.Printable(a.Title)), b.secrets.String(redact.Printable(a.Description))
 	switch {
 	case b.schema == nil:
 		a.Output = nil
@@ -62,5 +65,9 @@ func (b *Brief) Output(a Answer) (json.RawMessage, error) {
 		return nil, contract.Failf(contract.CauseOutput, "the agent's output does not meet `output-schema`: %.2000s", err)
 	}
 	// Written anew, so that a repeated key cannot show a reader other data than was checked.
-	return json.Marshal(value)
+	output, err := json.Marshal(value)
+	if b.secrets.Contains(output) {
+		return nil, contract.Failf(contract.CauseOutput, "the agent's output holds one of this run's secrets; replace that secret")
+	}
+	return output, err
 }

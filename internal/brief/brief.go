@@ -40,8 +40,11 @@ type Brief struct {
 	// Script says that the request is a shell script, which no model reads.
 	Script bool
 	Task   contract.Task
+	// Files go in contract.ContextDir.
+	Files []contract.File
 
-	schema *jsonschema.Schema
+	schema  *jsonschema.Schema
+	secrets *redact.Redactor
 }
 
 // Compose reads and checks all that the settings point to.
@@ -49,7 +52,7 @@ func Compose(in Input) (*Brief, error) {
 	s := in.Settings
 	driver, _ := agent.Find(s.Agent) // the settings have checked the name
 	provider, _ := driver.Provider(s.Model)
-	b := &Brief{Script: provider == contract.NoProvider, Task: contract.Task{
+	b := &Brief{Script: provider == contract.NoProvider, secrets: in.Secrets, Task: contract.Task{
 		Agent: contract.AgentRelease{Name: s.Agent, Version: s.AgentVersion},
 		Model: s.Model, Args: s.AgentArgs, WebTools: s.Network == settings.NetworkFull,
 	}}

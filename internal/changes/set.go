@@ -6,10 +6,8 @@ package changes
 import (
 	"bufio"
 	"context"
-	"errors"
 	"fmt"
 	"io"
-	"os"
 	"slices"
 	"strconv"
 	"strings"
@@ -87,15 +85,6 @@ func (s *Set) Paths() []string {
 func (s *Set) WritePatch(ctx context.Context, w io.Writer) error {
 	// With no index and no work tree, no .gitattributes can make a text file show as binary.
 	return s.git.Stream(ctx, nil, w, "diff-tree", "--patch", "--binary", "--find-renames", s.Base, s.Tree)
-}
-
-// SavePatch is WritePatch to a file.
-func (s *Set) SavePatch(ctx context.Context, path string) error {
-	f, err := os.Create(path)
-	if err != nil {
-		return err
-	}
-	return errors.Join(s.WritePatch(ctx, f), f.Close())
 }
 
 // Contents calls read with the new content of each file that has one.

@@ -20,7 +20,7 @@ func (a anthropic) about() about {
 		setting = "claude-code-oauth-token"
 	}
 	return about{
-		name: "Anthropic", url: "https://api.anthropic.com", keySetting: setting,
+		name: "Anthropic", url: "https://api.anthropic.com", keySetting: setting, modelsPath: "v1/models",
 		headers: []string{
 			"user-agent", "anthropic-version", "anthropic-beta", "anthropic-dangerous-direct-browser-access",
 			"x-app", "x-claude-code-session-id", "x-stainless-*",

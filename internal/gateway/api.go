@@ -29,6 +29,7 @@ type about struct {
 	name       string
 	url        string
 	keySetting string
+	modelsPath string
 	headers    []string // request headers to pass on; a final "*" stands for any ending
 	// endsAtEOF says that a stream has no closing event.
 	endsAtEOF bool

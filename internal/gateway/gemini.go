@@ -17,7 +17,7 @@ type gemini struct{}
 
 func (gemini) about() about {
 	return about{
-		name: "Gemini", url: "https://generativelanguage.googleapis.com", keySetting: "gemini-api-key",
+		name: "Gemini", url: "https://generativelanguage.googleapis.com", keySetting: "gemini-api-key", modelsPath: "v1beta/models",
 		headers: []string{"user-agent", "x-goog-api-client"}, endsAtEOF: true,
 	}
 }

@@ -12,7 +12,7 @@ type openAI struct{}
 
 func (openAI) about() about {
 	return about{
-		name: "OpenAI", url: "https://api.openai.com", keySetting: "openai-api-key",
+		name: "OpenAI", url: "https://api.openai.com", keySetting: "openai-api-key", modelsPath: "v1/models",
 		headers: []string{
 			"user-agent", "openai-beta", "originator", "session-id", "thread-id", "x-client-request-id",
 			"x-codex-beta-features", "x-codex-turn-metadata", "x-codex-turn-state", "x-codex-window-id",

@@ -14,7 +14,10 @@ import (
 	"github.com/glovebox/glovebox/internal/contract"
 )
 
-const maxErrorBytes = 64 << 10
+const (
+	maxErrorBytes    = 64 << 10
+	statusOverloaded = 529 // Anthropic's
+)
 
 var (
 	errHungUp = errors.New("the client hung up")
@@ -114,6 +117,10 @@ func (m *Model) relayError(w http.ResponseWriter, reply *http.Response, c *call)
 		return
 	}
 	m.ledger.settle(c, m.judge(c.model, reply.StatusCode, parseError(body)))
+	// Without this header, Codex gives up at once and opencode takes over a minute to.
+	if busy := reply.StatusCode == http.StatusTooManyRequests || reply.StatusCode == statusOverloaded; busy && reply.Header.Get("Retry-After") == "" {
+		reply.Header.Set("Retry-After", "3")
+	}
 	m.writeHeader(w, reply)
 	_, _ = io.WriteString(w, m.hideKey(string(body)))
 }

@@ -15,6 +15,7 @@ import (
 	"github.com/glovebox/glovebox/internal/git"
 	"github.com/glovebox/glovebox/internal/pathmatch"
 	"github.com/glovebox/glovebox/internal/redact"
+	"github.com/glovebox/glovebox/internal/settings"
 )
 
 // shown is how many reasons a refusal lists.
@@ -27,6 +28,11 @@ type Policy struct {
 	MaxFiles      int
 	MaxChangeSize int64
 	Secrets       *redact.Redactor
+}
+
+// For returns a run's policy.
+func For(s settings.Settings, secrets *redact.Redactor) Policy {
+	return Policy{Protect: s.Protect, Only: s.Only, MaxFiles: s.MaxFiles, MaxChangeSize: s.MaxChangeSize, Secrets: secrets}
 }
 
 // Check returns nil, or a failure that names each file and the setting it breaks.

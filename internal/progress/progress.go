@@ -28,6 +28,11 @@ const (
 	Trouble
 )
 
+// Prefix starts a line of this kind. It is never blank, so no line can pass for a workflow command.
+func (k Kind) Prefix() string {
+	return [...]string{Step: "» ", Detail: "  · ", Warning: "! ", Say: "  │ ", Tool: "  → ", Output: "  │ ", Trouble: "  ! "}[k]
+}
+
 // Log is safe for concurrent use.
 type Log struct {
 	mu      sync.Mutex

@@ -6,6 +6,7 @@ package report
 import (
 	"cmp"
 	"fmt"
+	"slices"
 	"strings"
 
 	"github.com/glovebox/glovebox/internal/brief"
@@ -90,28 +91,42 @@ func PullRequest(r Run) string {
 // Summary is the job summary.
 func Summary(r Run) string {
 	var d document
-	d.add("## " + headline(r))
+	d.add("## " + headline(r, link, markdown.Code))
 	d.failure(r)
 	d.answer(r, 128<<10)
 	d.request(r)
 	d.files(r.Changes, 1000, 100<<10)
 	d.verification(r)
 	d.refusedHosts(r.Refused)
-	d.notes(append(r.Notes, r.Published.Notes...))
+	d.notes(Notes(r))
 	d.patch(r)
 	return d.finish(r, maxSummary)
 }
 
-func headline(r Run) string {
+// Skipped is the job summary of a run that had nothing to do.
+func Skipped(reason string) string {
+	return "## Glovebox skipped this run\n\n" + prose(Sentence(reason)) + "\n"
+}
+
+// Conclusion says in plain text how the run ended.
+func Conclusion(r Run) string {
+	return headline(r, func(text, url string) string { return text + " (" + url + ")" }, func(name string) string { return name })
+}
+
+// Notes are all that is worth knowing besides, in plain text.
+func Notes(r Run) []string { return slices.Concat(r.Notes, r.Published.Notes) }
+
+func headline(r Run, link func(text, url string) string, code func(string) string) string {
 	p := r.Published
+	pull := link(fmt.Sprintf("pull request #%d", p.PullRequest.Number), p.PullRequest.URL)
 	var what string
 	switch {
 	case p.PullRequest.Existed:
-		what = fmt.Sprintf("updated %s", link(fmt.Sprintf("pull request #%d", p.PullRequest.Number), p.PullRequest.URL))
+		what = "updated " + pull
 	case p.PullRequest.Number != 0:
-		what = fmt.Sprintf("opened %s", link(fmt.Sprintf("pull request #%d", p.PullRequest.Number), p.PullRequest.URL))
+		what = "opened " + pull
 	case p.Commit != "":
-		what = fmt.Sprintf("pushed %s to %s", link(p.Commit[:7], p.CommitURL), markdown.Code(p.Branch))
+		what = fmt.Sprintf("pushed %s to %s", link(p.Commit[:7], p.CommitURL), code(p.Branch))
 		if p.CompareURL != "" {
 			what += " · " + link("Open a pull request", p.CompareURL)
 		}
@@ -127,7 +142,7 @@ func headline(r Run) string {
 		contract.StatusFailure: "failed", contract.StatusCancelled: "was cancelled", contract.StatusTimeout: "timed out",
 	}[r.Result.Status]
 	if what != "" && ending != "" {
-		return "Glovebox " + ending + ", and " + what
+		return "Glovebox " + ending + ", but " + what
 	}
 	return "Glovebox " + ending + what
 }

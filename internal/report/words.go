@@ -13,6 +13,7 @@ import (
 
 	"github.com/glovebox/glovebox/entrypoint/agent"
 	"github.com/glovebox/glovebox/internal/changes"
+	"github.com/glovebox/glovebox/internal/contract"
 	"github.com/glovebox/glovebox/internal/git"
 )
 
@@ -22,8 +23,8 @@ import (
 func Facts(r Run) []string {
 	var facts []string
 	result := r.Result
-	if driver, ok := agent.Find(result.AgentType); ok {
-		facts = append(facts, strings.TrimSpace(driver.Info().Title+" "+result.AgentVersion))
+	if name := AgentName(contract.AgentRelease{Name: result.AgentType, Version: result.AgentVersion}); name != "" {
+		facts = append(facts, name)
 	}
 	if result.Model != "" {
 		facts = append(facts, fmt.Sprintf("%.100s", result.Model))
@@ -44,6 +45,15 @@ func Facts(r Run) []string {
 		facts = append(facts, "under $0.01")
 	}
 	return append(facts, Duration(time.Duration(result.DurationSeconds*float64(time.Second))))
+}
+
+// AgentName is an agent as people know it, with its version.
+func AgentName(release contract.AgentRelease) string {
+	driver, ok := agent.Find(release.Name)
+	if !ok {
+		return ""
+	}
+	return strings.TrimSpace(driver.Info().Title + " " + release.Version)
 }
 
 // Totals sums up a set, as in "2 files changed, +5 −1".

@@ -73,10 +73,9 @@ type Words struct {
 // comes from what the gateway and the supervisor saw, before the agent's own
 // account. The workspace's files can still be read after one.
 func (w *Workspace) Agent(ctx context.Context, task contract.Task, files ...contract.File) (Words, error) {
-	if len(files) > 0 {
-		if err := w.box.WriteFiles(ctx, contract.ContextDir, files...); err != nil {
-			return Words{}, err
-		}
+	stale := []string{contract.AnswerFile} // an earlier round's
+	if err := w.box.WriteFiles(ctx, contract.ContextDir, stale, files); err != nil {
+		return Words{}, err
 	}
 	ctx, stop := context.WithCancelCause(ctx)
 	defer stop(nil)

@@ -58,3 +58,13 @@ func (r *Runner) ensureAgent(ctx context.Context, box *sandbox.Sandbox, release 
 	}
 	return err
 }
+
+// Try starts an empty sandbox and makes sure that it has the agent, as a run would.
+func (r *Runner) Try(ctx context.Context, release contract.AgentRelease) error {
+	box, err := sandbox.Start(ctx, r.engine, r.spec(r.chosen))
+	if err != nil {
+		return err
+	}
+	defer r.background(box.Close)
+	return r.ensureAgent(ctx, box, release)
+}

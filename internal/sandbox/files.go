@@ -46,9 +46,9 @@ func (s *Sandbox) Unpack(ctx context.Context, dir string, remove []string, write
 	})
 }
 
-// WriteFiles puts small files under dir.
-func (s *Sandbox) WriteFiles(ctx context.Context, dir string, files ...contract.File) error {
-	return s.Unpack(ctx, dir, nil, func(tw *tar.Writer) error {
+// WriteFiles is Unpack for a few small files. It makes dir even with none.
+func (s *Sandbox) WriteFiles(ctx context.Context, dir string, remove []string, files []contract.File) error {
+	return s.Unpack(ctx, dir, remove, func(tw *tar.Writer) error {
 		for _, f := range files {
 			if err := tw.WriteHeader(&tar.Header{Name: f.Path, Mode: 0o644, Size: int64(len(f.Content))}); err != nil {
 				return err

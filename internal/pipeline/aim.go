@@ -1,0 +1,134 @@
+package pipeline
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"os"
+
+	"github.com/glovebox/glovebox/internal/contract"
+	"github.com/glovebox/glovebox/internal/github"
+	"github.com/glovebox/glovebox/internal/publish"
+	"github.com/glovebox/glovebox/internal/run"
+	"github.com/glovebox/glovebox/internal/settings"
+)
+
+// aim settles where the change will go and which commit the run starts from,
+// and refuses what could never be published before anything is spent on it.
+func (j *job) aim(ctx context.Context) (err error) {
+	if j.credential, err = run.CredentialFor(j.settings); err != nil {
+		return err
+	}
+	if j.Trigger != nil {
+		if err := j.checkWorkspace(); err != nil {
+			return err
+		}
+	}
+	j.settings.Publish = j.publishMode()
+	if j.settings.Publish != settings.PublishCommit && j.settings.Publish != settings.PublishPullRequest {
+		return nil
+	}
+	return publishing(ctx, j.preparePublisher(ctx))
+}
+
+func (j *job) checkWorkspace() error {
+	if j.settings.Filesystem == settings.FilesystemReadWrite {
+		return contract.Failf(contract.CauseSettings, "`filesystem: read-write` is for a terminal; in a workflow, `publish: workspace` changes the checkout")
+	}
+	if entries, _ := os.ReadDir(j.checkout.Root); len(entries) == 0 {
+		return contract.Failf(contract.CauseSettings, "the workspace is empty: put a step that uses actions/checkout before this one")
+	}
+	return nil
+}
+
+func (j *job) publishMode() settings.Publish {
+	switch s := j.settings; {
+	case s.Mode != settings.ModeChange, s.Filesystem != settings.FilesystemCopy:
+		return settings.PublishSummary
+	case s.Publish != settings.PublishAuto:
+		return s.Publish
+	case j.Trigger == nil:
+		return settings.PublishSummary
+	default:
+		return settings.PublishPullRequest
+	}
+}
+
+func (j *job) preparePublisher(ctx context.Context) error {
+	mode := j.settings.Publish
+	if j.checkout.Head == "" {
+		return fmt.Errorf("`publish: %s` needs a git repository with a commit, and %s is none; set `publish: summary` or `workspace`", mode, j.checkout.Root)
+	}
+	if j.settings.GitHubToken == "" {
+		return fmt.Errorf("`publish: %s` needs a token: give `github-token`, or set GITHUB_TOKEN in a terminal", mode)
+	}
+	repo, err := j.repository(ctx)
+	if err != nil {
+		return err
+	}
+	p := &publish.Publisher{Checkout: j.checkout, Remote: j.remote(repo), Author: j.GitHub.Author, Log: j.Log}
+	if p.API, err = github.New(j.GitHub.APIURL, j.settings.GitHubToken, repo); err != nil {
+		return err
+	}
+	if p.Target, err = j.target(ctx, p.API); err != nil {
+		return err
+	}
+	if j.Trigger == nil {
+		if err := j.requireClean(ctx); err != nil {
+			return err
+		}
+	}
+	if err := p.Prepare(ctx); err != nil {
+		return err
+	}
+	j.publisher = p
+	if j.Trigger == nil {
+		return j.requirePushed(ctx)
+	}
+	return nil
+}
+
+// repository is the one that was checked out, which a workflow may have chosen.
+func (j *job) repository(ctx context.Context) (github.Repo, error) {
+	repo, err := github.RepoAt(j.GitHub.ServerURL, j.checkout.Origin(ctx))
+	if t := j.Trigger; t != nil && (err != nil || t.Thread != nil) {
+		return t.Repo, nil
+	}
+	return repo, err
+}
+
+func (j *job) target(ctx context.Context, api *github.Client) (publish.Target, error) {
+	s := j.settings
+	t := publish.Target{Branch: s.Branch, Draft: s.Draft, Labels: s.Labels, Reviewers: s.Reviewers}
+	if s.Publish == settings.PublishCommit {
+		if t.Branch = cmp.Or(s.Branch, j.checkout.Branch); t.Branch == "" {
+			return t, errors.New("`publish: commit` needs a branch, and none is checked out: set `branch`")
+		}
+		return t, nil
+	}
+	var err error
+	if t.Base = cmp.Or(s.Base, j.checkout.Branch); t.Base == "" {
+		t.Base, err = api.DefaultBranch(ctx)
+	}
+	return t, err
+}
+
+// requireClean is for a terminal: the agent would build on work that the commit will lack.
+func (j *job) requireClean(ctx context.Context) error {
+	paths, err := j.checkout.Uncommitted(ctx)
+	if err != nil || len(paths) == 0 {
+		return err
+	}
+	return fmt.Errorf("`publish: %s` needs a clean tree, and there are uncommitted changes to %q: commit or stash them, or use `--publish workspace`",
+		j.settings.Publish, paths[:min(len(paths), 5)])
+}
+
+// requirePushed is for a terminal: the user's own commits are theirs to publish.
+func (j *job) requirePushed(ctx context.Context) error {
+	unpushed, err := j.publisher.Unpushed(ctx)
+	if unpushed {
+		return fmt.Errorf("%s has commits that are not on GitHub, and publishing would push them too: push them first", cmp.Or(j.checkout.Branch, "HEAD"))
+	}
+	return err
+}

@@ -1,0 +1,76 @@
+package pipeline
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"math"
+	"path"
+	"time"
+
+	"github.com/glovebox/glovebox/internal/contract"
+	"github.com/glovebox/glovebox/internal/redact"
+)
+
+// finish turns any ending into the run's one recorded result.
+func (j *job) finish(ctx context.Context, ended error) Outcome {
+	if reason, ok := errors.AsType[skip](ended); ok {
+		return Outcome{Skipped: string(reason)}
+	}
+	j.tally()
+	result := &j.report.Result
+	j.end(ended)
+	file, err := j.keep(ResultName, "result-file", result.Write)
+	if err != nil {
+		j.end(errors.Join(ended, fmt.Errorf("saving the result: %w", err)))
+	}
+	outcome := Outcome{Run: j.report, ResultFile: file}
+	if j.checkout != nil {
+		outcome.Root = j.checkout.Root
+	}
+	return outcome
+}
+
+func (j *job) end(err error) {
+	result := &j.report.Result
+	result.End(err)
+	result.Error = j.secrets.String(redact.Printable(result.Error))
+}
+
+// tally brings the result up to date with what has happened so far.
+func (j *job) tally() {
+	r, result := &j.report, &j.report.Result
+	result.AgentType, result.AgentVersion = cmp.Or(j.settings.Agent, j.given("agent")), j.settings.AgentVersion
+	result.ChangesSummary = r.Answer.Description
+	result.DurationSeconds = math.Round(time.Since(j.started).Seconds()*1000) / 1000
+	result.FilesChanged = nil
+	for _, name := range r.Changes.Paths() {
+		result.FilesChanged = append(result.FilesChanged, path.Join(contract.WorkDir, j.secrets.String(name)))
+	}
+	if j.model != nil {
+		usage := j.model.Usage()
+		result.TokenUsage, result.Turns, result.CostUSD, result.Model = usage.Tokens, usage.Turns, usage.CostUSD, usage.Model
+	} else {
+		result.CostUSD = new(0.0)
+	}
+	if j.runner != nil {
+		r.Image, r.Refused, result.RefusedHosts = j.runner.Image, j.runner.Refused(), nil
+		for _, decision := range r.Refused {
+			result.RefusedHosts = append(result.RefusedHosts, decision.Destination())
+		}
+	}
+	if r.Evidence != nil {
+		result.Verified = new(r.Evidence.Failed() == nil)
+	}
+	result.Branch, result.Commit = r.Published.Branch, r.Published.Commit
+	result.PullRequestNumber, result.PullRequestURL = r.Published.PullRequest.Number, r.Published.PullRequest.URL
+	if j.Trigger != nil {
+		r.LogURL = j.Trigger.LogURL
+	}
+}
+
+// note adds something worth knowing to the report.
+func (j *job) note(format string, args ...any) {
+	j.report.Notes = append(j.report.Notes, j.secrets.String(fmt.Sprintf(format, args...)))
+}

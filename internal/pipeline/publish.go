@@ -1,0 +1,86 @@
+package pipeline
+
+import (
+	"context"
+	"fmt"
+	"strings"
+
+	"github.com/glovebox/glovebox/internal/changes"
+	"github.com/glovebox/glovebox/internal/contract"
+	"github.com/glovebox/glovebox/internal/publish"
+	"github.com/glovebox/glovebox/internal/report"
+	"github.com/glovebox/glovebox/internal/settings"
+)
+
+// publish sends the change where it was aimed. One that fails its checks may
+// still become a draft, for a person to finish, but the run has failed.
+func (j *job) publish(ctx context.Context) (err error) {
+	switch set := j.report.Changes; {
+	case set.Empty():
+	case j.publisher != nil:
+		err = j.push(ctx, set)
+	case j.settings.Publish == settings.PublishWorkspace && j.report.Evidence.Failed() == nil:
+		if err = set.Apply(ctx, j.checkout); err != nil {
+			err = fmt.Errorf("changing the workspace, whose files may have been edited meanwhile: %w", err)
+		}
+		j.report.Applied = err == nil
+	}
+	if err != nil {
+		return publishing(ctx, err)
+	}
+	return j.failedCheck()
+}
+
+func (j *job) failedCheck() error {
+	failed := j.report.Evidence.Failed()
+	if failed == nil {
+		return nil
+	}
+	cure := "finish the change by hand, or run again with a more exact prompt or a higher `repair`"
+	if failed.FailedBefore {
+		cure = "it failed before the change too, so check `verify` and `setup` first"
+	}
+	return contract.Failf(contract.CauseVerify, "the change fails verification: `%s` exited with %d; %s", failed.Command, failed.ExitCode, cure)
+}
+
+func (j *job) push(ctx context.Context, set *changes.Set) (err error) {
+	if len(set.Mixed) > 0 {
+		j.note("The checkout already had uncommitted changes in files that the agent then changed, so the commit has both: `%s`.",
+			strings.Join(set.Mixed[:min(len(set.Mixed), 10)], "`, `"))
+	}
+	j.report.Published, err = j.publisher.Publish(ctx, publish.Change{
+		Set: set, Title: report.Title(j.report), Message: report.CommitMessage(j.report), Topic: j.report.Request,
+		Failing: j.report.Evidence.Failed() != nil,
+		Recheck: j.recheck,
+		Body:    func() string { j.tally(); return report.PullRequest(j.report) },
+	})
+	return err
+}
+
+// recheck verifies a change that was put on newer commits. If it fails there,
+// the original goes to a branch of its own, and so its evidence stands.
+func (j *job) recheck(ctx context.Context, set *changes.Set) (bool, error) {
+	original := j.report.Evidence
+	if original.Failed() != nil {
+		return true, nil // it is known to fail, and says so
+	}
+	ctx, cancel := j.limitTime(ctx)
+	defer cancel()
+	passed, err := j.verify(ctx, set)
+	if !passed || err != nil {
+		j.report.Evidence = original
+	}
+	return passed, err
+}
+
+// publishing gives an error its cause, unless the run was stopped.
+func publishing(ctx context.Context, err error) error {
+	switch {
+	case err == nil:
+		return nil
+	case ctx.Err() != nil:
+		return context.Cause(ctx)
+	default:
+		return contract.Failf(contract.CausePublish, "%w", err)
+	}
+}

@@ -1,0 +1,83 @@
+package pipeline
+
+import (
+	"crypto/rand"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/glovebox/glovebox/internal/event"
+	"github.com/glovebox/glovebox/internal/github"
+	"github.com/glovebox/glovebox/internal/progress"
+	"github.com/glovebox/glovebox/internal/publish"
+	"github.com/glovebox/glovebox/internal/report"
+	"github.com/glovebox/glovebox/internal/settings"
+)
+
+// Request is all that a door knows about a run.
+type Request struct {
+	ID string
+	// Dir is the workspace, or a terminal's current folder. Relative paths in Given start there.
+	Dir string
+	// Given are the inputs, flags and variables; a later layer wins.
+	Given []settings.Layer
+	// Invalid is what the door found wrong with them. Such a run ends like any other, with a result.
+	Invalid error
+	// Secrets are credentials in the door's environment, besides those in Given.
+	Secrets []string
+
+	GitHub GitHub
+	// Trigger is what happened on GitHub; nil in a terminal.
+	Trigger *Trigger
+
+	// ResultDir is made when there is something to keep in it: result.json and the patch.
+	ResultDir string
+	// PathForUser turns the path of a kept file into one that the user can open.
+	PathForUser func(string) string
+	// Grace is how long a cancelled run has to save its work and say so.
+	Grace time.Duration
+	Log   *progress.Log
+}
+
+// GitHub is the server that changes are published to.
+type GitHub struct {
+	ServerURL, APIURL string
+	Author            publish.Author
+}
+
+// Trigger is an event in a repository.
+type Trigger struct {
+	event.Event
+	Repo github.Repo
+	// Ref and SHA are what GitHub says that the event is about, as in GITHUB_REF and GITHUB_SHA.
+	Ref, SHA string
+	// WorkflowRunID and LogURL identify the workflow run that handles the event.
+	WorkflowRunID int64
+	LogURL        string
+}
+
+// Outcome is how a run ended.
+type Outcome struct {
+	report.Run
+	// Skipped, if set, says why there was nothing to do. There is then no result.
+	Skipped string
+	// Root is the folder that the patch is for.
+	Root string
+	// ResultFile is where result.json is; empty if it could not be written.
+	ResultFile string
+}
+
+// NewID returns a run's ID, which sorts by time.
+func NewID() string {
+	return time.Now().UTC().Format("20060102-150405-") + strings.ToLower(rand.Text()[:6])
+}
+
+// given returns the text of a setting as the door gave it.
+func (r Request) given(name string) string {
+	for _, layer := range slices.Backward(r.Given) {
+		if value := layer.Get(name); value != "" {
+			return value
+		}
+	}
+	return ""
+}

@@ -1,0 +1,128 @@
+package pipeline
+
+import (
+	"context"
+	"time"
+
+	"github.com/glovebox/glovebox/internal/changes"
+	"github.com/glovebox/glovebox/internal/contract"
+	"github.com/glovebox/glovebox/internal/guard"
+	"github.com/glovebox/glovebox/internal/report"
+	"github.com/glovebox/glovebox/internal/run"
+	"github.com/glovebox/glovebox/internal/settings"
+	"github.com/glovebox/glovebox/internal/verify"
+)
+
+// collectTimeout bounds the wait for a sandbox that never finishes sending its files.
+const collectTimeout = 10 * time.Minute
+
+// work runs the agent, guards its change and verifies it, and hands a failed
+// check back to the agent for as many rounds as `repair` allows.
+func (j *job) work(ctx context.Context) error {
+	if err := j.prepareRunner(ctx); err != nil {
+		return err
+	}
+	ctx, cancel := j.limitTime(ctx) // after the images, whose first build is not the task's doing
+	defer cancel()
+	w, err := j.openWorkspace(ctx)
+	if err != nil {
+		return err
+	}
+	defer w.Close()
+
+	for task, round := j.brief.Task, 0; ; round++ {
+		if err := j.runAgent(ctx, w, task); err != nil {
+			return err
+		}
+		if err := j.guard(ctx); err != nil {
+			return err
+		}
+		if passed, err := j.verify(ctx, j.report.Changes); passed || err != nil {
+			return err
+		}
+		if round == j.settings.Repair || j.brief.Script { // a script would only do the same again
+			return j.verifier().Blame(ctx, j.report.Changes, j.report.Evidence)
+		}
+		j.Log.Step("Handing the failure back to the agent (round %d of %d)", round+1, j.settings.Repair)
+		failed := j.report.Evidence.Failed()
+		task, j.report.Evidence = j.brief.Repair(j.report.Answer, failed.Command, failed.Output), nil
+	}
+}
+
+func (j *job) prepareRunner(ctx context.Context) (err error) {
+	if j.model, err = run.NewModel(j.settings, j.credential); err != nil {
+		return err
+	}
+	j.runner, err = run.Prepare(ctx, run.Plan{
+		ID: j.ID, Settings: j.settings, Checkout: j.checkout, Dir: j.dir,
+		Policy: j.policy, Secrets: j.secrets, Scratch: j.scratch.Path, Log: j.Log,
+	})
+	return err
+}
+
+func (j *job) limitTime(ctx context.Context) (context.Context, context.CancelFunc) {
+	return context.WithTimeoutCause(ctx, j.settings.Timeout, contract.Failf(contract.CauseTimeout,
+		"the run was stopped at its `timeout` of %s: raise that, or ask for less at a time", j.settings.Timeout))
+}
+
+func (j *job) openWorkspace(ctx context.Context) (*run.Workspace, error) {
+	w, err := j.runner.Open(ctx, j.brief.Task.Agent, j.model)
+	if err != nil || j.settings.Mode != settings.ModeChange {
+		return w, err
+	}
+	if err := verify.CheckPrograms(ctx, w, j.settings.Verify); err != nil {
+		w.Close()
+		return nil, err
+	}
+	return w, nil
+}
+
+// runAgent keeps the agent's words and changes however it ends.
+func (j *job) runAgent(ctx context.Context, w *run.Workspace, task contract.Task) error {
+	j.Log.Step("Running %s", report.AgentName(task.Agent))
+	words, ended := w.Agent(ctx, task, j.brief.Files...)
+	j.report.Answer = j.brief.ReadAnswer(words.Answer, words.Final)
+	if j.settings.Mode == settings.ModeChange {
+		saving, cancel := context.WithTimeout(j.saving, collectTimeout)
+		defer cancel()
+		if err := j.collect(saving, w); ended == nil {
+			ended = err
+		} else if err != nil {
+			j.note("The work so far could not be saved: %v", err)
+		}
+	}
+	if ended == nil {
+		j.report.Result.StructuredOutput, ended = j.brief.Output(j.report.Answer)
+	}
+	return ended
+}
+
+func (j *job) collect(ctx context.Context, w *run.Workspace) error {
+	set, err := w.Changes(ctx, j.publisher != nil)
+	if err != nil {
+		return err
+	}
+	j.report.Changes = set
+	j.report.Applied = j.settings.Filesystem == settings.FilesystemReadWrite && len(set.Files) > 0
+	return j.savePatch(ctx)
+}
+
+func (j *job) guard(ctx context.Context) error {
+	if j.report.Changes.Empty() || j.settings.Filesystem == settings.FilesystemReadWrite {
+		return nil // a mount's changes have already happened
+	}
+	return guard.For(j.settings, j.secrets).Check(ctx, j.report.Changes)
+}
+
+func (j *job) verifier() verify.Verifier {
+	return verify.Verifier{Runner: j.runner, ForCommit: j.publisher != nil}
+}
+
+// verify passes when there is nothing to check.
+func (j *job) verify(ctx context.Context, set *changes.Set) (passed bool, err error) {
+	if set.Empty() || len(j.settings.Verify) == 0 {
+		return true, nil
+	}
+	j.report.Evidence, err = j.verifier().Run(ctx, set)
+	return j.report.Evidence.Failed() == nil, err
+}

@@ -1,0 +1,105 @@
+package terminal
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"path/filepath"
+	"time"
+
+	"github.com/spf13/cobra"
+
+	"github.com/glovebox/glovebox/internal/checkout"
+	"github.com/glovebox/glovebox/internal/contract"
+	"github.com/glovebox/glovebox/internal/engine"
+	"github.com/glovebox/glovebox/internal/pipeline"
+	"github.com/glovebox/glovebox/internal/progress"
+	"github.com/glovebox/glovebox/internal/report"
+	"github.com/glovebox/glovebox/internal/run"
+	"github.com/glovebox/glovebox/internal/settings"
+)
+
+const keyTimeout = 20 * time.Second
+
+func doctorCommand(s screen) *cobra.Command {
+	cmd := &cobra.Command{
+		Use:   "doctor",
+		Short: "Check the engine, the image and the key that a run here would use",
+		Long: `Check the engine, the image and the key that a run here would use. It builds the image and
+installs the agent if they are missing, and spends nothing on the model.`,
+		Example: "  glovebox doctor\n  glovebox doctor --agent codex",
+		Args:    cobra.NoArgs,
+	}
+	flags := settings.AddFlags(cmd.Flags(), "task", "agent", "agent-version", "model", "model-url", "image", "runner-image")
+	cmd.RunE = func(cmd *cobra.Command, _ []string) error {
+		given, err := flags()
+		if err != nil {
+			return err
+		}
+		return inCheckout(cmd.Context(), func(c *checkout.Checkout) error { return s.doctor(cmd.Context(), c, given) })
+	}
+	return cmd
+}
+
+func (s screen) doctor(ctx context.Context, c *checkout.Checkout, given settings.Layer) error {
+	var failed error
+	check := func(name, found string, err error) bool {
+		if err != nil {
+			s.out.say(red, "✗ %-9s%s", name, report.Sentence(err.Error()))
+			failed = exit(1)
+		} else {
+			s.out.say(green, "✓ %-9s%s", name, found)
+		}
+		return err == nil
+	}
+	chosen, err := folderSettings(c, given)
+	if !check("settings", "valid", err) {
+		return failed
+	}
+	if found, err := checkEngine(ctx); check("engine", found, err) {
+		found, err = s.checkImage(ctx, c, chosen)
+		check("image", found, err)
+	}
+	found, err := checkKey(ctx, chosen)
+	check("key", found, err)
+	return failed
+}
+
+func checkEngine(ctx context.Context) (string, error) {
+	e, err := engine.Connect(ctx)
+	if err != nil {
+		return "", err
+	}
+	defer e.Close()
+	if !e.Info.MemoryLimit || !e.Info.PidsLimit {
+		return "", fmt.Errorf("the engine at %s cannot limit memory and processes: if it is rootless, it needs cgroup v2 with delegation", e.Host)
+	}
+	return fmt.Sprintf("Docker %s on %s, at %s", e.Info.ServerVersion, e.Info.Architecture, e.Host), nil
+}
+
+func (s screen) checkImage(ctx context.Context, c *checkout.Checkout, chosen settings.Settings) (string, error) {
+	runner, err := run.Prepare(ctx, run.Plan{
+		ID: pipeline.NewID(), Settings: chosen, Checkout: c, Dir: filepath.ToSlash(c.Dir), Policy: c.Folder(), Log: progress.New(s.progress),
+	})
+	if err != nil {
+		return "", err
+	}
+	release := contract.AgentRelease{Name: chosen.Agent, Version: chosen.AgentVersion}
+	found := fmt.Sprintf("a sealed sandbox starts from %s, with %s", cmp.Or(runner.Image, "the runner image"), report.AgentName(release))
+	return found, errors.Join(runner.Try(ctx, release), runner.Close())
+}
+
+func checkKey(ctx context.Context, chosen settings.Settings) (string, error) {
+	credential, err := run.CredentialFor(chosen)
+	if err != nil {
+		return "", err
+	}
+	model, err := run.NewModel(chosen, credential)
+	if model == nil {
+		return "this agent needs none", err
+	}
+	ctx, cancel := context.WithTimeout(ctx, keyTimeout)
+	defer cancel()
+	return "the provider answers, and does not refuse it", model.CheckKey(ctx)
+}

@@ -1,0 +1,97 @@
+package terminal
+
+import (
+	"os"
+	"strings"
+
+	"github.com/glovebox/glovebox/internal/changes"
+	"github.com/glovebox/glovebox/internal/contract"
+	"github.com/glovebox/glovebox/internal/pipeline"
+	"github.com/glovebox/glovebox/internal/report"
+	"github.com/glovebox/glovebox/internal/verify"
+)
+
+// outcome shows the answer and the diff, then how the run ended and what to do next.
+func (s screen) outcome(o pipeline.Outcome, patchFile string) (err error) {
+	s.err.say(plain, "")
+	switch {
+	case o.Result.StructuredOutput != nil:
+		s.out.say(plain, "%s", o.Result.StructuredOutput)
+	case o.Answer.Description != "" && !o.Answer.Printed:
+		s.out.say(plain, "%s\n", o.Answer.Description)
+	}
+	if o.Result.PatchFile != "" {
+		err = s.patch(patchFile)
+		s.files(o.Changes)
+		s.evidence(o.Run)
+	}
+	if len(o.Refused) > 0 {
+		s.err.say(yellow, "The sandbox was refused these hosts. To allow one that you trust, add its flag:")
+		for _, decision := range o.Refused {
+			s.err.say(yellow, "  --%s %s", decision.Setting, decision.Entry)
+		}
+	}
+	for _, note := range report.Notes(o.Run) {
+		s.err.say(yellow, "%s", note)
+	}
+	s.ending(o)
+	return err
+}
+
+func (s screen) ending(o pipeline.Outcome) {
+	if o.Result.Status == contract.StatusSuccess {
+		s.err.say(green, "%s", report.Conclusion(o.Run))
+	} else {
+		s.failure(report.Conclusion(o.Run) + "\n" + report.Sentence(o.Result.Error))
+	}
+	if o.Result.Cause != contract.CauseSettings {
+		s.err.say(dim, "%s", strings.Join(report.Facts(o.Run), " · "))
+		s.err.say(dim, "Result: %s", o.ResultFile)
+	}
+	if o.Result.PatchFile == "" || o.Applied || o.Result.Commit != "" {
+		return
+	}
+	s.err.say(dim, "Patch:  %s", o.Result.PatchFile)
+	if o.Result.Cause == contract.CauseGuard {
+		s.err.say(bold, "If you have read the change and want it all the same: glovebox apply --force")
+	} else {
+		s.err.say(bold, "To make these changes in your folder: glovebox apply")
+	}
+}
+
+func (s screen) patch(file string) error {
+	f, err := os.Open(file)
+	if err != nil {
+		return err
+	}
+	defer f.Close()
+	return s.diff(f)
+}
+
+func (s screen) files(set *changes.Set) {
+	const most = 50
+	s.err.say(bold, "\n%s", report.Totals(set))
+	for _, f := range set.Files[:min(len(set.Files), most)] {
+		s.err.say(plain, "  %s (%s, %s)", strings.ReplaceAll(strings.Join(f.Paths(), " → "), "\n", `\n`), report.Kind(f), report.Lines(f))
+	}
+	if len(set.Files) > most {
+		s.err.say(plain, "  and %d more", len(set.Files)-most)
+	}
+}
+
+func (s screen) evidence(r report.Run) {
+	if r.Evidence == nil {
+		s.err.say(dim, "Not verified: no --verify command was run on this change.")
+		return
+	}
+	for _, check := range r.Evidence.Checks {
+		if check.ExitCode == 0 {
+			s.err.say(green, "✓ %s passed in %s", check.Command, report.Duration(check.Duration))
+		} else {
+			s.err.say(red, "✗ %s exited with %d after %s", check.Command, check.ExitCode, report.Duration(check.Duration))
+		}
+	}
+	if tests := verify.TouchedTests(r.Changes); len(tests) > 0 {
+		s.err.say(yellow, "The change touches %s, such as %s.", report.Count(len(tests), "existing test file"), tests[0].Paths()[0])
+	}
+}

@@ -1,0 +1,147 @@
+package terminal
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"strings"
+	"time"
+
+	"github.com/spf13/cobra"
+	"github.com/spf13/pflag"
+
+	"github.com/glovebox/glovebox/internal/brief"
+	"github.com/glovebox/glovebox/internal/pipeline"
+	"github.com/glovebox/glovebox/internal/progress"
+	"github.com/glovebox/glovebox/internal/publish"
+	"github.com/glovebox/glovebox/internal/settings"
+)
+
+// grace is long, because a person can always press Ctrl-C again.
+const grace = 2 * time.Minute
+
+func runCommand(s screen) *cobra.Command {
+	cmd := &cobra.Command{
+		Use:   "run [flags] [PROMPT]",
+		Short: "Run an agent on a copy of this folder, and show what it changed",
+		Long: `Run an agent on a copy of this folder, and show what it changed. Your files stay as they are
+until you run "glovebox apply". A PROMPT of "-" is read from standard input.
+
+Keys come from ANTHROPIC_API_KEY, CLAUDE_CODE_OAUTH_TOKEN, OPENAI_API_KEY, GEMINI_API_KEY and
+GITHUB_TOKEN, and never enter the sandbox. Flags win over ` + settings.FilePath + `.
+
+Exit codes: 0 success, 1 failure, 2 the model refused the key or the request, 3 cancelled, 4 timed out.`,
+		Example: `  glovebox run "Fix the failing date test."
+  glovebox run --mode ask "Where are sessions expired?"
+  glovebox run --agent command "npx prettier --write ."
+  glovebox run --agent codex --setup "npm ci" --verify "npm test" --publish pull-request "Drop lodash."
+  glovebox run --task docs`,
+	}
+	flags := settings.AddFlags(cmd.Flags())
+	cmd.SetHelpFunc(func(cmd *cobra.Command, _ []string) {
+		cmd.SetOut(s.out)
+		cmd.Printf("%s\n\nUsage:\n  %s\n\nExamples:\n%s\n\n%s", cmd.Long, cmd.UseLine(), cmd.Example, settings.FlagHelp(cmd.Flags()))
+	})
+	// A wrong flag ends like any other run, with a result for whatever script is waiting for one.
+	cmd.SetFlagErrorFunc(func(cmd *cobra.Command, wrong error) error {
+		given, _ := flags()
+		return s.run(cmd.Context(), given, explainFlag(wrong))
+	})
+	cmd.RunE = func(cmd *cobra.Command, args []string) error {
+		given, invalid := flags()
+		if invalid == nil && len(args) > 0 {
+			given, invalid = withPrompt(given, args)
+		}
+		return s.run(cmd.Context(), given, invalid)
+	}
+	return cmd
+}
+
+func explainFlag(err error) error {
+	if unknown, ok := errors.AsType[*pflag.NotExistError](err); ok {
+		name := unknown.GetSpecifiedName()
+		if strings.HasSuffix(name, "-key") || strings.HasSuffix(name, "-token") {
+			return fmt.Errorf("%w: a key would show in the list of processes, so set %s instead", err, strings.ToUpper(strings.ReplaceAll(name, "-", "_")))
+		}
+		if likely := settings.Suggest(name); likely != "" {
+			return fmt.Errorf("%w: did you mean --%s?", err, likely)
+		}
+	}
+	return fmt.Errorf("%w: see `glovebox run --help`", err)
+}
+
+func withPrompt(given settings.Layer, args []string) (settings.Layer, error) {
+	if given.Get("prompt") != "" {
+		return given, fmt.Errorf("there is both a --prompt and the argument %q: give one, in quotes", args[0])
+	}
+	prompt := strings.Join(args, " ")
+	if prompt == "-" {
+		text, err := io.ReadAll(io.LimitReader(os.Stdin, brief.MaxDocument+1))
+		if err != nil {
+			return given, fmt.Errorf("reading the prompt: %w", err)
+		}
+		prompt = string(text)
+	}
+	return given.With("prompt", prompt)
+}
+
+func (s screen) run(ctx context.Context, given settings.Layer, invalid error) error {
+	dir, err := workingDir()
+	if err != nil {
+		return err
+	}
+	runs, err := openHistory()
+	if err != nil {
+		return err
+	}
+	id := pipeline.NewID()
+	req := pipeline.Request{
+		ID: id, Dir: dir, Given: []settings.Layer{settings.FromEnvironment(os.Getenv), given}, Invalid: invalid,
+		GitHub: gitHub(ctx), Grace: grace, Log: progress.New(s.progress),
+		ResultDir: runs.dir(id), PathForUser: func(path string) string { return path },
+	}
+	var ended error
+	err = pipeline.Run(ctx, req, func(outcome pipeline.Outcome) {
+		ended = errors.Join(runs.record(id, outcome.Root), s.outcome(outcome, filepath.Join(req.ResultDir, pipeline.PatchName)))
+		if code := outcome.Result.ExitCode(); code != 0 {
+			ended = exit(code)
+		}
+	})
+	if err != nil {
+		req.Log.Warn("Cleaning up: %v", err)
+	}
+	return ended
+}
+
+// workingDir has no symbolic link in it, like the paths that git gives.
+func workingDir() (string, error) {
+	dir, err := os.Getwd()
+	if err != nil {
+		return "", err
+	}
+	return filepath.EvalSymlinks(dir)
+}
+
+func gitHub(ctx context.Context) pipeline.GitHub {
+	const public = "https://github.com"
+	g := pipeline.GitHub{ServerURL: strings.TrimSuffix(cmp.Or(os.Getenv("GITHUB_SERVER_URL"), public), "/"), APIURL: os.Getenv("GITHUB_API_URL")}
+	if g.ServerURL == public {
+		g.APIURL = cmp.Or(g.APIURL, "https://api.github.com")
+	}
+	g.APIURL = cmp.Or(g.APIURL, g.ServerURL+"/api/v3")
+
+	g.Author = publish.Author{Name: "Glovebox", Email: "glovebox@noreply.invalid"}
+	if os.Getenv("GITHUB_TOKEN") != "" { // without one there will be no commit
+		user := func(key string) string {
+			value, _ := exec.CommandContext(ctx, "git", "config", "user."+key).Output() // it fails if unset
+			return strings.TrimSpace(string(value))
+		}
+		g.Author = publish.Author{Name: cmp.Or(user("name"), g.Author.Name), Email: cmp.Or(user("email"), g.Author.Email)}
+	}
+	return g
+}

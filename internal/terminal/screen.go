@@ -1,0 +1,98 @@
+package terminal
+
+import (
+	"bufio"
+	"fmt"
+	"io"
+	"os"
+	"strings"
+
+	"golang.org/x/term"
+
+	"github.com/glovebox/glovebox/internal/progress"
+	"github.com/glovebox/glovebox/internal/redact"
+)
+
+// maxDiffLines is how much of a diff is shown; the patch file has all of it.
+const maxDiffLines = 2000
+
+type style string
+
+const (
+	plain  style = ""
+	bold   style = "1"
+	dim    style = "2"
+	red    style = "31"
+	green  style = "32"
+	yellow style = "33"
+	cyan   style = "36"
+)
+
+// stream is stdout or stderr.
+type stream struct {
+	io.Writer
+	colour bool
+}
+
+func newStream(f *os.File) stream {
+	wanted := term.IsTerminal(int(f.Fd())) && os.Getenv("TERM") != "dumb" || os.Getenv("FORCE_COLOR") != ""
+	return stream{f, wanted && os.Getenv("NO_COLOR") == ""}
+}
+
+// say writes a line. No escape sequence in it reaches the terminal.
+func (s stream) say(st style, format string, args ...any) {
+	text := redact.Printable(fmt.Sprintf(format, args...))
+	if s.colour && st != plain {
+		text = "\x1b[" + string(st) + "m" + text + "\x1b[0m"
+	}
+	fmt.Fprintln(s, text)
+}
+
+// screen puts what was asked for on stdout, and how it came about on stderr.
+type screen struct{ out, err stream }
+
+func newScreen(stdout, stderr *os.File) screen { return screen{newStream(stdout), newStream(stderr)} }
+
+func (s screen) progress(kind progress.Kind, line string) {
+	styles := map[progress.Kind]style{
+		progress.Step: bold, progress.Detail: dim, progress.Warning: yellow, progress.Tool: cyan, progress.Output: dim, progress.Trouble: yellow,
+	}
+	s.err.say(styles[kind], "%s%s", kind.Prefix(), line)
+}
+
+func (s screen) failure(message string) { s.err.say(red, "%s", message) }
+
+// diff shows a patch in colour, without the encoded content of binary files.
+func (s screen) diff(patch io.Reader) error {
+	var inHunk, inBinary bool
+	r := bufio.NewReader(patch)
+	for shown := 0; shown < maxDiffLines; {
+		line, err := r.ReadString('\n')
+		if err == io.EOF {
+			return nil
+		} else if err != nil {
+			return err
+		}
+		st := plain
+		switch {
+		case strings.HasPrefix(line, "diff --git "):
+			st, inHunk, inBinary = bold, false, false
+		case inBinary:
+			continue
+		case line == "GIT binary patch\n":
+			st, line, inBinary = dim, "(binary)", true
+		case strings.HasPrefix(line, "@@"):
+			st, inHunk = cyan, true
+		case !inHunk:
+			st = bold
+		case line[0] == '+':
+			st = green
+		case line[0] == '-':
+			st = red
+		}
+		s.out.say(st, "%.2000s", strings.TrimRight(line, "\r\n"))
+		shown++
+	}
+	s.out.say(dim, "(cut at %d lines; the patch file has the rest)", maxDiffLines)
+	return nil
+}

@@ -1,0 +1,53 @@
+// Package terminal is the door for a person at a shell: the glovebox command.
+package terminal
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"runtime/debug"
+
+	"github.com/spf13/cobra"
+
+	"github.com/glovebox/glovebox/internal/contract"
+	"github.com/glovebox/glovebox/internal/redact"
+	"github.com/glovebox/glovebox/internal/report"
+)
+
+// exit is a failure that has been shown already, and its exit code.
+type exit int
+
+func (e exit) Error() string { return fmt.Sprintf("exit code %d", int(e)) }
+
+// Main runs a command line and returns the exit code.
+func Main(ctx context.Context, args []string) int {
+	s := newScreen(os.Stdout, os.Stderr)
+	root := &cobra.Command{
+		Use:   "glovebox",
+		Short: "Run a coding agent on a repository, in a sealed container",
+		Long: "Glovebox runs a coding agent on a copy of this folder, in a container with no credentials and\n" +
+			"no network interface, and shows you what it changed.",
+		Example: `  glovebox run "Fix the failing date test."
+  glovebox apply`,
+		Version:       version(),
+		SilenceErrors: true,
+		SilenceUsage:  true,
+	}
+	root.AddCommand(runCommand(s), applyCommand(s), initCommand(s), validateCommand(s), doctorCommand(s))
+	root.SetArgs(args)
+
+	err := root.ExecuteContext(ctx)
+	if code, ok := errors.AsType[exit](err); ok || err == nil {
+		return int(code)
+	}
+	s.failure(report.Sentence(redact.Printable(err.Error())))
+	return contract.CauseOf(err).ExitCode()
+}
+
+func version() string {
+	if info, ok := debug.ReadBuildInfo(); ok {
+		return info.Main.Version
+	}
+	return "unknown"
+}
