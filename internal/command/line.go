@@ -72,14 +72,14 @@ func (p *lineParser) leadingFlags(text string) string {
 func (p *lineParser) trailingFlags(text string) string {
 	for {
 		rest, last := lastWord(text)
-		name, value, joined := splitFlag(last)
+		name, value, _ := splitFlag(last)
 		if name == "" {
-			var word string
-			rest, word = lastWord(rest)
-			if name, _, joined = splitFlag(word); joined {
+			earlier, word := lastWord(rest)
+			flag, _, joined := splitFlag(word)
+			if joined {
 				return text
 			}
-			value = last
+			rest, name, value = earlier, flag, last
 		}
 		if _, before := lastWord(rest); article.MatchString(before) || !p.takeFlag(name, value) {
 			return text
