@@ -14,6 +14,8 @@ import (
 const (
 	defaultPageSize = 30
 	maxPageSize     = 100
+
+	notAccessible = "Resource not accessible by integration"
 )
 
 // call is a valid and permitted REST request.
@@ -25,9 +27,10 @@ type call struct {
 
 // reply is a REST answer.
 type reply struct {
-	status int
-	body   any
-	link   string
+	status   int
+	body     any
+	link     string
+	location string
 }
 
 func (s *Server) serveAPI(route route, op *routers.Route) http.HandlerFunc {
@@ -56,7 +59,7 @@ func (s *Server) answer(route route, r *http.Request) reply {
 		return notFound()
 	}
 	if !route.allows(caller.on(repo)) {
-		return refuse(http.StatusForbidden, "Resource not accessible by integration")
+		return inaccessible()
 	}
 	return route.handle(&call{Request: r, repo: repo, caller: caller})
 }
@@ -69,6 +72,12 @@ func (c *call) decode(v any) {
 	if err := decoder.Decode(v); err != nil {
 		c.unknown(err.Error())
 	}
+}
+
+// id returns a number from the path.
+func (c *call) id(name string) int64 {
+	n, _ := strconv.ParseInt(c.PathValue(name), 10, 64) // validation has seen to it
+	return n
 }
 
 func (c *call) unknown(what string) {
@@ -117,6 +126,12 @@ func refuse(status int, message string, details ...github.Error) reply {
 
 func notFound() reply { return refuse(http.StatusNotFound, "Not Found") }
 
+func inaccessible() reply { return refuse(http.StatusForbidden, notAccessible) }
+
+func ok(body any) reply { return reply{status: http.StatusOK, body: body} }
+
+func created(body any) reply { return reply{status: http.StatusCreated, body: body} }
+
 func invalid(detail github.Error) reply {
 	return refuse(http.StatusUnprocessableEntity, "Validation Failed", detail)
 }
@@ -125,6 +140,9 @@ func (r reply) write(w http.ResponseWriter) {
 	w.Header().Set("Content-Type", "application/json; charset=utf-8")
 	if r.link != "" {
 		w.Header().Set("Link", r.link)
+	}
+	if r.location != "" {
+		w.Header().Set("Location", r.location)
 	}
 	w.WriteHeader(r.status)
 	_ = json.NewEncoder(w).Encode(r.body) // a client may leave whenever it likes

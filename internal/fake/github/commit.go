@@ -37,6 +37,7 @@ type Commit struct {
 	Parents           []string
 	Author, Committer string // "Name <email>"
 	Message           string
+	Verified          bool // GitHub signed it
 }
 
 // Commit makes a commit as a person whom no rule stops, and returns its ID.
@@ -51,7 +52,7 @@ func (r *Repo) Commit(branch string, change Change) string {
 	}
 	id := r.git.as(cmp.Or(change.Author, r.Owner)).run(args...)
 	r.git.run("update-ref", "refs/heads/"+branch, id)
-	r.server.followBranches()
+	r.pushed()
 	return id
 }
 
@@ -101,7 +102,10 @@ func (r *Repo) Show(revision string) Commit {
 		return Commit{}
 	}
 	f := strings.Split(out, "\x00")
-	return Commit{ID: f[0], Tree: f[1], Parents: strings.Fields(f[2]), Author: f[3], Committer: f[4], Message: strings.TrimSuffix(f[5], "\n")}
+	return Commit{
+		ID: f[0], Tree: f[1], Parents: strings.Fields(f[2]), Author: f[3], Committer: f[4],
+		Message: strings.TrimSuffix(f[5], "\n"), Verified: r.signed(f[0]),
+	}
 }
 
 // Files returns every file at a revision.

@@ -5,7 +5,6 @@ import (
 	"fmt"
 	"slices"
 	"strings"
-	"time"
 	"unicode/utf8"
 
 	"github.com/google/go-github/v62/github"
@@ -33,8 +32,7 @@ type Pull struct {
 	HeadCommit, BaseCommit string
 	MergeCommit            string // the test merge, or "" while there are conflicts
 
-	id      int64
-	created time.Time
+	stamps
 }
 
 // OpenPull opens a pull request as a person, and returns it as it then is. Only
@@ -82,14 +80,11 @@ func (p Pull) clone() Pull {
 func (p Pull) label() string { return p.HeadRepo.Owner + ":" + p.Head }
 
 func (r *Repo) pull(number int) *Pull {
-	if number < 1 || number > len(r.pulls) {
-		return nil
-	}
-	return r.pulls[number-1]
+	return find(r.pulls, func(p *Pull) bool { return p.Number == number })
 }
 
 func (r *Repo) addPull(p Pull) *Pull {
-	p.Number, p.id, p.created = len(r.pulls)+1, r.server.nextID(), time.Now().UTC().Truncate(time.Second)
+	p.Number, p.stamps = r.nextNumber(), r.server.newStamps()
 	p.URL = fmt.Sprintf("%s/pull/%d", r.URL, p.Number)
 	p.HeadCommit, p.BaseCommit = "", ""
 	r.pulls = append(r.pulls, &p)

@@ -7,6 +7,12 @@ import (
 
 func pullRef(number int, name string) string { return fmt.Sprintf("refs/pull/%d/%s", number, name) }
 
+// pushed records that one of r's branches has moved.
+func (r *Repo) pushed() {
+	r.pushedAt = r.server.tick()
+	r.server.followBranches()
+}
+
 // followBranches brings every open pull request up to date after a branch has moved.
 func (s *Server) followBranches() {
 	for _, r := range s.repos {
@@ -27,6 +33,9 @@ func (r *Repo) follow(p *Pull) {
 	}
 	if head == p.HeadCommit && base == p.BaseCommit {
 		return
+	}
+	if p.HeadCommit != "" && head != p.HeadCommit {
+		p.updated = r.server.now
 	}
 	p.HeadCommit, p.BaseCommit, p.MergeCommit = head, base, r.testMerge(base, head)
 	r.git.run("update-ref", pullRef(p.Number, "head"), head)

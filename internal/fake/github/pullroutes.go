@@ -89,6 +89,7 @@ func updatePull(c *call, p *Pull) reply {
 	if problem != nil {
 		return invalid(*problem)
 	}
+	next.revise(c.repo.server.tick(), next.Title != p.Title, next.Body != p.Body)
 	*p = next
 	c.repo.server.followBranches()
 	return getPull(c, p)
@@ -123,11 +124,12 @@ func (p Pull) state() string {
 // renderPull returns p as a list shows it.
 func (r *Repo) renderPull(p Pull) *github.PullRequest {
 	branch := func(repo *Repo, name, commit string) *github.PullRequestBranch {
-		return &github.PullRequestBranch{Label: new(repo.Owner + ":" + name), Ref: &name, SHA: &commit, Repo: repo.render(), User: renderUser(repo.Owner)}
+		return &github.PullRequestBranch{Label: new(repo.Owner + ":" + name), Ref: &name, SHA: &commit, Repo: repo.render(), User: r.renderUser(repo.Owner)}
 	}
 	out := &github.PullRequest{
 		ID: &p.id, Number: &p.Number, URL: new(fmt.Sprintf("%s/pulls/%d", r.apiURL(), p.Number)), HTMLURL: &p.URL,
-		State: new(p.state()), Title: &p.Title, Draft: &p.Draft, User: renderUser(p.Author), CreatedAt: &github.Timestamp{Time: p.created},
+		State: new(p.state()), Title: &p.Title, Draft: &p.Draft, User: r.renderUser(p.Author), AuthorAssociation: new(r.person(p.Author).Association),
+		CreatedAt: stamp(p.created), UpdatedAt: stamp(p.updated), NodeID: new(nodeID(p.id)),
 		Head: branch(p.HeadRepo, p.Head, p.HeadCommit), Base: branch(r, p.Base, p.BaseCommit), Labels: renderLabels(p.Labels),
 	}
 	if p.Body != "" {
@@ -137,7 +139,7 @@ func (r *Repo) renderPull(p Pull) *github.PullRequest {
 		out.MergeCommitSHA = &p.MergeCommit
 	}
 	for _, login := range p.Reviewers {
-		out.RequestedReviewers = append(out.RequestedReviewers, renderUser(login))
+		out.RequestedReviewers = append(out.RequestedReviewers, r.renderUser(login))
 	}
 	for _, slug := range p.TeamReviewers {
 		out.RequestedTeams = append(out.RequestedTeams, &github.Team{Slug: &slug})
@@ -149,5 +151,7 @@ func (r *Repo) renderPull(p Pull) *github.PullRequest {
 func (r *Repo) renderWholePull(p Pull) *github.PullRequest {
 	out := r.renderPull(p)
 	out.Merged, out.Mergeable, out.MaintainerCanModify = new(false), new(p.MergeCommit != ""), &p.MaintainerCanModify
+	commits, _ := strconv.Atoi(r.git.run("rev-list", "--count", p.BaseCommit+".."+p.HeadCommit))
+	out.Commits = &commits
 	return out
 }

@@ -30,6 +30,7 @@ type refUpdate struct{ old, new, ref string }
 type rejection struct {
 	reason string // the ref's status, which git shows in brackets
 	remote string // what git shows after "remote:"
+	api    string // the message of the REST API's 422; without one, it answers 403
 }
 
 // receivePush applies GitHub's rules, then lets git take the push. The rules are
@@ -52,7 +53,9 @@ func (r *Repo) receivePush(w http.ResponseWriter, req *http.Request, caller gran
 		}
 	}
 	r.backend(w, req)
-	r.server.followBranches()
+	if len(p.updates) > 0 { // git probes with an empty request before a large one
+		r.pushed()
+	}
 }
 
 func parsePush(body []byte) push {
@@ -73,10 +76,22 @@ func (r *Repo) checkUpdate(u refUpdate, caller grant) rejection {
 	if strings.HasPrefix(u.ref, "refs/pull/") {
 		return rejection{reason: "deny updating a hidden ref"}
 	}
-	if branch, ok := strings.CutPrefix(u.ref, "refs/heads/"); ok && slices.Contains(r.settings.Protected, branch) {
+	branch := strings.TrimPrefix(u.ref, "refs/heads/")
+	if caller.repo != r && !slices.Contains(caller.forkBranches(r), branch) {
+		return rejection{reason: "permission denied"}
+	}
+	if slices.Contains(r.settings.Protected, branch) {
 		return rejection{
 			reason: "protected branch hook declined",
 			remote: "error: GH006: Protected branch update failed for " + u.ref + ".\nerror: Changes must be made through a pull request.\n",
+			api:    "Protected branch update failed for " + u.ref + ".\n\nChanges must be made through a pull request.",
+		}
+	}
+	if slices.Contains(r.settings.RequireSignatures, branch) && r.addsUnsigned(u) {
+		return rejection{
+			reason: "push declined due to repository rule violations",
+			remote: "error: GH013: Repository rule violations found for " + u.ref + ".\n- Commits must have verified signatures.\n",
+			api:    "Repository rule violations found\n\nCommits must have verified signatures.",
 		}
 	}
 	if caller.on(r).Workflows != Write {
@@ -85,6 +100,15 @@ func (r *Repo) checkUpdate(u refUpdate, caller grant) rejection {
 		}
 	}
 	return rejection{}
+}
+
+func (r *Repo) addsUnsigned(u refUpdate) bool {
+	known := u.old
+	if known == noCommit {
+		known = "--branches"
+	}
+	added, _ := r.git.try("rev-list", u.new, "--not", known) // a deletion adds none
+	return slices.ContainsFunc(strings.Fields(added), func(id string) bool { return !r.signed(id) })
 }
 
 // changedWorkflow names a workflow file that a new commit changes, or that the

@@ -5,6 +5,7 @@ import (
 	"path/filepath"
 	"strconv"
 	"strings"
+	"time"
 
 	"github.com/google/go-github/v62/github"
 )
@@ -23,8 +24,15 @@ type Repo struct {
 	git    gitRunner
 	parent *Repo // of a fork
 
-	settings Settings
-	pulls    []*Pull // in order of their numbers
+	settings  Settings
+	pulls     []*Pull // in order of their numbers
+	issues    []*Issue
+	comments  []*Comment // of every kind, oldest first
+	reactions []Reaction
+	runs      []*Run
+	people    map[string]Person // by login, in lower case
+	pushedAt  time.Time
+	deleted   bool
 }
 
 // Settings are what a repository's administrator can change. The zero value is a
@@ -32,6 +40,7 @@ type Repo struct {
 type Settings struct {
 	Public             bool
 	Protected          []string // branches that refuse every push
+	RequireSignatures  []string // branches that refuse commits which GitHub did not sign
 	ForbidActionsPulls bool     // "Allow GitHub Actions to create and approve pull requests" is off
 	NoDrafts           bool     // its plan has no draft pull requests
 	Collaborators      []string
@@ -60,6 +69,14 @@ func (r *Repo) Fork(owner string) *Repo {
 	return fork
 }
 
+// Delete removes a fork. Its pull requests stay, with no head repository.
+func (r *Repo) Delete() {
+	r.server.mu.Lock()
+	defer r.server.mu.Unlock()
+	r.deleted = true
+	delete(r.server.repos, strings.ToLower(r.FullName))
+}
+
 // Configure replaces the repository's settings.
 func (r *Repo) Configure(settings Settings) {
 	r.server.mu.Lock()
@@ -75,6 +92,7 @@ func (s *Server) addRepo(fullName string, parent *Repo) *Repo {
 		s.report("cannot create %q: a repository needs an unused OWNER/NAME", fullName)
 	}
 	r := &Repo{Owner: owner, Name: name, FullName: fullName, URL: s.URL + "/" + fullName, server: s, id: s.nextID(), parent: parent}
+	r.people, r.pushedAt = map[string]Person{}, s.tick()
 	r.git = gitRunner{server: s, dir: filepath.Join(s.root, strconv.FormatInt(r.id, 10))}
 	gitRunner{server: s, dir: s.root}.run("init", "--quiet", "--bare", "--template=", "--initial-branch="+DefaultBranch, r.git.dir)
 	s.repos[strings.ToLower(fullName)] = r
@@ -91,17 +109,12 @@ func getRepo(c *call) reply {
 func (r *Repo) apiURL() string { return r.server.APIURL + "/repos/" + r.FullName }
 
 func (r *Repo) render() *github.Repository {
+	if r.deleted {
+		return nil
+	}
 	return &github.Repository{
-		ID: &r.id, Name: &r.Name, FullName: &r.FullName, Owner: renderUser(r.Owner),
+		ID: &r.id, Name: &r.Name, FullName: &r.FullName, Owner: r.renderUser(r.Owner), PushedAt: stamp(r.pushedAt),
 		URL: new(r.apiURL()), HTMLURL: &r.URL, CloneURL: new(r.URL + ".git"),
 		DefaultBranch: new(DefaultBranch), Private: new(!r.settings.Public), Fork: new(r.parent != nil),
 	}
-}
-
-func renderUser(login string) *github.User {
-	kind := "User"
-	if strings.HasSuffix(login, "[bot]") {
-		kind = "Bot"
-	}
-	return &github.User{Login: &login, Type: &kind}
 }

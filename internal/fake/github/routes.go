@@ -13,6 +13,41 @@ const (
 	UpdatePull       Operation = "pulls/update"
 	RequestReviewers Operation = "pulls/request-reviewers"
 	AddLabels        Operation = "issues/add-labels"
+	GetRole          Operation = "repos/get-collaborator-permission-level"
+	Compare          Operation = "repos/compare-commits-with-basehead"
+
+	GetIssue             Operation = "issues/get"
+	ListComments         Operation = "issues/list-comments"
+	GetComment           Operation = "issues/get-comment"
+	CreateComment        Operation = "issues/create-comment"
+	UpdateComment        Operation = "issues/update-comment"
+	ListReviewComments   Operation = "pulls/list-review-comments"
+	GetReviewComment     Operation = "pulls/get-review-comment"
+	CreateReply          Operation = "pulls/create-reply-for-review-comment"
+	UpdateReviewComment  Operation = "pulls/update-review-comment"
+	ListReviews          Operation = "pulls/list-reviews"
+	GetReview            Operation = "pulls/get-review"
+	CreateReview         Operation = "pulls/create-review"
+	ReactToIssue         Operation = "reactions/create-for-issue"
+	ReactToComment       Operation = "reactions/create-for-issue-comment"
+	ReactToReviewComment Operation = "reactions/create-for-pull-request-review-comment"
+
+	ListRuns  Operation = "actions/list-workflow-runs-for-repo"
+	CancelRun Operation = "actions/cancel-workflow-run"
+	ListJobs  Operation = "actions/list-jobs-for-workflow-run"
+	GetJobLog Operation = "actions/download-job-logs-for-workflow-run"
+
+	CreateBlob   Operation = "git/create-blob"
+	CreateTree   Operation = "git/create-tree"
+	CreateCommit Operation = "git/create-commit"
+	GetRef       Operation = "git/get-ref"
+	CreateRef    Operation = "git/create-ref"
+	UpdateRef    Operation = "git/update-ref"
+
+	QueryHistory  Operation = "graphql: History"
+	ReactToReview Operation = "graphql: React"
+	GetAttachment Operation = "web: get an attachment"
+	GetStored     Operation = "storage: follow a signed link"
 
 	GitListForFetch Operation = "git: list refs for a fetch"
 	GitFetch        Operation = "git: fetch"
@@ -30,10 +65,17 @@ type route struct {
 
 func routes() []route {
 	var (
-		readMetadata = func(Permissions) bool { return true }
-		readPulls    = func(p Permissions) bool { return p.PullRequests >= Read }
-		readPull     = func(p Permissions) bool { return p.PullRequests >= Read || p.Contents >= Read }
-		writePulls   = func(p Permissions) bool { return p.PullRequests == Write }
+		readMetadata  = func(Permissions) bool { return true }
+		readPulls     = func(p Permissions) bool { return p.PullRequests >= Read }
+		readPull      = func(p Permissions) bool { return p.PullRequests >= Read || p.Contents >= Read }
+		writePulls    = func(p Permissions) bool { return p.PullRequests == Write }
+		readContents  = func(p Permissions) bool { return p.Contents >= Read }
+		writeContents = func(p Permissions) bool { return p.Contents == Write }
+		readActions   = func(p Permissions) bool { return p.Actions >= Read }
+		writeActions  = func(p Permissions) bool { return p.Actions == Write }
+		// The handler asks for the one of these two that fits the issue or pull request.
+		readEither  = func(p Permissions) bool { return max(p.Issues, p.PullRequests) >= Read }
+		writeEither = func(p Permissions) bool { return max(p.Issues, p.PullRequests) == Write }
 	)
 	return []route{
 		{GetRepo, readMetadata, getRepo},
@@ -42,6 +84,36 @@ func routes() []route {
 		{CreatePull, writePulls, createPull},
 		{UpdatePull, writePulls, onPull(updatePull)},
 		{RequestReviewers, writePulls, onPull(requestReviewers)},
-		{AddLabels, func(p Permissions) bool { return writePulls(p) || p.Issues == Write }, onPull(addLabels)},
+		{AddLabels, writeEither, onPull(addLabels)},
+		{GetRole, readMetadata, getRole},
+		{Compare, readContents, compare},
+
+		{GetIssue, readEither, onIssue(getIssue)},
+		{ListComments, readEither, onIssue(listComments(KindComment))},
+		{GetComment, readEither, onComment(KindComment, getComment)},
+		{CreateComment, writeEither, onIssue(createComment)},
+		{UpdateComment, writeEither, onComment(KindComment, updateComment)},
+		{ListReviewComments, readPulls, onIssue(listComments(KindReviewComment))},
+		{GetReviewComment, readPulls, onComment(KindReviewComment, getComment)},
+		{CreateReply, writePulls, onComment(KindReviewComment, createReply)},
+		{UpdateReviewComment, writePulls, onComment(KindReviewComment, updateComment)},
+		{ListReviews, readPulls, onIssue(listComments(KindReview))},
+		{GetReview, readPulls, onComment(KindReview, getComment)},
+		{CreateReview, writePulls, onPull(createReview)},
+		{ReactToIssue, writeEither, onIssue(reactToIssue)},
+		{ReactToComment, writeEither, onComment(KindComment, reactToComment)},
+		{ReactToReviewComment, writePulls, onComment(KindReviewComment, reactToComment)},
+
+		{ListRuns, readActions, listRuns},
+		{CancelRun, writeActions, onRun(cancelRun)},
+		{ListJobs, readActions, onRun(listJobs)},
+		{GetJobLog, readActions, getJobLog},
+
+		{CreateBlob, writeContents, createBlob},
+		{CreateTree, writeContents, createTree},
+		{CreateCommit, writeContents, createCommit},
+		{GetRef, readContents, getRef},
+		{CreateRef, writeContents, createRef},
+		{UpdateRef, writeContents, updateRef},
 	}
 }

@@ -1,6 +1,6 @@
 // Package fakegithub is a stateful stand-in for GitHub, with real git behind it.
 //
-// It serves the REST API under /api/v3 and git under /OWNER/NAME. It checks each
+// It serves the REST API under /api/v3, a little GraphQL, and git under /OWNER/NAME. It checks each
 // request against GitHub's OpenAPI description and the token's scope, and refuses
 // what GitHub refuses, in GitHub's words. A request that is invalid or that it
 // does not know goes to the Reporter, and so fails the test.
@@ -16,6 +16,7 @@ import (
 	"os"
 	"os/exec"
 	"sync"
+	"time"
 )
 
 const apiPrefix = "/api/v3"
@@ -36,10 +37,13 @@ type Server struct {
 	gitPath  string
 	traffic  traffic
 
-	mu     sync.Mutex       // guards what follows, each Repo's state, and every change to a ref
-	repos  map[string]*Repo // by full name, in lower case
-	grants map[string]grant // by token
-	lastID int64
+	mu          sync.Mutex       // guards what follows, each Repo's state, and every change to a ref
+	repos       map[string]*Repo // by full name, in lower case
+	grants      map[string]grant // by token
+	lastID      int64
+	now         time.Time
+	stored      map[string]string     // what signed links lead to, by key
+	attachments map[string]attachment // by path
 }
 
 // Start serves an empty GitHub on loopback. The caller must Close it.
@@ -49,6 +53,7 @@ func Start(reporter Reporter) (*Server, error) {
 		return nil, fmt.Errorf("starting the fake GitHub: %w", err)
 	}
 	s := &Server{reporter: reporter, gitPath: gitPath, repos: map[string]*Repo{}, grants: map[string]grant{}}
+	s.now, s.stored, s.attachments = time.Now().UTC().Truncate(time.Second), map[string]string{}, map[string]attachment{}
 	handler, err := s.handler()
 	if err != nil {
 		return nil, fmt.Errorf("starting the fake GitHub: %w", err)
@@ -72,18 +77,15 @@ func (s *Server) Close() {
 }
 
 func (s *Server) handler() (http.Handler, error) {
-	api := http.NewServeMux()
-	api.HandleFunc("/", s.serveUnknown)
-	for _, route := range routes() {
-		op, err := findOperation(route.id)
-		if err != nil {
-			return nil, err
-		}
-		api.Handle(op.Method+" "+apiPrefix+op.Path, s.observe(route.id, s.serveAPI(route, op)))
+	api, err := s.restHandler()
+	if err != nil {
+		return nil, err
 	}
-
 	mux := http.NewServeMux()
 	mux.HandleFunc("/", s.serveUnknown)
+	mux.Handle("/api/graphql", http.HandlerFunc(s.serveGraphQL))
+	mux.Handle("/user-attachments/{kind}/{rest...}", s.observe(GetAttachment, http.HandlerFunc(s.serveAttachment)))
+	mux.Handle("/_storage/files/{key}", s.observe(GetStored, http.HandlerFunc(s.serveStored)))
 	mux.HandleFunc("/{owner}/{repo}/{rest...}", func(w http.ResponseWriter, r *http.Request) {
 		if r.PathValue("owner") == "api" {
 			api.ServeHTTP(w, r)
@@ -101,6 +103,19 @@ func (s *Server) serveUnknown(w http.ResponseWriter, r *http.Request) {
 
 func (s *Server) report(format string, args ...any) {
 	s.reporter.Errorf("fake GitHub: "+format, args...)
+}
+
+// Now returns the time of the last thing that happened. The clock moves only then, and always by a
+// second, so the order of any two things shows in their times.
+func (s *Server) Now() time.Time {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	return s.now
+}
+
+func (s *Server) tick() time.Time {
+	s.now = s.now.Add(time.Second)
+	return s.now
 }
 
 func (s *Server) nextID() int64 {

@@ -66,11 +66,15 @@ func (s *Server) identify(r *http.Request) (grant, bool) {
 	scheme, token, _ := strings.Cut(header, " ")
 	if user, password, ok := r.BasicAuth(); ok && user == "x-access-token" {
 		token = password
-	} else if !strings.EqualFold(scheme, "bearer") && !strings.EqualFold(scheme, "token") || !strings.HasPrefix(r.URL.Path, apiPrefix) {
+	} else if !strings.EqualFold(scheme, "bearer") && !strings.EqualFold(scheme, "token") || !takesBearer(r.URL.Path) {
 		return grant{}, false
 	}
 	g, known := s.grants[token]
 	return g, known
+}
+
+func takesBearer(path string) bool {
+	return strings.HasPrefix(path, "/api/") || strings.HasPrefix(path, "/user-attachments/")
 }
 
 // visibleRepo returns the repository in r's path, if it exists and caller may know so.
@@ -90,10 +94,27 @@ func (g grant) on(repo *Repo) Permissions {
 	if g.repo == repo {
 		p = g.permissions
 	}
+	if len(g.forkBranches(repo)) > 0 {
+		p.Contents, p.Workflows = Write, g.permissions.Workflows
+	}
 	if repo.settings.Public {
 		for _, level := range []*Level{&p.Contents, &p.PullRequests, &p.Issues, &p.Actions} {
 			*level = max(*level, Read)
 		}
 	}
 	return p
+}
+
+// forkBranches returns the branches of a fork that the caller may push to as a maintainer of its parent.
+func (g grant) forkBranches(fork *Repo) []string {
+	if g.repo == nil || g.repo != fork.parent || g.permissions.Contents != Write {
+		return nil
+	}
+	var branches []string
+	for _, p := range g.repo.pulls {
+		if p.HeadRepo == fork && p.MaintainerCanModify && !p.Closed {
+			branches = append(branches, p.Head)
+		}
+	}
+	return branches
 }

@@ -53,9 +53,9 @@ func (s *Server) Calls(only ...Operation) []Call {
 	})
 }
 
-// APICalls is Calls without git's: those that count against a rate limit.
+// APICalls is Calls without git's and downloads: those that count against a rate limit.
 func (s *Server) APICalls() []Call {
-	return slices.DeleteFunc(s.Calls(), func(c Call) bool { return !strings.HasPrefix(c.Path, apiPrefix) })
+	return slices.DeleteFunc(s.Calls(), func(c Call) bool { return !strings.HasPrefix(c.Path, "/api/") })
 }
 
 // Inject makes the next calls to op fail. Faults for one operation queue up.
@@ -86,7 +86,7 @@ func (s *Server) observe(op Operation, next http.Handler) http.HandlerFunc {
 
 		answer := s.traffic.play(op, next, r)
 		entry := Call{Operation: op, Method: r.Method, Path: r.URL.RequestURI(), Status: answer.Code}
-		if strings.HasPrefix(entry.Path, apiPrefix) {
+		if strings.HasPrefix(entry.Path, "/api/") {
 			entry.Body = string(body)
 		}
 		s.traffic.log(entry)

@@ -1,0 +1,73 @@
+package fakegithub
+
+import (
+	"encoding/json"
+
+	"github.com/google/go-github/v62/github"
+)
+
+// Event is the webhook that GitHub would send for what a person did. The fake delivers none.
+type Event struct {
+	Name    string // as in GITHUB_EVENT_NAME
+	Payload []byte
+	Number  int   // of the issue or pull request, if there is one
+	ID      int64 // of the comment, review or workflow run, if there is one
+}
+
+type payload struct {
+	Action      string              `json:"action"`
+	Number      int                 `json:"number,omitempty"`
+	Issue       *github.Issue       `json:"issue,omitempty"`
+	PullRequest *github.PullRequest `json:"pull_request,omitempty"`
+	Comment     any                 `json:"comment,omitempty"` // of either kind
+	Review      any                 `json:"review,omitempty"`
+	Label       *github.Label       `json:"label,omitempty"`
+	WorkflowRun *github.WorkflowRun `json:"workflow_run,omitempty"`
+	Repository  *github.Repository  `json:"repository"`
+	Sender      *github.User        `json:"sender"`
+}
+
+// PullEvent returns the pull_request event for an action, such as opened or synchronize, that login has
+// just taken. With its Name changed, it is the pull_request_target event.
+func (r *Repo) PullEvent(number int, action, login string) Event {
+	r.server.mu.Lock()
+	defer r.server.mu.Unlock()
+	r.change(number, func(i *Issue) { i.updated = r.server.tick() })
+	return r.openingEvent(number, payload{Action: action}, login)
+}
+
+// openingEvent is an event about an issue or a pull request itself.
+func (r *Repo) openingEvent(number int, p payload, sender string) Event {
+	if pull := r.pull(number); pull != nil {
+		p.Number, p.PullRequest = number, r.renderWholePull(*pull)
+		return r.event(Event{Name: "pull_request", Number: number}, p, sender)
+	}
+	i, _ := r.issue(number)
+	p.Issue = r.renderIssue(i)
+	return r.event(Event{Name: "issues", Number: number}, p, sender)
+}
+
+func (r *Repo) commentEvent(c *Comment, action string) Event {
+	e, p := Event{Number: c.Number, ID: c.ID}, payload{Action: action}
+	switch c.Kind {
+	case KindComment:
+		i, _ := r.issue(c.Number)
+		e.Name, p.Issue, p.Comment = "issue_comment", r.renderIssue(i), r.renderComment(*c)
+	case KindReviewComment:
+		e.Name, p.PullRequest, p.Comment = "pull_request_review_comment", r.renderPull(*r.pull(c.Number)), r.renderComment(*c)
+	default:
+		review := r.renderReview(*c)
+		review.State = new("commented") // in lower case, unlike the API's
+		e.Name, p.PullRequest, p.Review = "pull_request_review", r.renderPull(*r.pull(c.Number)), review
+	}
+	return r.event(e, p, c.Author)
+}
+
+func (r *Repo) event(e Event, p payload, sender string) Event {
+	p.Repository, p.Sender = r.render(), r.renderUser(sender)
+	var err error
+	if e.Payload, err = json.Marshal(p); err != nil {
+		r.server.report("writing a payload: %v", err)
+	}
+	return e
+}

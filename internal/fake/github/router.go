@@ -1,0 +1,51 @@
+package fakegithub
+
+import (
+	"net/http"
+	"regexp"
+	"strings"
+)
+
+// restHandler routes the REST API. ServeMux cannot, since only the types of their parameters tell
+// /issues/comments/{id} from /issues/{number}/comments, and a ref's name has slashes.
+func (s *Server) restHandler() (http.HandlerFunc, error) {
+	type entry struct {
+		pattern *regexp.Regexp
+		handler http.Handler
+	}
+	var entries []entry
+	for _, route := range routes() {
+		op, err := findOperation(route.id)
+		if err != nil {
+			return nil, err
+		}
+		entries = append(entries, entry{pathPattern(op.Method + " " + apiPrefix + op.Path), s.observe(route.id, s.serveAPI(route, op))})
+	}
+	return func(w http.ResponseWriter, r *http.Request) {
+		for _, e := range entries {
+			if values := e.pattern.FindStringSubmatch(r.Method + " " + r.URL.Path); values != nil {
+				for i, name := range e.pattern.SubexpNames()[1:] {
+					r.SetPathValue(name, values[i+1])
+				}
+				e.handler.ServeHTTP(w, r)
+				return
+			}
+		}
+		s.serveUnknown(w, r)
+	}, nil
+}
+
+var pathParameter = regexp.MustCompile(`\{\w+\}`)
+
+func pathPattern(template string) *regexp.Regexp {
+	return regexp.MustCompile("^" + pathParameter.ReplaceAllStringFunc(template, func(parameter string) string {
+		name, value := strings.Trim(parameter, "{}"), "[^/]+"
+		switch {
+		case name == "ref", name == "basehead":
+			value = ".+"
+		case strings.HasSuffix(name, "_id"), strings.HasSuffix(name, "_number"):
+			value = `\d+`
+		}
+		return "(?P<" + name + ">" + value + ")"
+	}) + "$")
+}
