@@ -138,7 +138,12 @@ func (c *Client) logLink(ctx context.Context, jobID int64) (string, error) {
 		return "", err
 	}
 	client := c.api.Client() // a copy
-	client.CheckRedirect = func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse }
+	client.CheckRedirect = func(next *http.Request, via []*http.Request) error {
+		if next.Response.StatusCode == http.StatusMovedPermanently && len(via) == 1 { // the repository was renamed
+			return nil
+		}
+		return http.ErrUseLastResponse
+	}
 	resp, err := client.Do(req.WithContext(ctx))
 	if err != nil {
 		return "", err

@@ -8,6 +8,9 @@ import (
 	gittransport "github.com/go-git/go-git/v5/plumbing/transport"
 )
 
+// ActionsBot is the account that a workflow's own GITHUB_TOKEN acts as.
+const ActionsBot = "github-actions[bot]"
+
 // RepoAt reads a git remote's URL, of any form that git takes. The remote must
 // be on the given server, so that its token goes nowhere else.
 func RepoAt(serverURL, remote string) (Repo, error) {
