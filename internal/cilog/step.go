@@ -55,25 +55,32 @@ func (s *step) add(text string) {
 		s.tail = slices.Delete(s.tail, 0, maxKept)
 	}
 	s.tail = append(s.tail, line{s.count, text})
-	suspect := mayComplain(text) && !success.MatchString(text)
-	s.verdicts.consider(s.tail, suspect, verdict)
-	s.complaints.consider(s.tail, suspect, complaint)
+	s.verdicts.consider(s.tail, isVerdict)
+	s.complaints.consider(s.tail, isComplaint)
 }
 
-// mayComplain spares most lines the regular expressions, which are far slower.
-func mayComplain(text string) bool {
-	text = strings.ToLower(text)
-	return slices.ContainsFunc([]string{"err", "fail", "fatal", "panic", "exception", "not ok", "traceback", "e   ", "data race", "✗", "✕", "✖", "×", "●"},
-		func(word string) bool { return strings.Contains(text, word) })
+func isVerdict(text string) bool {
+	return hasAny(text, "##[error]", "FAIL", "panic", "fatal", "not ok", "Traceback", "E   ", "✗", "✕", "✖", "×", "●",
+		"error:", "error[", ": error ", "error TS", "Error:", "Exception:", "[ERROR]", "DATA RACE") &&
+		verdict.MatchString(text) && !success.MatchString(text)
+}
+
+func isComplaint(text string) bool {
+	return hasAny(strings.ToLower(text), "err", "fail", "fatal", "exception") && complaint.MatchString(text) && !success.MatchString(text)
+}
+
+// hasAny spares most lines the regular expressions, which are far slower.
+func hasAny(text string, words ...string) bool {
+	return slices.ContainsFunc(words, func(word string) bool { return strings.Contains(text, word) })
 }
 
 // consider looks at the last of the recent lines.
-func (m *matches) consider(recent []line, suspect bool, pattern *regexp.Regexp) {
+func (m *matches) consider(recent []line, match func(string) bool) {
 	if len(m.lines) >= maxKept {
 		return
 	}
 	last := recent[len(recent)-1]
-	if suspect && pattern.MatchString(last.text) {
+	if match(last.text) {
 		for _, before := range recent[max(0, len(recent)-1-linesBefore) : len(recent)-1] {
 			if before.number > m.until {
 				m.lines = append(m.lines, before)
