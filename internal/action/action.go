@@ -29,6 +29,8 @@ const (
 	grace = 6500 * time.Millisecond
 	// runState is the name under which the step leaves its run's ID for the post step.
 	runState = "glovebox_run"
+	// endedState tells the post step that the run has reported its outcome.
+	endedState = "glovebox_ended"
 )
 
 // Main runs the step, or its post step, and returns the exit code.
@@ -50,7 +52,10 @@ func Main(ctx context.Context) int {
 	req.Log = progress.New(log.line)
 
 	code := 0
-	err := pipeline.Run(ctx, req, func(outcome pipeline.Outcome) { code = show(runner, log, outcome) })
+	err := pipeline.Run(ctx, req, func(outcome pipeline.Outcome) {
+		setInFile(runner, "state", endedState, "true")
+		code = show(runner, log, outcome)
+	})
 	if err != nil {
 		req.Log.Warn("Cleaning up: %v", err)
 	}
@@ -59,6 +64,11 @@ func Main(ctx context.Context) int {
 
 // cleanUp is the post step. A cancelled step's container can outlive it, and its sandbox with it.
 func cleanUp(ctx context.Context, runner *githubactions.Action, id string) {
+	if os.Getenv("STATE_"+endedState) == "" {
+		if err := pipeline.Abandon(ctx, request(id)); err != nil {
+			runner.Warningf("Ending the run's comment: %v", err)
+		}
+	}
 	e, err := engine.Connect(ctx)
 	if err != nil {
 		return // the step has already said so, and started nothing

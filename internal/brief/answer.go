@@ -9,13 +9,15 @@ import (
 
 	"github.com/glovebox/glovebox/internal/contract"
 	"github.com/glovebox/glovebox/internal/redact"
+	"github.com/glovebox/glovebox/internal/review"
 )
 
 // Answer is the agent's own words. They are as untrusted as the agent.
 type Answer struct {
-	Title       string          `json:"title"`
-	Description string          `json:"description"`
-	Output      json.RawMessage `json:"output"`
+	Title       string           `json:"title"`
+	Description string           `json:"description"`
+	Output      json.RawMessage  `json:"output"`
+	Comments    []review.Finding `json:"comments"`
 	// Printed says that the description is a script's output, not Markdown.
 	Printed bool `json:"-"`
 }
@@ -23,14 +25,19 @@ type Answer struct {
 // ReadAnswer takes the answer file or, if that is missing or malformed, the final message.
 func (b *Brief) ReadAnswer(file []byte, final string) Answer {
 	var a Answer
-	if json.Unmarshal(file, &a) != nil {
-		a = Answer{}
-	}
+	_ = json.Unmarshal(file, &a) // a field of the wrong type costs only that field
 	if a.Description = strings.TrimSpace(a.Description); a.Description == "" {
 		a.Description, a.Printed = strings.TrimSpace(final), b.Script
 	}
 	// Masking comes last, or an invisible character inside a secret would hide it from the mask.
-	a.Title, a.Description = b.secrets.String(redact.Printable(a.Title)), b.secrets.String(redact.Printable(a.Description))
+	mask := func(text string) string { return b.secrets.String(redact.Printable(text)) }
+	a.Title, a.Description = mask(a.Title), mask(a.Description)
+	for i, c := range a.Comments {
+		a.Comments[i].Path, a.Comments[i].Body = b.secrets.String(c.Path), mask(c.Body)
+		if c.Suggestion != nil {
+			*c.Suggestion = mask(*c.Suggestion)
+		}
+	}
 	switch {
 	case b.schema == nil:
 		a.Output = nil

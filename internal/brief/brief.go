@@ -13,6 +13,7 @@ import (
 	"github.com/santhosh-tekuri/jsonschema/v6"
 
 	"github.com/glovebox/glovebox/entrypoint/agent"
+	"github.com/glovebox/glovebox/internal/command"
 	"github.com/glovebox/glovebox/internal/contract"
 	"github.com/glovebox/glovebox/internal/redact"
 	"github.com/glovebox/glovebox/internal/settings"
@@ -31,6 +32,9 @@ type Input struct {
 	// Dir is where in the repository the agent works.
 	Dir     string
 	Secrets *redact.Redactor
+	// Command is what a person asked for, if one did, and OnPull says where.
+	Command command.Command
+	OnPull  bool
 }
 
 // Brief is one job for an agent.
@@ -58,7 +62,7 @@ func Compose(in Input) (*Brief, error) {
 	}}
 	var schema string
 	var err error
-	if b.Request, err = in.request(); err != nil {
+	if b.Request, err = in.request(b.Script); err != nil {
 		return nil, err
 	}
 	if schema, b.schema, err = in.outputSchema(); err != nil {
@@ -86,7 +90,8 @@ func (b *Brief) instruct(in Input, info agent.Info, schema string) error {
 	err = rules.Execute(&text, struct {
 		settings.Settings
 		AnswerFile, Schema, Repository string
-	}{in.Settings, path.Join(contract.ContextDir, contract.AnswerFile), schema, steering.Instructions})
+		OnPull                         bool
+	}{in.Settings, path.Join(contract.ContextDir, contract.AnswerFile), schema, steering.Instructions, in.OnPull})
 	b.Task.Instructions, b.Task.Extensions = in.Secrets.String(text.String()), steering.Extensions
 	return err
 }

@@ -2,25 +2,36 @@ package brief
 
 import (
 	"encoding/json"
+	"slices"
 	"strings"
 
 	"github.com/santhosh-tekuri/jsonschema/v6"
 	"golang.org/x/text/encoding/unicode"
 	"golang.org/x/text/transform"
 
+	"github.com/glovebox/glovebox/internal/command"
 	"github.com/glovebox/glovebox/internal/contract"
 )
 
 // MaxDocument is the most bytes in a prompt, an output schema or an MCP configuration.
 const MaxDocument = 2 << 20
 
-func (in Input) request() (string, error) {
+// request joins a person's words with the settings' prompt. Their words come
+// first, since an agent looks only there for the name of a skill.
+func (in Input) request(script bool) (string, error) {
 	request := in.Settings.Prompt
 	if file := in.Settings.PromptFile; file != "" {
 		var err error
 		if request, err = in.text("prompt-file", file); err != nil {
 			return "", err
 		}
+	}
+	if !script {
+		parts := []string{in.implied(), in.Command.Text, request}
+		request = strings.Join(slices.DeleteFunc(parts, func(part string) bool { return part == "" }), "\n\n")
+	} else if kind := in.Command.Kind; kind != "" && kind != command.Run && (kind != command.Request || in.Command.Text != "") {
+		return "", contract.Failf(contract.CauseSettings, "the agent here is `command`, which runs only the settings' own script and never a comment's words: "+
+			"write the trigger alone, or choose another agent with `--agent`")
 	}
 	switch {
 	case strings.TrimSpace(request) == "":

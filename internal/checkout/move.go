@@ -12,11 +12,9 @@ import (
 // MoveTo makes the run start from another commit, such as a pull request's
 // real head in place of GitHub's test merge. The folder stays as it is: the
 // files that differ are swapped on their way into the sandbox. Call it once.
-func (c *Checkout) MoveTo(ctx context.Context, remote git.Remote, ref, branch string) error {
-	commit := ref
-	if ref != c.Head {
-		var err error
-		if commit, err = c.Git.Fetch(ctx, remote, ref); err != nil {
+func (c *Checkout) MoveTo(ctx context.Context, remote git.Remote, commit, branch string) error {
+	if commit != c.Head {
+		if err := c.Git.Obtain(ctx, remote, commit); err != nil {
 			return err
 		}
 		if err := c.overlay(ctx, commit); err != nil {
@@ -35,7 +33,9 @@ func (c *Checkout) MoveTo(ctx context.Context, remote git.Remote, ref, branch st
 		return nil
 	}
 	shallow, err := os.ReadFile(c.Git.Path("shallow"))
-	r.shallow = string(shallow)
+	if r.shallow = string(shallow); os.IsNotExist(err) { // deepened to the first commit
+		return nil
+	}
 	return err
 }
 

@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"os"
 
+	"github.com/glovebox/glovebox/internal/command"
 	"github.com/glovebox/glovebox/internal/contract"
 	"github.com/glovebox/glovebox/internal/github"
 	"github.com/glovebox/glovebox/internal/publish"
@@ -25,11 +26,40 @@ func (j *job) aim(ctx context.Context) (err error) {
 			return err
 		}
 	}
+	j.reviews = j.onPull() && j.settings.Mode == settings.ModeReview && j.settings.Publish != settings.PublishSummary
 	j.settings.Publish = j.publishMode()
-	if j.settings.Publish != settings.PublishCommit && j.settings.Publish != settings.PublishPullRequest {
+	if err := j.checkCommand(); err != nil {
+		return err
+	}
+	if j.onPull() {
+		if err := j.pin(ctx); err != nil {
+			return err
+		}
+	}
+	if pushes(j.settings.Publish) {
+		if err := j.preparePublisher(ctx); err != nil {
+			return contract.Failf(contract.CausePublish, "%w", err)
+		}
+	}
+	if j.onPull() {
+		return j.startFromPull(ctx)
+	}
+	return nil
+}
+
+func pushes(mode settings.Publish) bool {
+	return mode == settings.PublishCommit || mode == settings.PublishPullRequest
+}
+
+func (j *job) checkCommand() error {
+	switch kind := j.command.Kind; {
+	case (kind == command.Review || kind == command.Resolve) && !j.onPull():
+		return contract.Failf(contract.CauseSettings, "`%s` is for a pull request, and this is an issue", kind)
+	case kind == command.Resolve && j.settings.Publish != settings.PublishCommit:
+		return contract.Failf(contract.CauseSettings, "`resolve` pushes a commit to the pull request, which `mode` or `publish` rules out here")
+	default:
 		return nil
 	}
-	return publishing(ctx, j.preparePublisher(ctx))
 }
 
 func (j *job) checkWorkspace() error {
@@ -50,6 +80,8 @@ func (j *job) publishMode() settings.Publish {
 		return s.Publish
 	case j.Trigger == nil:
 		return settings.PublishSummary
+	case j.onPull():
+		return settings.PublishCommit
 	default:
 		return settings.PublishPullRequest
 	}
@@ -67,7 +99,7 @@ func (j *job) preparePublisher(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	p := &publish.Publisher{Checkout: j.checkout, Remote: j.remote(repo), Author: j.GitHub.Author, Log: j.Log}
+	p := &publish.Publisher{Checkout: j.checkout, Remote: j.remote(repo), Author: j.GitHub.Author, Log: j.Log, Sign: j.settings.SignCommits}
 	if p.API, err = github.New(j.GitHub.APIURL, j.settings.GitHubToken, repo); err != nil {
 		return err
 	}
@@ -101,6 +133,12 @@ func (j *job) repository(ctx context.Context) (github.Repo, error) {
 func (j *job) target(ctx context.Context, api *github.Client) (publish.Target, error) {
 	s := j.settings
 	t := publish.Target{Branch: s.Branch, Draft: s.Draft, Labels: s.Labels, Reviewers: s.Reviewers}
+	if j.pull != nil {
+		return j.pullTarget(t)
+	}
+	if j.Trigger != nil && j.Trigger.Thread != nil && s.Publish == settings.PublishPullRequest {
+		t.Issue = j.Trigger.Thread.Number
+	}
 	if s.Publish == settings.PublishCommit {
 		if t.Branch = cmp.Or(s.Branch, j.checkout.Branch); t.Branch == "" {
 			return t, errors.New("`publish: commit` needs a branch, and none is checked out: set `branch`")
@@ -112,6 +150,25 @@ func (j *job) target(ctx context.Context, api *github.Client) (publish.Target, e
 		t.Base, err = api.DefaultBranch(ctx)
 	}
 	return t, err
+}
+
+// pullTarget is the pull request's own branch, or a pull request on top of it.
+func (j *job) pullTarget(t publish.Target) (publish.Target, error) {
+	pull := j.pull
+	t.Pinned = pull.HeadSHA
+	switch {
+	case !pull.Open:
+		return t, errors.New("this pull request is closed, so nothing can be pushed to it: reopen it, or open an issue")
+	case j.settings.Publish == settings.PublishCommit:
+		if t.Branch, t.InFork = pull.HeadRef, pull.FromFork; pull.MaintainerCanModify {
+			t.ForkURL = pull.ForkURL
+		}
+	case pull.FromFork:
+		t.Base = pull.BaseRef
+	default:
+		t.Base = pull.HeadRef
+	}
+	return t, nil
 }
 
 // requireClean is for a terminal: the agent would build on work that the commit will lack.

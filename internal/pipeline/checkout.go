@@ -8,6 +8,7 @@ import (
 	"os"
 	"path"
 	"path/filepath"
+	"slices"
 
 	"github.com/glovebox/glovebox/internal/brief"
 	"github.com/glovebox/glovebox/internal/checkout"
@@ -65,7 +66,7 @@ func (j *job) trustDefaultBranch(ctx context.Context) (err error) {
 	if j.policy, err = j.checkout.DefaultBranch(ctx, j.remote(t.Repo), t.DefaultBranch, knownTip); err != nil {
 		return err
 	}
-	if t.Thread != nil && t.Thread.IsPull || j.checkout.Head != t.SHA {
+	if j.onPull() || j.checkout.Head != t.SHA {
 		j.steering = j.policy
 	}
 	return nil
@@ -76,12 +77,12 @@ func (j *job) remote(repo github.Repo) git.Remote {
 }
 
 // resolve works out the settings, with any further layers over the door's.
-func (j *job) resolve(more ...settings.Layer) (err error) {
-	j.Given = append(j.Given, more...)
-	if j.settings, err = settings.Resolve(j.file, j.Given...); err != nil {
+func (j *job) resolve(more ...settings.Layer) error {
+	resolved, err := settings.Resolve(j.file, slices.Concat(j.Given, more)...)
+	if err != nil {
 		return err
 	}
-	j.dir = filepath.ToSlash(j.checkout.Dir)
+	j.settings, j.dir = resolved, filepath.ToSlash(j.checkout.Dir)
 	if j.settings.Dir == "" || j.given("dir") != "" {
 		return nil
 	}

@@ -11,6 +11,7 @@ import (
 
 	"github.com/glovebox/glovebox/internal/contract"
 	"github.com/glovebox/glovebox/internal/redact"
+	"github.com/glovebox/glovebox/internal/report"
 )
 
 // finish turns any ending into the run's one recorded result.
@@ -18,12 +19,18 @@ func (j *job) finish(ctx context.Context, ended error) Outcome {
 	if reason, ok := errors.AsType[skip](ended); ok {
 		return Outcome{Skipped: string(reason)}
 	}
+	if text, ok := errors.AsType[answer](ended); ok {
+		j.report.Answer.Description, ended = string(text), nil
+	}
 	j.tally()
 	result := &j.report.Result
 	j.end(ended)
 	file, err := j.keep(ResultName, "result-file", result.Write)
 	if err != nil {
 		j.end(errors.Join(ended, fmt.Errorf("saving the result: %w", err)))
+	}
+	if err := j.comment.Finish(ctx, report.Comment(j.report)); err != nil {
+		j.note("The outcome could not be put in the comment: %v", err)
 	}
 	outcome := Outcome{Run: j.report, ResultFile: file}
 	if j.checkout != nil {

@@ -1,11 +1,9 @@
 package pipeline
 
 import (
-	"bufio"
 	"context"
 	"errors"
 	"fmt"
-	"io"
 	"os"
 	"path/filepath"
 
@@ -44,21 +42,7 @@ func (j *job) writePatch(ctx context.Context, path string) error {
 	if err != nil {
 		return err
 	}
-	defer f.Close()
-	patch, producer := io.Pipe()
-	defer patch.Close()
-	go func() { producer.CloseWithError(j.report.Changes.WritePatch(ctx, producer)) }()
-	in, out := bufio.NewReader(patch), bufio.NewWriter(f)
-	for {
-		line, err := in.ReadBytes('\n')
-		_, _ = out.Write(j.secrets.Bytes(line)) // Flush has the error
-		if errors.Is(err, io.EOF) {
-			return errors.Join(out.Flush(), f.Close())
-		}
-		if err != nil {
-			return err
-		}
-	}
+	return errors.Join(j.report.Changes.WriteMaskedPatch(ctx, f, j.secrets), f.Close())
 }
 
 // keep writes a file in ResultDir, and a copy where a setting asks for one.

@@ -30,7 +30,11 @@ func Run(ctx context.Context, req Request, show func(Outcome)) error {
 	reporting, stopReporting := outlast(ctx, req.Grace)
 	defer stopReporting()
 
-	show(j.finish(reporting, j.steps(ctx)))
+	ended := j.steps(ctx)
+	if ended != nil && ctx.Err() != nil {
+		ended = context.Cause(ctx) // whatever else went wrong followed from that
+	}
+	show(j.finish(reporting, ended))
 	return j.close()
 }
 

@@ -1,8 +1,10 @@
 package pipeline
 
 import (
+	"cmp"
 	"context"
 	"fmt"
+	"net/url"
 	"strings"
 
 	"github.com/glovebox/glovebox/internal/changes"
@@ -16,7 +18,9 @@ import (
 // still become a draft, for a person to finish, but the run has failed.
 func (j *job) publish(ctx context.Context) (err error) {
 	switch set := j.report.Changes; {
-	case set.Empty():
+	case j.reviews:
+		err = j.postReview(ctx)
+	case set.Empty() && j.merge == nil:
 	case j.publisher != nil:
 		err = j.push(ctx, set)
 	case j.settings.Publish == settings.PublishWorkspace && j.report.Evidence.Failed() == nil:
@@ -26,7 +30,7 @@ func (j *job) publish(ctx context.Context) (err error) {
 		j.report.Applied = err == nil
 	}
 	if err != nil {
-		return publishing(ctx, err)
+		return contract.Failf(contract.CausePublish, "%w", err)
 	}
 	return j.failedCheck()
 }
@@ -43,17 +47,33 @@ func (j *job) failedCheck() error {
 	return contract.Failf(contract.CauseVerify, "the change fails verification: `%s` exited with %d; %s", failed.Command, failed.ExitCode, cure)
 }
 
-func (j *job) push(ctx context.Context, set *changes.Set) (err error) {
+func (j *job) push(ctx context.Context, set *changes.Set) error {
 	if len(set.Mixed) > 0 {
 		j.note("The checkout already had uncommitted changes in files that the agent then changed, so the commit has both: `%s`.",
 			strings.Join(set.Mixed[:min(len(set.Mixed), 10)], "`, `"))
 	}
-	j.report.Published, err = j.publisher.Publish(ctx, publish.Change{
-		Set: set, Title: report.Title(j.report), Message: report.CommitMessage(j.report), Topic: j.report.Request,
-		Failing: j.report.Evidence.Failed() != nil,
-		Recheck: j.recheck,
-		Body:    func() string { j.tally(); return report.PullRequest(j.report) },
-	})
+	server, err := url.Parse(j.GitHub.ServerURL)
+	if err != nil {
+		return err
+	}
+	if t := j.Trigger; t != nil {
+		j.report.Requester, j.report.Closes = t.Actor, j.publisher.Target.Issue
+		if j.asked {
+			j.report.RequestURL = t.Source.URL
+		}
+		if t.Thread != nil && !t.Thread.IsPull { // in place of "Do what this issue asks"
+			j.report.Answer.Title = cmp.Or(j.report.Answer.Title, t.Thread.Title)
+		}
+	}
+	change := publish.Change{
+		Set: set, Topic: j.report.Request, Failing: j.report.Evidence.Failed() != nil, Recheck: j.recheck,
+		Body: func() string { j.tally(); return report.PullRequest(j.report, j.ID) },
+	}
+	if j.merge != nil {
+		change.Merged, j.report.Title = j.merge.Base, fmt.Sprintf("Merge branch '%s' into %s", j.pull.BaseRef, j.pull.HeadRef)
+	}
+	change.Title, change.Message = report.Title(j.report), report.CommitMessage(j.report, server.Hostname())
+	j.report.Published, err = j.publisher.Publish(ctx, change)
 	return err
 }
 
@@ -71,16 +91,4 @@ func (j *job) recheck(ctx context.Context, set *changes.Set) (bool, error) {
 		j.report.Evidence = original
 	}
 	return passed, err
-}
-
-// publishing gives an error its cause, unless the run was stopped.
-func publishing(ctx context.Context, err error) error {
-	switch {
-	case err == nil:
-		return nil
-	case ctx.Err() != nil:
-		return context.Cause(ctx)
-	default:
-		return contract.Failf(contract.CausePublish, "%w", err)
-	}
 }

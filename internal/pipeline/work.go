@@ -31,7 +31,12 @@ func (j *job) work(ctx context.Context) error {
 	defer w.Close()
 
 	for task, round := j.brief.Task, 0; ; round++ {
-		if err := j.runAgent(ctx, w, task); err != nil {
+		if round == 0 && j.merge != nil && len(j.merge.Conflicted) == 0 {
+			j.report.Changes, err = changes.None(ctx, j.checkout) // git has done it all
+		} else {
+			err = j.runAgent(ctx, w, task)
+		}
+		if err != nil {
 			return err
 		}
 		if err := j.guard(ctx); err != nil {
@@ -99,6 +104,9 @@ func (j *job) runAgent(ctx context.Context, w *run.Workspace, task contract.Task
 
 func (j *job) collect(ctx context.Context, w *run.Workspace) error {
 	set, err := w.Changes(ctx, j.publisher != nil)
+	if err == nil && set.Empty() && j.merge != nil {
+		set, err = changes.None(ctx, j.checkout)
+	}
 	if err != nil {
 		return err
 	}
@@ -108,6 +116,11 @@ func (j *job) collect(ctx context.Context, w *run.Workspace) error {
 }
 
 func (j *job) guard(ctx context.Context) error {
+	if j.merge != nil {
+		if err := j.guardMerge(ctx); err != nil {
+			return err
+		}
+	}
 	if j.report.Changes.Empty() || j.settings.Filesystem == settings.FilesystemReadWrite {
 		return nil // a mount's changes have already happened
 	}
@@ -120,7 +133,7 @@ func (j *job) verifier() verify.Verifier {
 
 // verify passes when there is nothing to check.
 func (j *job) verify(ctx context.Context, set *changes.Set) (passed bool, err error) {
-	if set.Empty() || len(j.settings.Verify) == 0 {
+	if set.Empty() && j.merge == nil || len(j.settings.Verify) == 0 {
 		return true, nil
 	}
 	j.report.Evidence, err = j.verifier().Run(ctx, set)

@@ -37,6 +37,7 @@ func (k Kind) Prefix() string {
 type Log struct {
 	mu      sync.Mutex
 	show    func(Kind, string)
+	onStep  func(string)
 	secrets *redact.Redactor
 	shown   int
 }
@@ -51,6 +52,13 @@ func (l *Log) Hide(secrets *redact.Redactor) {
 	l.mu.Lock()
 	defer l.mu.Unlock()
 	l.secrets = secrets
+}
+
+// WatchSteps has watch called with each later step, one call at a time.
+func (l *Log) WatchSteps(watch func(step string)) {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	l.onStep = watch
 }
 
 // Step announces what the run does next.
@@ -95,6 +103,9 @@ func (l *Log) write(kind Kind, text string) {
 	defer l.mu.Unlock()
 	// Masking comes last, or an escape sequence inside a secret would hide it from the mask.
 	text = l.secrets.String(redact.Printable(text))
+	if kind == Step && l.onStep != nil {
+		l.onStep(text)
+	}
 	for line := range strings.SplitSeq(strings.TrimRight(text, "\n"), "\n") {
 		l.show(kind, line)
 	}

@@ -3,6 +3,7 @@ package publish
 import (
 	"context"
 	"errors"
+	"slices"
 	"time"
 
 	"github.com/glovebox/glovebox/internal/changes"
@@ -24,45 +25,40 @@ type delivery struct {
 	branch string
 	// expected is the branch's tip when the run began; empty if it did not exist.
 	expected string
+	// known are commits that remote has.
+	known []string
+	sign  bool
 
-	change Change
-	parent string // what change.Set sits on
-	commit string // what was last sent
+	change   Change
+	parents  []string // the first is what change.Set sits on
+	commit   string   // what was last sent
+	unsigned error    // why it is not signed, though that was wanted
 }
 
 // run puts the change on the branch, on top of whatever is there by now, and
 // returns the commit that has it. It never overwrites a commit, and after a
 // lost answer it looks before it sends again.
-func (d *delivery) run(ctx context.Context) (string, error) {
-	var err error
-	var refusedAt *string
+func (d *delivery) run(ctx context.Context) (commit string, err error) {
+	var tried string // the tip that the last attempt started from
 	for attempt := range pushAttempts {
-		if refusedAt == nil && attempt > 0 {
+		if attempt > 0 && !refused(err) {
 			if err := github.Sleep(ctx, time.Second<<(attempt-1)); err != nil {
 				return "", err
 			}
 		}
 		conn, connErr := connect(ctx, d.remote)
-		if _, final := errors.AsType[*refusal](connErr); final {
+		if connErr != nil {
 			return "", connErr
-		} else if connErr != nil {
-			err = connErr
-			continue
 		}
 		tip := conn.tip(d.branch)
-		if refusedAt != nil && *refusedAt == tip { // so it was not for losing a race
+		if refused(err) && tip == tried { // so it was not for losing a race
 			return "", err
 		}
 		if there, err := d.catchUp(ctx, tip); there || err != nil {
 			return tip, err
 		}
-		if err = d.send(ctx, conn); err == nil {
+		if tried, err = tip, d.send(ctx, conn); err == nil {
 			return d.commit, nil
-		}
-		if _, refused := errors.AsType[*refusal](err); refused {
-			refusedAt = &tip
-		} else {
-			refusedAt = nil
 		}
 	}
 	return "", err
@@ -72,19 +68,21 @@ func (d *delivery) run(ctx context.Context) (string, error) {
 func (d *delivery) catchUp(ctx context.Context, tip string) (there bool, err error) {
 	switch {
 	case tip == "" && d.expected != "":
-		return false, &diverged{"it was deleted during the run"}
+		return false, &diverged{"that was deleted during the run"}
 	case tip != "" && tip == d.commit:
 		return true, nil
-	case tip == "", tip == d.parent, tip == d.expected && d.isAncestor(ctx, tip, d.parent):
+	case tip == "", tip == d.parents[0], tip == d.expected && d.isAncestor(ctx, tip, d.parents[0]):
 		return false, nil
+	case len(d.parents) > 1:
+		return false, &diverged{"that has newer commits than the merge"}
 	}
-	if _, err := d.Checkout.Git.Fetch(ctx, d.remote, tip); err != nil {
+	if err := d.Checkout.Git.Obtain(ctx, d.remote, tip); err != nil {
 		return false, err
 	}
 	set, err := d.change.Set.Replay(ctx, tip)
 	switch {
 	case errors.Is(err, changes.ErrConflict):
-		return false, &diverged{"it has newer commits that conflict with the change"}
+		return false, &diverged{"that has newer commits which conflict with the change"}
 	case err != nil:
 		return false, err
 	case set.Empty():
@@ -94,17 +92,43 @@ func (d *delivery) catchUp(ctx context.Context, tip string) (there bool, err err
 	if passed, err := d.change.Recheck(ctx, set); err != nil {
 		return false, err
 	} else if !passed {
-		return false, &diverged{"the change fails `verify` on top of its newer commits"}
+		return false, &diverged{"the change fails `verify` on top of that branch's newer commits"}
 	}
-	d.change.Set, d.parent, d.known = set, tip, append(d.known, tip)
+	d.change.Set, d.parents, d.known = set, []string{tip}, append(slices.Clip(d.known), tip)
 	return false, nil
 }
 
-func (d *delivery) send(ctx context.Context, conn *connection) (err error) {
-	if d.commit, err = writeCommit(d.Checkout.Git, d.Author, d.change.Message, d.change.Set.Tree, d.parent); err != nil {
+func (d *delivery) send(ctx context.Context, conn *connection) error {
+	commit, err := writeCommit(d.Checkout.Git, d.Author, d.change.Message, d.change.Set.Tree, d.parents...)
+	if err != nil {
 		return err
 	}
-	return conn.push(ctx, d.Checkout.Git, d.branch, d.commit, d.known)
+	if d.sign {
+		switch err := d.sendSigned(ctx, commit, conn.tip(d.branch) == ""); {
+		case err == nil, ctx.Err() != nil:
+			return err
+		case errors.Is(err, github.ErrNotFastForward), errors.Is(err, github.ErrBranchRule):
+			return &refusal{explainRejection(d.branch, err.Error())}
+		default:
+			d.sign, d.unsigned = false, err
+		}
+	}
+	d.commit = commit
+	return conn.push(ctx, d.Checkout.Git, d.branch, commit, d.known)
+}
+
+func (d *delivery) sendSigned(ctx context.Context, commit string, create bool) error {
+	if unpushed, err := d.lacks(ctx, d.parents[0], d.known); err != nil {
+		return err
+	} else if unpushed {
+		return errors.New("it comes after commits that an earlier step made, which the API cannot carry")
+	}
+	twin, err := d.signedTwin(ctx, commit)
+	if err != nil {
+		return err
+	}
+	d.commit = twin
+	return d.API.MoveBranch(ctx, d.branch, twin, create)
 }
 
 func (p *Publisher) isAncestor(ctx context.Context, ancestor, commit string) bool {

@@ -10,6 +10,7 @@ import (
 	"fmt"
 	"net/url"
 	"regexp"
+	"slices"
 	"strings"
 
 	"github.com/glovebox/glovebox/internal/changes"
@@ -30,9 +31,13 @@ type Publisher struct {
 	Author   Author
 	Log      *progress.Log
 	Target   Target
+	// Sign makes commits through the API, where the token can have GitHub sign them.
+	Sign bool
 
-	startTip string   // of Target.Branch
-	known    []string // commits that the remote has
+	parent   string       // the commit that the change sits on
+	startTip string       // of Target.Branch
+	known    []string     // commits that the remote has
+	followUp *github.Pull // the issue's open pull request
 }
 
 // Target is where a change should go.
@@ -41,8 +46,13 @@ type Target struct {
 	Branch string
 	// Base, if set, is the branch to open a pull request against.
 	Base string
-	// Fork, if set, is the repository that holds Branch.
-	Fork string
+	// Issue, if set, gets one pull request, which later changes are added to.
+	Issue int
+	// Pinned, if set, is the commit that the change sits on.
+	Pinned string
+	// InFork says that Branch is in a fork, and ForkURL is that fork if its owner lets maintainers push.
+	InFork  bool
+	ForkURL string
 
 	Draft     bool
 	Labels    []string
@@ -51,7 +61,9 @@ type Target struct {
 
 // Change is what to publish.
 type Change struct {
-	Set     *changes.Set
+	Set *changes.Set
+	// Merged, if set, is the commit's second parent.
+	Merged  string
 	Title   string
 	Message string // of the commit
 	Topic   string // words to name a branch by, the same for the same request
@@ -73,67 +85,96 @@ type Outcome struct {
 	Notes      []string
 }
 
-// Publish pushes the change and opens its pull request.
-func (p *Publisher) Publish(ctx context.Context, change Change) (Outcome, error) {
-	var out Outcome
-	if err := p.push(ctx, change, &out); err != nil {
-		return out, err
+// Publish pushes the change and opens its pull request. A change that cannot
+// go on its target's branch gets a branch of its own.
+func (p *Publisher) Publish(ctx context.Context, change Change) (out Outcome, err error) {
+	branch := p.Target.Branch
+	if branch == "" {
+		if branch, err = branchName(ctx, change); err != nil {
+			return out, err
+		}
 	}
-	if p.Target.Base == "" {
-		return out, nil
+	err = p.toTarget(ctx, change, branch, &out)
+	if reason, ok := errors.AsType[*diverged](err); ok {
+		return out, p.toSideBranch(ctx, change, branch, reason, &out)
+	}
+	if pull := p.followUp; err == nil && pull != nil {
+		out.PullRequest = github.PullRequest{Number: pull.Number, URL: pull.URL, Existed: true}
+	}
+	if err != nil || p.Target.Base == "" {
+		return out, err
 	}
 	return out, p.openPullRequest(ctx, change, &out)
 }
 
-func (p *Publisher) push(ctx context.Context, change Change, out *Outcome) error {
-	deliver := func(remote git.Remote, branch, expected string) error {
-		p.Log.Step("Pushing to %s", branch)
-		d := delivery{Publisher: p, remote: remote, branch: branch, expected: expected, change: change, parent: p.Checkout.Head}
-		commit, err := d.run(ctx)
-		if err == nil {
-			out.Branch, out.Commit, out.CommitURL = branch, commit, remote.URL+"/commit/"+commit
-		}
+func (p *Publisher) toTarget(ctx context.Context, change Change, branch string, out *Outcome) error {
+	d := p.delivery(change, branch)
+	d.expected = p.startTip
+	switch t := p.Target; {
+	case change.Failing && p.startTip != "":
+		return &diverged{"the change fails `verify`"}
+	case !t.InFork:
+		return d.deliver(ctx, out)
+	case t.ForkURL == "":
+		return &diverged{"that is in a fork which does not allow edits by maintainers"}
+	}
+	// The API client, and so signing, is for our own repository.
+	d.remote.URL, d.known, d.sign = strings.TrimSuffix(p.Target.ForkURL, ".git"), []string{p.parent}, false
+	if err := d.deliver(ctx, out); !refused(err) {
 		return err
 	}
-	own, err := branchName(ctx, change)
+	return &diverged{"that is in a fork which this token cannot push to"}
+}
+
+func (p *Publisher) toSideBranch(ctx context.Context, change Change, meant string, reason error, out *Outcome) error {
+	branch, err := branchName(ctx, change)
 	if err != nil {
 		return err
 	}
-	if p.Target.Branch == "" {
-		return deliver(p.Remote, own, "")
+	if branch == meant { // somebody has built on an earlier run's branch
+		branch += fmt.Sprintf("-%.7s", p.parent)
 	}
-
-	err = &diverged{"the change fails `verify`"}
-	if !change.Failing || p.startTip == "" && p.Target.Fork == "" {
-		err = deliver(p.branchRemote(), p.Target.Branch, p.startTip)
-	}
-	if _, refused := errors.AsType[*refusal](err); refused && p.Target.Fork != "" {
-		err = &diverged{"it is in a fork that this token cannot push to"}
-	}
-	if _, ok := errors.AsType[*diverged](err); !ok {
+	if err := p.delivery(change, branch).deliver(ctx, out); err != nil {
 		return err
 	}
-	note := fmt.Sprintf("The change is on the branch `%s`, not on `%s`, because %s.", own, p.Target.Branch, err)
-	if err := deliver(p.Remote, own, ""); err != nil {
-		return err
+	note := fmt.Sprintf("The change is on the branch `%s`, not on `%s`, because %s.", branch, meant, reason)
+	if p.Target.InFork {
+		note += fmt.Sprintf(" The fork's owner can take it with `git pull %s %s`.", p.Remote.URL, branch)
+	} else {
+		out.CompareURL = p.compareURL(meant, branch)
 	}
 	out.Notes = append(out.Notes, note)
-	if p.Target.Base == "" && p.Target.Fork == "" {
-		out.CompareURL = p.compareURL(p.Target.Branch, own)
-	}
 	return nil
 }
 
-func (p *Publisher) branchRemote() git.Remote {
-	if p.Target.Fork != "" {
-		return git.Remote{URL: p.Target.Fork, Token: p.Remote.Token}
+func (p *Publisher) delivery(change Change, branch string) *delivery {
+	d := &delivery{
+		Publisher: p, remote: p.Remote, branch: branch, known: p.known, sign: p.Sign && canSign(p.Remote.Token),
+		change: change, parents: []string{p.parent},
 	}
-	return p.Remote
+	if change.Merged != "" {
+		d.parents, d.known = append(d.parents, change.Merged), append(slices.Clip(d.known), change.Merged)
+	}
+	return d
+}
+
+func (d *delivery) deliver(ctx context.Context, out *Outcome) error {
+	d.Log.Step("Pushing to %s", d.branch)
+	commit, err := d.run(ctx)
+	if err != nil {
+		return err
+	}
+	out.Branch, out.Commit, out.CommitURL = d.branch, commit, d.remote.URL+"/commit/"+commit
+	if d.unsigned != nil {
+		out.Notes = append(out.Notes, fmt.Sprintf("The commit was pushed without GitHub's signature: %v", d.unsigned))
+	}
+	return nil
 }
 
 // branchName is the same for the same change, so that a second run finds the first one's branch.
 func branchName(ctx context.Context, change Change) (string, error) {
 	hash := sha256.New()
+	fmt.Fprint(hash, change.Merged)
 	if err := change.Set.WritePatch(ctx, hash); err != nil {
 		return "", err
 	}

@@ -8,9 +8,6 @@ import (
 	"github.com/glovebox/glovebox/internal/github"
 )
 
-// actionsBot is who a workflow's own GITHUB_TOKEN acts as.
-const actionsBot = "github-actions[bot]"
-
 func (p *Publisher) openPullRequest(ctx context.Context, change Change, out *Outcome) error {
 	p.Log.Step("Opening the pull request")
 	note := func(format string, args ...any) { out.Notes = append(out.Notes, fmt.Sprintf(format, args...)) }
@@ -31,7 +28,7 @@ func (p *Publisher) openPullRequest(ctx context.Context, change Change, out *Out
 	if draft && !pull.Draft && !pull.Existed {
 		note("This repository has no draft pull requests, so this is an ordinary one.")
 	}
-	if pull.Author == actionsBot {
+	if pull.Author == github.ActionsBot {
 		note("GitHub holds back CI for a pull request that a workflow's own `GITHUB_TOKEN` opened, until a maintainer approves the runs. " +
 			"Give `github-token` an App token, and CI starts by itself.")
 	}

@@ -5,7 +5,10 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"maps"
+	"slices"
 	"strings"
+	"time"
 
 	"github.com/go-git/go-git/v5/plumbing"
 	"github.com/go-git/go-git/v5/plumbing/protocol/packp"
@@ -14,6 +17,7 @@ import (
 	githttp "github.com/go-git/go-git/v5/plumbing/transport/http"
 
 	"github.com/glovebox/glovebox/internal/git"
+	"github.com/glovebox/glovebox/internal/github"
 )
 
 // connection is one attempt to push. Opening it is also the test of whether a token may.
@@ -22,7 +26,20 @@ type connection struct {
 	refs    *packp.AdvRefs
 }
 
+// connect rides out a short outage.
 func connect(ctx context.Context, remote git.Remote) (*connection, error) {
+	for pause := time.Second; ; pause *= 2 {
+		conn, err := connectOnce(ctx, remote)
+		if err == nil || refused(err) || pause > 8*time.Second {
+			return conn, err
+		}
+		if err := github.Sleep(ctx, pause); err != nil {
+			return nil, err
+		}
+	}
+}
+
+func connectOnce(ctx context.Context, remote git.Remote) (*connection, error) {
 	endpoint, err := transport.NewEndpoint(remote.URL)
 	if err != nil {
 		return nil, err
@@ -51,6 +68,17 @@ func (c *connection) tip(branch string) string {
 	return ""
 }
 
+// branches lists the remote's branches, in order.
+func (c *connection) branches() []string {
+	var branches []string
+	for _, ref := range slices.Sorted(maps.Keys(c.refs.References)) {
+		if branch, ok := strings.CutPrefix(ref, "refs/heads/"); ok {
+			branches = append(branches, branch)
+		}
+	}
+	return branches
+}
+
 // push moves a branch from the tip that this connection saw to commit; the
 // server refuses if it has moved since. Objects that known reach are not sent.
 func (c *connection) push(ctx context.Context, g git.Git, branch, commit string, known []string) error {
@@ -66,11 +94,10 @@ func (c *connection) push(ctx context.Context, g git.Git, branch, commit string,
 		}
 	}
 	// go-git would find the objects by walking all of the remote's history; git stops at the boundary.
-	revisions := strings.Join(append([]string{commit}, known...), "\n^") + "\n"
 	pack, packer := io.Pipe()
 	defer pack.Close()
 	go func() {
-		packer.CloseWithError(g.Stream(ctx, strings.NewReader(revisions), packer, "pack-objects", "--quiet", "--revs", "--stdout"))
+		packer.CloseWithError(g.Stream(ctx, strings.NewReader(revisions(commit, known)), packer, "pack-objects", "--quiet", "--revs", "--stdout"))
 	}()
 	request.Packfile = pack
 
@@ -85,6 +112,11 @@ func (c *connection) push(ctx context.Context, g git.Git, branch, commit string,
 type refusal struct{ message string }
 
 func (r *refusal) Error() string { return r.message }
+
+func refused(err error) bool {
+	_, ok := errors.AsType[*refusal](err)
+	return ok
+}
 
 func explainRejection(branch, said string) string {
 	cure := "see the repository's rules for that branch, or set `publish: pull-request`"

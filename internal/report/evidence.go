@@ -20,7 +20,7 @@ func (d *document) failedCheck(r Run) {
 }
 
 func (d *document) verification(r Run) {
-	if r.Changes == nil || len(r.Changes.Files) == 0 {
+	if r.Changes == nil || len(r.Changes.Files) == 0 && r.Evidence == nil {
 		return
 	}
 	d.add("### Verification")

@@ -12,8 +12,10 @@ import (
 	"github.com/glovebox/glovebox/internal/brief"
 	"github.com/glovebox/glovebox/internal/changes"
 	"github.com/glovebox/glovebox/internal/contract"
+	"github.com/glovebox/glovebox/internal/event"
 	"github.com/glovebox/glovebox/internal/gateway"
 	"github.com/glovebox/glovebox/internal/markdown"
+	"github.com/glovebox/glovebox/internal/marker"
 	"github.com/glovebox/glovebox/internal/publish"
 	"github.com/glovebox/glovebox/internal/verify"
 )
@@ -32,6 +34,10 @@ type Run struct {
 	Request string
 	Script  bool
 	Answer  brief.Answer
+	// Requester is who asked, and RequestURL where; Closes is the issue that the change is for.
+	Requester  event.Actor
+	RequestURL string
+	Closes     int
 	// Title is the setting, which wins over the agent's.
 	Title string
 
@@ -40,6 +46,7 @@ type Run struct {
 	// Applied says that the changes are in the checkout's folder.
 	Applied   bool
 	Published publish.Outcome
+	ReviewURL string
 	// Patch is the patch, if it is unpublished and small enough to show.
 	Patch string
 
@@ -48,6 +55,10 @@ type Run struct {
 	Notes  []string
 	Image  string
 	LogURL string
+}
+
+func (r Run) unpublished() bool {
+	return r.Result.PatchFile != "" && !r.Applied && r.Published.Commit == ""
 }
 
 // MaxShownPatch leaves room in a summary for everything else.
@@ -62,8 +73,8 @@ func Title(r Run) string {
 	return markdown.Line(cmp.Or(r.Title, strings.TrimSpace(r.Answer.Title), strings.TrimSuffix(request, ".")), maxTitle)
 }
 
-// CommitMessage is the title, and as much of the description as suits a log.
-func CommitMessage(r Run) string {
+// CommitMessage is the title, as much of the description as suits a log, and the requester as co-author.
+func CommitMessage(r Run, serverHost string) string {
 	const most = 4000
 	message := Title(r) + "\n"
 	if description := r.Answer.Description; description != "" && !r.Answer.Printed {
@@ -72,13 +83,20 @@ func CommitMessage(r Run) string {
 		}
 		message += "\n" + strings.TrimSpace(markdown.Plain(description)) + "\n"
 	}
+	if who := r.Requester; who.ID != 0 && !who.Bot {
+		message += fmt.Sprintf("\nCo-authored-by: %s <%d+%[1]s@users.noreply.%[3]s>\n", who.Login, who.ID, serverHost)
+	}
 	return message
 }
 
 // PullRequest is a pull request's description.
-func PullRequest(r Run) string {
+func PullRequest(r Run, runID string) string {
 	var d document
+	d.add(marker.Marker{Run: runID, Issue: r.Closes}.String())
 	d.failedCheck(r)
+	if r.Closes != 0 {
+		d.add(fmt.Sprintf("Closes #%d.", r.Closes))
+	}
 	d.answer(r, 24<<10)
 	d.request(r)
 	d.files(r.Changes, 100, 12<<10)
@@ -94,6 +112,7 @@ func Summary(r Run) string {
 	d.add("## " + headline(r, link, markdown.Code))
 	d.failure(r)
 	d.answer(r, 128<<10)
+	d.findings(r)
 	d.request(r)
 	d.files(r.Changes, 1000, 100<<10)
 	d.verification(r)
@@ -130,6 +149,8 @@ func headline(r Run, link func(text, url string) string, code func(string) strin
 		if p.CompareURL != "" {
 			what += " · " + link("Open a pull request", p.CompareURL)
 		}
+	case r.ReviewURL != "":
+		what = "posted " + link("a review", r.ReviewURL)
 	case r.Applied:
 		what = "changed " + Count(len(r.Changes.Files), "file") + " in the workspace"
 	case r.Result.Status != contract.StatusSuccess:

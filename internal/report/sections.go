@@ -55,6 +55,20 @@ func (d *document) answer(r Run, limit int) {
 	}
 }
 
+// findings shows a review's comments, unless the review itself does.
+func (d *document) findings(r Run) {
+	if r.ReviewURL != "" {
+		return
+	}
+	var all document
+	for _, f := range r.Answer.Comments {
+		all.add("#### "+markdown.Code(fmt.Sprintf("%.300s:%d", f.Path, f.Line)), markdown.Defuse(f.Body))
+	}
+	if len(all.blocks) > 0 {
+		d.add("### Findings", markdown.Cut(strings.Join(all.blocks, "\n\n"), 64<<10))
+	}
+}
+
 func (d *document) request(r Run) {
 	const short, most = 600, 6 << 10
 	if r.Request == "" {
@@ -64,7 +78,11 @@ func (d *document) request(r Run) {
 	if !r.Script {
 		text = markdown.Quote(markdown.Cut(markdown.Defuse(r.Request), most))
 	}
-	if d.add("### Request"); len(r.Request) <= short {
+	d.add("### Request")
+	if r.RequestURL != "" {
+		d.add(fmt.Sprintf("%s %s:", markdown.Escape(r.Requester.Login), link("asked", r.RequestURL)))
+	}
+	if len(r.Request) <= short {
 		d.add(text)
 	} else {
 		d.details(Count(strings.Count(r.Request, "\n")+1, "line"), text)
@@ -127,7 +145,7 @@ func (d *document) notes(notes []string) {
 }
 
 func (d *document) patch(r Run) {
-	if r.Result.PatchFile == "" || r.Applied || r.Published.Commit != "" {
+	if !r.unpublished() {
 		return
 	}
 	d.add("### Patch", fmt.Sprintf("Nothing was pushed. The patch is in %s; `git apply` takes it.", markdown.Code(r.Result.PatchFile)))

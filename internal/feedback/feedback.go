@@ -1,0 +1,114 @@
+// Package feedback is a run's one comment on its issue or pull request: posted
+// at the start, edited as the work goes on, and always ending in the outcome.
+// Its marker is all that the Action remembers from one run to the next.
+package feedback
+
+import (
+	"context"
+	"errors"
+	"sync"
+	"time"
+
+	"github.com/glovebox/glovebox/internal/event"
+	"github.com/glovebox/glovebox/internal/github"
+	"github.com/glovebox/glovebox/internal/marker"
+)
+
+// Interval is the least time between two edits. GitHub allows 500 writes an
+// hour, and a run's steps are few, so this only merges those that come in a burst.
+const Interval = 10 * time.Second
+
+// Comment is safe for concurrent use. A nil *Comment does nothing.
+type Comment struct {
+	api    *github.Client
+	thread int
+	root   int64 // of the review thread that it is in, if any
+	posted github.Comment
+
+	mu      sync.Mutex
+	marker  marker.Marker
+	text    string
+	changed chan struct{}
+
+	stop    context.CancelFunc
+	stopped chan struct{}
+}
+
+// Post adds the comment, beside the command if that is on a line of the diff.
+// The caller must Finish it.
+func Post(ctx context.Context, api *github.Client, e event.Event, m marker.Marker, text string) (*Comment, error) {
+	m.Working = true
+	c := &Comment{api: api, thread: e.Thread.Number, root: e.Source.ReplyTo, marker: m, text: text,
+		changed: make(chan struct{}, 1), stopped: make(chan struct{})}
+	var err error
+	if c.posted, err = api.Comment(ctx, c.thread, c.root, c.body()); err != nil {
+		return nil, err
+	}
+	ctx, c.stop = context.WithCancel(ctx)
+	go c.keepCurrent(ctx)
+	return c, nil
+}
+
+// Author is the account that we act as, or empty without a comment.
+func (c *Comment) Author() string {
+	if c == nil {
+		return ""
+	}
+	return c.posted.Author
+}
+
+// Update replaces the text, soon.
+func (c *Comment) Update(text string) {
+	if c != nil {
+		c.change(func() { c.text = text })
+	}
+}
+
+// Remember records the command that the run carries out, for a later retry.
+func (c *Comment) Remember(source *marker.Ref) {
+	if c != nil {
+		c.change(func() { c.marker.Source = source })
+	}
+}
+
+func (c *Comment) change(edit func()) {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	edit()
+	select {
+	case c.changed <- struct{}{}:
+	default:
+	}
+}
+
+func (c *Comment) body() string {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	return c.marker.String() + "\n" + c.text
+}
+
+func (c *Comment) keepCurrent(ctx context.Context) {
+	defer close(c.stopped)
+	for github.Sleep(ctx, Interval) == nil {
+		select {
+		case <-c.changed:
+			_ = c.api.EditComment(ctx, c.posted, c.body()) // a later edit makes up for a lost one
+		case <-ctx.Done():
+		}
+	}
+}
+
+// Finish puts the outcome in the comment, or in a new one if somebody has deleted it.
+func (c *Comment) Finish(ctx context.Context, text string) error {
+	if c == nil {
+		return nil
+	}
+	c.stop()
+	<-c.stopped
+	c.change(func() { c.marker.Working, c.text = false, text })
+	err := c.api.EditComment(ctx, c.posted, c.body())
+	if errors.Is(err, github.ErrNotFound) {
+		_, err = c.api.Comment(ctx, c.thread, c.root, c.body())
+	}
+	return err
+}

@@ -1,0 +1,81 @@
+package feedback
+
+import (
+	"context"
+	"crypto/sha256"
+	"errors"
+	"fmt"
+	"slices"
+
+	"github.com/glovebox/glovebox/internal/event"
+	"github.com/glovebox/glovebox/internal/github"
+	"github.com/glovebox/glovebox/internal/marker"
+)
+
+// Record is another run's comment.
+type Record struct {
+	marker.Marker
+	Comment github.Comment
+}
+
+// Earlier lists the comments of this account's other runs on the thread,
+// newest first. Anybody can write a marker, so no other author's counts.
+func (c *Comment) Earlier(ctx context.Context, isPull bool) ([]Record, error) {
+	records, err := list(ctx, c.api, c.thread, isPull)
+	return slices.DeleteFunc(records, func(r Record) bool { return r.Comment.Author != c.Author() || r.Comment.ID == c.posted.ID }), err
+}
+
+func list(ctx context.Context, api *github.Client, thread int, isPull bool) ([]Record, error) {
+	comments, err := api.Comments(ctx, thread)
+	if err == nil && isPull {
+		var inline []github.Comment
+		inline, err = api.ReviewComments(ctx, thread)
+		comments = append(comments, inline...)
+	}
+	var records []Record
+	for _, comment := range slices.Backward(comments) {
+		if m, ok := marker.Read(comment.Body); ok && m.Run != "" {
+			records = append(records, Record{m, comment})
+		}
+	}
+	slices.SortStableFunc(records, func(a, b Record) int { return b.Comment.CreatedAt.Compare(a.Comment.CreatedAt) })
+	return records, err
+}
+
+// Abandon ends the comment of a run that was killed before it could.
+func Abandon(ctx context.Context, api *github.Client, thread event.Thread, run, text string) error {
+	records, err := list(ctx, api, thread.Number, thread.IsPull)
+	// The oldest: until that one was posted, nobody else knew the run's ID.
+	for _, r := range slices.Backward(records) {
+		if r.Run == run && r.Working {
+			r.Working = false
+			return api.EditComment(ctx, r.Comment, r.String()+"\n"+text)
+		} else if r.Run == run {
+			break
+		}
+	}
+	return err
+}
+
+// ByLabel stands for a request that was made with the label, and so has no text.
+const ByLabel = "label"
+
+// Refer names the words that asked for a run.
+func Refer(e event.Event) *marker.Ref {
+	if e.Label != "" {
+		return &marker.Ref{Kind: ByLabel}
+	}
+	return &marker.Ref{Kind: string(e.Source.Kind), ID: e.Source.ID, Digest: digest(e.Source.Text)}
+}
+
+// Reread returns the words that Refer named, unless they have changed: whoever
+// edited them may not be someone who can give commands.
+func (c *Comment) Reread(ctx context.Context, source marker.Ref) (string, error) {
+	text, err := c.api.SourceText(ctx, c.thread, event.SourceKind(source.Kind), source.ID)
+	if errors.Is(err, github.ErrNotFound) || err == nil && digest(text) != source.Digest {
+		return "", errors.New("the last command has been edited or deleted since it ran: write it again")
+	}
+	return text, err
+}
+
+func digest(text string) string { return fmt.Sprintf("%.16x", sha256.Sum256([]byte(text))) }

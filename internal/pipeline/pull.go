@@ -1,0 +1,139 @@
+package pipeline
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"github.com/glovebox/glovebox/internal/changes"
+	"github.com/glovebox/glovebox/internal/command"
+	"github.com/glovebox/glovebox/internal/contract"
+	"github.com/glovebox/glovebox/internal/github"
+	"github.com/glovebox/glovebox/internal/guard"
+	"github.com/glovebox/glovebox/internal/merge"
+	"github.com/glovebox/glovebox/internal/run"
+	"github.com/glovebox/glovebox/internal/settings"
+)
+
+func (j *job) onPull() bool {
+	return j.Trigger != nil && j.Trigger.Thread != nil && j.Trigger.Thread.IsPull
+}
+
+// skipPowerless passes over a fork's pull request under those events for which
+// GitHub gives the workflow no secrets and a token that can only read.
+func (j *job) skipPowerless() error {
+	t := j.Trigger
+	if !t.FromFork || !slices.Contains([]string{"pull_request", "pull_request_review", "pull_request_review_comment"}, t.Name) || j.settings.Agent == "" {
+		return nil
+	}
+	credential, err := run.CredentialFor(j.settings)
+	if contract.CauseOf(err) != contract.CauseAuth && (credential.Key != "" || !pushes(j.publishMode())) {
+		return nil
+	}
+	return skip(fmt.Sprintf("the pull request comes from a fork, so GitHub gives a `%s` workflow no secrets and no right to write; "+
+		"a maintainer can comment `%s` in the pull request's conversation instead", t.Name, j.settings.Trigger))
+}
+
+// pin reads the pull request, and ties the run to the commit that whoever asked could see.
+func (j *job) pin(ctx context.Context) error {
+	t := j.Trigger
+	pull, err := j.api.Pull(ctx, t.Thread.Number)
+	if err != nil {
+		return err
+	}
+	switch {
+	case j.checkout.Head == "":
+		return contract.Failf(contract.CauseSettings, "working on a pull request needs a git repository in the workspace: put actions/checkout before this step, on a runner that has git")
+	case t.Thread.HeadSHA != "":
+		pull.HeadSHA = t.Thread.HeadSHA
+	case pull.FromFork && !pull.HeadPushedAt.Before(t.At):
+		// A commit's own date is its author's to choose; this one is GitHub's.
+		return contract.Failf(contract.CauseSettings, "the fork was pushed to after this command was written, so the run could get code that you have not seen: "+
+			"look at the pull request, and comment again")
+	}
+	j.pull = &pull
+	return nil
+}
+
+// startFromPull fetches the pull request, works out its diff, and has the
+// run start from its real head, not from GitHub's test merge.
+func (j *job) startFromPull(ctx context.Context) error {
+	g, remote, head := j.checkout.Git, j.remote(j.Trigger.Repo), j.pull.HeadSHA
+	base := j.pull.BaseRef
+	if !j.pull.Open {
+		base = j.pull.BaseSHA // by now the branch may hold the whole pull request
+	}
+	ancestor, err := j.api.MergeBase(ctx, base, head)
+	if err == nil {
+		err = g.Obtain(ctx, remote, head, ancestor)
+	}
+	if err == nil {
+		err = j.writeDiff(ctx, ancestor)
+	}
+	if err == nil && j.command.Kind == command.Resolve {
+		head, err = j.startMerge(ctx, ancestor)
+	}
+	if err != nil || j.settings.Publish == settings.PublishWorkspace { // the workspace can only take a change to what it holds
+		return err
+	}
+	return j.checkout.MoveTo(ctx, remote, head, j.pull.HeadRef)
+}
+
+func (j *job) writeDiff(ctx context.Context, ancestor string) error {
+	j.diff = filepath.Join(j.scratch.Path, "pull.diff")
+	f, err := os.Create(j.diff)
+	if err != nil {
+		return err
+	}
+	return errors.Join(j.checkout.Git.Stream(ctx, nil, f, "diff-tree", "--patch", "--find-renames", ancestor, j.pull.HeadSHA), f.Close())
+}
+
+// startMerge returns the commit for the agent to start from, unless the result could never be pushed.
+func (j *job) startMerge(ctx context.Context, ancestor string) (string, error) {
+	m, err := merge.Start(ctx, j.checkout.Git, j.remote(j.Trigger.Repo), j.pull.HeadSHA, j.pull.BaseRef, ancestor)
+	if errors.Is(err, merge.ErrUpToDate) {
+		return "", answer("This pull request already has all of its base branch, so there is nothing to resolve.")
+	} else if err != nil {
+		return "", err
+	}
+	merged, err := j.checkout.Differences(ctx, m.Head, m.Tree)
+	if err != nil {
+		return "", err
+	}
+	isWorkflow := func(path string) bool { return strings.HasPrefix(path, ".github/workflows/") }
+	if i := slices.IndexFunc(merged, isWorkflow); i >= 0 && j.comment.Author() == github.ActionsBot {
+		return "", contract.Failf(contract.CausePublish, "the merge would bring in a change to `%s`, and GitHub lets no GITHUB_TOKEN push that: "+
+			"merge by hand, or give `github-token` an App token with `workflows: write`", merged[i])
+	}
+	needed := &changes.Set{}
+	for _, path := range m.Conflicted {
+		needed.Files = append(needed.Files, changes.File{Path: path})
+	}
+	if reasons, err := guard.For(j.settings, nil).Reasons(needed); err != nil {
+		return "", err
+	} else if len(reasons) > 0 {
+		return "", contract.Failf(contract.CauseGuard, "the conflicts cannot be resolved within the settings: %s", reasons[0])
+	}
+	j.merge = m
+	return m.Commit, nil
+}
+
+// guardMerge refuses a merge that still has conflict markers.
+func (j *job) guardMerge(ctx context.Context) error {
+	unresolved, err := j.merge.Unresolved(ctx, j.report.Changes.Tree)
+	if len(unresolved) > 0 {
+		return contract.Failf(contract.CauseGuard, "conflict markers remain in `%s`, so nothing was pushed: retry, or merge by hand",
+			strings.Join(unresolved[:min(len(unresolved), 10)], "`, `"))
+	}
+	changed := j.report.Changes.Paths()
+	for _, path := range j.merge.Conflicted {
+		if _, touched := slices.BinarySearch(changed, path); !touched {
+			j.note("`%s` had a conflict that leaves no markers, such as an edit against a deletion, and the agent kept it as git left it.", path)
+		}
+	}
+	return err
+}

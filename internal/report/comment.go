@@ -1,0 +1,69 @@
+package report
+
+import (
+	"fmt"
+	"strings"
+
+	"github.com/glovebox/glovebox/internal/contract"
+	"github.com/glovebox/glovebox/internal/markdown"
+)
+
+// maxComment leaves room for the marker.
+const maxComment = maxBody - 1<<10
+
+// Working is a run's comment while it is under way. The last step is the current one.
+func Working(steps []string, logURL string) string {
+	const most = 12
+	text := "**Glovebox is working on it.**" + logLink(logURL) + "\n"
+	for i := max(0, len(steps)-most); i < len(steps); i++ {
+		box := "x"
+		if i == len(steps)-1 {
+			box = " "
+		}
+		text += fmt.Sprintf("\n- [%s] %s", box, markdown.Escape(markdown.Line(steps[i], 120)))
+	}
+	return text
+}
+
+// Abandoned is the comment of a run that was killed.
+func Abandoned(logURL string) string {
+	return "**Glovebox was stopped before it could finish.**" + logLink(logURL)
+}
+
+func logLink(url string) string {
+	if url == "" {
+		return ""
+	}
+	return " " + link("See the log", url) + "."
+}
+
+// Comment is a run's comment once it is over. What a pull request or a review says is not said again.
+func Comment(r Run) string {
+	var d document
+	onlyAnswers := r.Result.Status == contract.StatusSuccess && r.Changes.Empty() && r.Published.Commit == "" && r.ReviewURL == ""
+	if !onlyAnswers || r.Answer.Description == "" {
+		d.add("**" + headline(r, link, markdown.Code) + "**")
+	}
+	d.failure(r)
+	if opened := r.Published.PullRequest.Number != 0 && !r.Published.PullRequest.Existed; !opened && r.ReviewURL == "" {
+		limit := 24 << 10
+		if onlyAnswers {
+			limit = 56 << 10
+		}
+		d.answer(r, limit)
+		d.files(r.Changes, 50, 6<<10)
+		d.verification(r)
+	}
+	d.refusedHosts(r.Refused)
+	d.notes(Notes(r))
+	if r.unpublished() {
+		d.add("Nothing was pushed. The patch is in the run's summary." + logLink(r.LogURL))
+	}
+	return d.finish(r, maxComment)
+}
+
+// Review adds the run's facts to a review's body.
+func Review(r Run, body string) string {
+	d := document{blocks: []string{strings.TrimSpace(body)}}
+	return d.finish(r, maxBody)
+}
