@@ -6,7 +6,6 @@ import (
 	"fmt"
 	"io"
 	"os"
-	"path/filepath"
 	"strings"
 
 	"github.com/glovebox/glovebox/internal/checkout"
@@ -19,20 +18,30 @@ var ErrConflict = errors.New("the patch does not apply")
 // Apply makes the change in the checkout's folder, whole or not at all.
 // Whoever owns that folder owns what is written.
 func (s *Set) Apply(ctx context.Context, c *checkout.Checkout) error {
-	// Once begun it must finish: half a patch is worse than none.
-	ctx = context.WithoutCancel(ctx)
-	if err := s.applyWith(ctx, c.Git.WithWorkTree(c.Root)); err != nil {
+	// `git apply` on the folder itself could stop half-way, so the merging is done aside.
+	fitted, err := fit(ctx, c, s.Paths(), func(g git.Git) error { return s.applyWith(ctx, g, "--cached") })
+	if err != nil {
 		return err
 	}
-	var written []string
-	for _, f := range s.Files {
-		if f.Status != Deleted {
-			for _, path := range append(parents(f.Path), f.Path) {
-				written = append(written, filepath.Join(c.Root, path))
-			}
-		}
+	// Once begun it must finish: half a patch is worse than none.
+	return fitted.writeTo(context.WithoutCancel(ctx), c.Root)
+}
+
+// fit returns what patch, which changes paths in an index, makes of the folder as it is now.
+func fit(ctx context.Context, c *checkout.Checkout, paths []string, patch func(git.Git) error) (*Set, error) {
+	base, err := diskTree(ctx, c.AsItIsNow(), paths)
+	if err != nil {
+		return nil, err
 	}
-	return checkout.HandOver(c.Root, written...)
+	g := c.Git.WithIndex(stagingIndex)
+	if err := patch(g); err != nil {
+		return nil, err
+	}
+	tree, err := writeTree(ctx, g)
+	if err != nil {
+		return nil, err
+	}
+	return compare(ctx, c.Git, base, tree)
 }
 
 // Replay returns the same change on top of another commit, merged as git would.
@@ -79,37 +88,25 @@ func FromPatch(ctx context.Context, c *checkout.Checkout, patchFile string) (*Se
 		return nil, err
 	}
 	defer patch.Close()
-	g := c.Git.WithIndex(stagingIndex)
-	applyFile := func(out io.Writer, options ...string) error {
+	applyFile := func(g git.Git, out io.Writer, options ...string) error {
 		return apply(ctx, g, io.NewSectionReader(patch, 0, 1<<62), out, options...)
 	}
 	var counts strings.Builder // in reverse too, which names a renamed file's old path
-	if err := applyFile(&counts, "--numstat", "-z"); err != nil {
+	if err := applyFile(c.Git, &counts, "--numstat", "-z"); errors.Is(err, ErrConflict) {
+		return nil, fmt.Errorf("%s is not a patch that git can read%s", patchFile, strings.TrimPrefix(err.Error(), ErrConflict.Error()))
+	} else if err != nil {
 		return nil, err
 	}
-	if err := applyFile(&counts, "--numstat", "-z", "--reverse"); err != nil {
+	if err := applyFile(c.Git, &counts, "--numstat", "-z", "--reverse"); err != nil {
 		return nil, err
 	}
-	set := &Set{}
 	var paths []string
 	for record := range strings.SplitSeq(strings.TrimSuffix(counts.String(), "\x00"), "\x00") {
 		path := strings.SplitN(record, "\t", 3)[2]
 		if err := git.CheckPath(path); err != nil {
-			set.LeftOut = append(set.LeftOut, LeftOut{path, err.Error()})
-			return set, nil
+			return &Set{LeftOut: []LeftOut{{path, err.Error()}}}, nil
 		}
 		paths = append(paths, path)
 	}
-	base, err := diskTree(ctx, c, paths, nil)
-	if err != nil {
-		return nil, err
-	}
-	if err := applyFile(io.Discard, "--cached"); err != nil {
-		return nil, err
-	}
-	tree, err := writeTree(ctx, g)
-	if err != nil {
-		return nil, err
-	}
-	return compare(ctx, c.Git, base, tree)
+	return fit(ctx, c, paths, func(g git.Git) error { return applyFile(g, io.Discard, "--cached") })
 }

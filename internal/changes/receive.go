@@ -74,9 +74,10 @@ func (r *receiver) entry(h *tar.Header, content io.Reader) error {
 		return fmt.Errorf("the sandbox sent %q, which was not asked for", h.Name)
 	}
 	delete(r.wanted, h.Name)
-	if r.budget -= h.Size + int64(len(h.Linkname)); r.budget < 0 || h.Size < 0 {
+	if r.budget -= int64(len(h.Linkname)); h.Size < 0 || h.Size > r.budget {
 		return fmt.Errorf("the sandbox sent more bytes than it had listed, at %q", h.Name)
 	}
+	r.budget -= h.Size
 	if err := r.root.MkdirAll(path.Dir(h.Name), 0o755); err != nil {
 		return err
 	}

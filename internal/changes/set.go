@@ -83,8 +83,12 @@ func (s *Set) Paths() []string {
 
 // WritePatch writes a patch that `git apply` takes, binary files and modes included.
 func (s *Set) WritePatch(ctx context.Context, w io.Writer) error {
+	renames := "--find-renames"
+	if slices.ContainsFunc(s.Files, func(f File) bool { return f.Status == Renamed && f.Mode == git.ModeSymlink }) {
+		renames = "--no-renames" // `git apply` overlooks that a renamed link has made room for a folder
+	}
 	// With no index and no work tree, no .gitattributes can make a text file show as binary.
-	return s.git.Stream(ctx, nil, w, "diff-tree", "--patch", "--binary", "--find-renames", s.Base, s.Tree)
+	return s.git.Stream(ctx, nil, w, "diff-tree", "--patch", "--binary", renames, s.Base, s.Tree)
 }
 
 // Contents calls read with the new content of each file that has one.

@@ -15,7 +15,7 @@ const stagingIndex = "staging.index"
 // stage lets the git CLI store the downloaded files, so that .gitattributes
 // apply just as they would to `git add`.
 func stage(ctx context.Context, c *checkout.Checkout, d *download, forCommit bool) (*Set, error) {
-	base, err := diskTree(ctx, c, d.written, d.deleted)
+	base, err := diskTree(ctx, c, slices.Concat(d.written, d.deleted))
 	if err != nil {
 		return nil, err
 	}
@@ -36,25 +36,31 @@ func stage(ctx context.Context, c *checkout.Checkout, d *download, forCommit boo
 
 // diskTree fills the staging index with Head and, at the given paths, what the
 // checkout had on disk when the run began. It returns that tree.
-func diskTree(ctx context.Context, c *checkout.Checkout, written, deleted []string) (string, error) {
+func diskTree(ctx context.Context, c *checkout.Checkout, paths []string) (string, error) {
 	g := c.Git.WithIndex(stagingIndex).WithWorkTree(c.Root)
 	if _, err := g.Run(ctx, "read-tree", c.HeadTree()); err != nil {
 		return "", err
 	}
 	var present, absent []string
-	for i, path := range slices.Concat(written, deleted) {
+	for _, path := range paths {
 		switch c.StateOf(path) {
 		case checkout.OnDisk:
 			present = append(present, path)
 		case checkout.Absent:
-			if i < len(written) { // what the sandbox could delete was there at the start
-				absent = append(absent, path)
-			}
+			absent = append(absent, path)
 		case checkout.InHead:
+		}
+	}
+	// On disk a submodule is a folder of files, and a patch must not seem to delete it.
+	for _, submodule := range c.Submodules() {
+		if slices.ContainsFunc(paths, func(path string) bool { return within(path, submodule) }) {
+			absent = append(absent, submodule)
 		}
 	}
 	return update(ctx, g, present, absent)
 }
+
+func within(path, dir string) bool { return path == dir || strings.HasPrefix(path, dir+"/") }
 
 // update removes paths from g's index, adds others from its work tree, and returns the tree.
 func update(ctx context.Context, g git.Git, add, remove []string) (string, error) {
@@ -67,6 +73,18 @@ func update(ctx context.Context, g git.Git, add, remove []string) (string, error
 		if _, err := g.List(ctx, add, "update-index", "--add", "--replace", "-z", "--stdin"); err != nil {
 			return "", err
 		}
+	}
+	return writeTree(ctx, g)
+}
+
+// editTree returns a tree with some entries replaced, each given as `update-index --index-info` takes it.
+func editTree(ctx context.Context, g git.Git, tree string, entries []string) (string, error) {
+	g = g.WithIndex(stagingIndex)
+	if _, err := g.Run(ctx, "read-tree", tree); err != nil {
+		return "", err
+	}
+	if _, err := g.List(ctx, entries, "update-index", "--add", "--replace", "-z", "--index-info"); err != nil {
+		return "", err
 	}
 	return writeTree(ctx, g)
 }
@@ -91,7 +109,7 @@ func markUncommittable(ctx context.Context, g git.Git, submodules []string, set 
 			f.Uncommittable = fmt.Sprintf("git stores it through the %q filter, which Glovebox does not run", filter)
 		}
 		for _, submodule := range submodules {
-			if slices.ContainsFunc(f.Paths(), func(path string) bool { return path == submodule || strings.HasPrefix(path, submodule+"/") }) {
+			if slices.ContainsFunc(f.Paths(), func(path string) bool { return within(path, submodule) }) {
 				f.Uncommittable = fmt.Sprintf("it belongs to the submodule %s, which is another repository", submodule)
 			}
 		}
@@ -115,14 +133,7 @@ func ontoHead(ctx context.Context, c *checkout.Checkout, set *Set) (*Set, error)
 			additions = append(additions, fmt.Sprintf("%s %s\t%s", f.Mode, f.blob, f.Path))
 		}
 	}
-	g := c.Git.WithIndex(stagingIndex)
-	if _, err := g.Run(ctx, "read-tree", c.HeadTree()); err != nil {
-		return nil, err
-	}
-	if _, err := g.List(ctx, append(removals, additions...), "update-index", "--add", "--replace", "-z", "--index-info"); err != nil {
-		return nil, err
-	}
-	tree, err := writeTree(ctx, g)
+	tree, err := editTree(ctx, c.Git, c.HeadTree(), append(removals, additions...))
 	if err != nil {
 		return nil, err
 	}

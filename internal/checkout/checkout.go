@@ -1,5 +1,5 @@
 // Package checkout is the folder that a run works on: what it holds, and what
-// of it goes into the sandbox. It never writes to that folder or its .git; all
+// of it goes into the sandbox. It changes no byte of that folder or its .git; all
 // git work happens in a private git directory that borrows its objects.
 package checkout
 
@@ -11,7 +11,6 @@ import (
 	"os"
 	"path/filepath"
 	"strings"
-	"time"
 
 	"github.com/glovebox/glovebox/internal/git"
 )
@@ -25,10 +24,10 @@ type Checkout struct {
 	Git    git.Git // the private git directory
 
 	scratch string
-	opened  time.Time
-	repo    *repository     // nil for a plain folder
-	tracked map[string]bool // in the repository or a submodule
-	nested  []*repository   // submodules that are checked out, at any depth
+	repo    *repository      // nil for a plain folder
+	tracked map[string]bool  // in the repository or a submodule
+	nested  []*repository    // submodules that are checked out, at any depth
+	given   map[string]stamp // the files that the first sandbox got; nil until then
 
 	moved      map[string]bool // paths that MoveTo replaced
 	overlayDir string          // what it replaced them with
@@ -41,7 +40,7 @@ func Open(ctx context.Context, dir, scratch string) (*Checkout, error) {
 	if err != nil {
 		return nil, fmt.Errorf("opening the folder to work on: %w", err)
 	}
-	c := &Checkout{Root: dir, Dir: ".", scratch: scratch, opened: time.Now(), tracked: map[string]bool{}}
+	c := &Checkout{Root: dir, Dir: ".", scratch: scratch, tracked: map[string]bool{}}
 	if c.repo, err = findRepository(ctx, dir); err != nil {
 		return nil, err
 	}

@@ -2,6 +2,7 @@ package checkout
 
 import (
 	"context"
+	"errors"
 	"io/fs"
 	"os"
 	"path/filepath"
@@ -45,12 +46,16 @@ type sieve struct {
 	secrets   *redact.Redactor
 	ignored   map[string]bool // files and whole folders
 
-	withheld []string // what it kept out by name or for a secret
-	gitDirs  []string // the .git entries that it passed over
+	given    map[string]stamp // what it let through
+	withheld []string         // what it kept out by name or for a secret
+	gitDirs  []string         // the .git entries that it passed over
 }
 
 func (c *Checkout) sieve(ctx context.Context, filter Filter) (*sieve, error) {
-	s := &sieve{tracked: c.tracked, secrets: filter.Secrets, ignored: map[string]bool{}}
+	s := &sieve{tracked: c.tracked, secrets: filter.Secrets, ignored: map[string]bool{}, given: map[string]stamp{}}
+	if c.given == nil {
+		c.given = s.given
+	}
 	var err error
 	if s.anyFile, err = pathmatch.Compile(filter.Exclude); err != nil {
 		return nil, err
@@ -73,14 +78,15 @@ func (c *Checkout) sieve(ctx context.Context, filter Filter) (*sieve, error) {
 }
 
 // walk visits the folders, files and links under root that may go in, with
-// each one's name in the checkout and its path on this machine.
+// each one's name in the checkout and its path on this machine. It passes over
+// what vanishes meanwhile, as an editor's or a build's temporary files do.
 func (s *sieve) walk(ctx context.Context, root string, visit func(name, file string, entry fs.DirEntry) error) error {
 	return filepath.WalkDir(root, func(file string, entry fs.DirEntry, err error) error {
 		name := strings.TrimPrefix(file[len(root):], "/")
 		switch {
 		case ctx.Err() != nil:
 			return context.Cause(ctx)
-		case err != nil && s.excludes(name):
+		case errors.Is(err, fs.ErrNotExist), err != nil && s.excludes(name):
 			return nil
 		case err != nil:
 			return unreadable(name, err)
@@ -96,8 +102,11 @@ func (s *sieve) walk(ctx context.Context, root string, visit func(name, file str
 			return visit(name, file, entry)
 		case s.excludes(name):
 			s.withheld = append(s.withheld, name)
-		case entry.Type().IsRegular() || entry.Type() == fs.ModeSymlink:
-			return visit(name, file, entry)
+		case isFileOrLink(entry.Type()):
+			s.given[name] = stampOf(file)
+			if err := visit(name, file, entry); !errors.Is(err, fs.ErrNotExist) {
+				return err
+			}
 		}
 		if entry.IsDir() {
 			return fs.SkipDir

@@ -132,11 +132,7 @@ func (r *repository) export(ctx context.Context, gitDir string) error {
 		return err
 	}
 	var group errgroup.Group
-	group.Go(func() error {
-		_, err := g.Run(ctx, "pack-objects", "--quiet", "--all", "--non-empty", "--missing=allow-any",
-			"--window=0", "--compression=1", "--delta-base-offset", g.Path("objects/pack/pack"))
-		return err
-	})
+	group.Go(func() error { return r.exportObjects(ctx, g) })
 	if r.head != "" {
 		group.Go(func() error { return r.exportIndex(ctx, g) })
 	}
@@ -144,6 +140,18 @@ func (r *repository) export(ctx context.Context, gitDir string) error {
 		return fmt.Errorf("copying the history of %s: %w", r.root, err)
 	}
 	return os.Remove(g.Path("objects/info/alternates"))
+}
+
+func (r *repository) exportObjects(ctx context.Context, g git.Git) (err error) {
+	pack := []string{"pack-objects", "--quiet", "--non-empty", "--window=0", "--compression=1", "--delta-base-offset", g.Path("objects/pack/pack")}
+	var objects string
+	if !r.partial() {
+		pack = append(pack, "--all")
+	} else if objects, err = g.Feed(ctx, "", "rev-list", "--objects", "--all", "--missing=allow-any"); err != nil {
+		return err // pack-objects' own walk would stop at a missing tree
+	}
+	_, err = g.Feed(ctx, objects, pack...)
+	return err
 }
 
 func (r *repository) exportIndex(ctx context.Context, g git.Git) error {

@@ -8,7 +8,6 @@ import (
 	"os/exec"
 	"path/filepath"
 	"strings"
-	"time"
 
 	"golang.org/x/sys/unix"
 )
@@ -18,27 +17,58 @@ type State int
 
 // The states of a path.
 const (
-	Absent State = iota // there is no such file or link
+	Absent State = iota // there was no such file or link
 	OnDisk              // the folder still has it
 	InHead              // the folder has something else now, so Head is the best record
 )
 
-// StateOf looks at a path under Root. The user may go on working during a run,
-// and a patch made against their newer file would silently undo that work.
+// StateOf compares a path under Root with what the first sandbox was given. The
+// user may go on working during a run, and a patch made against their newer
+// files would silently undo that work.
 func (c *Checkout) StateOf(path string) State {
 	if c.moved[path] {
 		return InHead
 	}
-	info, err := c.lstat(path)
-	if err != nil || !info.Mode().IsRegular() && info.Mode().Type() != fs.ModeSymlink {
-		return Absent
+	var now stamp
+	if info, err := c.lstat(path); err == nil && isFileOrLink(info.Mode()) {
+		now = stampOf(filepath.Join(c.Root, path))
 	}
-	var stat unix.Stat_t
-	if unix.Lstat(filepath.Join(c.Root, path), &stat) != nil || time.Unix(stat.Ctim.Unix()).After(c.opened) {
+	then := now
+	if c.given != nil {
+		then = c.given[path]
+	}
+	switch then {
+	case stamp{}:
+		return Absent
+	case now:
+		return OnDisk
+	default:
 		return InHead
 	}
-	return OnDisk
 }
+
+// AsItIsNow returns a view of the checkout for which the run begins now.
+func (c *Checkout) AsItIsNow() *Checkout {
+	now := *c
+	now.given, now.moved = nil, nil
+	return &now
+}
+
+// stamp differs after any write to a file. It is zero if there is no file.
+type stamp struct {
+	inode         uint64
+	size, changed int64
+}
+
+func stampOf(file string) stamp {
+	var stat unix.Stat_t
+	if unix.Lstat(file, &stat) != nil {
+		return stamp{}
+	}
+	return stamp{stat.Ino, stat.Size, stat.Ctim.Nano()}
+}
+
+func isFileOrLink(mode fs.FileMode) bool { return mode.IsRegular() || mode.Type() == fs.ModeSymlink }
 
 // Uncommitted lists what `git status` shows. It runs git as the user would,
 // because their own filters and ignore files decide what counts as clean.

@@ -14,6 +14,7 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+	"syscall"
 	"time"
 )
 
@@ -111,6 +112,8 @@ func (g Git) Stream(ctx context.Context, stdin io.Reader, stdout io.Writer, args
 	cmd := exec.CommandContext(ctx, "git", args...)
 	cmd.Dir, cmd.Env = g.dir, g.environment()
 	cmd.Stdin, cmd.Stdout, cmd.Stderr = stdin, stdout, &stderr
+	// Ctrl-C goes to the whole process group, and must not kill a git that is saving or applying the work.
+	cmd.SysProcAttr = &syscall.SysProcAttr{Setpgid: true}
 	cmd.WaitDelay = time.Second // a killed git's transport helper may hold the pipes
 	err := cmd.Run()
 	exit, exited := errors.AsType[*exec.ExitError](err)
@@ -145,7 +148,7 @@ func (g Git) environment() []string {
 	}
 	config := append([]option{
 		{"core.hooksPath", os.DevNull}, {"core.fsmonitor", "false"}, {"core.safecrlf", "false"},
-		{"gc.auto", "0"}, {"maintenance.auto", "false"},
+		{"core.quotePath", "false"}, {"gc.auto", "0"}, {"maintenance.auto", "false"},
 	}, g.config...)
 	if bundle := os.Getenv("SSL_CERT_FILE"); bundle != "" {
 		config = append(config, option{"http.sslCAInfo", bundle})

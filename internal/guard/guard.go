@@ -5,7 +5,6 @@ package guard
 import (
 	"context"
 	"fmt"
-	"io"
 	"strings"
 
 	"github.com/docker/go-units"
@@ -37,21 +36,15 @@ func For(s settings.Settings, secrets *redact.Redactor) Policy {
 
 // Check returns nil, or a failure that names each file and the setting it breaks.
 func (p Policy) Check(ctx context.Context, set *changes.Set) error {
+	leaks, err := p.leaks(ctx, set)
+	if err != nil {
+		return err
+	}
 	reasons, err := p.Reasons(set)
 	if err != nil {
 		return err
 	}
-	err = set.Contents(ctx, func(f changes.File, content io.Reader) error {
-		found, err := p.Secrets.Scan(content)
-		if found || p.Secrets.Contains([]byte(f.Path)) {
-			// First, as it is the one that somebody must act on.
-			reasons = append([]string{fmt.Sprintf("%q holds one of this run's secrets, which no setting allows; replace that secret", f.Path)}, reasons...)
-		}
-		return err
-	})
-	if err != nil {
-		return fmt.Errorf("searching the change for secrets: %w", err)
-	}
+	reasons = append(leaks, reasons...) // first, as somebody must act on them
 	if len(reasons) == 0 {
 		return nil
 	}
@@ -59,6 +52,19 @@ func (p Policy) Check(ctx context.Context, set *changes.Set) error {
 		reasons = append(reasons[:shown], fmt.Sprintf("and %d more", len(reasons)-shown))
 	}
 	return contract.Failf(contract.CauseGuard, "the change was refused:\n- %s", strings.Join(reasons, "\n- "))
+}
+
+func (p Policy) leaks(ctx context.Context, set *changes.Set) (reasons []string, err error) {
+	files, err := set.Holding(ctx, p.Secrets)
+	for _, f := range files {
+		reasons = append(reasons, fmt.Sprintf("%q holds one of this run's secrets, which no setting allows; replace that secret", f.Path))
+	}
+	for _, f := range set.Files {
+		if f.Status != changes.Deleted && p.Secrets.Contains([]byte(f.Path)) {
+			reasons = append(reasons, fmt.Sprintf("%q is named after one of this run's secrets, which no setting allows; replace that secret", p.Secrets.String(f.Path)))
+		}
+	}
+	return reasons, err
 }
 
 // Reasons lists what is wrong with a set's names and sizes. It does no I/O.

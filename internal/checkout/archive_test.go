@@ -1,0 +1,58 @@
+package checkout
+
+import (
+	"archive/tar"
+	"bytes"
+	"os"
+	"os/exec"
+	"slices"
+	"strings"
+	"testing"
+)
+
+func TestFilter(t *testing.T) {
+	t.Parallel()
+	dir := t.TempDir()
+	cmd := exec.Command("sh", "-ec", `git init -q; mkdir build; printf 'build/\n*.log\n' > .gitignore
+		touch a.go .env build/out build/tracked x.log untracked; git add -f .gitignore a.go build/tracked
+		git -c user.name=Test -c user.email=test@example.com commit -qm start`)
+	cmd.Dir, cmd.Env = dir, []string{"PATH=" + os.Getenv("PATH"), "GIT_CONFIG_NOSYSTEM=1"}
+	if out, err := cmd.CombinedOutput(); err != nil {
+		t.Fatalf("%v\n%s", err, out)
+	}
+	for name, c := range map[string]struct {
+		filter       Filter
+		in, withheld string
+	}{
+		"by default":          {Filter{}, ".gitignore a.go build/out build/tracked untracked x.log", ".env"},
+		"from another system": {Filter{Ignored: true}, ".gitignore a.go build/tracked untracked", ".env"},
+		"exclude":             {Filter{Exclude: []string{"build/", "!.env"}}, ".env .gitignore a.go untracked x.log", "build/out build/tracked"},
+	} {
+		t.Run(name, func(t *testing.T) {
+			t.Parallel()
+			in, withheld := archived(t, dir, c.filter)
+			if !slices.Equal(in, strings.Fields(c.in)) || !slices.Equal(withheld, strings.Fields(c.withheld)) {
+				t.Errorf("%q go in and %q are withheld, want %q and %q", in, withheld, c.in, c.withheld)
+			}
+		})
+	}
+}
+
+func archived(t *testing.T, dir string, filter Filter) (files, withheld []string) {
+	t.Helper()
+	c, err := Open(t.Context(), dir, t.TempDir())
+	if err != nil {
+		t.Fatal(err)
+	}
+	var archive bytes.Buffer
+	if withheld, err = c.Archive(t.Context(), tar.NewWriter(&archive), filter); err != nil {
+		t.Fatal(err)
+	}
+	tr := tar.NewReader(&archive)
+	for h, err := tr.Next(); err == nil; h, err = tr.Next() {
+		if h.Typeflag == tar.TypeReg && !strings.HasPrefix(h.Name, ".git/") {
+			files = append(files, h.Name)
+		}
+	}
+	return files, withheld
+}
