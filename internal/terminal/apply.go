@@ -72,15 +72,17 @@ func (s screen) apply(ctx context.Context, c *checkout.Checkout, which string, f
 	} else if err != nil {
 		return err
 	}
-	// Even with no rules, no path may leave the folder or touch .git.
-	var policy guard.Policy
-	if passed := result != nil && result.Status == contract.StatusSuccess; !passed && !force {
-		if policy, err = folderPolicy(c); err != nil {
-			return err
-		}
+	if set.Empty() {
+		return fmt.Errorf("%s would change nothing: it is applied already", patch)
 	}
-	if err := policy.Check(ctx, set); err != nil {
-		return fmt.Errorf("%w\nNothing was changed. To set the repository's own rules aside, add --force", err)
+	// No flag lets a path leave the folder or touch .git.
+	if err := (guard.Policy{}).Check(ctx, set); err != nil {
+		return fmt.Errorf("%w\nNothing was changed", err)
+	}
+	if passed := result != nil && result.Status == contract.StatusSuccess; !passed && !force {
+		if err := checkFolderRules(ctx, c, set); err != nil {
+			return fmt.Errorf("%w\nNothing was changed. To set the repository's own rules aside, add --force", err)
+		}
 	}
 	if err := set.Apply(ctx, c); err != nil {
 		return err
@@ -109,9 +111,12 @@ func findPatch(root, which string) (string, *contract.Result, error) {
 	return filepath.Join(runs.dir(which), pipeline.PatchName), &result, err
 }
 
-func folderPolicy(c *checkout.Checkout) (guard.Policy, error) {
+func checkFolderRules(ctx context.Context, c *checkout.Checkout, set *changes.Set) error {
 	s, err := folderSettings(c)
-	return guard.For(s, redact.New(settings.FromEnvironment(os.Getenv).Secrets()...)), err
+	if err != nil {
+		return err
+	}
+	return guard.For(s, redact.New(settings.FromEnvironment(os.Getenv).Secrets()...)).Check(ctx, set)
 }
 
 // folderSettings are those of a run in this folder with the given flags.

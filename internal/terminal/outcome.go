@@ -52,10 +52,15 @@ func (s screen) ending(o pipeline.Outcome) {
 		return
 	}
 	s.err.say(dim, "Patch:  %s", o.Result.PatchFile)
+	command := "glovebox apply"
 	if o.Result.Cause == contract.CauseGuard {
-		s.err.say(bold, "If you have read the change and want it all the same: glovebox apply --force")
+		command += " --force"
+		s.err.say(bold, "Read the change first: it was refused.")
+	}
+	if here, _ := workingDir(); strings.HasPrefix(here+"/", o.Root+"/") {
+		s.err.say(bold, "To make these changes in your folder: %s", command)
 	} else {
-		s.err.say(bold, "To make these changes in your folder: glovebox apply")
+		s.err.say(bold, "To make these changes in %s, run `%s` there.", o.Root, command)
 	}
 }
 
@@ -72,7 +77,7 @@ func (s screen) files(set *changes.Set) {
 	const most = 50
 	s.err.say(bold, "\n%s", report.Totals(set))
 	for _, f := range set.Files[:min(len(set.Files), most)] {
-		s.err.say(plain, "  %s (%s, %s)", strings.ReplaceAll(strings.Join(f.Paths(), " → "), "\n", `\n`), report.Kind(f), report.Lines(f))
+		s.err.say(plain, "  %s (%s, %s)", oneLine(strings.Join(f.Paths(), " → ")), report.Kind(f), report.Lines(f))
 	}
 	if len(set.Files) > most {
 		s.err.say(plain, "  and %d more", len(set.Files)-most)

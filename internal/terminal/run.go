@@ -25,7 +25,7 @@ import (
 // grace is long, because a person can always press Ctrl-C again.
 const grace = 2 * time.Minute
 
-func runCommand(s screen) *cobra.Command {
+func runCommand(s screen, commandLine []string) *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "run [flags] [PROMPT]",
 		Short: "Run an agent on a copy of this folder, and show what it changed",
@@ -49,13 +49,16 @@ Exit codes: 0 success, 1 failure, 2 the model refused the key or the request, 3 
 	})
 	// A wrong flag ends like any other run, with a result for whatever script is waiting for one.
 	cmd.SetFlagErrorFunc(func(cmd *cobra.Command, wrong error) error {
+		// Parsing stopped at the wrong flag, and --result-file may come after it.
+		cmd.Flags().ParseErrorsAllowlist.UnknownFlags = true
+		_ = cmd.Flags().Parse(commandLine)
 		given, _ := flags()
 		return s.run(cmd.Context(), given, explainFlag(wrong))
 	})
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
 		given, invalid := flags()
 		if invalid == nil && len(args) > 0 {
-			given, invalid = withPrompt(given, args)
+			given, invalid = withPrompt(cmd.Context(), given, args)
 		}
 		return s.run(cmd.Context(), given, invalid)
 	}
@@ -75,19 +78,33 @@ func explainFlag(err error) error {
 	return fmt.Errorf("%w: see `glovebox run --help`", err)
 }
 
-func withPrompt(given settings.Layer, args []string) (settings.Layer, error) {
+func withPrompt(ctx context.Context, given settings.Layer, args []string) (settings.Layer, error) {
 	if given.Get("prompt") != "" {
 		return given, fmt.Errorf("there is both a --prompt and the argument %q: give one, in quotes", args[0])
 	}
 	prompt := strings.Join(args, " ")
 	if prompt == "-" {
-		text, err := io.ReadAll(io.LimitReader(os.Stdin, brief.MaxDocument+1))
+		text, err := readStdin(ctx)
 		if err != nil {
 			return given, fmt.Errorf("reading the prompt: %w", err)
+		}
+		if len(text) > brief.MaxDocument {
+			return given, fmt.Errorf("the prompt is over %d MiB: put long material in a file of this folder, and name that", brief.MaxDocument>>20)
 		}
 		prompt = string(text)
 	}
 	return given.With("prompt", prompt)
+}
+
+// readStdin gives up when ctx ends, though a read of a terminal cannot be interrupted.
+func readStdin(ctx context.Context) ([]byte, error) {
+	pr, pw := io.Pipe()
+	go func() {
+		_, err := io.Copy(pw, io.LimitReader(os.Stdin, brief.MaxDocument+1))
+		pw.CloseWithError(err)
+	}()
+	defer context.AfterFunc(ctx, func() { pw.CloseWithError(errors.New("interrupted")) })()
+	return io.ReadAll(pr)
 }
 
 func (s screen) run(ctx context.Context, given settings.Layer, invalid error) error {

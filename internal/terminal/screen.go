@@ -13,8 +13,11 @@ import (
 	"github.com/glovebox/glovebox/internal/redact"
 )
 
-// maxDiffLines is how much of a diff is shown; the patch file has all of it.
-const maxDiffLines = 2000
+// How much of a diff is shown; the patch file has all of it.
+const (
+	maxDiffLines = 2000
+	maxDiffWidth = 2000
+)
 
 type style string
 
@@ -66,12 +69,16 @@ func (s screen) failure(message string) { s.err.say(red, "%s", message) }
 func (s screen) diff(patch io.Reader) error {
 	var inHunk, inBinary bool
 	r := bufio.NewReader(patch)
-	for shown := 0; shown < maxDiffLines; {
+	for shown := 0; ; {
 		line, err := r.ReadString('\n')
 		if err == io.EOF {
 			return nil
 		} else if err != nil {
 			return err
+		}
+		if shown == maxDiffLines {
+			s.out.say(dim, "(cut at %d lines; the patch file has the rest)", maxDiffLines)
+			return nil
 		}
 		st := plain
 		switch {
@@ -90,9 +97,16 @@ func (s screen) diff(patch io.Reader) error {
 		case line[0] == '-':
 			st = red
 		}
-		s.out.say(st, "%.2000s", strings.TrimRight(line, "\r\n"))
+		s.out.say(st, "%s", oneLine(strings.TrimSuffix(strings.TrimSuffix(line, "\n"), "\r")))
 		shown++
 	}
-	s.out.say(dim, "(cut at %d lines; the patch file has the rest)", maxDiffLines)
-	return nil
+}
+
+// oneLine spells out what say would drop or break the line at: whoever reads a
+// change must see all that is in it, and no line that is not.
+func oneLine(text string) string {
+	if start := fmt.Sprintf("%.*s", maxDiffWidth, text); len(start) < len(text) {
+		text = start + " (cut; the patch file has the rest)"
+	}
+	return strings.NewReplacer("\x1b", `\x1b`, "\r", `\r`, "\n", `\n`, "\u200b", `\u200b`).Replace(text)
 }
