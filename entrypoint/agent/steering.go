@@ -4,7 +4,6 @@ import (
 	"fmt"
 	"io/fs"
 	"path"
-	"slices"
 	"strings"
 
 	"github.com/glovebox/glovebox/internal/contract"
@@ -29,7 +28,7 @@ type Steering struct {
 func ReadSteering(repository fs.FS, dir string, info Info) (Steering, error) {
 	r := &steeringReader{repository: repository, seen: map[string]bool{}}
 	folder := "."
-	for _, part := range slices.Compact(append([]string{"."}, strings.Split(path.Clean(dir), "/")...)) {
+	for _, part := range strings.Split("./"+path.Clean(dir), "/") {
 		folder = path.Join(folder, part)
 		for _, name := range info.InstructionFiles {
 			if r.instructions(path.Join(folder, name)) {
@@ -40,12 +39,13 @@ func ReadSteering(repository fs.FS, dir string, info Info) (Steering, error) {
 	for _, folder := range info.ExtensionDirs {
 		r.extensions(folder, maxFolderDepth)
 	}
-	return r.Steering, r.err
+	return Steering{r.text.String(), r.files}, r.err
 }
 
 type steeringReader struct {
-	Steering
 	repository fs.FS
+	text       strings.Builder
+	files      []contract.File
 	seen       map[string]bool
 	size       int64
 	err        error // the first, after which nothing more is read
@@ -53,13 +53,16 @@ type steeringReader struct {
 
 // instructions adds a file, and those that its "@path" lines import, and reports whether it exists.
 func (r *steeringReader) instructions(name string) bool {
+	if r.seen[name] {
+		return true
+	}
 	file, found := r.file(name)
-	if !found || r.seen[name] {
-		return found
+	if !found {
+		return false
 	}
 	r.seen[name] = true
 	text := strings.TrimPrefix(string(file.Content), byteOrderMark)
-	r.Instructions += fmt.Sprintf("<instructions file=%q>\n%s\n</instructions>\n\n", name, strings.TrimSpace(text))
+	fmt.Fprintf(&r.text, "<instructions file=%q>\n%s\n</instructions>\n\n", name, strings.TrimSpace(text))
 	for word := range strings.FieldsSeq(text) {
 		if imported, ok := strings.CutPrefix(word, "@"); ok && strings.EqualFold(path.Ext(imported), ".md") {
 			r.instructions(path.Join(path.Dir(name), imported))
@@ -71,7 +74,7 @@ func (r *steeringReader) instructions(name string) bool {
 // extensions adds the file of that name, or those up to depth folders below it.
 func (r *steeringReader) extensions(name string, depth int) {
 	if file, found := r.file(name); found {
-		r.Extensions = append(r.Extensions, file)
+		r.files = append(r.files, file)
 		return
 	}
 	if depth == 0 || r.err != nil {
