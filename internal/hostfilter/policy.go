@@ -15,6 +15,8 @@ const (
 
 // Policy says where a sandbox may connect. The zero value refuses everything.
 type Policy struct {
+	// Off refuses everything, with a reason that says no list would be heeded.
+	Off bool
 	// AllowAll puts every host and port on the list. Private addresses stay refused.
 	AllowAll bool
 	// Allow is the list.
@@ -34,6 +36,9 @@ type Verdict struct {
 // CheckHost says whether d is on the list. Ask before looking its name up,
 // since a DNS query carries data out as well as a connection does.
 func (p Policy) CheckHost(d Destination) Verdict {
+	if p.Off {
+		return Verdict{Reason: "network is none, so first set that to allowlist", Setting: AllowHosts}
+	}
 	if addr, ok := d.Addr(); ok {
 		// Only allow-private would help here, so point to it and not to the list.
 		if verdict := p.CheckAddr(d, addr); !verdict.Allow {

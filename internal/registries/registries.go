@@ -25,11 +25,11 @@ func ecosystems() []ecosystem {
 		{"npm", []string{"package.json"}, `npm config get registry`, hostsIn},
 		{"go", []string{"go.mod", "go.work"}, `go env GOPROXY GOSUMDB`, hostsIn},
 		{"pip", []string{"pyproject.toml", "requirements.txt", "setup.py", "Pipfile"},
-			`python3 -m pip config get global.index-url || true
-			python3 -m pip config get global.extra-index-url || true
-			echo "$PIP_INDEX_URL $PIP_EXTRA_INDEX_URL $UV_DEFAULT_INDEX $UV_INDEX_URL"`, pipHosts},
+			`printenv PIP_INDEX_URL || python3 -m pip config get global.index-url || echo ` + pypi + `
+			printenv PIP_EXTRA_INDEX_URL || python3 -m pip config get global.extra-index-url || true
+			echo "$UV_DEFAULT_INDEX $UV_INDEX_URL $UV_EXTRA_INDEX_URL"`, pipHosts},
 		{"cargo", []string{"Cargo.toml"},
-			`sed -nE 's/^ *(registry|index) *= *//p' /.cargo/config.toml || true
+			`sed -nE 's/^ *(registry|index) *= *//p' "$CARGO_HOME/config.toml" || true
 			env | sed -n 's/^CARGO_REGISTRIES_.*_INDEX=//p'`, cargoHosts},
 		{"maven", []string{"pom.xml", "build.gradle", "build.gradle.kts", "settings.gradle", "settings.gradle.kts"},
 			`cat "${MAVEN_HOME:-/usr/share/maven}/conf/settings.xml"`, mavenHosts},
@@ -95,10 +95,12 @@ func hostsIn(text string) []string {
 
 // These tools cannot print their built-in registry.
 
+const pypi = "pypi.org"
+
 func pipHosts(output string) []string {
 	hosts := hostsIn(output)
-	if len(hosts) == 0 || slices.Contains(hosts, "pypi.org") {
-		hosts = append(hosts, "pypi.org", "files.pythonhosted.org")
+	if slices.Contains(hosts, pypi) {
+		hosts = append(hosts, "files.pythonhosted.org")
 	}
 	return hosts
 }

@@ -1,6 +1,7 @@
 package run
 
 import (
+	"cmp"
 	"context"
 	"net"
 	"net/http"
@@ -29,7 +30,7 @@ func (r *Runner) openEgress(ctx context.Context) (err error) {
 	var policy hostfilter.Policy
 	switch r.Settings.Network {
 	case settings.NetworkNone:
-		// The proxy still answers, so that the report can say what was tried.
+		policy.Off = true // the proxy still answers, so that the report can say what was tried
 	case settings.NetworkFull:
 		policy.AllowAll = true
 		policy.Private, err = parseRules(r.Settings.AllowPrivate)
@@ -78,7 +79,11 @@ func (r *Runner) registries(ctx context.Context, spec sandbox.Spec, ecosystems [
 			}
 		}
 		exit, err := box.Script(ctx, contract.HomeDir, script, func(contract.Event) {})
-		return exit.Message, err
+		if err == nil && exit.OutOfMemory {
+			err = r.outOfMemory("the search for package registries")
+		}
+		// A tool that was cut short has not answered, and its silence must not be cached.
+		return exit.Message, cmp.Or(err, context.Cause(ctx))
 	})
 }
 
