@@ -1,6 +1,7 @@
 package run
 
 import (
+	"cmp"
 	"context"
 	"os"
 
@@ -27,8 +28,9 @@ func (r *Runner) ensureAgent(ctx context.Context, box *sandbox.Sandbox, release 
 	// repository chooses takes part: not its image, its `env` or its hosts.
 	spec := r.spec(r.plain)
 	spec.Memory, spec.CPUs = installMemory, 0
-	if registry := os.Getenv("NPM_CONFIG_REGISTRY"); registry != "" {
-		spec.Env = []string{"NPM_CONFIG_REGISTRY=" + registry}
+	spec.Env = []string{"NO_PROXY=", "no_proxy="} // a mirror on localhost is this machine's, not the sandbox's
+	if registry := cmp.Or(os.Getenv("NPM_CONFIG_REGISTRY"), os.Getenv("npm_config_registry")); registry != "" {
+		spec.Env = append(spec.Env, "NPM_CONFIG_REGISTRY="+registry)
 	}
 	hosts, err := r.registries(ctx, spec, []string{"npm"})
 	if err != nil {
@@ -53,8 +55,8 @@ func (r *Runner) ensureAgent(ctx context.Context, box *sandbox.Sandbox, release 
 	case ctx.Err() != nil:
 		return context.Cause(ctx)
 	case err == nil && exit.Code != 0:
-		return contract.Failf(contract.CauseSetup, "installing %s %s: %s; check `agent-version`, or set NPM_CONFIG_REGISTRY to a mirror that this machine reaches",
-			release.Name, release.Version, exit.Error)
+		return contract.Failf(contract.CauseSetup, "the agent could not be installed: check `agent-version`, "+
+			"or set NPM_CONFIG_REGISTRY to a mirror that this machine reaches. It ended while %s", exit.Error)
 	}
 	return err
 }
