@@ -1,6 +1,7 @@
 package image
 
 import (
+	"bytes"
 	"cmp"
 	"context"
 	"io/fs"
@@ -75,6 +76,7 @@ func (t toolchain) version(repo fs.FS, dirs []string) string {
 	for _, dir := range dirs {
 		for _, source := range t.versions {
 			content, _ := fs.ReadFile(repo, path.Join(dir, source.file)) // most are absent
+			content = bytes.TrimPrefix(content, []byte("\uFEFF"))
 			if match := regexp.MustCompile(source.pattern).FindSubmatch(content); match != nil {
 				return string(match[1])
 			}

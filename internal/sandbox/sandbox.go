@@ -9,6 +9,7 @@ import (
 	"io"
 	"maps"
 	"slices"
+	"strings"
 	"sync"
 	"time"
 
@@ -70,7 +71,10 @@ func (s *Sandbox) start(ctx context.Context, spec Spec) error {
 		}
 		return nil
 	})
-	if err := s.engine.ContainerStart(ctx, s.id, container.StartOptions{}); err != nil {
+	switch err := s.engine.ContainerStart(ctx, s.id, container.StartOptions{}); {
+	case err != nil && strings.Contains(err.Error(), contract.Entrypoint):
+		return contract.Failf(contract.CauseEngine, "the image has no %s to run: `runner-image` takes one of Glovebox's own, and `image` any other (%w)", contract.Entrypoint, err)
+	case err != nil:
 		return contract.Failf(contract.CauseEngine, "starting the sandbox: %w", err)
 	}
 	forwards := slices.DeleteFunc(slices.Sorted(maps.Keys(spec.Routes)), func(port int) bool {

@@ -21,12 +21,14 @@ const (
 
 // Sweep removes sandboxes that were never started because their run was killed
 // at that moment. One that did start removes itself.
-func Sweep(ctx context.Context, e *engine.Engine) error {
+func Sweep(ctx context.Context, e *engine.Engine) error { return sweep(ctx, e, RunLabel) }
+
+func sweep(ctx context.Context, e *engine.Engine, label string) error {
 	now, err := time.Parse(time.RFC3339Nano, e.Info.SystemTime) // the engine's clock may not be ours
 	if err != nil {
 		return fmt.Errorf("reading the engine's clock: %w", err)
 	}
-	stopped := filters.NewArgs(filters.Arg("label", RunLabel), filters.Arg("status", "created"), filters.Arg("status", "exited"), filters.Arg("status", "dead"))
+	stopped := filters.NewArgs(filters.Arg("label", label), filters.Arg("status", "created"), filters.Arg("status", "exited"), filters.Arg("status", "dead"))
 	return removeAll(ctx, e, stopped, func(c container.Summary) bool { return now.Sub(time.Unix(c.Created, 0)) > startAllowance })
 }
 

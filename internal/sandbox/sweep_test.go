@@ -1,0 +1,60 @@
+package sandbox
+
+import (
+	"context"
+	"crypto/rand"
+	"testing"
+	"time"
+
+	"github.com/containerd/errdefs"
+	"github.com/docker/docker/api/types/container"
+
+	"github.com/glovebox/glovebox/internal/engine"
+)
+
+func must(t *testing.T, err error) {
+	t.Helper()
+	if err != nil {
+		t.Fatal(err)
+	}
+}
+
+// The sweep is held to this test's own run, since its clock is put forward and other runs share the engine.
+func TestSweepTakesOnlyWhatNeverStartedLongAgo(t *testing.T) {
+	if testing.Short() {
+		t.Skip("needs Docker")
+	}
+	t.Parallel()
+	ctx := t.Context()
+	e, err := engine.Connect(ctx)
+	must(t, err)
+	defer e.Close()
+	spec := Spec{Image: "glovebox-runner:dev", Run: rand.Text(), Lifetime: time.Hour, Memory: 1 << 30}
+	defer func() { must(t, RemoveRun(context.WithoutCancel(ctx), e, spec.Run)) }()
+	running, err := Start(ctx, e, spec)
+	must(t, err)
+	defer running.Close()
+	orphan, err := e.ContainerCreate(ctx, spec.config(), spec.hostConfig(e.Info), nil, nil, "")
+	must(t, err)
+
+	must(t, sweep(ctx, e, RunLabel+"="+spec.Run))
+	young, err := e.ContainerInspect(ctx, orphan.ID)
+	must(t, err)
+
+	e.Info.SystemTime = time.Now().Add(time.Hour).Format(time.RFC3339Nano)
+	must(t, sweep(ctx, e, RunLabel+"="+spec.Run))
+	wantGone(t, e, young)
+	must(t, running.Baseline(ctx))
+}
+
+func wantGone(t *testing.T, e *engine.Engine, c container.InspectResponse) {
+	t.Helper()
+	if _, err := e.ContainerInspect(t.Context(), c.ID); !errdefs.IsNotFound(err) {
+		t.Errorf("the container is still there: %v", err)
+	}
+	for _, m := range c.Mounts {
+		if _, err := e.VolumeInspect(t.Context(), m.Name); errdefs.IsNotFound(err) == (m.Name == AgentsVolume) {
+			t.Errorf("the volume of %s: %v; only the agents' should remain", m.Destination, err)
+		}
+	}
+}
