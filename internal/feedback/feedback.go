@@ -21,7 +21,7 @@ const Interval = 10 * time.Second
 // Comment is safe for concurrent use. A nil *Comment does nothing.
 type Comment struct {
 	api    *github.Client
-	thread int
+	thread event.Thread
 	root   int64 // of the review thread that it is in, if any
 	posted github.Comment
 
@@ -34,19 +34,34 @@ type Comment struct {
 	stopped chan struct{}
 }
 
-// Post adds the comment, beside the command if that is on a line of the diff.
-// The caller must Finish it.
-func Post(ctx context.Context, api *github.Client, e event.Event, m marker.Marker, text string) (*Comment, error) {
+// Post adds the comment, beside the command if that is on a line of the diff;
+// with again, it takes over the one of an earlier attempt at the same run. The
+// caller must Finish or Leave it, even after an error: Finish then tries anew.
+func Post(ctx context.Context, api *github.Client, e event.Event, m marker.Marker, text string, again bool) (*Comment, error) {
 	m.Working = true
-	c := &Comment{api: api, thread: e.Thread.Number, root: e.Source.ReplyTo, marker: m, text: text,
+	c := &Comment{api: api, thread: *e.Thread, root: e.Source.ReplyTo, marker: m, text: text,
 		changed: make(chan struct{}, 1), stopped: make(chan struct{})}
-	var err error
-	if c.posted, err = api.Comment(ctx, c.thread, c.root, c.body()); err != nil {
-		return nil, err
+	err := c.post(ctx, again)
+	if ctx, c.stop = context.WithCancel(ctx); err != nil {
+		c.stop()
 	}
-	ctx, c.stop = context.WithCancel(ctx)
 	go c.keepCurrent(ctx)
-	return c, nil
+	return c, err
+}
+
+func (c *Comment) post(ctx context.Context, lookFirst bool) (err error) {
+	if lookFirst {
+		record, found, err := find(ctx, c.api, c.thread, c.marker.Run)
+		if err != nil {
+			return err
+		}
+		if found {
+			c.posted = record.Comment
+			return c.api.EditComment(ctx, c.posted, c.body())
+		}
+	}
+	c.posted, err = c.api.Comment(ctx, c.thread.Number, c.root, c.body())
+	return err
 }
 
 // Author is the account that we act as, or empty without a comment.
@@ -98,17 +113,27 @@ func (c *Comment) keepCurrent(ctx context.Context) {
 	}
 }
 
-// Finish puts the outcome in the comment, or in a new one if somebody has deleted it.
+// Leave stops editing the comment, and leaves it for another attempt to finish.
+func (c *Comment) Leave() {
+	if c != nil {
+		c.stop()
+		<-c.stopped
+	}
+}
+
+// Finish puts the outcome in the comment, or in a new one if there is none.
 func (c *Comment) Finish(ctx context.Context, text string) error {
 	if c == nil {
 		return nil
 	}
-	c.stop()
-	<-c.stopped
+	c.Leave()
 	c.change(func() { c.marker.Working, c.text = false, text })
+	if c.posted.ID == 0 {
+		return c.post(ctx, true)
+	}
 	err := c.api.EditComment(ctx, c.posted, c.body())
-	if errors.Is(err, github.ErrNotFound) {
-		_, err = c.api.Comment(ctx, c.thread, c.root, c.body())
+	if errors.Is(err, github.ErrNotFound) { // somebody deleted it
+		return c.post(ctx, false)
 	}
 	return err
 }

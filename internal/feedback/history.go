@@ -20,16 +20,16 @@ type Record struct {
 
 // Earlier lists the comments of this account's other runs on the thread,
 // newest first. Anybody can write a marker, so no other author's counts.
-func (c *Comment) Earlier(ctx context.Context, isPull bool) ([]Record, error) {
-	records, err := list(ctx, c.api, c.thread, isPull)
+func (c *Comment) Earlier(ctx context.Context) ([]Record, error) {
+	records, err := list(ctx, c.api, c.thread)
 	return slices.DeleteFunc(records, func(r Record) bool { return r.Comment.Author != c.Author() || r.Comment.ID == c.posted.ID }), err
 }
 
-func list(ctx context.Context, api *github.Client, thread int, isPull bool) ([]Record, error) {
-	comments, err := api.Comments(ctx, thread)
-	if err == nil && isPull {
+func list(ctx context.Context, api *github.Client, thread event.Thread) ([]Record, error) {
+	comments, err := api.Comments(ctx, thread.Number)
+	if err == nil && thread.IsPull {
 		var inline []github.Comment
-		inline, err = api.ReviewComments(ctx, thread)
+		inline, err = api.ReviewComments(ctx, thread.Number)
 		comments = append(comments, inline...)
 	}
 	var records []Record
@@ -42,19 +42,25 @@ func list(ctx context.Context, api *github.Client, thread int, isPull bool) ([]R
 	return records, err
 }
 
-// Abandon ends the comment of a run that was killed before it could.
-func Abandon(ctx context.Context, api *github.Client, thread event.Thread, run, text string) error {
-	records, err := list(ctx, api, thread.Number, thread.IsPull)
-	// The oldest: until that one was posted, nobody else knew the run's ID.
+// find returns a run's comment. The oldest is ours: until that was posted, nobody else knew the run's ID.
+func find(ctx context.Context, api *github.Client, thread event.Thread, run string) (Record, bool, error) {
+	records, err := list(ctx, api, thread)
 	for _, r := range slices.Backward(records) {
-		if r.Run == run && r.Working {
-			r.Working = false
-			return api.EditComment(ctx, r.Comment, r.String()+"\n"+text)
-		} else if r.Run == run {
-			break
+		if r.Run == run {
+			return r, true, nil
 		}
 	}
-	return err
+	return Record{}, false, err
+}
+
+// Abandon ends the comment of a run that could not, if it has one.
+func Abandon(ctx context.Context, api *github.Client, thread event.Thread, run, text string) error {
+	r, found, err := find(ctx, api, thread, run)
+	if !found || !r.Working {
+		return err
+	}
+	r.Working = false
+	return api.EditComment(ctx, r.Comment, r.String()+"\n"+text)
 }
 
 // ByLabel stands for a request that was made with the label, and so has no text.
@@ -71,7 +77,7 @@ func Refer(e event.Event) *marker.Ref {
 // Reread returns the words that Refer named, unless they have changed: whoever
 // edited them may not be someone who can give commands.
 func (c *Comment) Reread(ctx context.Context, source marker.Ref) (string, error) {
-	text, err := c.api.SourceText(ctx, c.thread, event.SourceKind(source.Kind), source.ID)
+	text, err := c.api.SourceText(ctx, c.thread.Number, event.SourceKind(source.Kind), source.ID)
 	if errors.Is(err, github.ErrNotFound) || err == nil && digest(text) != source.Digest {
 		return "", errors.New("the last command has been edited or deleted since it ran: write it again")
 	}

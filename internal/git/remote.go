@@ -5,10 +5,15 @@ import (
 	"encoding/base64"
 	"fmt"
 	"os"
+	"regexp"
+	"time"
 )
 
 // TokenUser is the user name that GitHub expects beside a token.
 const TokenUser = "x-access-token"
+
+// passing matches git's words for trouble that may be over in a moment.
+var passing = regexp.MustCompile(`(HTTP|returned error:) (5\d\d|429)|early EOF|Connection reset|unexpected disconnect`)
 
 // Remote is a repository on a server. The token is never written to disk or put in a URL.
 type Remote struct {
@@ -36,8 +41,18 @@ func (g Git) fetch(ctx context.Context, remote Remote, ref string, options ...st
 		g = g.with("http."+remote.URL+".extraHeader", "Authorization: Basic "+basic)
 	}
 	args := append([]string{"fetch", "--quiet", "--no-tags", "--no-recurse-submodules"}, options...)
-	if _, err := g.Run(ctx, append(args, "--", remote.URL, ref)...); err != nil {
-		return "", fmt.Errorf("fetching %s: %w", ref, err)
+	for pause := time.Second; ; pause *= 2 {
+		_, err := g.Run(ctx, append(args, "--", remote.URL, ref)...)
+		if err == nil {
+			break
+		}
+		if pause > 8*time.Second || !passing.MatchString(err.Error()) {
+			return "", fmt.Errorf("fetching %s: %w", ref, err)
+		}
+		select {
+		case <-time.After(pause):
+		case <-ctx.Done():
+		}
 	}
 	return g.Run(ctx, "rev-parse", "--verify", "FETCH_HEAD^{commit}")
 }

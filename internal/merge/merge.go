@@ -35,10 +35,10 @@ type Merge struct {
 	git git.Git
 }
 
-// Start merges a branch of remote into head. If the history is shallow, it
+// Start merges a ref or commit of remote into head. If the history is shallow, it
 // fetches enough to reach ancestor, where the two parted.
-func Start(ctx context.Context, g git.Git, remote git.Remote, head, branch, ancestor string) (*Merge, error) {
-	base, err := g.Fetch(ctx, remote, "refs/heads/"+branch)
+func Start(ctx context.Context, g git.Git, remote git.Remote, head, ref, ancestor string) (*Merge, error) {
+	base, err := g.Fetch(ctx, remote, ref)
 	if err != nil {
 		return nil, err
 	}
@@ -50,7 +50,7 @@ func Start(ctx context.Context, g git.Git, remote git.Remote, head, branch, ance
 		return nil, err
 	}
 	if err := m.merge(ctx); err != nil {
-		return nil, fmt.Errorf("merging %s: %w", branch, err)
+		return nil, fmt.Errorf("merging %s: %w", ref, err)
 	}
 	return m, nil
 }

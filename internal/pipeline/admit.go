@@ -3,11 +3,14 @@ package pipeline
 import (
 	"cmp"
 	"context"
+	"errors"
 	"fmt"
+	"io/fs"
 	"slices"
 	"strings"
 
 	"github.com/glovebox/glovebox/internal/command"
+	"github.com/glovebox/glovebox/internal/contract"
 	"github.com/glovebox/glovebox/internal/github"
 	"github.com/glovebox/glovebox/internal/settings"
 )
@@ -19,30 +22,12 @@ func (s skip) Error() string { return string(s) }
 
 // admit settles what is asked, and whether whoever asks may. Until it has,
 // nothing is written to GitHub and no container starts.
-func (j *job) admit(ctx context.Context) error {
-	var wrong error
-	if j.file, wrong = settings.Load(j.policy); wrong == nil {
-		wrong = j.resolve()
-	}
+func (j *job) admit(ctx context.Context, policy fs.FS) error {
 	if j.Trigger == nil {
-		return wrong
+		return j.loadSettings(ctx, policy)
 	}
-	if wrong != nil {
-		// Broken settings must not fail the job for every comment, nor answer strangers.
-		j.settings = j.bareSettings()
-	}
-	decision, err := command.For(j.Trigger.Event, j.settings, j.file.Tasks())
-	if decision.Skip != "" {
-		return skip(decision.Skip)
-	}
-	j.asked, j.command = decision.Asked, decision.Command
-	if wrong = cmp.Or(wrong, err); wrong == nil {
-		wrong = j.adopt(j.command)
-	}
-	if err := j.authorise(ctx); err != nil {
-		return err
-	}
-	if err := j.skipPowerless(); err != nil {
+	wrong, err := j.decide(ctx, policy)
+	if err != nil {
 		return err
 	}
 	j.greet(ctx)
@@ -50,6 +35,33 @@ func (j *job) admit(ctx context.Context) error {
 		return wrong
 	}
 	return j.builtIn(ctx)
+}
+
+// decide returns a skip unless the event calls for a run that its author may
+// start. What is wrong with the settings or the command is kept apart, since
+// it must not fail the job for every comment, nor be told to strangers.
+func (j *job) decide(ctx context.Context, policy fs.FS) (wrong, err error) {
+	if wrong = j.loadSettings(ctx, policy); wrong != nil {
+		if _, unread := errors.AsType[*fs.PathError](wrong); j.Host != nil && (unread || contract.CauseOf(wrong) != contract.CauseSettings) {
+			return nil, wrong // GitHub's fault, perhaps, and not the file's
+		}
+		j.settings = j.bareSettings()
+	}
+	decision, unclear := command.For(j.Trigger.Event, j.settings, j.file.Tasks())
+	switch {
+	case decision.Skip != "":
+		return nil, skip(decision.Skip)
+	case j.Host != nil && !decision.Asked:
+		return nil, skip("nobody gave a command")
+	}
+	j.asked, j.command = decision.Asked, decision.Command
+	if wrong = cmp.Or(wrong, unclear); wrong == nil {
+		wrong = j.adopt(j.command)
+	}
+	if err := j.authorise(ctx); err != nil {
+		return nil, err
+	}
+	return wrong, j.skipPowerless()
 }
 
 // bareSettings are enough to tell whether an event is meant for us.

@@ -18,6 +18,9 @@ import (
 // aim settles where the change will go and which commit the run starts from,
 // and refuses what could never be published before anything is spent on it.
 func (j *job) aim(ctx context.Context) (err error) {
+	if err := cmp.Or(j.limit(ctx), j.findDir()); err != nil {
+		return err
+	}
 	if j.credential, err = run.CredentialFor(j.settings); err != nil {
 		return err
 	}
@@ -41,10 +44,22 @@ func (j *job) aim(ctx context.Context) (err error) {
 			return contract.Failf(contract.CausePublish, "%w", err)
 		}
 	}
-	if j.onPull() {
-		return j.startFromPull(ctx)
+	return j.start(ctx)
+}
+
+// start moves the checkout to the commit that the run is pinned to, if it is.
+func (j *job) start(ctx context.Context) error {
+	if j.pull == nil && j.saved == nil {
+		return nil
 	}
-	return nil
+	origin, err := j.origin(ctx)
+	if err != nil {
+		return err
+	}
+	if j.pull != nil {
+		return j.startFromPull(ctx, origin)
+	}
+	return j.checkout.MoveTo(ctx, origin, j.saved.Start, "")
 }
 
 func pushes(mode settings.Publish) bool {
@@ -65,6 +80,9 @@ func (j *job) checkCommand() error {
 func (j *job) checkWorkspace() error {
 	if j.settings.Filesystem == settings.FilesystemReadWrite {
 		return contract.Failf(contract.CauseSettings, "`filesystem: read-write` is for a terminal; in a workflow, `publish: workspace` changes the checkout")
+	}
+	if j.Host != nil && j.settings.Publish == settings.PublishWorkspace {
+		return contract.Failf(contract.CauseSettings, "`publish: workspace` is for a workflow or a terminal: the bot's checkout goes with the run")
 	}
 	if entries, _ := os.ReadDir(j.checkout.Root); len(entries) == 0 {
 		return contract.Failf(contract.CauseSettings, "the workspace is empty: put a step that uses actions/checkout before this one")
@@ -92,18 +110,30 @@ func (j *job) preparePublisher(ctx context.Context) error {
 	if j.checkout.Head == "" {
 		return fmt.Errorf("`publish: %s` needs a git repository with a commit, and %s is none; set `publish: summary` or `workspace`", mode, j.checkout.Root)
 	}
-	if j.settings.GitHubToken == "" {
+	if j.settings.GitHubToken == "" && j.GitHub.Token == nil {
 		return fmt.Errorf("`publish: %s` needs a token: give `github-token`, or set GITHUB_TOKEN in a terminal", mode)
 	}
 	repo, err := j.repository(ctx)
 	if err != nil {
 		return err
 	}
-	p := &publish.Publisher{Checkout: j.checkout, Remote: j.remote(repo), Author: j.GitHub.Author, Log: j.Log, Sign: j.settings.SignCommits}
-	if p.API, err = github.New(j.GitHub.APIURL, j.settings.GitHubToken, repo); err != nil {
+	p := &publish.Publisher{
+		Checkout: j.checkout, URL: j.GitHub.ServerURL + "/" + repo.String(), Author: j.GitHub.Author, Log: j.Log, Sign: j.settings.SignCommits,
+		Authorise: func(ctx context.Context) (string, error) {
+			if err := j.fence(ctx); err != nil {
+				return "", err
+			}
+			return j.token(ctx, AccessPublish)
+		},
+	}
+	if p.API, err = github.New(j.GitHub.APIURL, "", repo, github.WithTokenSource(p.Token)); err != nil {
 		return err
 	}
-	if p.Target, err = j.target(ctx, p.API); err != nil {
+	if j.saved != nil && j.saved.Aim != nil { // by now the branch and the pull request may be our own
+		p.Aim, j.publisher = *j.saved.Aim, p
+		return nil
+	}
+	if p.Target, err = j.target(); err != nil {
 		return err
 	}
 	if j.Trigger == nil {
@@ -114,10 +144,10 @@ func (j *job) preparePublisher(ctx context.Context) error {
 	if err := p.Prepare(ctx); err != nil {
 		return err
 	}
-	j.publisher = p
-	if j.Trigger == nil {
-		return j.requirePushed(ctx)
+	if j.Trigger == nil && !p.OnRemote { // the user's own commits are theirs to publish
+		return fmt.Errorf("%s has commits that are not on GitHub, and publishing would push them too: push them first", cmp.Or(j.checkout.Branch, "HEAD"))
 	}
+	j.publisher = p
 	return nil
 }
 
@@ -130,7 +160,7 @@ func (j *job) repository(ctx context.Context) (github.Repo, error) {
 	return repo, err
 }
 
-func (j *job) target(ctx context.Context, api *github.Client) (publish.Target, error) {
+func (j *job) target() (publish.Target, error) {
 	s := j.settings
 	t := publish.Target{Branch: s.Branch, Draft: s.Draft, Labels: s.Labels, Reviewers: s.Reviewers}
 	if j.pull != nil {
@@ -145,11 +175,13 @@ func (j *job) target(ctx context.Context, api *github.Client) (publish.Target, e
 		}
 		return t, nil
 	}
-	var err error
-	if t.Base = cmp.Or(s.Base, j.checkout.Branch); t.Base == "" {
-		t.Base, err = api.DefaultBranch(ctx)
+	if t.Base = cmp.Or(s.Base, j.checkout.Branch); t.Base == "" && j.Trigger != nil {
+		t.Base = j.Trigger.DefaultBranch
 	}
-	return t, err
+	if t.Base == "" {
+		return t, errors.New("a pull request needs a branch to go into, and none is checked out: set `base`")
+	}
+	return t, nil
 }
 
 // pullTarget is the pull request's own branch, or a pull request on top of it.
@@ -179,13 +211,4 @@ func (j *job) requireClean(ctx context.Context) error {
 	}
 	return fmt.Errorf("`publish: %s` needs a clean tree, and there are uncommitted changes to %q: commit or stash them, or use `--publish workspace`",
 		j.settings.Publish, paths[:min(len(paths), 5)])
-}
-
-// requirePushed is for a terminal: the user's own commits are theirs to publish.
-func (j *job) requirePushed(ctx context.Context) error {
-	unpushed, err := j.publisher.Unpushed(ctx)
-	if unpushed {
-		return fmt.Errorf("%s has commits that are not on GitHub, and publishing would push them too: push them first", cmp.Or(j.checkout.Branch, "HEAD"))
-	}
-	return err
 }

@@ -13,9 +13,6 @@ import (
 	"github.com/glovebox/glovebox/internal/brief"
 	"github.com/glovebox/glovebox/internal/checkout"
 	"github.com/glovebox/glovebox/internal/contract"
-	"github.com/glovebox/glovebox/internal/git"
-	"github.com/glovebox/glovebox/internal/github"
-	"github.com/glovebox/glovebox/internal/redact"
 	"github.com/glovebox/glovebox/internal/scratch"
 	"github.com/glovebox/glovebox/internal/settings"
 )
@@ -23,13 +20,11 @@ import (
 // checkOut opens the folder, and settles whose word counts: the default
 // branch's on GitHub, and the user's own files in a terminal.
 func (j *job) checkOut(ctx context.Context) (err error) {
-	j.secrets = redact.New(j.Secrets...)
-	for _, layer := range j.Given {
-		j.secrets = j.secrets.With(layer.Secrets()...)
-	}
-	j.Log.Hide(j.secrets)
 	if j.Invalid != nil {
 		return contract.Failf(contract.CauseSettings, "%w", j.Invalid)
+	}
+	if err := j.recall(); err != nil {
+		return err
 	}
 	if j.scratch, err = scratch.New(os.TempDir()); err != nil {
 		return err
@@ -48,9 +43,14 @@ func (j *job) checkOut(ctx context.Context) (err error) {
 	return nil
 }
 
+func (j *job) connect() (err error) {
+	j.api, err = j.talk()
+	return err
+}
+
 func (j *job) trustDefaultBranch(ctx context.Context) (err error) {
 	t := j.Trigger
-	if j.api, err = github.New(j.GitHub.APIURL, j.given("github-token"), t.Repo); err != nil {
+	if err := j.connect(); err != nil {
 		return err
 	}
 	if t.DefaultBranch == "" {
@@ -63,7 +63,11 @@ func (j *job) trustDefaultBranch(ctx context.Context) (err error) {
 	if t.Ref == "refs/heads/"+t.DefaultBranch {
 		knownTip = t.SHA
 	}
-	if j.policy, err = j.checkout.DefaultBranch(ctx, j.remote(t.Repo), t.DefaultBranch, knownTip); err != nil {
+	origin, err := j.origin(ctx)
+	if err != nil {
+		return err
+	}
+	if j.policy, err = j.checkout.DefaultBranch(ctx, origin, t.DefaultBranch, knownTip); err != nil {
 		return err
 	}
 	if j.onPull() || j.checkout.Head != t.SHA {
@@ -72,17 +76,19 @@ func (j *job) trustDefaultBranch(ctx context.Context) (err error) {
 	return nil
 }
 
-func (j *job) remote(repo github.Repo) git.Remote {
-	return git.Remote{URL: j.GitHub.ServerURL + "/" + repo.String(), Token: j.given("github-token")}
-}
-
 // resolve works out the settings, with any further layers over the door's.
 func (j *job) resolve(more ...settings.Layer) error {
 	resolved, err := settings.Resolve(j.file, slices.Concat(j.Given, more)...)
 	if err != nil {
 		return err
 	}
-	j.settings, j.dir = resolved, filepath.ToSlash(j.checkout.Dir)
+	j.settings = resolved
+	return nil
+}
+
+// findDir settles where in the checkout the agent works.
+func (j *job) findDir() error {
+	j.dir = filepath.ToSlash(j.checkout.Dir)
 	if j.settings.Dir == "" || j.given("dir") != "" {
 		return nil
 	}

@@ -37,6 +37,8 @@ type answer string
 
 func (a answer) Error() string { return string(a) }
 
+const nothingRuns = "Nothing is running here."
+
 // greet shows that the run has begun. A run that cannot say so still goes on.
 func (j *job) greet(ctx context.Context) {
 	t := j.Trigger
@@ -56,8 +58,8 @@ func (j *job) greet(ctx context.Context) {
 	}
 	var err error
 	// Cancelled half-way, this could leave a comment that we never learn of.
-	if j.comment, err = feedback.Post(j.saving, j.api, t.Event, m, report.Working(nil, t.LogURL)); err != nil {
-		j.note("No comment could be posted: %v", err)
+	if j.comment, err = feedback.Post(j.saving, j.api, t.Event, m, report.Working(nil, t.LogURL), j.again()); err != nil {
+		j.note("The run could not comment when it began: %v", err)
 	}
 	var steps []string
 	j.Log.WatchSteps(func(step string) {
@@ -75,10 +77,13 @@ func (j *job) builtIn(ctx context.Context) error {
 	if kind != command.Cancel && kind != command.Retry {
 		return nil
 	}
-	if j.comment == nil {
-		return contract.Failf(contract.CauseSettings, "`%s` finds earlier runs by their comments, so the token needs `issues: write` and `pull-requests: write`", kind)
+	if kind == command.Cancel && j.Host != nil {
+		return j.cancelHosted(ctx)
 	}
-	earlier, err := j.comment.Earlier(ctx, j.Trigger.Thread.IsPull)
+	if j.comment.Author() == "" {
+		return contract.Failf(contract.CauseSettings, "`%s` finds earlier runs by their comments, and none could be posted: the token needs `issues: write` and `pull-requests: write`", kind)
+	}
+	earlier, err := j.comment.Earlier(ctx)
 	if err != nil {
 		return err
 	}
@@ -101,9 +106,21 @@ func (j *job) cancel(ctx context.Context, earlier []feedback.Record) error {
 		}
 	}
 	if len(cancelled) == 0 {
-		return answer("Nothing is running here.")
+		return answer(nothingRuns)
 	}
 	return answer("Cancelling " + strings.Join(cancelled, " and ") + ".")
+}
+
+func (j *job) cancelHosted(ctx context.Context) error {
+	runs, err := j.Host.Cancel(ctx)
+	switch {
+	case err != nil:
+		return err
+	case runs == 0:
+		return answer(nothingRuns)
+	default:
+		return answer("Cancelling " + report.Count(runs, "run") + ".")
+	}
 }
 
 // retry takes up the thread's last command, on the authority of whoever asks now.
@@ -135,13 +152,13 @@ func (j *job) retry(ctx context.Context, earlier []feedback.Record) error {
 	return err
 }
 
-// Abandon is for a run that was killed: it ends the comment that would otherwise say "working" for ever.
+// Abandon is for a run that was killed and will not be taken up: it ends the comment that would otherwise say "working" for ever.
 func Abandon(ctx context.Context, req Request) error {
 	t := req.Trigger
 	if t == nil || t.Thread == nil {
 		return nil
 	}
-	api, err := github.New(req.GitHub.APIURL, req.given("github-token"), t.Repo)
+	api, err := req.talk()
 	if err != nil {
 		return err
 	}

@@ -17,22 +17,33 @@ import (
 // finish turns any ending into the run's one recorded result.
 func (j *job) finish(ctx context.Context, ended error) Outcome {
 	if reason, ok := errors.AsType[skip](ended); ok {
+		if j.again() { // the settings or the asker's role have changed since the first attempt
+			if err := Abandon(ctx, j.Request); err != nil {
+				j.Log.Warn("Ending the run's comment: %v", err)
+			}
+		}
 		return Outcome{Skipped: string(reason)}
 	}
 	if text, ok := errors.AsType[answer](ended); ok {
 		j.report.Answer.Description, ended = string(text), nil
 	}
+	j.report.Changes = j.report.Changes.WithMaskedNames(j.secrets)
 	j.tally()
 	result := &j.report.Result
 	j.end(ended)
-	file, err := j.keep(ResultName, "result-file", result.Write)
-	if err != nil {
-		j.end(errors.Join(ended, fmt.Errorf("saving the result: %w", err)))
+	var file string
+	if j.ResultDir != "" {
+		var err error
+		if file, err = j.keep(ResultName, "result-file", result.Write); err != nil {
+			j.end(errors.Join(ended, fmt.Errorf("saving the result: %w", err)))
+		}
 	}
+	var untold error
 	if err := j.comment.Finish(ctx, report.Comment(j.report)); err != nil {
-		j.note("The outcome could not be put in the comment: %v", err)
+		j.note("The outcome could not be put in a comment: %v", err)
+		untold = err
 	}
-	outcome := Outcome{Run: j.report, ResultFile: file}
+	outcome := Outcome{Run: j.report, ResultFile: file, Untold: untold}
 	if j.checkout != nil {
 		outcome.Root = j.checkout.Root
 	}
@@ -58,10 +69,10 @@ func (j *job) tally() {
 	if j.model != nil {
 		usage := j.model.Usage()
 		result.TokenUsage, result.Turns, result.CostUSD, result.Model = usage.Tokens, usage.Turns, usage.CostUSD, usage.Model
-	} else {
+	} else if j.saved == nil {
 		result.CostUSD = new(0.0)
 	}
-	if j.runner != nil {
+	if j.runner != nil && j.saved == nil {
 		r.Image, r.Refused, result.RefusedHosts = j.runner.Image, j.runner.Refused(), nil
 		for _, decision := range r.Refused {
 			result.RefusedHosts = append(result.RefusedHosts, decision.Destination())

@@ -2,6 +2,7 @@
 package pipeline
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"time"
@@ -22,17 +23,24 @@ import (
 // nothing of the run is left, or with the reason why something is.
 // Cancelling ctx stops the agent and keeps its work, within req.Grace.
 func Run(ctx context.Context, req Request, show func(Outcome)) error {
-	j := &job{Request: req, started: time.Now()}
+	j := newJob(ctx, req)
 	// Saving the work may take most of the grace, but not the part that is needed to report it.
-	var stopSaving, stopReporting context.CancelFunc
-	j.saving, stopSaving = outlast(ctx, req.Grace*4/5)
+	saving, stopSaving := outlast(ctx, req.Grace*4/5)
 	defer stopSaving()
 	reporting, stopReporting := outlast(ctx, req.Grace)
 	defer stopReporting()
+	j.saving = saving
 
 	ended := j.steps(ctx)
 	if ended != nil && ctx.Err() != nil {
 		ended = context.Cause(ctx) // whatever else went wrong followed from that
+	}
+	if !errors.Is(ended, ErrInterrupted) {
+		ended = cmp.Or(j.fence(reporting), ended)
+	}
+	if errors.Is(ended, ErrInterrupted) {
+		j.comment.Leave()
+		return errors.Join(ended, j.close())
 	}
 	show(j.finish(reporting, ended))
 	return j.close()
@@ -42,7 +50,7 @@ func (j *job) steps(ctx context.Context) error {
 	if err := j.checkOut(ctx); err != nil {
 		return err
 	}
-	if err := j.admit(ctx); err != nil {
+	if err := j.admit(ctx, j.policy); err != nil {
 		return err
 	}
 	if err := j.aim(ctx); err != nil {
@@ -82,7 +90,17 @@ type job struct {
 	model      *gateway.Model
 	runner     *run.Runner
 
+	saved  *state // what an earlier attempt left
 	report report.Run
+}
+
+func newJob(ctx context.Context, req Request) *job {
+	j := &job{Request: req, started: time.Now(), saving: ctx, secrets: redact.New(req.Secrets...)}
+	for _, layer := range req.Given {
+		j.secrets = j.secrets.With(layer.Secrets()...)
+	}
+	j.Log.Hide(j.secrets)
+	return j
 }
 
 func (j *job) close() (err error) {

@@ -1,6 +1,7 @@
 package pipeline
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -12,6 +13,7 @@ import (
 	"github.com/glovebox/glovebox/internal/changes"
 	"github.com/glovebox/glovebox/internal/command"
 	"github.com/glovebox/glovebox/internal/contract"
+	"github.com/glovebox/glovebox/internal/git"
 	"github.com/glovebox/glovebox/internal/github"
 	"github.com/glovebox/glovebox/internal/guard"
 	"github.com/glovebox/glovebox/internal/merge"
@@ -27,7 +29,7 @@ func (j *job) onPull() bool {
 // GitHub gives the workflow no secrets and a token that can only read.
 func (j *job) skipPowerless() error {
 	t := j.Trigger
-	if !t.FromFork || !slices.Contains([]string{"pull_request", "pull_request_review", "pull_request_review_comment"}, t.Name) || j.settings.Agent == "" {
+	if j.Host != nil || !t.FromFork || !slices.Contains([]string{"pull_request", "pull_request_review", "pull_request_review_comment"}, t.Name) {
 		return nil
 	}
 	credential, err := run.CredentialFor(j.settings)
@@ -48,6 +50,8 @@ func (j *job) pin(ctx context.Context) error {
 	switch {
 	case j.checkout.Head == "":
 		return contract.Failf(contract.CauseSettings, "working on a pull request needs a git repository in the workspace: put actions/checkout before this step, on a runner that has git")
+	case j.saved != nil:
+		pull.HeadSHA = j.saved.Start
 	case t.Thread.HeadSHA != "":
 		pull.HeadSHA = t.Thread.HeadSHA
 	case pull.FromFork && !pull.HeadPushedAt.Before(t.At):
@@ -61,13 +65,15 @@ func (j *job) pin(ctx context.Context) error {
 
 // startFromPull fetches the pull request, works out its diff, and has the
 // run start from its real head, not from GitHub's test merge.
-func (j *job) startFromPull(ctx context.Context) error {
-	g, remote, head := j.checkout.Git, j.remote(j.Trigger.Repo), j.pull.HeadSHA
-	base := j.pull.BaseRef
+func (j *job) startFromPull(ctx context.Context, remote git.Remote) error {
+	g, head, base := j.checkout.Git, j.pull.HeadSHA, "refs/heads/"+j.pull.BaseRef
 	if !j.pull.Open {
 		base = j.pull.BaseSHA // by now the branch may hold the whole pull request
 	}
-	ancestor, err := j.api.MergeBase(ctx, base, head)
+	if j.saved != nil {
+		base = cmp.Or(j.saved.MergeWith, base)
+	}
+	ancestor, err := j.api.MergeBase(ctx, strings.TrimPrefix(base, "refs/heads/"), head)
 	if err == nil {
 		err = g.Obtain(ctx, remote, head, ancestor)
 	}
@@ -75,7 +81,7 @@ func (j *job) startFromPull(ctx context.Context) error {
 		err = j.writeDiff(ctx, ancestor)
 	}
 	if err == nil && j.command.Kind == command.Resolve {
-		head, err = j.startMerge(ctx, ancestor)
+		head, err = j.startMerge(ctx, remote, base, ancestor)
 	}
 	if err != nil || j.settings.Publish == settings.PublishWorkspace { // the workspace can only take a change to what it holds
 		return err
@@ -93,8 +99,8 @@ func (j *job) writeDiff(ctx context.Context, ancestor string) error {
 }
 
 // startMerge returns the commit for the agent to start from, unless the result could never be pushed.
-func (j *job) startMerge(ctx context.Context, ancestor string) (string, error) {
-	m, err := merge.Start(ctx, j.checkout.Git, j.remote(j.Trigger.Repo), j.pull.HeadSHA, j.pull.BaseRef, ancestor)
+func (j *job) startMerge(ctx context.Context, remote git.Remote, base, ancestor string) (string, error) {
+	m, err := merge.Start(ctx, j.checkout.Git, remote, j.pull.HeadSHA, base, ancestor)
 	if errors.Is(err, merge.ErrUpToDate) {
 		return "", answer("This pull request already has all of its base branch, so there is nothing to resolve.")
 	} else if err != nil {
@@ -105,9 +111,9 @@ func (j *job) startMerge(ctx context.Context, ancestor string) (string, error) {
 		return "", err
 	}
 	isWorkflow := func(path string) bool { return strings.HasPrefix(path, ".github/workflows/") }
-	if i := slices.IndexFunc(merged, isWorkflow); i >= 0 && j.comment.Author() == github.ActionsBot {
-		return "", contract.Failf(contract.CausePublish, "the merge would bring in a change to `%s`, and GitHub lets no GITHUB_TOKEN push that: "+
-			"merge by hand, or give `github-token` an App token with `workflows: write`", merged[i])
+	if i := slices.IndexFunc(merged, isWorkflow); i >= 0 && (j.Host != nil || j.comment.Author() == github.ActionsBot) {
+		return "", contract.Failf(contract.CausePublish, "the merge would bring in a change to `%s`, which takes the `workflows` permission, and neither GITHUB_TOKEN nor the bot has that: "+
+			"merge by hand or, in a workflow, give `github-token` an App token that has it", merged[i])
 	}
 	needed := &changes.Set{}
 	for _, path := range m.Conflicted {

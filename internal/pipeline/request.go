@@ -1,12 +1,14 @@
 package pipeline
 
 import (
+	"context"
 	"crypto/rand"
 	"slices"
 	"strings"
 	"time"
 
 	"github.com/glovebox/glovebox/internal/event"
+	"github.com/glovebox/glovebox/internal/git"
 	"github.com/glovebox/glovebox/internal/github"
 	"github.com/glovebox/glovebox/internal/progress"
 	"github.com/glovebox/glovebox/internal/publish"
@@ -29,6 +31,8 @@ type Request struct {
 	GitHub GitHub
 	// Trigger is what happened on GitHub; nil in a terminal.
 	Trigger *Trigger
+	// Host is nil unless the bot runs the request.
+	Host *Host
 
 	// ResultDir is made when there is something to keep in it: result.json and the patch.
 	ResultDir string
@@ -43,6 +47,39 @@ type Request struct {
 type GitHub struct {
 	ServerURL, APIURL string
 	Author            publish.Author
+	// Token, if set, stands in for the `github-token` setting. It is called
+	// before each use, and must return a token that has minutes left.
+	Token func(context.Context, Access) (string, error)
+}
+
+// Access is what a token is wanted for.
+type Access int
+
+// The kinds of access.
+const (
+	AccessRead    Access = iota // fetching
+	AccessTalk                  // reading threads, roles and logs; commenting and reviewing
+	AccessPublish               // pushing, and opening pull requests
+)
+
+func (r Request) token(ctx context.Context, access Access) (string, error) {
+	if r.GitHub.Token == nil {
+		return r.given("github-token"), nil
+	}
+	return r.GitHub.Token(ctx, access)
+}
+
+// talk returns a client for the event's repository.
+func (r Request) talk() (*github.Client, error) {
+	return github.New(r.GitHub.APIURL, "", r.Trigger.Repo, github.WithTokenSource(func(ctx context.Context) (string, error) {
+		return r.token(ctx, AccessTalk)
+	}))
+}
+
+// origin is the event's repository, to fetch from.
+func (r Request) origin(ctx context.Context) (git.Remote, error) {
+	token, err := r.token(ctx, AccessRead)
+	return git.Remote{URL: r.GitHub.ServerURL + "/" + r.Trigger.Repo.String(), Token: token}, err
 }
 
 // Trigger is an event in a repository.
@@ -61,6 +98,8 @@ type Outcome struct {
 	report.Run
 	// Skipped, if set, says why there was nothing to do. There is then no result.
 	Skipped string
+	// Untold, if set, is why the outcome could not be put in the run's comment.
+	Untold error
 	// Root is the folder that the patch is for.
 	Root string
 	// ResultFile is where result.json is; empty if it could not be written.

@@ -14,6 +14,12 @@ import (
 
 // postReview submits the agent's findings as one review, which never approves.
 func (j *job) postReview(ctx context.Context) error {
+	for _, posted := range j.thread.Reviews { // by an earlier attempt
+		if m, ok := marker.Read(posted.Body); ok && m.Run == j.ID && posted.Author == j.comment.Author() {
+			j.report.ReviewURL = posted.URL
+			return nil
+		}
+	}
 	diff, err := os.Open(j.diff)
 	if err != nil {
 		return err
@@ -28,6 +34,9 @@ func (j *job) postReview(ctx context.Context) error {
 		if !j.asked && composed.Repeats == len(j.report.Answer.Comments) {
 			return nil // each push would otherwise bring a review with nothing new in it
 		}
+	}
+	if err := j.fence(ctx); err != nil {
+		return err
 	}
 	j.Log.Step("Posting the review")
 	j.tally()
@@ -53,7 +62,7 @@ func (j *job) earlierFindings() []review.Earlier {
 	var earlier []review.Earlier
 	for _, c := range slices.Concat(j.thread.ReviewComments, j.thread.Reviews) {
 		ours := c.Author == j.comment.Author()
-		if j.comment == nil { // we have not learnt our own name
+		if j.comment.Author() == "" { // we have not learnt our own name
 			ours = c.Bot || slices.Contains([]string{"OWNER", "MEMBER", "COLLABORATOR"}, c.Association)
 		}
 		if c.Outdated {

@@ -19,6 +19,14 @@ const collectTimeout = 10 * time.Minute
 // work runs the agent, guards its change and verifies it, and hands a failed
 // check back to the agent for as many rounds as `repair` allows.
 func (j *job) work(ctx context.Context) error {
+	if j.saved != nil {
+		return j.resume(ctx)
+	}
+	var err error
+	if j.model, err = run.NewModel(j.settings, j.credential); err != nil {
+		return err
+	}
+	defer j.reportSpend()()
 	if err := j.prepareRunner(ctx); err != nil {
 		return err
 	}
@@ -29,7 +37,13 @@ func (j *job) work(ctx context.Context) error {
 		return err
 	}
 	defer w.Close()
+	if err := j.rounds(ctx, w); err != nil || j.report.Evidence == nil {
+		return err
+	}
+	return j.checkpoint()
+}
 
+func (j *job) rounds(ctx context.Context, w *run.Workspace) (err error) {
 	for task, round := j.brief.Task, 0; ; round++ {
 		if round == 0 && j.merge != nil && len(j.merge.Conflicted) == 0 {
 			j.report.Changes, err = changes.None(ctx, j.checkout) // git has done it all
@@ -40,6 +54,9 @@ func (j *job) work(ctx context.Context) error {
 			return err
 		}
 		if err := j.guard(ctx); err != nil {
+			return err
+		}
+		if err := j.checkpoint(); err != nil {
 			return err
 		}
 		if passed, err := j.verify(ctx, j.report.Changes); passed || err != nil {
@@ -55,9 +72,6 @@ func (j *job) work(ctx context.Context) error {
 }
 
 func (j *job) prepareRunner(ctx context.Context) (err error) {
-	if j.model, err = run.NewModel(j.settings, j.credential); err != nil {
-		return err
-	}
 	j.runner, err = run.Prepare(ctx, run.Plan{
 		ID: j.ID, Settings: j.settings, Checkout: j.checkout, Dir: j.dir,
 		Policy: j.policy, Secrets: j.secrets, Scratch: j.scratch.Path, Log: j.Log,

@@ -11,7 +11,7 @@ import (
 	"github.com/glovebox/glovebox/internal/github"
 )
 
-const pushAttempts = 5
+const pushAttempts = 6
 
 // diverged says why a change cannot go on the branch that it was meant for.
 type diverged struct{ reason string }
@@ -21,11 +21,11 @@ func (d *diverged) Error() string { return d.reason }
 // delivery is a change on its way to one branch.
 type delivery struct {
 	*Publisher
-	remote git.Remote
+	url    string
 	branch string
 	// expected is the branch's tip when the run began; empty if it did not exist.
 	expected string
-	// known are commits that remote has.
+	// known are commits that the repository at url has.
 	known []string
 	sign  bool
 
@@ -40,32 +40,37 @@ type delivery struct {
 // lost answer it looks before it sends again.
 func (d *delivery) run(ctx context.Context) (commit string, err error) {
 	var tried string // the tip that the last attempt started from
-	for attempt := range pushAttempts {
-		if attempt > 0 && !refused(err) {
-			if err := github.Sleep(ctx, time.Second<<(attempt-1)); err != nil {
-				return "", err
-			}
-		}
-		conn, connErr := connect(ctx, d.remote)
+	for pause, attempt := time.Second, 0; attempt < pushAttempts; attempt++ {
+		conn, connErr := d.connect(ctx, d.url)
 		if connErr != nil {
 			return "", connErr
 		}
-		tip := conn.tip(d.branch)
+		tip, parent := conn.tip(d.branch), d.parents[0]
 		if refused(err) && tip == tried { // so it was not for losing a race
 			return "", err
 		}
-		if there, err := d.catchUp(ctx, tip); there || err != nil {
+		if there, err := d.catchUp(ctx, conn.remote, tip); there || err != nil {
 			return tip, err
+		}
+		if d.parents[0] != parent { // verifying again may have taken long: look once more, with a fresh token
+			err = &diverged{"that keeps moving"}
+			continue
 		}
 		if tried, err = tip, d.send(ctx, conn); err == nil {
 			return d.commit, nil
+		}
+		if !refused(err) {
+			if err := github.Sleep(ctx, pause); err != nil {
+				return "", err
+			}
+			pause *= 2
 		}
 	}
 	return "", err
 }
 
 // catchUp puts the change on tip, and reports whether tip has it already.
-func (d *delivery) catchUp(ctx context.Context, tip string) (there bool, err error) {
+func (d *delivery) catchUp(ctx context.Context, remote git.Remote, tip string) (there bool, err error) {
 	switch {
 	case tip == "" && d.expected != "":
 		return false, &diverged{"that was deleted during the run"}
@@ -76,7 +81,7 @@ func (d *delivery) catchUp(ctx context.Context, tip string) (there bool, err err
 	case len(d.parents) > 1:
 		return false, &diverged{"that has newer commits than the merge"}
 	}
-	if err := d.Checkout.Git.Obtain(ctx, d.remote, tip); err != nil {
+	if err := d.Checkout.Git.Obtain(ctx, remote, tip); err != nil {
 		return false, err
 	}
 	set, err := d.change.Set.Replay(ctx, tip)
@@ -103,7 +108,7 @@ func (d *delivery) send(ctx context.Context, conn *connection) error {
 	if err != nil {
 		return err
 	}
-	if d.sign {
+	if d.sign && canSign(conn.remote.Token) {
 		switch err := d.sendSigned(ctx, commit, conn.tip(d.branch) == ""); {
 		case err == nil, ctx.Err() != nil:
 			return err
@@ -118,9 +123,7 @@ func (d *delivery) send(ctx context.Context, conn *connection) error {
 }
 
 func (d *delivery) sendSigned(ctx context.Context, commit string, create bool) error {
-	if unpushed, err := d.lacks(ctx, d.parents[0], d.known); err != nil {
-		return err
-	} else if unpushed {
+	if !d.OnRemote && d.parents[0] == d.Parent {
 		return errors.New("it comes after commits that an earlier step made, which the API cannot carry")
 	}
 	twin, err := d.signedTwin(ctx, commit)

@@ -1,7 +1,6 @@
 package publish
 
 import (
-	"cmp"
 	"context"
 	"fmt"
 	"strings"
@@ -11,13 +10,13 @@ import (
 // it. Unless the target is pinned, it moves the checkout to the target's
 // branch if that is another, so that the change carries no stray commits.
 func (p *Publisher) Prepare(ctx context.Context) error {
-	conn, err := connect(ctx, p.Remote)
+	conn, err := p.connect(ctx, p.URL)
 	if err != nil {
 		return err
 	}
 	t := &p.Target
 	if t.Base != "" && conn.tip(t.Base) == "" {
-		return fmt.Errorf("%s has no branch %q to open a pull request against: push it, or set `base`", p.Remote.URL, t.Base)
+		return fmt.Errorf("%s has no branch %q to open a pull request against: push it, or set `base`", p.URL, t.Base)
 	}
 	if t.Base != "" && t.Base == t.Branch {
 		return fmt.Errorf("`branch` and `base` are both %q: name another `branch`, or set `publish: commit`", t.Base)
@@ -27,37 +26,35 @@ func (p *Publisher) Prepare(ctx context.Context) error {
 			return err
 		}
 	}
-	p.known = p.Checkout.Pushed()
-	if t.Pinned != "" {
-		p.parent, p.known = t.Pinned, append(p.known, t.Pinned)
-		if t.Base == "" {
-			p.startTip = t.Pinned
-			return nil
-		}
+	p.StartTip = conn.tip(t.Branch)
+	if t.Pinned == "" {
+		return p.start(ctx, conn)
 	}
-	p.startTip = conn.tip(t.Branch)
-	if t.Pinned != "" {
-		return nil
+	if p.Parent, p.OnRemote = t.Pinned, true; t.Base == "" {
+		p.StartTip = t.Pinned
 	}
-	return p.start(ctx, conn)
+	return nil
 }
 
 func (p *Publisher) start(ctx context.Context, conn *connection) error {
 	branch := p.Target.Base
-	if p.startTip != "" {
+	if p.StartTip != "" {
 		branch = p.Target.Branch
 	}
 	if branch != "" && branch != p.Checkout.Branch {
 		p.Log.Detail("Starting from the branch %s", branch)
-		if err := p.Checkout.MoveTo(ctx, p.Remote, conn.tip(branch), branch); err != nil {
+		if err := p.Checkout.MoveTo(ctx, conn.remote, conn.tip(branch), branch); err != nil {
 			return err
 		}
 	}
-	p.parent = p.Checkout.Head
-	if tip := cmp.Or(p.startTip, conn.tip(branch)); tip != "" && p.isAncestor(ctx, tip, p.parent) {
-		p.known = append(p.known, tip)
+	p.Parent = p.Checkout.Head
+	if p.OnRemote = p.Parent == conn.tip(branch); p.OnRemote {
+		return nil
 	}
-	return nil
+	// Either the branch has moved on, or somebody has committed locally.
+	local, err := p.Checkout.Git.Feed(ctx, revisions(p.Parent, p.Checkout.Pushed()), "rev-list", "--max-count=1", "--stdin")
+	p.OnRemote = local == ""
+	return err
 }
 
 // findIssueBranch takes up the issue's open pull request, or names a branch
@@ -73,7 +70,7 @@ func (p *Publisher) findIssueBranch(ctx context.Context, conn *connection) error
 			return err
 		}
 		if open {
-			p.Target.Branch, p.Target.Base, p.followUp = branch, "", &pull
+			p.Target.Branch, p.Target.Base, p.FollowUp, p.FollowUpURL = branch, "", pull.Number, pull.URL
 			return nil
 		}
 	}
@@ -82,16 +79,6 @@ func (p *Publisher) findIssueBranch(ctx context.Context, conn *connection) error
 		p.Target.Branch = fmt.Sprintf("%s-%d", stem, n)
 	}
 	return nil
-}
-
-// Unpushed reports whether publishing would also push commits that were made locally.
-func (p *Publisher) Unpushed(ctx context.Context) (bool, error) {
-	return p.lacks(ctx, p.parent, p.known)
-}
-
-func (p *Publisher) lacks(ctx context.Context, commit string, known []string) (bool, error) {
-	out, err := p.Checkout.Git.Feed(ctx, revisions(commit, known), "rev-list", "--max-count=1", "--stdin")
-	return out != "", err
 }
 
 // revisions is git's input for what commit has and the known commits lack.

@@ -15,7 +15,6 @@ import (
 
 	"github.com/glovebox/glovebox/internal/changes"
 	"github.com/glovebox/glovebox/internal/checkout"
-	"github.com/glovebox/glovebox/internal/git"
 	"github.com/glovebox/glovebox/internal/github"
 	"github.com/glovebox/glovebox/internal/progress"
 )
@@ -26,37 +25,65 @@ const BranchPrefix = "glovebox/"
 // Publisher publishes one run's change. Call Prepare before the agent starts.
 type Publisher struct {
 	Checkout *checkout.Checkout
-	Remote   git.Remote // its URL is also the repository's page
+	URL      string // the repository's page, and its git remote
 	API      *github.Client
-	Author   Author
-	Log      *progress.Log
-	Target   Target
+	// Authorise is asked for a token before each attempt to write, and may forbid it.
+	Authorise func(context.Context) (token string, err error)
+	Author    Author
 	// Sign makes commits through the API, where the token can have GitHub sign them.
 	Sign bool
+	Log  *progress.Log
+	Aim
 
-	parent   string       // the commit that the change sits on
-	startTip string       // of Target.Branch
-	known    []string     // commits that the remote has
-	followUp *github.Pull // the issue's open pull request
+	token string
+}
+
+// Token returns the token of the attempt under way, for API to use.
+func (p *Publisher) Token(context.Context) (string, error) { return p.token, nil }
+
+func (p *Publisher) authorise(ctx context.Context) (err error) {
+	p.token, err = p.Authorise(ctx)
+	return err
+}
+
+// Aim is a target and what Prepare found out about it. Another Publisher that
+// is given it needs no Prepare, and does not do again what this one has done.
+type Aim struct {
+	Target   Target `json:"target"`
+	Parent   string `json:"parent"`              // the commit that the change sits on
+	StartTip string `json:"start_tip,omitempty"` // of Target.Branch
+	// The issue's open pull request, which the change is added to.
+	FollowUp    int    `json:"follow_up,omitempty"`
+	FollowUpURL string `json:"follow_up_url,omitempty"`
+	// OnRemote says that the remote has Parent.
+	OnRemote bool `json:"on_remote,omitempty"`
+}
+
+// known lists commits that the remote has.
+func (p *Publisher) known() []string {
+	if p.OnRemote {
+		return []string{p.Parent}
+	}
+	return p.Checkout.Pushed()
 }
 
 // Target is where a change should go.
 type Target struct {
 	// Branch gets the commit. If it is empty, one is named after the change.
-	Branch string
+	Branch string `json:"branch,omitempty"`
 	// Base, if set, is the branch to open a pull request against.
-	Base string
+	Base string `json:"base,omitempty"`
 	// Issue, if set, gets one pull request, which later changes are added to.
-	Issue int
+	Issue int `json:"issue,omitempty"`
 	// Pinned, if set, is the commit that the change sits on.
-	Pinned string
+	Pinned string `json:"pinned,omitempty"`
 	// InFork says that Branch is in a fork, and ForkURL is that fork if its owner lets maintainers push.
-	InFork  bool
-	ForkURL string
+	InFork  bool   `json:"in_fork,omitempty"`
+	ForkURL string `json:"fork_url,omitempty"`
 
-	Draft     bool
-	Labels    []string
-	Reviewers []string
+	Draft     bool     `json:"draft,omitempty"`
+	Labels    []string `json:"labels,omitempty"`
+	Reviewers []string `json:"reviewers,omitempty"`
 }
 
 // Change is what to publish.
@@ -98,8 +125,8 @@ func (p *Publisher) Publish(ctx context.Context, change Change) (out Outcome, er
 	if reason, ok := errors.AsType[*diverged](err); ok {
 		return out, p.toSideBranch(ctx, change, branch, reason, &out)
 	}
-	if pull := p.followUp; err == nil && pull != nil {
-		out.PullRequest = github.PullRequest{Number: pull.Number, URL: pull.URL, Existed: true}
+	if err == nil && p.FollowUp != 0 {
+		out.PullRequest = github.PullRequest{Number: p.FollowUp, URL: p.FollowUpURL, Existed: true}
 	}
 	if err != nil || p.Target.Base == "" {
 		return out, err
@@ -109,9 +136,9 @@ func (p *Publisher) Publish(ctx context.Context, change Change) (out Outcome, er
 
 func (p *Publisher) toTarget(ctx context.Context, change Change, branch string, out *Outcome) error {
 	d := p.delivery(change, branch)
-	d.expected = p.startTip
+	d.expected = p.StartTip
 	switch t := p.Target; {
-	case change.Failing && p.startTip != "":
+	case change.Failing && p.StartTip != "":
 		return &diverged{"the change fails `verify`"}
 	case !t.InFork:
 		return d.deliver(ctx, out)
@@ -119,7 +146,7 @@ func (p *Publisher) toTarget(ctx context.Context, change Change, branch string, 
 		return &diverged{"that is in a fork which does not allow edits by maintainers"}
 	}
 	// The API client, and so signing, is for our own repository.
-	d.remote.URL, d.known, d.sign = strings.TrimSuffix(p.Target.ForkURL, ".git"), []string{p.parent}, false
+	d.url, d.known, d.sign = strings.TrimSuffix(p.Target.ForkURL, ".git"), []string{p.Parent}, false
 	if err := d.deliver(ctx, out); !refused(err) {
 		return err
 	}
@@ -132,14 +159,14 @@ func (p *Publisher) toSideBranch(ctx context.Context, change Change, meant strin
 		return err
 	}
 	if branch == meant { // somebody has built on an earlier run's branch
-		branch += fmt.Sprintf("-%.7s", p.parent)
+		branch += fmt.Sprintf("-%.7s", p.Parent)
 	}
 	if err := p.delivery(change, branch).deliver(ctx, out); err != nil {
 		return err
 	}
 	note := fmt.Sprintf("The change is on the branch `%s`, not on `%s`, because %s.", branch, meant, reason)
 	if p.Target.InFork {
-		note += fmt.Sprintf(" The fork's owner can take it with `git pull %s %s`.", p.Remote.URL, branch)
+		note += fmt.Sprintf(" The fork's owner can take it with `git pull %s %s`.", p.URL, branch)
 	} else {
 		out.CompareURL = p.compareURL(meant, branch)
 	}
@@ -149,8 +176,8 @@ func (p *Publisher) toSideBranch(ctx context.Context, change Change, meant strin
 
 func (p *Publisher) delivery(change Change, branch string) *delivery {
 	d := &delivery{
-		Publisher: p, remote: p.Remote, branch: branch, known: p.known, sign: p.Sign && canSign(p.Remote.Token),
-		change: change, parents: []string{p.parent},
+		Publisher: p, url: p.URL, branch: branch, known: p.known(), sign: p.Sign,
+		change: change, parents: []string{p.Parent},
 	}
 	if change.Merged != "" {
 		d.parents, d.known = append(d.parents, change.Merged), append(slices.Clip(d.known), change.Merged)
@@ -164,7 +191,7 @@ func (d *delivery) deliver(ctx context.Context, out *Outcome) error {
 	if err != nil {
 		return err
 	}
-	out.Branch, out.Commit, out.CommitURL = d.branch, commit, d.remote.URL+"/commit/"+commit
+	out.Branch, out.Commit, out.CommitURL = d.branch, commit, d.url+"/commit/"+commit
 	if d.unsigned != nil {
 		out.Notes = append(out.Notes, fmt.Sprintf("The commit was pushed without GitHub's signature: %v", d.unsigned))
 	}
@@ -189,5 +216,5 @@ func branchName(ctx context.Context, change Change) (string, error) {
 }
 
 func (p *Publisher) compareURL(base, head string) string {
-	return p.Remote.URL + (&url.URL{Path: "/compare/" + base + "..." + head}).EscapedPath() + "?expand=1"
+	return p.URL + (&url.URL{Path: "/compare/" + base + "..." + head}).EscapedPath() + "?expand=1"
 }

@@ -9,6 +9,9 @@ import (
 )
 
 func (p *Publisher) openPullRequest(ctx context.Context, change Change, out *Outcome) error {
+	if err := p.authorise(ctx); err != nil {
+		return err
+	}
 	p.Log.Step("Opening the pull request")
 	note := func(format string, args ...any) { out.Notes = append(out.Notes, fmt.Sprintf(format, args...)) }
 	draft := p.Target.Draft || change.Failing

@@ -22,12 +22,17 @@ import (
 
 // connection is one attempt to push. Opening it is also the test of whether a token may.
 type connection struct {
+	remote  git.Remote
 	session transport.ReceivePackSession
 	refs    *packp.AdvRefs
 }
 
-// connect rides out a short outage.
-func connect(ctx context.Context, remote git.Remote) (*connection, error) {
+// connect gets a token, and rides out a short outage.
+func (p *Publisher) connect(ctx context.Context, url string) (*connection, error) {
+	if err := p.authorise(ctx); err != nil {
+		return nil, err
+	}
+	remote := git.Remote{URL: url, Token: p.token}
 	for pause := time.Second; ; pause *= 2 {
 		conn, err := connectOnce(ctx, remote)
 		if err == nil || refused(err) || pause > 8*time.Second {
@@ -57,7 +62,7 @@ func connectOnce(ctx context.Context, remote git.Remote) (*connection, error) {
 	case err != nil:
 		return nil, fmt.Errorf("reaching %s: %w", remote.URL, err)
 	}
-	return &connection{session, refs}, nil
+	return &connection{remote, session, refs}, nil
 }
 
 // tip is a branch's commit, or empty if there is no such branch.

@@ -8,8 +8,11 @@ import (
 	"github.com/glovebox/glovebox/internal/markdown"
 )
 
-// maxComment leaves room for the marker.
-const maxComment = maxBody - 1<<10
+const (
+	// maxComment leaves room for the marker.
+	maxComment      = maxBody - 1<<10
+	maxCommentPatch = 16 << 10
+)
 
 // Working is a run's comment while it is under way. The last step is the current one.
 func Working(steps []string, logURL string) string {
@@ -56,9 +59,10 @@ func Comment(r Run) string {
 	}
 	d.refusedHosts(r.Refused)
 	d.notes(Notes(r))
-	if r.unpublished() {
-		d.add("Nothing was pushed. The patch is in the run's summary." + logLink(r.LogURL))
+	if len(r.Patch) > maxCommentPatch {
+		r.Patch = ""
 	}
+	d.patch(r)
 	return d.finish(r, maxComment)
 }
 

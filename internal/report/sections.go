@@ -152,7 +152,7 @@ func (d *document) patch(r Run) {
 	if r.Patch != "" {
 		d.details("Show the patch", markdown.Block("diff", r.Patch))
 	} else {
-		d.add("It is not shown here, so upload the `patch-file` output under `if: always()` to keep it.")
+		d.add("It is too large to show here. To keep it in a workflow, upload the `patch-file` output under `if: always()`.")
 	}
 }
 

@@ -21,18 +21,18 @@ const keptLines = 60
 
 // Evidence is what was run, on what, and with what result.
 type Evidence struct {
-	Tree   string
-	Checks []Check // up to the first that failed
+	Tree   string  `json:"tree"`
+	Checks []Check `json:"checks"` // up to the first that failed
 }
 
 // Check is one command's result.
 type Check struct {
-	Command  string
-	ExitCode int
-	Duration time.Duration
-	Output   string // its end
+	Command  string        `json:"command"`
+	ExitCode int           `json:"exit_code"`
+	Duration time.Duration `json:"nanoseconds"`
+	Output   string        `json:"output"` // its end
 	// FailedBefore says that the command fails without the change, too.
-	FailedBefore bool
+	FailedBefore bool `json:"failed_before,omitempty"`
 }
 
 // Failed returns the check that failed, or nil.
