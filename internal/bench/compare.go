@@ -1,0 +1,72 @@
+package main
+
+import (
+	"context"
+	"fmt"
+	"slices"
+	"time"
+
+	"github.com/docker/go-units"
+)
+
+// contender is one way to do a job.
+type contender struct {
+	name string
+	// once does the job, and fails unless it was really done. Its preparation
+	// and its checks are not part of the sample.
+	once func(ctx context.Context) (sample, error)
+}
+
+// sample is what one job cost.
+type sample struct {
+	time   time.Duration
+	memory int64 // peak resident bytes; zero if that is not of interest
+}
+
+// compare has the two take turns, and prints their medians and the ratio of
+// ours to the baseline's. One more round comes first, to warm up, and is discarded.
+func compare(ctx context.Context, rounds int, baseline, ours contender) error {
+	contenders := [2]contender{baseline, ours}
+	var samples [2][]sample
+	for round := range rounds + 1 {
+		// Whoever goes second inherits the other's aftermath, so they swap places.
+		for _, i := range []int{round % 2, 1 - round%2} {
+			s, err := contenders[i].once(ctx)
+			if err != nil {
+				return fmt.Errorf("%s: %w", contenders[i].name, err)
+			}
+			if round > 0 {
+				samples[i] = append(samples[i], s)
+			}
+		}
+	}
+	a, b := summarise(samples[0]), summarise(samples[1])
+	fmt.Printf("  %-18s %s\n  %-18s %s\n", baseline.name, a, ours.name, b)
+	fmt.Printf("  %-18s %6.2f ×  of the medians of %d rounds\n", "ratio", b.median.Seconds()/a.median.Seconds(), rounds)
+	return nil
+}
+
+type summary struct {
+	median, least, most time.Duration
+	memory              int64 // the most of any round
+}
+
+func summarise(samples []sample) summary {
+	var s summary
+	var times []time.Duration
+	for _, one := range samples {
+		times, s.memory = append(times, one.time), max(s.memory, one.memory)
+	}
+	slices.Sort(times)
+	n := len(times)
+	s.median, s.least, s.most = (times[(n-1)/2]+times[n/2])/2, times[0], times[n-1]
+	return s
+}
+
+func (s summary) String() string {
+	text := fmt.Sprintf("%6.2f s  (%.2f to %.2f)", s.median.Seconds(), s.least.Seconds(), s.most.Seconds())
+	if s.memory > 0 {
+		text += ", peak memory " + units.BytesSize(float64(s.memory))
+	}
+	return text
+}
