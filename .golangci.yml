@@ -21,7 +21,7 @@ linters:
             - github.com/glovebox/glovebox/internal/hostfilter
             - github.com/glovebox/glovebox/internal/pipe
         one-way:
-          files: ["**/internal/**", "!**/internal/{action,terminal}/**", "!$test"]
+          files: ["**/internal/**", "!**/internal/{action,terminal}/**", "!**/internal/bot/*.go", "!$test"]
           deny:
             - {pkg: github.com/glovebox/glovebox/internal/pipeline, desc: only a door calls the pipeline}
 formatters:

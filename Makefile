@@ -19,13 +19,14 @@ help: ## List these commands
 	@awk -F ':.*## ' '/^[a-z]+:.*## / {printf "make %-8s %s\n", $$1, $$2}' Makefile
 
 setup: bases ## Set up what is missing: a Docker engine, base images and what tests need
-	runner/setup.sh openapi webhooks act actionlint
+	runner/setup.sh openapi webhooks postgres act actionlint
 
 bases:
 	runner/setup.sh engine bases
 
-build: ## Build bin/glovebox and bin/glovebox-entrypoint
+build: ## Build bin/glovebox, bin/glovebox-bot and bin/glovebox-entrypoint
 	CGO_ENABLED=0 go build -trimpath -o bin/glovebox ./cmd/action
+	CGO_ENABLED=0 go build -trimpath -o bin/glovebox-bot ./cmd/bot
 	CGO_ENABLED=0 GOOS=linux go build -trimpath -o bin/glovebox-entrypoint ./entrypoint
 
 images: action-image runner-image ## Build glovebox:dev and glovebox-runner:dev

@@ -10,6 +10,7 @@ Usage: runner/setup.sh PART...
   bases       the base images of the two Dockerfiles, pulled or else made locally
   openapi     GitHub's API description, for the fake GitHub
   webhooks    GitHub's example event payloads, for the tests
+  postgres    a PostgreSQL server, which the bot's tests start for themselves
   act         the workflow runner that the end-to-end tests use
   actionlint  the checker that the starter workflow's test uses
   linters     golangci-lint, actionlint and shellcheck
@@ -278,6 +279,26 @@ setup_webhooks() {
   touch "$folder/version-$WEBHOOKS_VERSION"
 }
 
+# setup_postgres links .cache/postgres to the server's programs. It starts nothing.
+setup_postgres() {
+  [[ -x $cache/postgres/initdb ]] && return
+  local initdb
+  if ! initdb=$(find_initdb); then
+    may_install || die "PostgreSQL 13 or later is needed for the bot's tests. Install it, with initdb on the PATH, and run this again."
+    # Debian would otherwise create a cluster and start it.
+    apt_install postgresql-common
+    [[ -d /etc/postgresql-common/createcluster.d ]] || mkdir /etc/postgresql-common/createcluster.d
+    echo 'create_main_cluster = false' >/etc/postgresql-common/createcluster.d/glovebox.conf
+    apt_install postgresql
+    rm /etc/postgresql-common/createcluster.d/glovebox.conf
+    initdb=$(find_initdb)
+  fi
+  mkdir -p "$cache"
+  ln -sfn "$(dirname "$(readlink -f "$initdb")")" "$cache/postgres"
+}
+
+find_initdb() { command -v initdb || compgen -G '/usr/lib/postgresql/*/bin/initdb' | sort -V | tail -n 1; }
+
 # tool NAME VERSION [GO_PACKAGE] makes .cache/bin/NAME.
 tool() {
   local name=$1 version=$2 package=${3:-}
@@ -312,7 +333,7 @@ setup_linters() {
 
 for part in "${@:-}"; do
   case $part in
-    engine | bases | openapi | webhooks | act | actionlint | linters) "setup_$part" ;;
+    engine | bases | openapi | webhooks | postgres | act | actionlint | linters) "setup_$part" ;;
     -h | --help) usage ;;
     *) usage >&2; exit 1 ;;
   esac

@@ -1,0 +1,78 @@
+package database
+
+import (
+	"context"
+	"database/sql"
+	"strings"
+)
+
+// Conn runs SQL, in a transaction or outside one.
+type Conn struct {
+	on interface {
+		ExecContext(context.Context, string, ...any) (sql.Result, error)
+		QueryContext(context.Context, string, ...any) (*sql.Rows, error)
+		QueryRowContext(context.Context, string, ...any) *sql.Row
+	}
+	dialect *strings.Replacer
+}
+
+// Exec runs a statement and returns how many rows it touched.
+func (c Conn) Exec(ctx context.Context, query string, args ...any) (int64, error) {
+	result, err := c.on.ExecContext(ctx, c.dialect.Replace(query), args...)
+	if err != nil {
+		return 0, err
+	}
+	return result.RowsAffected()
+}
+
+// Row runs a query for one row.
+func (c Conn) Row(ctx context.Context, query string, args ...any) *sql.Row {
+	return c.on.QueryRowContext(ctx, c.dialect.Replace(query), args...)
+}
+
+// Column returns all the values of a query for one column.
+func Column[T any](ctx context.Context, c Conn, query string, args ...any) ([]T, error) {
+	rows, err := c.on.QueryContext(ctx, c.dialect.Replace(query), args...)
+	if err != nil {
+		return nil, err
+	}
+	defer rows.Close()
+	var values []T
+	for rows.Next() {
+		var value T
+		if err := rows.Scan(&value); err != nil {
+			return nil, err
+		}
+		values = append(values, value)
+	}
+	return values, rows.Err()
+}
+
+// Tx is a transaction.
+type Tx struct {
+	Conn
+	SQL      *sql.Tx
+	postgres bool
+}
+
+// Transact calls do in a transaction, which it commits unless do fails.
+func (db *DB) Transact(ctx context.Context, do func(Tx) error) error {
+	tx, err := db.pool.BeginTx(ctx, nil)
+	if err != nil {
+		return err
+	}
+	defer func() { _ = tx.Rollback() }() // harmless after a commit
+	if err := do(Tx{Conn{tx, db.dialect}, tx, db.isPostgres()}); err != nil {
+		return err
+	}
+	return tx.Commit()
+}
+
+// Lock keeps every other transaction that locks the same name waiting until this one ends.
+func (tx Tx) Lock(ctx context.Context, name string) error {
+	if !tx.postgres {
+		return nil // SQLite runs one transaction at a time
+	}
+	_, err := tx.Exec(ctx, `SELECT pg_advisory_xact_lock(hashtextextended($1, 0))`, name)
+	return err
+}

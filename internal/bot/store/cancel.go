@@ -1,0 +1,49 @@
+package store
+
+import (
+	"context"
+
+	"github.com/glovebox/glovebox/internal/bot/database"
+)
+
+// CancelThread stops the runs that were asked for on a delivery's thread before
+// it, and returns their number. A command that is still in triage will not start either.
+func (s *Store) CancelThread(ctx context.Context, d Delivery, by string) (runs int, err error) {
+	err = s.change(ctx, d.Repo, func(tx database.Tx) error {
+		place := []any{d.Repo.String(), d.Thread, d.AskedAt.UnixMilli(), d.seq}
+		_, err := tx.Exec(ctx, `
+			UPDATE deliveries SET cancelled_by = $1 WHERE repo = $2 AND thread = $3 AND payload IS NOT NULL AND (asked_at, seq) < ($4, $5)`,
+			append([]any{by}, place...)...)
+		if err != nil {
+			return err
+		}
+		runs, err = s.cancel(ctx, tx, by, `repo = $2 AND thread = $3 AND (asked_at, arrival) < ($4, $5)`, place...)
+		return err
+	})
+	return runs, err
+}
+
+// CancelRun stops one run, unless it has ended.
+func (s *Store) CancelRun(ctx context.Context, r Run, by string) error {
+	return s.change(ctx, r.Repo, func(tx database.Tx) error {
+		_, err := s.cancel(ctx, tx, by, `seq = $2`, r.seq)
+		return err
+	})
+}
+
+// cancel marks the runs that a condition selects, whose parameters start at $2.
+// Their workers will see the mark; those that have none end here.
+func (s *Store) cancel(ctx context.Context, tx database.Tx, by, condition string, args ...any) (int, error) {
+	args = append([]any{by}, args...)
+	marked, err := tx.Exec(ctx, `UPDATE runs SET cancelled_by = $1 WHERE ended_at IS NULL AND `+condition, args...)
+	if err != nil {
+		return 0, err
+	}
+	ended, err := database.Column[int64](ctx, tx.Conn, `
+		UPDATE runs SET state = 'ended', ended_at = now_ms(), status = 'cancelled'
+		WHERE ended_at IS NULL AND cancelled_by = $1 AND state <> 'running' AND `+condition+` RETURNING seq`, args...)
+	if err != nil {
+		return 0, err
+	}
+	return int(marked), s.queue.Add(ctx, tx, jobs(Report, ended...)...)
+}

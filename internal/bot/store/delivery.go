@@ -1,0 +1,133 @@
+package store
+
+import (
+	"context"
+	"database/sql"
+	"errors"
+	"fmt"
+	"time"
+
+	"github.com/glovebox/glovebox/internal/bot/database"
+	"github.com/glovebox/glovebox/internal/event"
+	"github.com/glovebox/glovebox/internal/github"
+)
+
+// Origin is the webhook that a delivery is, or that a run comes from.
+type Origin struct {
+	GUID         string
+	Installation int64
+	Repo         github.Repo
+	Thread       int // 0 for a button
+	Event        string
+	Payload      []byte
+}
+
+// Delivery is a webhook that may call for something.
+type Delivery struct {
+	Origin
+	AskedAt time.Time // by GitHub's clock
+	// RunID is for the run or the answer that it leads to, the same however often that is tried.
+	RunID string
+
+	seq int64
+}
+
+// Delivery returns the subject of a Triage job, or ErrGone if it is settled.
+func (s *Store) Delivery(ctx context.Context, subject int64) (Delivery, error) {
+	d := Delivery{seq: subject}
+	var askedAt int64
+	err := s.db.Row(ctx, `SELECT guid, installation, repo, thread, event, payload, asked_at, run FROM deliveries WHERE seq = $1 AND payload IS NOT NULL`,
+		subject).Scan(&d.GUID, &d.Installation, (*repoColumn)(&d.Repo), &d.Thread, &d.Event, &d.Payload, &askedAt, &d.RunID)
+	d.AskedAt = time.UnixMilli(askedAt)
+	return d, reading("a delivery", err)
+}
+
+// Knows reports whether a delivery has been accepted.
+func (s *Store) Knows(ctx context.Context, guid string) (known bool, err error) {
+	err = s.db.Row(ctx, `SELECT EXISTS (SELECT 1 FROM deliveries WHERE guid = $1)`, guid).Scan(&known)
+	return known, reading("a delivery", err)
+}
+
+// Settle records that a delivery needs nothing more. Like Enqueue and Repeat, it gives ErrGone if that is already so.
+func (s *Store) Settle(ctx context.Context, d Delivery) error {
+	return s.change(ctx, d.Repo, func(tx database.Tx) error { return settle(ctx, tx, d) })
+}
+
+func settle(ctx context.Context, tx database.Tx, d Delivery) error {
+	return touched(tx.Exec(ctx, `UPDATE deliveries SET payload = NULL, holds_place = FALSE WHERE seq = $1 AND payload IS NOT NULL`, d.seq))
+}
+
+// StepAside lets the thread's later commands run before this delivery is settled.
+func (s *Store) StepAside(ctx context.Context, d Delivery) error {
+	return s.change(ctx, d.Repo, func(tx database.Tx) error {
+		_, err := tx.Exec(ctx, `UPDATE deliveries SET holds_place = FALSE WHERE seq = $1`, d.seq)
+		return err
+	})
+}
+
+// Enqueue settles a delivery by making it a run, in the place that it held on its thread.
+func (s *Store) Enqueue(ctx context.Context, d Delivery, actor event.Actor) error {
+	return s.change(ctx, d.Repo, func(tx database.Tx) error {
+		if err := settle(ctx, tx, d); err != nil {
+			return err
+		}
+		if err := addRun(ctx, tx, d, d.Origin, actor); err != nil {
+			return err
+		}
+		var cancelledBy string
+		if err := tx.Row(ctx, `SELECT cancelled_by FROM deliveries WHERE seq = $1`, d.seq).Scan(&cancelledBy); err != nil || cancelledBy == "" {
+			return err
+		}
+		_, err := s.cancel(ctx, tx, cancelledBy, `id = $2`, d.RunID)
+		return err
+	})
+}
+
+// Repeat settles a button's delivery by asking again for an earlier run, as actor, last on its thread.
+func (s *Store) Repeat(ctx context.Context, d Delivery, earlier Run, actor event.Actor) error {
+	return s.change(ctx, d.Repo, func(tx database.Tx) error {
+		if err := settle(ctx, tx, d); err != nil {
+			return err
+		}
+		// A button's payload has no time, and ours cannot be compared with GitHub's.
+		var last int64
+		err := tx.Row(ctx, `
+			SELECT COALESCE(MAX(asked_at), 0) FROM (
+				SELECT asked_at FROM runs WHERE repo = $1 AND thread = $2 AND ended_at IS NULL
+				UNION ALL SELECT asked_at FROM deliveries WHERE repo = $1 AND thread = $2 AND payload IS NOT NULL) AS line`,
+			d.Repo.String(), earlier.Thread).Scan(&last)
+		if err != nil {
+			return err
+		}
+		d.AskedAt = time.UnixMilli(last)
+		return addRun(ctx, tx, d, earlier.Origin, actor)
+	})
+}
+
+func addRun(ctx context.Context, tx database.Tx, d Delivery, o Origin, actor event.Actor) error {
+	_, err := tx.Exec(ctx, `
+		INSERT INTO runs (id, delivery, installation, repo, thread, asked_at, arrival, event, payload, actor, actor_id, actor_is_bot, state, created_at)
+		VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9, $10, $11, $12, 'waiting', now_ms())`,
+		d.RunID, d.GUID, d.Installation, d.Repo.String(), o.Thread, d.AskedAt.UnixMilli(), d.seq, o.Event, o.Payload, actor.Login, actor.ID, actor.Bot)
+	return err
+}
+
+func reading(what string, err error) error {
+	switch {
+	case errors.Is(err, sql.ErrNoRows):
+		return ErrGone
+	case err != nil:
+		return fmt.Errorf("reading %s from the database: %w", what, err)
+	}
+	return nil
+}
+
+// repoColumn reads owner/name.
+type repoColumn github.Repo
+
+func (c *repoColumn) Scan(value any) error {
+	text, _ := value.(string)
+	repo, err := github.ParseRepo(text)
+	*c = repoColumn(repo)
+	return err
+}

@@ -1,0 +1,119 @@
+package store
+
+import (
+	"context"
+	"database/sql"
+	"encoding/json"
+	"fmt"
+
+	"github.com/glovebox/glovebox/internal/bot/database"
+	"github.com/glovebox/glovebox/internal/contract"
+	"github.com/glovebox/glovebox/internal/event"
+	"github.com/glovebox/glovebox/internal/github"
+)
+
+// Run is a command that was accepted.
+type Run struct {
+	Origin
+	ID    string
+	Actor event.Actor // who asked, or asked again
+	// Attempt counts the times that a worker has begun it. It is the fencing number:
+	// a write with an earlier attempt's Run, or after the run has ended, gives ErrGone.
+	Attempt     int
+	CancelledBy string
+	CheckRun    int64 // 0 without one
+	Outcome     Outcome
+
+	seq int64
+}
+
+// Outcome is how a run ended, and the words for it on GitHub. A run that was
+// cancelled before any worker began it has only a status.
+type Outcome struct {
+	Status  contract.Status `json:"-"`
+	Result  json.RawMessage `json:"result,omitempty"` // result.json
+	Comment string          `json:"comment,omitempty"`
+	Title   string          `json:"title,omitempty"` // this and Summary: for the check run
+	Summary string          `json:"summary,omitempty"`
+}
+
+const runColumns = `seq, id, delivery, installation, repo, thread, event, payload, actor, actor_id, actor_is_bot, attempt, cancelled_by, check_run, status, outcome`
+
+func scanRun(row *sql.Row) (r Run, err error) {
+	var outcome []byte
+	err = row.Scan(&r.seq, &r.ID, &r.GUID, &r.Installation, (*repoColumn)(&r.Repo), &r.Thread, &r.Event, &r.Payload,
+		&r.Actor.Login, &r.Actor.ID, &r.Actor.Bot, &r.Attempt, &r.CancelledBy, &r.CheckRun, &r.Outcome.Status, &outcome)
+	if err == nil {
+		err = json.Unmarshal(outcome, &r.Outcome)
+	}
+	return r, reading("a run", err)
+}
+
+// Run returns the subject of a Work or a Report job.
+func (s *Store) Run(ctx context.Context, subject int64) (Run, error) {
+	return scanRun(s.db.Row(ctx, `SELECT `+runColumns+` FROM runs WHERE seq = $1`, subject))
+}
+
+// FindRun returns a repository's run by its ID.
+func (s *Store) FindRun(ctx context.Context, repo github.Repo, id string) (Run, error) {
+	return scanRun(s.db.Row(ctx, `SELECT `+runColumns+` FROM runs WHERE id = $1 AND repo = $2`, id, repo.String()))
+}
+
+// Begin starts a new attempt at the subject of a Work job, which shuts out every earlier one.
+func (s *Store) Begin(ctx context.Context, subject int64) (Run, error) {
+	return scanRun(s.db.Row(ctx, `
+		UPDATE runs SET state = 'running', attempt = attempt + 1, started_at = COALESCE(started_at, now_ms())
+		WHERE seq = $1 AND state IN ('ready', 'running') RETURNING `+runColumns, subject))
+}
+
+// current selects a run by $1 while $2 is its attempt.
+const current = ` WHERE seq = $1 AND attempt = $2 AND state = 'running'`
+
+// CancelledBy returns who has asked for the run to stop, or "".
+func (s *Store) CancelledBy(ctx context.Context, r Run) (login string, err error) {
+	err = s.db.Row(ctx, `SELECT cancelled_by FROM runs`+current, r.seq, r.Attempt).Scan(&login)
+	return login, reading("a run", err)
+}
+
+// SetCheckRun records the run's check run.
+func (s *Store) SetCheckRun(ctx context.Context, r Run, id int64) error {
+	return touched(s.db.Exec(ctx, `UPDATE runs SET check_run = $3`+current, r.seq, r.Attempt, id))
+}
+
+// SaveCheckpoint keeps what has been paid for, until the run ends.
+func (s *Store) SaveCheckpoint(ctx context.Context, r Run, state, patch []byte) error {
+	return touched(s.db.Exec(ctx, `UPDATE runs SET checkpoint = $3, patch = $4`+current, r.seq, r.Attempt, state, patch))
+}
+
+// Checkpoint returns what any attempt saved last. The state is empty if none did.
+func (s *Store) Checkpoint(ctx context.Context, r Run) (state, patch []byte, err error) {
+	err = s.db.Row(ctx, `SELECT checkpoint, patch FROM runs`+current, r.seq, r.Attempt).Scan(&state, &patch)
+	return state, patch, reading("a checkpoint", err)
+}
+
+// End records a run's one outcome, queues its report and lets the next run start.
+func (s *Store) End(ctx context.Context, r Run, outcome Outcome) error {
+	encoded, err := json.Marshal(outcome)
+	if err != nil {
+		return fmt.Errorf("encoding the outcome: %w", err)
+	}
+	return s.change(ctx, r.Repo, func(tx database.Tx) error {
+		err := touched(tx.Exec(ctx, `UPDATE runs SET state = 'ended', ended_at = now_ms(), checkpoint = NULL, patch = NULL, status = $3, outcome = $4`+current,
+			r.seq, r.Attempt, string(outcome.Status), string(encoded)))
+		if err != nil {
+			return err
+		}
+		return s.queue.Add(ctx, tx, jobs(Report, r.seq)...)
+	})
+}
+
+// Backlog counts the runs that have not ended.
+type Backlog struct{ Waiting, Ready, Running int }
+
+// Backlog covers every repository and worker.
+func (s *Store) Backlog(ctx context.Context) (b Backlog, err error) {
+	err = s.db.Row(ctx, `
+		SELECT COUNT(*) FILTER (WHERE state = 'waiting'), COUNT(*) FILTER (WHERE state = 'ready'), COUNT(*) FILTER (WHERE state = 'running')
+		FROM runs WHERE ended_at IS NULL`).Scan(&b.Waiting, &b.Ready, &b.Running)
+	return b, reading("the backlog", err)
+}

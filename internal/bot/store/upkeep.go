@@ -1,0 +1,55 @@
+package store
+
+import (
+	"context"
+	"database/sql"
+	"errors"
+	"fmt"
+	"time"
+)
+
+// RedeliveryWindow is the longest that any GitHub can deliver a webhook again: 7 days on Enterprise Server.
+const RedeliveryWindow = 7 * 24 * time.Hour
+
+// Forget deletes what ended longer ago than retention, except the deliveries
+// that GitHub could still repeat and the spend that today's limits need.
+func (s *Store) Forget(ctx context.Context, retention time.Duration) error {
+	const day = 24 * time.Hour
+	for _, rule := range []struct {
+		statement string
+		age       time.Duration
+	}{
+		{`DELETE FROM runs WHERE ended_at < now_ms() - $1`, max(retention, day)}, // a report may take a day
+		{`DELETE FROM deliveries WHERE received_at < now_ms() - $1 AND NOT holds_place`, max(retention, RedeliveryWindow+day)},
+		{`DELETE FROM spend WHERE day < (now_ms() - $1) / 86400000`, retention},
+	} {
+		if _, err := s.db.Exec(ctx, rule.statement, rule.age.Milliseconds()); err != nil {
+			return fmt.Errorf("deleting old records: %w", err)
+		}
+	}
+	return nil
+}
+
+// Chore calls do unless some replica has begun the named chore within the
+// interval. It tells do when the last successful turn began, or the zero time.
+func (s *Store) Chore(ctx context.Context, name string, interval time.Duration, do func(last time.Time) error) error {
+	var began, last int64
+	err := s.db.Row(ctx, `
+		INSERT INTO chores (name, begun_at) VALUES ($1, now_ms())
+		ON CONFLICT (name) DO UPDATE SET begun_at = excluded.begun_at WHERE chores.begun_at + $2 <= excluded.begun_at
+		RETURNING begun_at, done_at`, name, interval.Milliseconds()).Scan(&began, &last)
+	if errors.Is(err, sql.ErrNoRows) {
+		return nil
+	} else if err != nil {
+		return fmt.Errorf("taking a turn at %s: %w", name, err)
+	}
+	var since time.Time
+	if last != 0 {
+		since = time.UnixMilli(last)
+	}
+	if err := do(since); err != nil {
+		return err
+	}
+	_, err = s.db.Exec(ctx, `UPDATE chores SET done_at = $2 WHERE name = $1`, name, began)
+	return err
+}

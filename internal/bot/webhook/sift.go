@@ -1,0 +1,114 @@
+package webhook
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"net/http"
+	"slices"
+	"strings"
+
+	"github.com/glovebox/glovebox/internal/bot/store"
+	"github.com/glovebox/glovebox/internal/event"
+	"github.com/glovebox/glovebox/internal/github"
+	"github.com/glovebox/glovebox/internal/marker"
+)
+
+// ButtonEvent is the event that a click on a check run's button sends.
+const ButtonEvent = "check_run"
+
+// actions lists those of an event with which a person can ask for something.
+func actions(eventName string) []string {
+	switch eventName {
+	case "issue_comment", "pull_request_review_comment":
+		return []string{"created"}
+	case "pull_request_review":
+		return []string{"submitted"}
+	case "issues":
+		return []string{"opened", "labeled"}
+	case "pull_request":
+		return []string{"labeled"}
+	case ButtonEvent:
+		return []string{"requested_action", "rerequested"}
+	}
+	return nil
+}
+
+// Matters reports whether a webhook of this kind can hold a command.
+func Matters(eventName, action string) bool { return slices.Contains(actions(eventName), action) }
+
+// IsRefusal reports whether an error of Take is the payload's fault, so that trying again is no use.
+func IsRefusal(err error) bool {
+	_, refused := errors.AsType[refusal](err)
+	return refused
+}
+
+// Take stores a payload that is known to be GitHub's, if it may matter, and says what became of it.
+func (h *Handler) Take(ctx context.Context, guid, eventName string, payload []byte) (answer string, err error) {
+	d := store.Delivery{Origin: store.Origin{GUID: guid, Event: eventName, Payload: payload}}
+	ignored, err := h.sift(&d)
+	if err != nil {
+		return "", refusal{http.StatusBadRequest, err.Error()}
+	}
+	if ignored != "" {
+		h.config.Observe(Ignored)
+		return fmt.Sprintf("%s: %s", Ignored, ignored), nil
+	}
+	fresh, err := h.config.Accept(ctx, d)
+	if err != nil {
+		h.config.Observe(Failed)
+		return "", err
+	}
+	result := Accepted
+	if !fresh {
+		result = Duplicate
+	}
+	h.config.Observe(result)
+	h.config.Log.Info("webhook "+string(result), "delivery", guid, "event", eventName, "repository", d.Repo.String())
+	return string(result), nil
+}
+
+// sift fills in a delivery from its payload, or says why it can be ignored.
+func (h *Handler) sift(d *store.Delivery) (ignored string, err error) {
+	if actions(d.Event) == nil {
+		return "no command comes in this event", nil
+	}
+	e, err := event.Parse(d.Event, d.Payload)
+	switch {
+	case err != nil:
+		return "", err
+	case !Matters(d.Event, e.Action), e.Thread == nil && d.Event != ButtonEvent:
+		return "no command comes in this event", nil
+	case strings.HasPrefix(e.Source.Text, marker.Prefix) && e.Label == "":
+		return "the text is Glovebox's own", nil
+	}
+	if d.Installation, d.Repo, err = address(d.Payload); err != nil {
+		return "", err
+	}
+	if !slices.ContainsFunc(h.config.Owners, func(owner string) bool { return strings.EqualFold(owner, d.Repo.Owner) }) {
+		h.config.Log.Warn("webhook from an account that is not in GLOVEBOX_OWNERS", "delivery", d.GUID, "owner", d.Repo.Owner)
+		return d.Repo.Owner + " is not in GLOVEBOX_OWNERS", nil
+	}
+	if e.Thread != nil {
+		d.Thread, d.AskedAt = e.Thread.Number, e.At
+	}
+	return "", nil
+}
+
+func address(payload []byte) (installation int64, repo github.Repo, err error) {
+	var p struct {
+		Installation struct{ ID int64 }
+		Repository   struct {
+			FullName string `json:"full_name"`
+		}
+	}
+	if err := json.Unmarshal(payload, &p); err != nil {
+		return 0, repo, fmt.Errorf("reading the payload: %w", err)
+	}
+	if p.Installation.ID == 0 {
+		return 0, repo, errors.New("the payload names no installation: the webhook must be the App's own, not a repository's or an organisation's")
+	}
+	repo, err = github.ParseRepo(p.Repository.FullName)
+	return p.Installation.ID, repo, err
+}
