@@ -102,10 +102,11 @@ func (c *crossCheck) checkAgent(driver agent.Driver) {
 
 // checkEnv catches a key that is passed in under another name.
 func (c *crossCheck) checkEnv() {
+	const shortestKey = 8 // anything shorter could match by chance
 	credentials := c.credentials()
 	for _, entry := range c.Env {
 		name, content, _ := strings.Cut(entry, "=")
-		holds := func(key string) bool { return len(key) >= shortestSecret && strings.Contains(content, key) }
+		holds := func(key string) bool { return len(key) >= shortestKey && strings.Contains(content, key) }
 		if slices.ContainsFunc(credentials, holds) {
 			c.refuse("env", "%s holds one of the run's own keys or tokens, which never enter the sandbox: remove it", name)
 		}

@@ -20,8 +20,8 @@ var (
 	locationName = regexp.MustCompile(`(?i)_(FILE|PATH|DIR|SOCK)$`)
 )
 
-// shortestSecret keeps values such as USE_AUTH=true from being hunted for in every log and diff.
-const shortestSecret = 8
+// shortestSecret keeps values such as POSTGRES_PASSWORD=postgres from being hunted for in every log and diff.
+const shortestSecret = 16
 
 // variables is a list of NAME=value in which the last of a name wins. Its
 // errors never repeat a value.

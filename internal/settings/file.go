@@ -15,10 +15,10 @@ import (
 // fileVersion is the newest form of the file that this build reads.
 const fileVersion = 1
 
-// File is a repository's settings.
+// File is a repository's settings, or those of several files joined by [File.Over].
 type File struct {
 	name     string
-	defaults Layer
+	defaults []Layer // one for each file, weakest first
 	tasks    []task
 }
 
@@ -39,6 +39,28 @@ func (f *File) Tasks() []string {
 	return names
 }
 
+// Over returns f on top of weaker files, which are given weakest first. Each file's defaults stay a
+// level of their own, under any task. A task replaces a weaker file's of the same name, whole.
+// Any of the files may be nil, and the result is nil if they all are.
+func (f *File) Over(weaker ...*File) *File {
+	var joined *File
+	for _, file := range append(slices.Clip(weaker), f) {
+		if file == nil {
+			continue
+		}
+		joined = cmp.Or(joined, new(File))
+		joined.name, joined.defaults = file.name, append(joined.defaults, file.defaults...)
+		for _, t := range file.tasks {
+			joined.tasks = slices.DeleteFunc(joined.tasks, func(earlier task) bool { return strings.EqualFold(earlier.name, t.name) })
+			joined.tasks = append(joined.tasks, t)
+		}
+	}
+	if joined != nil && f == nil {
+		joined.name = FilePath // where a missing task belongs
+	}
+	return joined
+}
+
 // ParseFile reads a repository's settings. Its error has contract.CauseSettings
 // and gives every problem on a line that starts with "name:LINE: ". Settings that
 // contradict each other are left for Resolve, since a stronger level may settle them.
@@ -47,20 +69,26 @@ func ParseFile(name string, data []byte) (*File, error) {
 	if root := r.decode(data); root != nil {
 		r.readRoot(root)
 	}
-	if len(r.problems) == 0 {
-		return &r.file, nil
+	if err := r.err(); err != nil {
+		return nil, err
 	}
+	return &r.file, nil
+}
+
+// err gives the problems in the order of their lines.
+func (r *reader) err() error {
 	slices.SortStableFunc(r.problems, func(a, b problem) int { return cmp.Compare(a.line, b.line) })
 	var problems []error
 	for _, p := range slices.Compact(r.problems) { // an alias repeats its anchor's
-		problems = append(problems, fmt.Errorf("%s:%d: %s", name, p.line, p.text))
+		problems = append(problems, fmt.Errorf("%s:%d: %s", r.file.name, p.line, p.text))
 	}
-	return nil, refusal(problems...)
+	return refusal(problems...)
 }
 
 // reader builds a File, and carries on past a problem to find the others.
 type reader struct {
 	file     File
+	operator bool // the file is the operator's, and so is trusted with more
 	problems []problem
 }
 
@@ -88,7 +116,7 @@ func (r *reader) readRoot(root *yaml.Node) {
 		switch {
 		case p.name == "version":
 		case p.name == "defaults":
-			r.file.defaults = r.readSettings(p, false)
+			r.file.defaults = []Layer{r.readSettings(p, false)}
 		case p.name == "tasks":
 			r.readTasks(p.value)
 		case p.name == "schedule" || p.name != "task" && slices.Contains(names, p.name):
@@ -138,7 +166,9 @@ func (r *reader) readSettings(section pair, isTask bool) Layer {
 			r.refuse(p.key.Line, "%s is a top-level key: remove its indentation", p.name)
 		case !ok:
 			r.refuse(p.key.Line, "unknown key %q: %s", p.key.Value, hint(p.name, append(settingNames(), "schedule"), seeReference))
-		case def.notFile != "":
+		case r.operator && def.notOperator() != "":
+			r.refuse(p.key.Line, "%s cannot come from the operator's file, because %s", p.name, def.notOperator())
+		case !r.operator && def.notFile != "":
 			r.refuse(p.key.Line, "%s cannot come from a repository's file, because %s: give it in the workflow or the terminal", p.name, def.notFile)
 		case !isNull(p.value):
 			layer.put(p.name, fmt.Sprintf("%s:%d: %s", r.file.name, p.key.Line, p.name), r.readValue(def, p.value))

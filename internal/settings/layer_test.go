@@ -20,8 +20,8 @@ func TestUnknownInputsAreRefusedButTheLayerIsKept(t *testing.T) {
 
 func TestSecrets(t *testing.T) {
 	t.Parallel()
-	env := "env=NPM_TOKEN\nPGPASSWORD=password1\nUSE_AUTH=true\nSSH_KEY_PATH=/home/agent/k\nTOKENIZERS_MODE=parallel\nMONKEY=marmoset"
-	layer, err := FromInputs(append(inputs("gemini-api-key= key\n", env), "NPM_TOKEN=inherited"))
+	env := "env=NPM_TOKEN\nPGPASSWORD=sixteen-letters!\nPOSTGRES_PASSWORD=fifteen-letters\nSSH_KEY_PATH=/home/agent/.ssh/id\nTOKENIZERS_MODE=parallel-and-fast\nMONKEY=golden-lion-tamarin"
+	layer, err := FromInputs(append(inputs("gemini-api-key= key\n", env), "NPM_TOKEN=inherited-from-the-job"))
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -29,7 +29,7 @@ func TestSecrets(t *testing.T) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	want := []string{"key", "inherited", "password1"}
+	want := []string{"key", "inherited-from-the-job", "sixteen-letters!"}
 	wantEqual(t, "the layer's", layer.Secrets(), want)
 	wantEqual(t, "the settings'", s.Secrets(), want)
 }

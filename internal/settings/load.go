@@ -12,16 +12,20 @@ import (
 const otherFilePath = ".github/glovebox.yaml"
 
 // Load reads a repository's settings, and returns nil if it has none.
-func Load(repository fs.FS) (*File, error) {
+func Load(repository fs.FS) (*File, error) { return LoadAs(repository, "") }
+
+// LoadAs is Load for another repository than the run's own. Messages put prefix, such as
+// "acme/.github/", before the file's path.
+func LoadAs(repository fs.FS, prefix string) (*File, error) {
 	var file *File
 	for _, name := range []string{FilePath, otherFilePath} {
-		found, err := LoadFile(repository, name)
+		found, err := loadFile(repository, prefix, name)
 		switch {
 		case errors.Is(err, fs.ErrNotExist):
 		case err != nil:
 			return nil, err
 		case file != nil:
-			return nil, contract.Failf(contract.CauseSettings, "the repository has both %s and %s: keep one", FilePath, otherFilePath)
+			return nil, contract.Failf(contract.CauseSettings, "the repository has both %s and %s: keep one", prefix+FilePath, prefix+otherFilePath)
 		default:
 			file = found
 		}
@@ -30,7 +34,9 @@ func Load(repository fs.FS) (*File, error) {
 }
 
 // LoadFile reads and parses one file.
-func LoadFile(fsys fs.FS, name string) (*File, error) {
+func LoadFile(fsys fs.FS, name string) (*File, error) { return loadFile(fsys, "", name) }
+
+func loadFile(fsys fs.FS, prefix, name string) (*File, error) {
 	f, err := fsys.Open(name)
 	if err != nil {
 		return nil, contract.Failf(contract.CauseSettings, "reading the settings: %w", err)
@@ -40,5 +46,5 @@ func LoadFile(fsys fs.FS, name string) (*File, error) {
 	if err != nil {
 		return nil, contract.Failf(contract.CauseSettings, "reading the settings: %w", err)
 	}
-	return ParseFile(name, data)
+	return ParseFile(prefix+name, data)
 }

@@ -55,6 +55,17 @@ func parseDuration(text string) (time.Duration, error) {
 	return d, nil
 }
 
+var days = regexp.MustCompile(`(?i)^(\d{1,4})\s*d(?:ays?)?$`)
+
+// parseDays is parseDuration that also takes whole days.
+func parseDays(text string) (time.Duration, error) {
+	if match := days.FindStringSubmatch(text); match != nil {
+		hours, err := time.ParseDuration(match[1] + "h")
+		return 24 * hours, err
+	}
+	return parseDuration(text)
+}
+
 // parseSize counts in powers of 1024 whichever way the unit is spelt, as Docker does.
 func parseSize(text string) (int64, error) {
 	match := size.FindStringSubmatch(strings.ToLower(text))
@@ -70,10 +81,11 @@ func parseSize(text string) (int64, error) {
 	return scale(text, match[1], unit)
 }
 
+const leastMemory = 16 << 20
+
 func parseMemory(text string) (int64, error) {
-	const least = 16 << 20
 	bytes, err := parseSize(text)
-	if err == nil && bytes < least {
+	if err == nil && bytes < leastMemory {
 		err = fmt.Errorf("%s is too little to start a sandbox: write at least 16MiB", text)
 	}
 	return bytes, err

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"fmt"
 	"maps"
+	"slices"
 	"strings"
 
 	"github.com/glovebox/glovebox/entrypoint/agent"
@@ -11,7 +12,7 @@ import (
 )
 
 // Resolve works out a run's settings. From weakest to strongest, the levels are
-// the built-in defaults, the file's defaults, the task that the layers name, and
+// the built-in defaults, each file's defaults, the task that the layers name, and
 // the layers in order; a preset lies just under the level that names it. The
 // file may be nil. Resolve does not ask for a prompt or a key.
 //
@@ -21,13 +22,13 @@ func Resolve(file *File, given ...Layer) (Settings, error) {
 	if err != nil {
 		return Settings{}, refusal(err)
 	}
-	var defaults Layer
+	var defaults []Layer
 	if file != nil {
 		defaults = file.defaults
 	}
 	builtin := builtinLayer()
 	levels, problems := stack{builtin}, []error{}
-	for _, layer := range append([]Layer{defaults, task.settings}, given...) {
+	for _, layer := range slices.Concat(defaults, []Layer{task.settings}, given) {
 		levels = append(levels, layer.presetLayer(), layer)
 		problems = append(problems, layer.checkOnePrompt())
 	}
