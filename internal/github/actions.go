@@ -25,7 +25,7 @@ type Job struct {
 
 // CancelRun asks GitHub to cancel a workflow run. If that has ended, the error is [ErrRunOver].
 func (c *Client) CancelRun(ctx context.Context, id int64) error {
-	_, err := c.api.Actions.CancelWorkflowRunByID(repeatable(ctx), c.repo.Owner, c.repo.Name, id)
+	_, err := c.api.Actions.CancelWorkflowRunByID(Repeatable(ctx), c.repo.Owner, c.repo.Name, id)
 	if _, accepted := errors.AsType[*gh.AcceptedError](err); accepted || err == nil {
 		return nil
 	}

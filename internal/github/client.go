@@ -30,14 +30,18 @@ func ParseRepo(s string) (Repo, error) {
 
 func (r Repo) String() string { return r.Owner + "/" + r.Name }
 
-// Client acts on one repository with one token. It is safe for concurrent use.
+// Client acts on one repository. It is safe for concurrent use.
 // Its methods block while they wait out a rate limit or an outage, and return when their context ends.
 type Client struct {
-	api   *gh.Client
-	token string
-	repo  Repo
-	wait  WaitFunc
+	api    *gh.Client
+	token  TokenSource
+	signer http.RoundTripper
+	repo   Repo
+	wait   WaitFunc
 }
+
+// TokenSource returns the token for one request, or "" for none.
+type TokenSource = func(context.Context) (string, error)
 
 // WaitFunc pauses between two attempts. It returns an error if the next must not be made.
 type WaitFunc func(ctx context.Context, d time.Duration) error
@@ -50,17 +54,46 @@ func WithWait(wait WaitFunc) Option {
 	return func(c *Client) { c.wait = wait }
 }
 
+// WithTokenSource replaces the fixed token. The source is asked before every attempt, so it should cache.
+func WithTokenSource(source TokenSource) Option {
+	return func(c *Client) { c.token = source }
+}
+
+// WithSigner sends each attempt that goes to the API's own host through signer, which adds credentials.
+func WithSigner(signer http.RoundTripper) Option {
+	return func(c *Client) { c.signer = signer }
+}
+
 // New returns a client for the REST API at apiURL, taken as it is: on Enterprise Server it ends in
 // /api/v3. The token, if there is one, is sent to that host alone, and by [Client.Download] to its website.
 func New(apiURL, token string, repo Repo, options ...Option) (*Client, error) {
-	base, err := url.Parse(strings.TrimRight(strings.TrimSpace(apiURL), "/") + "/")
-	if err != nil || base.Host == "" || base.Scheme != "https" && base.Scheme != "http" {
-		return nil, fmt.Errorf("%q is not the address of GitHub's API: write it as https://api.github.com or https://HOST/api/v3", apiURL)
+	c, err := connect(apiURL, strings.TrimSpace(token), options)
+	if err != nil {
+		return nil, err
 	}
 	if _, err := ParseRepo(repo.String()); err != nil {
 		return nil, err
 	}
-	c := &Client{repo: repo, token: strings.TrimSpace(token), wait: Sleep}
+	c.repo = repo
+	return c, nil
+}
+
+// NewAPI returns go-github's own client, with a Client's rate limits and retries, for the requests
+// that are about no repository. See [Repeatable] and [Explain].
+func NewAPI(apiURL string, options ...Option) (*gh.Client, error) {
+	c, err := connect(apiURL, "", options)
+	if err != nil {
+		return nil, err
+	}
+	return c.api, nil
+}
+
+func connect(apiURL, token string, options []Option) (*Client, error) {
+	base, err := url.Parse(strings.TrimRight(strings.TrimSpace(apiURL), "/") + "/")
+	if err != nil || base.Host == "" || base.Scheme != "https" && base.Scheme != "http" {
+		return nil, fmt.Errorf("%q is not the address of GitHub's API: write it as https://api.github.com or https://HOST/api/v3", apiURL)
+	}
+	c := &Client{token: func(context.Context) (string, error) { return token, nil }, wait: Sleep}
 	for _, option := range options {
 		option(c)
 	}
@@ -68,6 +101,7 @@ func New(apiURL, token string, repo Repo, options ...Option) (*Client, error) {
 		next:    http.DefaultTransport,
 		origin:  base,
 		token:   c.token,
+		signer:  c.signer,
 		timeout: requestTimeout,
 		wait:    c.wait,
 	}})

@@ -29,7 +29,9 @@ func (c *Client) Download(ctx context.Context, address string) (io.ReadCloser, e
 		website = strings.TrimPrefix(website, "api.")
 	}
 	if target.Scheme == api.Scheme && strings.EqualFold(target.Host, website) {
-		token = c.token
+		if token, err = c.token(ctx); err != nil {
+			return nil, err
+		}
 	}
 	return c.download(ctx, address, token)
 }

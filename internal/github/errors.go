@@ -41,6 +41,7 @@ var (
 const (
 	actionsRead       = "actions: read"
 	actionsWrite      = "actions: write"
+	checksWrite       = "checks: write"
 	contentsRead      = "contents: read"
 	contentsWrite     = "contents: write"
 	pullRequestsRead  = "pull-requests: read"
@@ -70,6 +71,14 @@ func explain(err error, permission string) error {
 	default:
 		return fmt.Errorf("GitHub answered %d: %s", status, message)
 	}
+}
+
+// Explain words a refusal of a request made through [NewAPI], and returns its status: 0 for any other error.
+func Explain(err error) (status int, explained error) {
+	if status = statusOf(err); status == 0 {
+		return 0, withoutURL(err)
+	}
+	return status, fmt.Errorf("GitHub answered %d: %s", status, messageOf(err))
 }
 
 func lacks(permission string) error {

@@ -77,7 +77,7 @@ const addEyes = `mutation React($id: ID!) { addReaction(input: {subjectId: $id, 
 func (c *Client) React(ctx context.Context, number int, source event.Source) error {
 	const eyes = "eyes"
 	var err error
-	ctx, permission := repeatable(ctx), conversationWrite
+	ctx, permission := Repeatable(ctx), conversationWrite
 	switch source.Kind {
 	case event.SourceComment:
 		_, _, err = c.api.Reactions.CreateIssueCommentReaction(ctx, c.repo.Owner, c.repo.Name, source.ID, eyes)

@@ -34,7 +34,7 @@ func (c *Client) CreateBlob(ctx context.Context, content []byte) (string, error)
 	if len(content) > MaxBlobSize {
 		return "", fmt.Errorf("storing a file of %d bytes: GitHub's API takes at most %d MiB, so it must be pushed", len(content), MaxBlobSize>>20)
 	}
-	blob, _, err := c.api.Git.CreateBlob(repeatable(ctx), c.repo.Owner, c.repo.Name,
+	blob, _, err := c.api.Git.CreateBlob(Repeatable(ctx), c.repo.Owner, c.repo.Name,
 		&gh.Blob{Content: new(base64.StdEncoding.EncodeToString(content)), Encoding: new("base64")})
 	if err != nil {
 		return "", fmt.Errorf("storing a file: %w", explain(err, contentsWrite))
@@ -59,7 +59,7 @@ func (c *Client) CreateTree(ctx context.Context, baseTree string, entries []Tree
 	}
 	// Deletions go first, to make way where a file becomes a folder or a folder a file.
 	for chunk := range slices.Chunk(append(deletions, writes...), treeChunk) {
-		tree, _, err := c.api.Git.CreateTree(repeatable(ctx), c.repo.Owner, c.repo.Name, baseTree, chunk)
+		tree, _, err := c.api.Git.CreateTree(Repeatable(ctx), c.repo.Owner, c.repo.Name, baseTree, chunk)
 		if err != nil {
 			return "", fmt.Errorf("storing a tree: %w", explainWrite(err))
 		}
@@ -91,7 +91,7 @@ func (c *Client) CreateCommit(ctx context.Context, message, tree string, parents
 		request.Parents = append(request.Parents, &gh.Commit{SHA: &parent})
 	}
 	// A twin from a lost answer is on no branch, and nobody sees it.
-	commit, _, err := c.api.Git.CreateCommit(repeatable(ctx), c.repo.Owner, c.repo.Name, request, nil)
+	commit, _, err := c.api.Git.CreateCommit(Repeatable(ctx), c.repo.Owner, c.repo.Name, request, nil)
 	if err != nil {
 		return "", false, fmt.Errorf("storing a commit: %w", explainWrite(err))
 	}
@@ -105,7 +105,7 @@ func (c *Client) MoveBranch(ctx context.Context, branch, commit string, create b
 	var err error
 	ref := &gh.Reference{Ref: new("refs/heads/" + branch), Object: &gh.GitObject{SHA: &commit}}
 	if create {
-		_, _, err = c.api.Git.CreateRef(repeatable(ctx), c.repo.Owner, c.repo.Name, ref)
+		_, _, err = c.api.Git.CreateRef(Repeatable(ctx), c.repo.Owner, c.repo.Name, ref)
 	} else {
 		_, _, err = c.api.Git.UpdateRef(ctx, c.repo.Owner, c.repo.Name, ref, false)
 	}

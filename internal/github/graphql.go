@@ -21,7 +21,7 @@ func graphQL[Data, Variables any](ctx context.Context, c *Client, query string, 
 		Data   Data
 		Errors []struct{ Type, Message string }
 	}
-	if err := c.do(repeatable(ctx), http.MethodPost, path, request, &answer); err != nil || len(answer.Errors) == 0 {
+	if err := c.do(Repeatable(ctx), http.MethodPost, path, request, &answer); err != nil || len(answer.Errors) == 0 {
 		return answer.Data, explain(err, permission)
 	}
 	switch refusal := answer.Errors[0]; refusal.Type {

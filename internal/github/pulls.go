@@ -100,7 +100,7 @@ func (c *Client) AddLabels(ctx context.Context, number int, labels []string) err
 		return nil
 	}
 	for attempt := 1; ; attempt++ {
-		_, _, err := c.api.Issues.AddLabelsToIssue(repeatable(ctx), c.repo.Owner, c.repo.Name, number, labels)
+		_, _, err := c.api.Issues.AddLabelsToIssue(Repeatable(ctx), c.repo.Owner, c.repo.Name, number, labels)
 		// For a moment after a pull request is opened, labelling it can give 422.
 		if statusOf(err) == http.StatusUnprocessableEntity && attempt < maxAttempts {
 			if err = c.wait(ctx, backoff(attempt)); err == nil {
@@ -129,7 +129,7 @@ func (c *Client) RequestReviewers(ctx context.Context, number int, reviewers []s
 	if len(request.Reviewers)+len(request.TeamReviewers) == 0 {
 		return nil
 	}
-	_, _, err := c.api.PullRequests.RequestReviewers(repeatable(ctx), c.repo.Owner, c.repo.Name, number, request)
+	_, _, err := c.api.PullRequests.RequestReviewers(Repeatable(ctx), c.repo.Owner, c.repo.Name, number, request)
 	if err == nil {
 		return nil
 	}

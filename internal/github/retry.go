@@ -28,8 +28,8 @@ func backoff(attempt int) time.Duration { return time.Second << (attempt - 1) }
 
 type repeatableKey struct{}
 
-// repeatable marks the POST requests made with the returned context as harmless to send twice.
-func repeatable(ctx context.Context) context.Context {
+// Repeatable marks the POST requests made with the returned context as harmless to send twice.
+func Repeatable(ctx context.Context) context.Context {
 	return context.WithValue(ctx, repeatableKey{}, true)
 }
 

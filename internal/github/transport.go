@@ -2,6 +2,7 @@ package github
 
 import (
 	"bytes"
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -23,7 +24,8 @@ var errTooLarge = fmt.Errorf("GitHub's answer is over the limit of %d MiB", maxR
 type transport struct {
 	next    http.RoundTripper
 	origin  *url.URL
-	token   string
+	token   TokenSource
+	signer  http.RoundTripper // if set, takes the place of next for the origin
 	timeout time.Duration
 	wait    WaitFunc
 }
@@ -57,13 +59,17 @@ func (t *transport) RoundTrip(req *http.Request) (*http.Response, error) {
 
 // send makes one attempt. It reads the whole answer, so that one which breaks off can be tried again.
 func (t *transport) send(original *http.Request) (*http.Response, []byte, error) {
-	ctx, cancel := context.WithTimeout(original.Context(), t.timeout)
-	defer cancel()
-	req, err := t.prepare(ctx, original)
+	next, token, err := t.credentials(original)
 	if err != nil {
 		return nil, nil, err
 	}
-	resp, err := t.next.RoundTrip(req)
+	ctx, cancel := context.WithTimeout(original.Context(), t.timeout)
+	defer cancel()
+	req, err := prepare(ctx, original, token)
+	if err != nil {
+		return nil, nil, err
+	}
+	resp, err := next.RoundTrip(req)
 	if err != nil {
 		return nil, nil, t.noAnswer(original, err)
 	}
@@ -79,10 +85,19 @@ func (t *transport) send(original *http.Request) (*http.Response, []byte, error)
 	return resp, body, nil
 }
 
-func (t *transport) prepare(ctx context.Context, original *http.Request) (*http.Request, error) {
+// credentials returns the way to send a request, and its token. A redirect to another host gets no credentials.
+func (t *transport) credentials(req *http.Request) (http.RoundTripper, string, error) {
+	if req.URL.Scheme != t.origin.Scheme || !strings.EqualFold(req.URL.Host, t.origin.Host) {
+		return t.next, "", nil
+	}
+	token, err := t.token(req.Context())
+	return cmp.Or(t.signer, t.next), token, err
+}
+
+func prepare(ctx context.Context, original *http.Request, token string) (*http.Request, error) {
 	req := original.Clone(ctx)
-	if t.token != "" && req.URL.Scheme == t.origin.Scheme && strings.EqualFold(req.URL.Host, t.origin.Host) {
-		req.Header.Set("Authorization", "Bearer "+t.token)
+	if token != "" {
+		req.Header.Set("Authorization", "Bearer "+token)
 	}
 	if req.GetBody != nil {
 		body, err := req.GetBody()
