@@ -17,19 +17,23 @@ func TestApplyKeepsWhatTheUserDidMeanwhile(t *testing.T) {
 		before, agent, user string
 		merged              string // a check of the result; without one, it is a conflict
 	}{
-		"another file":           {"", `echo agent >> a`, `echo user >> d/f`, `grep agent a; grep user d/f`},
-		"another part":           {"", `echo agent >> a`, `sed -i 1s/.*/user/ a`, `grep agent a; grep user a`},
-		"on uncommitted work":    {`echo mine >> a`, `echo agent >> a`, ``, `grep agent a; grep mine a`},
-		"on an untracked file":   {`echo mine > u`, `echo agent >> u`, ``, `grep agent u; grep mine u`},
-		"the same part":          {"", `echo agent >> a`, `echo user >> a`, ""},
-		"uncommitted work again": {`echo mine >> a`, `echo agent >> a`, `echo user >> a`, ""},
-		"untracked file again":   {`echo mine > u`, `echo agent >> u`, `echo user >> u`, ""},
-		"the same new file":      {"", `echo agent > n`, `echo user > n`, ""},
-		"what the agent deleted": {"", `rm a`, `echo user >> a`, ""},
-		"deleted":                {"", `echo agent >> a`, `rm a`, ""},
-		"renamed":                {"", `echo agent >> a`, `mv a b`, ""},
-		"a file for a folder":    {"", `echo agent >> a; mkdir n; echo x > n/f`, `echo user > n`, ""},
-		"a folder not emptied":   {"", `echo agent >> a; rm -r d; echo x > d`, `echo user > d/mine`, ""},
+		"another file":            {"", `echo agent >> a`, `echo user >> d/f`, `grep agent a; grep user d/f`},
+		"another part":            {"", `echo agent >> a`, `sed -i 1s/.*/user/ a`, `grep agent a; grep user a`},
+		"on uncommitted work":     {`echo mine >> a`, `echo agent >> a`, ``, `grep agent a; grep mine a`},
+		"on an untracked file":    {`echo mine > u`, `echo agent >> u`, ``, `grep agent u; grep mine u`},
+		"more uncommitted work":   {`sed -i 1s/.*/mine/ a`, `echo agent >> a`, `sed -i 2s/.*/user/ a`, `grep agent a; grep mine a; grep user a`},
+		"uncommitted work undone": {`sed -i 1s/.*/mine/ a`, `echo agent >> a`, `git checkout -q a`, `grep agent a; ! grep mine a`},
+		"staged work undone":      {`sed -i 1s/.*/mine/ a; git add a`, `echo agent >> a`, `git reset -q --hard`, `grep agent a; ! grep mine a`},
+		"untracked file deleted":  {`echo mine > u`, `echo agent >> u`, `rm u`, ""},
+		"the same part":           {"", `echo agent >> a`, `echo user >> a`, ""},
+		"uncommitted work again":  {`echo mine >> a`, `echo agent >> a`, `echo user >> a`, ""},
+		"untracked file again":    {`echo mine > u`, `echo agent >> u`, `echo user >> u`, ""},
+		"the same new file":       {"", `echo agent > n`, `echo user > n`, ""},
+		"what the agent deleted":  {"", `rm a`, `echo user >> a`, ""},
+		"deleted":                 {"", `echo agent >> a`, `rm a`, ""},
+		"renamed":                 {"", `echo agent >> a`, `mv a b`, ""},
+		"a file for a folder":     {"", `echo agent >> a; mkdir n; echo x > n/f`, `echo user > n`, ""},
+		"a folder not emptied":    {"", `echo agent >> a; rm -r d; echo x > d`, `echo user > d/mine`, ""},
 	} {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()

@@ -41,23 +41,24 @@ func diskTree(ctx context.Context, c *checkout.Checkout, paths []string) (string
 	if _, err := g.Run(ctx, "read-tree", c.HeadTree()); err != nil {
 		return "", err
 	}
-	var present, absent []string
+	byState := map[checkout.State][]string{}
 	for _, path := range paths {
-		switch c.StateOf(path) {
-		case checkout.OnDisk:
-			present = append(present, path)
-		case checkout.Absent:
-			absent = append(absent, path)
-		case checkout.InHead:
+		state := c.StateOf(path)
+		byState[state] = append(byState[state], path)
+	}
+	if spared := byState[checkout.Spared]; len(spared) > 0 {
+		if _, err := update(ctx, g.WithWorkTree(c.SpareDir()), spared, nil); err != nil {
+			return "", err
 		}
 	}
+	absent := byState[checkout.Absent]
 	// On disk a submodule is a folder of files, and a patch must not seem to delete it.
 	for _, submodule := range c.Submodules() {
 		if slices.ContainsFunc(paths, func(path string) bool { return within(path, submodule) }) {
 			absent = append(absent, submodule)
 		}
 	}
-	return update(ctx, g, present, absent)
+	return update(ctx, g, byState[checkout.OnDisk], absent)
 }
 
 func within(path, dir string) bool { return path == dir || strings.HasPrefix(path, dir+"/") }

@@ -50,6 +50,9 @@ func (c *Checkout) Archive(ctx context.Context, tw *tar.Writer, filter Filter) (
 	var histories []History
 	var group errgroup.Group
 	group.Go(func() (err error) { histories, err = c.Histories(ctx); return err })
+	if c.spares == nil {
+		group.Go(func() error { c.spares = c.makeSpares(ctx); return nil })
+	}
 
 	a := newArchiver(tw)
 	include := func(name, file string, entry fs.DirEntry) error { return a.add(name, file, entry, sieve) }

@@ -28,6 +28,7 @@ type Checkout struct {
 	tracked map[string]bool  // in the repository or a submodule
 	nested  []*repository    // submodules that are checked out, at any depth
 	given   map[string]stamp // the files that the first sandbox got; nil until then
+	spares  map[string]stamp // those that SpareDir has a copy of
 
 	moved      map[string]bool // paths that MoveTo replaced
 	overlayDir string          // what it replaced them with

@@ -19,7 +19,8 @@ type State int
 const (
 	Absent State = iota // there was no such file or link
 	OnDisk              // the folder still has it
-	InHead              // the folder has something else now, so Head is the best record
+	Spared              // the folder has something else now, but SpareDir has it
+	InHead              // neither has it, so Head is the best record
 )
 
 // StateOf compares a path under Root with what the first sandbox was given. The
@@ -42,6 +43,8 @@ func (c *Checkout) StateOf(path string) State {
 		return Absent
 	case now:
 		return OnDisk
+	case c.spares[path]:
+		return Spared
 	default:
 		return InHead
 	}

@@ -122,6 +122,7 @@ func (s screen) run(ctx context.Context, given settings.Layer, invalid error) er
 		GitHub: gitHub(ctx), Grace: grace, Log: progress.New(s.progress),
 		ResultDir: runs.dir(id), PathForUser: func(path string) string { return path },
 	}
+	defer context.AfterFunc(ctx, func() { req.Log.Step("Stopping, and saving the work so far (Ctrl-C again gives it up)") })()
 	var ended error
 	err = pipeline.Run(ctx, req, func(outcome pipeline.Outcome) {
 		ended = errors.Join(runs.record(id, outcome.Root), s.outcome(outcome, filepath.Join(req.ResultDir, pipeline.PatchName)))
