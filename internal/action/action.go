@@ -3,6 +3,7 @@
 package action
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -40,6 +41,8 @@ func Main(ctx context.Context) int {
 		cleanUp(ctx, runner, id)
 		return 0
 	}
+	// HOME is a folder of the runner's, which could not delete a cache that root left there.
+	_ = os.Setenv("XDG_CACHE_HOME", cmp.Or(os.Getenv("XDG_CACHE_HOME"), os.TempDir()))
 	id := pipeline.NewID()
 	setInFile(runner, "state", runState, id)
 
