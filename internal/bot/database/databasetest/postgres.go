@@ -1,5 +1,4 @@
-// Package postgrestest starts a real PostgreSQL server for a test.
-package postgrestest
+package databasetest
 
 import (
 	"bufio"
@@ -17,8 +16,8 @@ import (
 // nobody runs the server when the test is root, whom PostgreSQL refuses.
 const nobody = 65534
 
-// Start returns the address of an empty database, on a socket of its own, that lasts until the test ends.
-func Start(t testing.TB) string {
+// Postgres returns the address of an empty database, on a socket of its own, that lasts until the test ends.
+func Postgres(t testing.TB) string {
 	t.Helper()
 	bin := programs(t)
 	dir, err := os.MkdirTemp("", "glovebox-pg-") //nolint:usetesting // another user must reach it, by a path short enough for a socket

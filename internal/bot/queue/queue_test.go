@@ -1,0 +1,95 @@
+package queue_test
+
+import (
+	"context"
+	"errors"
+	"log/slog"
+	"slices"
+	"testing"
+
+	"github.com/glovebox/glovebox/internal/bot/database"
+	"github.com/glovebox/glovebox/internal/bot/database/databasetest"
+	"github.com/glovebox/glovebox/internal/bot/queue"
+)
+
+// held is a job in a worker's hands, until the test says how it ends.
+type held struct {
+	*queue.Turn
+	ctx context.Context
+	end chan<- error
+}
+
+func must(t *testing.T, err error) {
+	t.Helper()
+	if err != nil {
+		t.Fatal(err)
+	}
+}
+
+// oneJob queues a job for two workers, and returns each turn at it.
+func oneJob(t *testing.T, db *database.DB) (*queue.Queue, <-chan held) {
+	q, err := queue.New(db, slog.New(slog.DiscardHandler))
+	must(t, err)
+	turns := make(chan held, 8)
+	crew, err := q.Start(t.Context(), map[queue.Task]queue.Role{"test": {Workers: 2, Handle: func(ctx context.Context, turn *queue.Turn) error {
+		end := make(chan error)
+		turns <- held{turn, ctx, end}
+		select {
+		case err := <-end:
+			return err
+		case <-t.Context().Done():
+			return nil
+		}
+	}}})
+	must(t, err)
+	t.Cleanup(func() { must(t, crew.Stop(context.WithoutCancel(t.Context()))) })
+	must(t, db.Transact(t.Context(), func(tx database.Tx) error { return q.Add(t.Context(), tx, queue.Job{Task: "test", Subject: 7}) }))
+	return q, turns
+}
+
+func TestJobOfASilentWorkerGoesToAnother(t *testing.T) {
+	databasetest.OnBoth(t, func(t *testing.T, db *database.DB) {
+		q, turns := oneJob(t, db)
+		rescue := func(want ...queue.Job) {
+			t.Helper()
+			if got, err := q.Rescue(t.Context()); err != nil || !slices.Equal(got, want) {
+				t.Fatalf("rescued %v, %v; want %v", got, err, want)
+			}
+		}
+		first := <-turns
+		rescue() // which starts the lease, as for a worker that died before its first beat
+		_, err := db.Exec(t.Context(), `UPDATE leases SET held_until = now_ms() - 1`)
+		must(t, err)
+		if err := first.Confirm(t.Context()); !errors.Is(err, queue.ErrLeaseLost) {
+			t.Fatalf("a lease that had run out was renewed: %v", err)
+		}
+		rescue(queue.Job{Task: "test", Subject: 7})
+
+		second := <-turns
+		<-first.ctx.Done()
+		if cause := context.Cause(first.ctx); !errors.Is(cause, queue.ErrLeaseLost) {
+			t.Errorf("the first worker was stopped by %v", cause)
+		}
+		first.end <- nil
+		rescue()
+		must(t, second.Confirm(t.Context()))
+		if err := first.Confirm(t.Context()); !errors.Is(err, queue.ErrLeaseLost) {
+			t.Errorf("the first worker still holds the job: %v", err)
+		}
+	})
+}
+
+func TestOnlyAnErrorCountsAsAFailure(t *testing.T) {
+	databasetest.OnBoth(t, func(t *testing.T, db *database.DB) {
+		_, turns := oneJob(t, db)
+		var failures []int
+		for _, end := range []error{queue.ErrHandBack, errors.New("down"), nil} {
+			turn := <-turns
+			failures = append(failures, turn.Failures)
+			turn.end <- end
+		}
+		if want := []int{0, 0, 1}; !slices.Equal(failures, want) {
+			t.Errorf("failures = %v, want %v", failures, want)
+		}
+	})
+}
