@@ -88,3 +88,13 @@ func TestRepliesThatCannotBeMeteredAreWithheld(t *testing.T) {
 		}
 	}
 }
+
+func TestABusyProviderAlwaysNamesAPause(t *testing.T) {
+	t.Parallel()
+	for status, want := range map[int]string{http.StatusTooManyRequests: "3", statusOverloaded: "3", http.StatusBadRequest: ""} {
+		m := newModel(t, ModelConfig{}, reply(status, "{}"))
+		if got := post(m, messages, ask).Header().Get("Retry-After"); got != want {
+			t.Errorf("after a %d, Retry-After = %q, want %q", status, got, want)
+		}
+	}
+}

@@ -77,7 +77,7 @@ type heldProvider struct {
 func (p *heldProvider) RoundTrip(*http.Request) (*http.Response, error) {
 	p.arrived.Add(1)
 	if status := <-p.statuses; status != 0 {
-		return &http.Response{StatusCode: status, Body: io.NopCloser(strings.NewReader(answer))}, nil
+		return &http.Response{StatusCode: status, Header: http.Header{}, Body: io.NopCloser(strings.NewReader(answer))}, nil
 	}
 	return nil, errors.New("connection refused")
 }
