@@ -6,6 +6,7 @@ import (
 	"net/http"
 	"strconv"
 	"strings"
+	"time"
 
 	"github.com/getkin/kin-openapi/routers"
 	"github.com/google/go-github/v62/github"
@@ -21,7 +22,8 @@ const (
 // call is a valid and permitted REST request.
 type call struct {
 	*http.Request
-	repo   *Repo
+	server *Server
+	repo   *Repo // nil for an operation that is about none
 	caller grant
 }
 
@@ -31,6 +33,7 @@ type reply struct {
 	body     any
 	link     string
 	location string
+	date     time.Time // if it matters that it is by the fake's clock
 }
 
 func (s *Server) serveAPI(route route, op *routers.Route) http.HandlerFunc {
@@ -50,6 +53,9 @@ func (s *Server) serveAPI(route route, op *routers.Route) http.HandlerFunc {
 func (s *Server) answer(route route, r *http.Request) reply {
 	s.mu.Lock()
 	defer s.mu.Unlock()
+	if route.allows == nil {
+		return route.handle(&call{Request: r, server: s})
+	}
 	caller, known := s.identify(r)
 	if !known || caller.anonymous() && r.Method != http.MethodGet {
 		return refuse(http.StatusUnauthorized, "Bad credentials")
@@ -61,7 +67,7 @@ func (s *Server) answer(route route, r *http.Request) reply {
 	if !route.allows(caller.on(repo)) {
 		return inaccessible()
 	}
-	return route.handle(&call{Request: r, repo: repo, caller: caller})
+	return route.handle(&call{Request: r, server: s, repo: repo, caller: caller})
 }
 
 // decode reads the body into v, which has a field for all that the handler
@@ -81,7 +87,7 @@ func (c *call) id(name string) int64 {
 }
 
 func (c *call) unknown(what string) {
-	c.repo.server.report("unknown request %s %s: %s", c.Method, c.URL.RequestURI(), what)
+	c.server.report("unknown request %s %s: %s", c.Method, c.URL.RequestURI(), what)
 }
 
 // page answers with the page of items that the call asks for, and links to the others.
@@ -143,6 +149,9 @@ func (r reply) write(w http.ResponseWriter) {
 	}
 	if r.location != "" {
 		w.Header().Set("Location", r.location)
+	}
+	if !r.date.IsZero() {
+		w.Header().Set("Date", r.date.Format(http.TimeFormat))
 	}
 	w.WriteHeader(r.status)
 	_ = json.NewEncoder(w).Encode(r.body) // a client may leave whenever it likes

@@ -8,7 +8,7 @@ import (
 	"strings"
 )
 
-// Files maps paths to contents. A symbolic link's content is its target.
+// Files maps paths to contents. A symbolic link's content is its target, and a submodule's is its commit.
 type Files map[string]string
 
 // Mode is a file's mode in git.
@@ -19,6 +19,7 @@ const (
 	Regular    Mode = "100644"
 	Executable Mode = "100755"
 	Symlink    Mode = "120000"
+	Submodule  Mode = "160000"
 )
 
 // Change is a commit to make.
@@ -77,8 +78,11 @@ func (r *Repo) writeTree(parent string, change Change) string {
 		fmt.Fprintf(&entries, "0 %s\t%s\x00", noCommit, path)
 	}
 	for path, content := range change.Write {
-		blob := r.git.reading(content).run("hash-object", "-w", "--stdin")
-		fmt.Fprintf(&entries, "%s %s\t%s\x00", cmp.Or(change.Modes[path], Regular), blob, path)
+		id := content
+		if change.Modes[path] != Submodule {
+			id = r.git.reading(content).run("hash-object", "-w", "--stdin")
+		}
+		fmt.Fprintf(&entries, "%s %s\t%s\x00", cmp.Or(change.Modes[path], Regular), id, path)
 	}
 	r.git.reading(entries.String()).run("update-index", "-z", "--index-info")
 	return r.git.run("write-tree")

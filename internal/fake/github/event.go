@@ -6,12 +6,12 @@ import (
 	"github.com/google/go-github/v62/github"
 )
 
-// Event is the webhook that GitHub would send for what a person did. The fake delivers none.
+// Event is the webhook that GitHub would send for what a person did. [App.Deliver] sends one.
 type Event struct {
 	Name    string // as in GITHUB_EVENT_NAME
 	Payload []byte
 	Number  int   // of the issue or pull request, if there is one
-	ID      int64 // of the comment, review or workflow run, if there is one
+	ID      int64 // of the comment, review, workflow run or check run, if there is one
 }
 
 type payload struct {
@@ -25,6 +25,10 @@ type payload struct {
 	WorkflowRun *github.WorkflowRun `json:"workflow_run,omitempty"`
 	Repository  *github.Repository  `json:"repository"`
 	Sender      *github.User        `json:"sender"`
+
+	CheckRun        *github.CheckRun        `json:"check_run,omitempty"`
+	RequestedAction *github.RequestedAction `json:"requested_action,omitempty"`
+	Installation    *github.Installation    `json:"installation,omitempty"`
 }
 
 // PullEvent returns the pull_request event for an action, such as opened or synchronize, that login has
@@ -64,7 +68,7 @@ func (r *Repo) commentEvent(c *Comment, action string) Event {
 }
 
 func (r *Repo) event(e Event, p payload, sender string) Event {
-	p.Repository, p.Sender = r.render(), r.renderUser(sender)
+	p.Repository, p.Sender, p.Installation = r.render(), r.renderUser(sender), r.installation
 	var err error
 	if e.Payload, err = json.Marshal(p); err != nil {
 		r.server.report("writing a payload: %v", err)

@@ -33,6 +33,9 @@ type Repo struct {
 	people    map[string]Person // by login, in lower case
 	pushedAt  time.Time
 	deleted   bool
+
+	checks       []*CheckRun
+	installation *github.Installation // the one that its events name
 }
 
 // Settings are what a repository's administrator can change. The zero value is a

@@ -41,7 +41,7 @@ func pathPattern(template string) *regexp.Regexp {
 	return regexp.MustCompile("^" + pathParameter.ReplaceAllStringFunc(template, func(parameter string) string {
 		name, value := strings.Trim(parameter, "{}"), "[^/]+"
 		switch {
-		case name == "ref", name == "basehead":
+		case name == "ref", name == "basehead", name == "path":
 			value = ".+"
 		case strings.HasSuffix(name, "_id"), strings.HasSuffix(name, "_number"):
 			value = `\d+`

@@ -44,6 +44,17 @@ const (
 	CreateRef    Operation = "git/create-ref"
 	UpdateRef    Operation = "git/update-ref"
 
+	GetContent  Operation = "repos/get-content"
+	ListChecks  Operation = "checks/list-for-ref"
+	CreateCheck Operation = "checks/create"
+	UpdateCheck Operation = "checks/update"
+
+	GetApp          Operation = "apps/get-authenticated"
+	CreateToken     Operation = "apps/create-installation-access-token"
+	ListDeliveries  Operation = "apps/list-webhook-deliveries"
+	GetDelivery     Operation = "apps/get-webhook-delivery"
+	ConvertManifest Operation = "apps/create-from-manifest"
+
 	QueryHistory  Operation = "graphql: History"
 	ReactToReview Operation = "graphql: React"
 	GetAttachment Operation = "web: get an attachment"
@@ -55,11 +66,11 @@ const (
 	GitPush         Operation = "git: push"
 )
 
-// route is one REST operation on a repository. Its handler runs with the server
+// route is one REST operation. Its handler runs with the server
 // locked, once the request has passed validation and its token has been checked.
 type route struct {
 	id     Operation
-	allows func(Permissions) bool
+	allows func(Permissions) bool // nil if it is about no repository: the handler then checks the caller
 	handle func(*call) reply
 }
 
@@ -73,6 +84,8 @@ func routes() []route {
 		writeContents = func(p Permissions) bool { return p.Contents == Write }
 		readActions   = func(p Permissions) bool { return p.Actions >= Read }
 		writeActions  = func(p Permissions) bool { return p.Actions == Write }
+		readChecks    = func(p Permissions) bool { return p.Checks >= Read }
+		writeChecks   = func(p Permissions) bool { return p.Checks == Write }
 		// The handler asks for the one of these two that fits the issue or pull request.
 		readEither  = func(p Permissions) bool { return max(p.Issues, p.PullRequests) >= Read }
 		writeEither = func(p Permissions) bool { return max(p.Issues, p.PullRequests) == Write }
@@ -108,6 +121,17 @@ func routes() []route {
 		{CancelRun, writeActions, onRun(cancelRun)},
 		{ListJobs, readActions, onRun(listJobs)},
 		{GetJobLog, readActions, getJobLog},
+
+		{GetContent, readContents, getContent},
+		{ListChecks, readChecks, listChecks},
+		{CreateCheck, writeChecks, createCheck},
+		{UpdateCheck, writeChecks, updateCheck},
+
+		{GetApp, nil, asApp(getApp)},
+		{CreateToken, nil, asApp(createToken)},
+		{ListDeliveries, nil, asApp(listDeliveries)},
+		{GetDelivery, nil, asApp(getDelivery)},
+		{ConvertManifest, nil, convertManifest},
 
 		{CreateBlob, writeContents, createBlob},
 		{CreateTree, writeContents, createTree},

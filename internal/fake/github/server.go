@@ -44,6 +44,10 @@ type Server struct {
 	now         time.Time
 	stored      map[string]string     // what signed links lead to, by key
 	attachments map[string]attachment // by path
+
+	apps          []*App
+	installations []*installation
+	advanced      time.Duration // in all, by Advance
 }
 
 // Start serves an empty GitHub on loopback. The caller must Close it.
@@ -85,6 +89,8 @@ func (s *Server) handler() (http.Handler, error) {
 	mux.HandleFunc("/", s.serveUnknown)
 	mux.Handle("/api/graphql", http.HandlerFunc(s.serveGraphQL))
 	mux.Handle("/user-attachments/{kind}/{rest...}", s.observe(GetAttachment, http.HandlerFunc(s.serveAttachment)))
+	mux.HandleFunc("POST /settings/apps/new", s.serveManifest)
+	mux.HandleFunc("POST /organizations/{org}/settings/apps/new", s.serveManifest)
 	mux.Handle("/_storage/files/{key}", s.observe(GetStored, http.HandlerFunc(s.serveStored)))
 	mux.HandleFunc("/{owner}/{repo}/{rest...}", func(w http.ResponseWriter, r *http.Request) {
 		if r.PathValue("owner") == "api" {
@@ -111,6 +117,13 @@ func (s *Server) Now() time.Time {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	return s.now
+}
+
+// Advance moves the clock on. Only this ages installation tokens, so that they outlast a busy test.
+func (s *Server) Advance(d time.Duration) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	s.now, s.advanced = s.now.Add(d), s.advanced+d
 }
 
 func (s *Server) tick() time.Time {

@@ -4,6 +4,7 @@ import (
 	"crypto/rand"
 	"net/http"
 	"strings"
+	"time"
 )
 
 // ActionsBot is the account behind a workflow's GITHUB_TOKEN.
@@ -21,7 +22,7 @@ const (
 
 // Permissions is a token's scope, as in a workflow's permissions block.
 type Permissions struct {
-	Contents, PullRequests, Issues, Workflows, Actions Level
+	Contents, PullRequests, Issues, Workflows, Actions, Checks Level
 }
 
 // grant is what a token stands for. The zero value is an anonymous caller.
@@ -29,6 +30,9 @@ type grant struct {
 	login       string
 	repo        *Repo
 	permissions Permissions
+
+	installation *installation // if an App asked for it
+	expires      time.Duration // then, once the clock is advanced this far
 }
 
 // Token returns a new GITHUB_TOKEN for the repository. Like the real one, it
@@ -70,7 +74,7 @@ func (s *Server) identify(r *http.Request) (grant, bool) {
 		return grant{}, false
 	}
 	g, known := s.grants[token]
-	return g, known
+	return g, known && (g.installation == nil || s.advanced < g.expires)
 }
 
 func takesBearer(path string) bool {

@@ -5,6 +5,7 @@ import (
 	"cmp"
 	"io"
 	"maps"
+	"math/rand/v2"
 	"net/http"
 	"net/http/httptest"
 	"slices"
@@ -37,6 +38,8 @@ type traffic struct {
 	calls  []Call
 	faults []pending[Fault]
 	hooks  []pending[func()]
+	oneIn  int // calls fail by the dice, unless it is 0
+	dice   *rand.Rand
 }
 
 type pending[T any] struct {
@@ -63,6 +66,22 @@ func (s *Server) Inject(op Operation, f Fault) {
 	s.traffic.mu.Lock()
 	defer s.traffic.mu.Unlock()
 	s.traffic.faults = append(s.traffic.faults, slices.Repeat([]pending[Fault]{{op, f}}, max(f.Times, 1))...)
+}
+
+// FailOneIn makes one call in n fail with a 5xx, git's included, and half of those after they have taken
+// effect. The seed fixes which, by their order of arrival. An n of 0 ends it.
+func (s *Server) FailOneIn(n int, seed uint64) {
+	s.traffic.mu.Lock()
+	defer s.traffic.mu.Unlock()
+	s.traffic.oneIn, s.traffic.dice = n, rand.New(rand.NewPCG(seed, 0))
+}
+
+func (t *traffic) roll() (Fault, bool) {
+	if t.oneIn == 0 || t.dice.IntN(t.oneIn) != 0 {
+		return Fault{}, false
+	}
+	statuses := []int{http.StatusInternalServerError, http.StatusBadGateway, http.StatusServiceUnavailable, http.StatusGatewayTimeout}
+	return Fault{Status: statuses[t.dice.IntN(len(statuses))], After: t.dice.IntN(2) == 0}, true
 }
 
 // Before runs hook once, when the next call to op has arrived and before it is
@@ -101,6 +120,9 @@ func (t *traffic) play(op Operation, next http.Handler, r *http.Request) *httpte
 	t.mu.Lock()
 	hook, hooked := take(&t.hooks, op)
 	fault, faulty := take(&t.faults, op)
+	if !faulty {
+		fault, faulty = t.roll()
+	}
 	t.mu.Unlock()
 
 	if hooked {

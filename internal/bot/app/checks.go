@@ -1,0 +1,116 @@
+package app
+
+import (
+	"cmp"
+	"context"
+	"encoding/json"
+	"strings"
+
+	gh "github.com/google/go-github/v62/github"
+
+	"github.com/glovebox/glovebox/internal/contract"
+	"github.com/glovebox/glovebox/internal/event"
+	"github.com/glovebox/glovebox/internal/github"
+	"github.com/glovebox/glovebox/internal/markdown"
+)
+
+// CheckName is the name of every check run. Branch rules may refer to it.
+const CheckName = "Glovebox"
+
+const (
+	maxTitleChars   = 255
+	maxSummaryBytes = 65535
+)
+
+// Checks keeps the check runs of one repository.
+type Checks struct {
+	app          *App
+	installation int64
+	repo         github.Repo
+}
+
+// Checks makes no request.
+func (a *App) Checks(installation int64, repo github.Repo) *Checks {
+	return &Checks{a, installation, repo}
+}
+
+// Start shows a run as in progress on a commit, with a Cancel button. Called again for the same run,
+// it returns the same check run. detailsURL may be empty.
+func (c *Checks) Start(ctx context.Context, commit, runID, detailsURL string) (id int64, err error) {
+	client, err := c.app.Client(c.installation, c.repo, ScopeChecks)
+	if err != nil {
+		return 0, err
+	}
+	return client.StartCheck(ctx, c.app.id, commit, github.Check{
+		Name: CheckName, ExternalID: runID, DetailsURL: detailsURL,
+		Title: "Working", Summary: "The agent is at work on this pull request.",
+		Button: github.Button{Identifier: string(ButtonCancel), Label: "Cancel", Description: "Stop this run"},
+	})
+}
+
+// Finish completes a check run, with a Re-run button. The summary is Markdown, which the caller has made
+// safe; what is past GitHub's limit is cut. Finishing twice is harmless.
+func (c *Checks) Finish(ctx context.Context, id int64, status contract.Status, title, summary string) error {
+	client, err := c.app.Client(c.installation, c.repo, ScopeChecks)
+	if err != nil {
+		return err
+	}
+	title = cmp.Or(markdown.Line(title, maxTitleChars), string(status))
+	return client.FinishCheck(ctx, id, conclusion(status), github.Check{
+		Name: CheckName, Title: title, Summary: markdown.Cut(cmp.Or(summary, markdown.Escape(title)), maxSummaryBytes),
+		Button: github.Button{Identifier: string(ButtonRerun), Label: "Re-run", Description: "Run the same command again"},
+	})
+}
+
+func conclusion(status contract.Status) string {
+	switch status {
+	case contract.StatusSuccess, contract.StatusCancelled, "skipped":
+		return string(status)
+	case contract.StatusTimeout:
+		return "timed_out"
+	default:
+		return "failure"
+	}
+}
+
+// ButtonKind is what a button asks for.
+type ButtonKind string
+
+// The buttons. Their values are stored in check runs on GitHub, so they cannot change.
+const (
+	ButtonCancel ButtonKind = "cancel"
+	ButtonRerun  ButtonKind = "rerun"
+)
+
+// Button is a press of one of a check run's buttons.
+type Button struct {
+	Kind  ButtonKind
+	RunID string
+	Actor event.Actor
+}
+
+// ParseButton reads a check_run event for one of our buttons, or for GitHub's own Re-run link. The
+// caller must check that the run is of the payload's repository, and that the actor may do this.
+func ParseButton(eventName string, payload []byte) (Button, bool) {
+	var p struct { // go-github's own type fails on some of this event's timestamps
+		Action   string `json:"action"`
+		CheckRun struct {
+			Name       string `json:"name"`
+			ExternalID string `json:"external_id"`
+		} `json:"check_run"`
+		RequestedAction gh.RequestedAction `json:"requested_action"`
+		Sender          gh.User            `json:"sender"`
+	}
+	if eventName != "check_run" || json.Unmarshal(payload, &p) != nil || p.CheckRun.Name != CheckName || p.CheckRun.ExternalID == "" {
+		return Button{}, false
+	}
+	kind := ButtonKind(p.RequestedAction.Identifier)
+	switch {
+	case p.Action == "rerequested":
+		kind = ButtonRerun
+	case p.Action != "requested_action" || kind != ButtonCancel && kind != ButtonRerun:
+		return Button{}, false
+	}
+	actor := event.Actor{Login: p.Sender.GetLogin(), ID: p.Sender.GetID(), Bot: strings.EqualFold(p.Sender.GetType(), "Bot")}
+	return Button{Kind: kind, RunID: p.CheckRun.ExternalID, Actor: actor}, true
+}

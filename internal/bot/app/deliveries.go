@@ -1,0 +1,74 @@
+package app
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"maps"
+	"net/http"
+	"slices"
+	"time"
+
+	gh "github.com/google/go-github/v62/github"
+
+	"github.com/glovebox/glovebox/internal/github"
+)
+
+const (
+	deliveriesPerPage = 100
+	maxDeliveryPages  = 1000
+)
+
+// Delivery is an event that GitHub has tried to send to the App's webhook, once or more.
+type Delivery struct {
+	ID            int64 // of the first attempt listed
+	GUID          string
+	Event, Action string
+	At            time.Time // of that attempt
+	Succeeded     bool      // any attempt did
+}
+
+// Deliveries returns those with an attempt at or after since, oldest first. GitHub keeps three days of
+// them. Past 100,000 attempts it returns the newest, with [github.ErrListTooLong].
+func (a *App) Deliveries(ctx context.Context, since time.Time) ([]Delivery, error) {
+	since = since.Truncate(time.Second) // as GitHub's times may be
+	byGUID := map[string]Delivery{}
+	options := gh.ListCursorOptions{PerPage: deliveriesPerPage}
+	for range maxDeliveryPages {
+		attempts, resp, err := a.api.Apps.ListHookDeliveries(ctx, &options)
+		if err != nil {
+			return nil, fmt.Errorf("listing the webhook's deliveries: %w", explain(err))
+		}
+		// The list is newest first, but a slow attempt may be out of place, so only a whole old page ends it.
+		recent := slices.DeleteFunc(attempts, func(d *gh.HookDelivery) bool { return d.GetDeliveredAt().Before(since) })
+		for _, d := range recent {
+			succeeded := d.GetStatusCode() >= http.StatusOK && d.GetStatusCode() < http.StatusMultipleChoices
+			byGUID[d.GetGUID()] = Delivery{
+				ID: d.GetID(), GUID: d.GetGUID(), Event: d.GetEvent(), Action: d.GetAction(), At: d.GetDeliveredAt().Time,
+				Succeeded: succeeded || byGUID[d.GetGUID()].Succeeded,
+			}
+		}
+		if options.Cursor = resp.Cursor; options.Cursor == "" || len(recent) == 0 {
+			return oldestFirst(byGUID), nil
+		}
+	}
+	return oldestFirst(byGUID), fmt.Errorf("listing the webhook's deliveries: %w of %d pages", github.ErrListTooLong, maxDeliveryPages)
+}
+
+func oldestFirst(byGUID map[string]Delivery) []Delivery {
+	return slices.SortedFunc(maps.Values(byGUID), func(a, b Delivery) int {
+		return cmp.Or(a.At.Compare(b.At), cmp.Compare(a.ID, b.ID))
+	})
+}
+
+// Payload returns a delivery's JSON. It means what the signed body did, but need not have the same bytes.
+func (a *App) Payload(ctx context.Context, id int64) ([]byte, error) {
+	d, _, err := a.api.Apps.GetHookDelivery(ctx, id)
+	if err != nil {
+		return nil, fmt.Errorf("reading delivery %d: %w", id, explain(err))
+	}
+	if d.Request == nil || d.Request.RawPayload == nil {
+		return nil, fmt.Errorf("reading delivery %d: GitHub no longer has its payload", id)
+	}
+	return *d.Request.RawPayload, nil
+}
