@@ -1,0 +1,158 @@
+package bot
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"path/filepath"
+	"strings"
+
+	"github.com/glovebox/glovebox/internal/bot/app"
+	"github.com/glovebox/glovebox/internal/bot/clones"
+	"github.com/glovebox/glovebox/internal/bot/store"
+	"github.com/glovebox/glovebox/internal/engine"
+	"github.com/glovebox/glovebox/internal/git"
+	"github.com/glovebox/glovebox/internal/github"
+	"github.com/glovebox/glovebox/internal/pipeline"
+	"github.com/glovebox/glovebox/internal/sandbox"
+	"github.com/glovebox/glovebox/internal/scratch"
+)
+
+// carryOut prepares what the pipeline needs, and calls it. An error means that there is no outcome yet.
+func (a *attempt) carryOut(ctx context.Context) (store.Outcome, error) {
+	swept := a.sweep(ctx)
+	switch {
+	case a.CancelledBy != "":
+		return failed(cancelledBy(a.CancelledBy)), nil
+	case a.Attempt > maxAttempts:
+		return failed(fmt.Errorf("the run was begun %d times, and its worker stopped each time: ask the bot's operator to look in its log for run %s", maxAttempts, a.ID)), nil
+	case swept != nil:
+		return store.Outcome{}, swept
+	}
+	req, err := a.request(ctx)
+	if err != nil {
+		return store.Outcome{}, err
+	}
+	a.startCheck(ctx, req.Trigger)
+
+	dir, err := scratch.New(os.TempDir())
+	if err != nil {
+		return store.Outcome{}, err
+	}
+	defer a.cleanUp(dir.Remove)
+	req.Dir = filepath.Join(dir.Path, "repository")
+	clone, err := a.clone(ctx, req.Trigger, req.Dir)
+	if err != nil {
+		return store.Outcome{}, err
+	}
+	defer a.cleanUp(clone.Close)
+	req.Trigger.Ref, req.Trigger.SHA, req.Host.Notes = "refs/heads/"+req.Trigger.DefaultBranch, clone.Commit, clone.Notes
+
+	var outcome store.Outcome
+	err = pipeline.Run(ctx, req, func(o pipeline.Outcome) { outcome = outcomeOf(o) })
+	if errors.Is(err, pipeline.ErrInterrupted) {
+		return outcome, err
+	}
+	a.cleanUp(func() error { return err })
+	return outcome, nil
+}
+
+func (a *attempt) cleanUp(do func() error) {
+	if err := do(); err != nil {
+		a.log.Warn("cleaning up", "error", err)
+	}
+}
+
+// sweep removes what an earlier attempt has on this engine. It also finds an
+// engine that is down while the run can still go to another worker.
+func (a *attempt) sweep(ctx context.Context) error {
+	e, err := engine.Connect(ctx)
+	if err != nil {
+		return err
+	}
+	defer e.Close()
+	if a.Attempt == 1 {
+		return nil
+	}
+	return sandbox.RemoveRun(ctx, e, a.ID)
+}
+
+func (a *attempt) request(ctx context.Context) (req pipeline.Request, err error) {
+	if req, err = a.service.request(a.Origin, a.ID, a.log); err != nil {
+		return req, err
+	}
+	req.Trigger.Actor = a.Actor
+	req.ResultDir, req.PathForUser = filepath.Join(a.resultsDir(), a.ID), a.pathForUser
+	if req.GitHub.Author, err = a.author(ctx); err != nil {
+		return req, err
+	}
+	return req, a.host(ctx, req.Host)
+}
+
+// pathForUser names a kept file without showing how the operator's machine is laid out.
+func (a *attempt) pathForUser(path string) string {
+	return filepath.Join("$GLOVEBOX_DATA_DIR", strings.TrimPrefix(path, a.dataDir))
+}
+
+// clone checks out the default branch, as it is named now: a run may be repeated long after its event.
+func (a *attempt) clone(ctx context.Context, t *pipeline.Trigger, into string) (clone clones.Clone, err error) {
+	api, err := a.app.Client(a.Installation, a.Repo, app.ScopeRead)
+	if err != nil {
+		return clone, err
+	}
+	if t.DefaultBranch, err = api.DefaultBranch(ctx); err != nil {
+		return clone, err
+	}
+	remote := git.Remote{URL: a.githubURL + "/" + a.Repo.String()}
+	if remote.Token, err = a.app.Token(ctx, a.Installation, a.Repo, app.ScopeRead); err != nil {
+		return clone, err
+	}
+	return a.clones.Checkout(ctx, remote, t.DefaultBranch, into, a.submoduleToken)
+}
+
+// submoduleToken opens only what the asker can read. Otherwise a line in
+// .gitmodules would give one repository's writers every other in the installation.
+func (a *attempt) submoduleToken(ctx context.Context, repo github.Repo) (string, error) {
+	api, err := a.app.Client(a.Installation, repo, app.ScopeRead)
+	if err != nil {
+		return "", err
+	}
+	role, err := api.Role(ctx, a.Actor.Login)
+	if err != nil {
+		return "", err
+	}
+	if role < github.RoleRead {
+		return "", fmt.Errorf("%s cannot read %s", a.Actor.Login, repo)
+	}
+	return a.app.Token(ctx, a.Installation, repo, app.ScopeRead)
+}
+
+// startCheck shows a run on a pull request among its checks. A run that cannot do so still goes on.
+func (a *attempt) startCheck(ctx context.Context, t *pipeline.Trigger) {
+	if !t.Thread.IsPull || a.CheckRun != 0 {
+		return
+	}
+	// Cut short, this could leave a check run that is in progress for ever.
+	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), grace)
+	defer cancel()
+	if err := a.createCheck(ctx, t.Source.URL); err != nil {
+		a.log.Warn("no check run was started", "error", err)
+	}
+}
+
+func (a *attempt) createCheck(ctx context.Context, detailsURL string) error {
+	api, err := a.app.Client(a.Installation, a.Repo, app.ScopeTalk)
+	if err != nil {
+		return err
+	}
+	pull, err := api.Pull(ctx, a.Thread)
+	if err != nil {
+		return err
+	}
+	id, err := a.app.Checks(a.Installation, a.Repo).Start(ctx, pull.HeadSHA, a.ID, detailsURL)
+	if err != nil {
+		return err
+	}
+	return a.persist(ctx, func() error { return a.store.SetCheckRun(ctx, a.Run, id) })
+}

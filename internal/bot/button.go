@@ -1,0 +1,70 @@
+package bot
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"log/slog"
+
+	"github.com/glovebox/glovebox/internal/bot/app"
+	"github.com/glovebox/glovebox/internal/bot/store"
+	"github.com/glovebox/glovebox/internal/github"
+)
+
+// press deals with a click on a check run's button.
+func (s *service) press(ctx context.Context, d store.Delivery, log *slog.Logger) error {
+	button, ok := app.ParseButton(d.Event, d.Payload)
+	if !ok {
+		return s.skip(ctx, d, log, "the button is not one of Glovebox's")
+	}
+	run, err := s.store.FindRun(ctx, d.Repo, button.RunID)
+	if errors.Is(err, store.ErrGone) {
+		return s.skip(ctx, d, log, "the button's run is unknown, or past its retention")
+	} else if err != nil {
+		return err
+	}
+	refusal, err := s.mayPress(ctx, d, run, button, log)
+	switch {
+	case err != nil:
+		return err
+	case refusal != "":
+		return s.skip(ctx, d, log, refusal)
+	case button.Kind == app.ButtonCancel:
+		if err := s.store.CancelRun(ctx, run, button.Actor.Login); err != nil {
+			return err
+		}
+		log.Info("run cancelled by its button", "run", run.ID, "by", button.Actor.Login)
+		return s.store.Settle(ctx, d)
+	}
+	if err := s.store.Repeat(ctx, d, run, button.Actor); err != nil {
+		return err
+	}
+	log.Info("run queued", "run", d.RunID, "repeats", run.ID)
+	return nil
+}
+
+// mayPress returns why a person may not press a button, or "". It takes write
+// access, as GitHub's own buttons do, and for Re-run also what the command takes.
+func (s *service) mayPress(ctx context.Context, d store.Delivery, run store.Run, button app.Button, log *slog.Logger) (string, error) {
+	api, err := s.app.Client(d.Installation, d.Repo, app.ScopeTalk)
+	if err != nil {
+		return "", err
+	}
+	role, err := api.Role(ctx, button.Actor.Login)
+	switch {
+	case err != nil:
+		return "", err
+	case role < github.RoleWrite:
+		return fmt.Sprintf("`%s` has the role %s in this repository, and a button asks for write", button.Actor.Login, role), nil
+	case button.Kind == app.ButtonCancel:
+		return "", nil
+	}
+	run.Installation = d.Installation // the App may have been installed anew
+	req, err := s.request(run.Origin, d.RunID, log)
+	if err != nil {
+		return "", err
+	}
+	req.Trigger.Actor = button.Actor
+	verdict, _, err := s.consider(ctx, run.Origin, req)
+	return verdict.Skip, err
+}

@@ -1,0 +1,86 @@
+package bot
+
+import (
+	"context"
+	"errors"
+
+	"github.com/glovebox/glovebox/internal/bot/app"
+	"github.com/glovebox/glovebox/internal/bot/queue"
+	"github.com/glovebox/glovebox/internal/bot/store"
+	"github.com/glovebox/glovebox/internal/contract"
+	"github.com/glovebox/glovebox/internal/event"
+	"github.com/glovebox/glovebox/internal/feedback"
+	"github.com/glovebox/glovebox/internal/pipeline"
+	"github.com/glovebox/glovebox/internal/report"
+)
+
+// outcomeOf is what to store of a run that the pipeline has ended.
+func outcomeOf(o pipeline.Outcome) store.Outcome {
+	if o.Skipped != "" { // triage let it through, so whoever asked is waiting to hear
+		return failed(contract.Failf(contract.CauseSettings, "%s", o.Skipped))
+	}
+	outcome := describe(o.Run)
+	if o.Untold == nil && outcome.Status == contract.StatusSuccess {
+		outcome.Comment = "" // any other may have ended before it had a comment
+	}
+	return outcome
+}
+
+// failed is the outcome of a run that the pipeline could not end.
+func failed(err error) store.Outcome {
+	var r report.Run
+	r.Result.End(err)
+	return describe(r)
+}
+
+func describe(r report.Run) store.Outcome {
+	result, _ := r.Result.Encode() // it has been written to a file, or holds only an error's text
+	comment := report.Comment(r)
+	return store.Outcome{Status: r.Result.Status, Result: result, Comment: comment, Title: report.Conclusion(r), Summary: comment}
+}
+
+// report sees that GitHub shows how a run ended. It is a job of its own so that
+// it outlasts an outage without holding up the thread or a worker.
+func (s *service) report(ctx context.Context, turn *queue.Turn) error {
+	run, err := s.store.Run(ctx, turn.Subject)
+	if err != nil {
+		return err
+	}
+	if run.Attempt == 0 {
+		run.Outcome = failed(contract.Failf(contract.CauseCancelled, "`%s` cancelled the run before it began", run.CancelledBy))
+	}
+	log := s.logFor(run.Origin).With("run", run.ID)
+	err = errors.Join(s.concludeComment(ctx, run), s.concludeCheck(ctx, run))
+	if errors.Is(err, app.ErrNoAccess) {
+		log.Error("the run cannot be reported", "status", run.Outcome.Status, "error", err)
+		return nil
+	} else if err != nil {
+		log.Warn("the report will be tried again", "error", err)
+		return err
+	}
+	s.metrics.runs.WithLabelValues(string(run.Outcome.Status)).Inc()
+	log.Info("run reported", "status", run.Outcome.Status)
+	return nil
+}
+
+func (s *service) concludeComment(ctx context.Context, run store.Run) error {
+	if run.Outcome.Comment == "" {
+		return nil
+	}
+	e, err := event.Parse(run.Event, run.Payload)
+	if err != nil {
+		return err
+	}
+	api, err := s.app.Client(run.Installation, run.Repo, app.ScopeTalk)
+	if err != nil {
+		return err
+	}
+	return feedback.Conclude(ctx, api, e, run.ID, run.Outcome.Comment)
+}
+
+func (s *service) concludeCheck(ctx context.Context, run store.Run) error {
+	if run.CheckRun == 0 {
+		return nil
+	}
+	return s.app.Checks(run.Installation, run.Repo).Finish(ctx, run.CheckRun, run.Outcome.Status, run.Outcome.Title, run.Outcome.Summary)
+}

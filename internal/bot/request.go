@@ -1,0 +1,73 @@
+package bot
+
+import (
+	"context"
+	"errors"
+	"log/slog"
+	"net/url"
+	"path/filepath"
+	"time"
+
+	"github.com/glovebox/glovebox/internal/bot/app"
+	"github.com/glovebox/glovebox/internal/bot/store"
+	"github.com/glovebox/glovebox/internal/event"
+	"github.com/glovebox/glovebox/internal/github"
+	"github.com/glovebox/glovebox/internal/pipeline"
+	"github.com/glovebox/glovebox/internal/progress"
+	"github.com/glovebox/glovebox/internal/publish"
+	"github.com/glovebox/glovebox/internal/settings"
+)
+
+// grace is how long a cancelled run has to save its work and say so.
+const grace = 30 * time.Second
+
+// request is the part of a pipeline's request that triage and a run have in common.
+func (s *service) request(o store.Origin, id string, log *slog.Logger) (pipeline.Request, error) {
+	e, err := event.Parse(o.Event, o.Payload)
+	scopes := [...]app.Scope{pipeline.AccessRead: app.ScopeRead, pipeline.AccessTalk: app.ScopeTalk, pipeline.AccessPublish: app.ScopePublish}
+	return pipeline.Request{
+		ID: id, Given: []settings.Layer{s.operator.Given, s.keys}, Secrets: s.hidden, Grace: grace,
+		Trigger: &pipeline.Trigger{Event: e, Repo: o.Repo},
+		GitHub: pipeline.GitHub{ServerURL: s.githubURL, APIURL: s.apiURL, Token: func(ctx context.Context, access pipeline.Access) (string, error) {
+			return s.app.Token(ctx, o.Installation, o.Repo, scopes[access])
+		}},
+		Host: &pipeline.Host{Defaults: func(ctx context.Context) ([]*settings.File, error) { return s.defaults(ctx, o) }},
+		// What the agent says and does is the repository's business, and stays out of the operator's log.
+		Log: progress.New(func(kind progress.Kind, line string) {
+			if kind == progress.Warning {
+				log.Warn("run warning", "text", line)
+			}
+		}),
+	}, err
+}
+
+// defaults are the settings under a repository's own: the operator's, then those in its owner's .github repository.
+func (s *service) defaults(ctx context.Context, o store.Origin) ([]*settings.File, error) {
+	files := []*settings.File{s.operator.Defaults}
+	shared := github.Repo{Owner: o.Repo.Owner, Name: ".github"}
+	if shared == o.Repo {
+		return files, nil
+	}
+	api, err := s.app.Client(o.Installation, shared, app.ScopeRead)
+	if err != nil {
+		return nil, err
+	}
+	file, err := settings.LoadAs(api.Files(ctx), shared.String()+"/")
+	if errors.Is(err, app.ErrNoAccess) { // there is no such repository, or the App is not installed on it
+		return files, nil
+	}
+	return append(files, file), err
+}
+
+// author is the App's account, for commits.
+func (s *service) author(ctx context.Context) (publish.Author, error) {
+	slug, err := s.app.Slug(ctx)
+	server, _ := url.Parse(s.githubURL) // it was checked at the start
+	return publish.Author{Name: slug + "[bot]", Email: slug + "[bot]@users.noreply." + server.Hostname()}, err
+}
+
+func (s *service) resultsDir() string { return filepath.Join(s.dataDir, "results") }
+
+func (s *service) logFor(o store.Origin) *slog.Logger {
+	return s.log.With("delivery", o.GUID, "repository", o.Repo.String(), "thread", o.Thread)
+}

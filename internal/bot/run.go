@@ -1,0 +1,132 @@
+package bot
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"log/slog"
+	"time"
+
+	"github.com/glovebox/glovebox/internal/bot/queue"
+	"github.com/glovebox/glovebox/internal/bot/store"
+	"github.com/glovebox/glovebox/internal/contract"
+	"github.com/glovebox/glovebox/internal/github"
+	"github.com/glovebox/glovebox/internal/pipeline"
+)
+
+const (
+	// maxAttempts bounds what a run that kills its workers can cost.
+	maxAttempts = 5
+	// watchInterval is how often a run looks whether it has been cancelled.
+	watchInterval = 500 * time.Millisecond
+)
+
+// attempt is one worker's try at a run.
+type attempt struct {
+	*service
+	store.Run
+	turn *queue.Turn
+	log  *slog.Logger
+	// stop ends the pipeline's context, with the cause.
+	stop context.CancelCauseFunc
+	// spent is the last total that the pipeline reported.
+	spentUSD    float64
+	spentTokens int64
+}
+
+// run makes one attempt. It ends the run, hands it back, or returns an error that is worth another try.
+func (s *service) run(held context.Context, turn *queue.Turn) error {
+	if s.life.open.Err() != nil {
+		return queue.ErrHandBack
+	}
+	run, err := s.store.Begin(held, turn.Subject)
+	if errors.Is(err, store.ErrGone) {
+		return nil // it was cancelled as it waited, or has ended since this job was queued
+	} else if err != nil {
+		return err
+	}
+	a := &attempt{service: s, Run: run, turn: turn, log: s.logFor(run.Origin).With("run", run.ID, "attempt", run.Attempt)}
+	a.log.Info("run started")
+
+	// The pipeline has to tell an interruption from a cancellation by the cause.
+	ctx, stop := context.WithCancelCause(context.WithoutCancel(held))
+	defer stop(nil)
+	a.stop = stop
+	for _, limit := range []context.Context{held, s.life.running} {
+		defer context.AfterFunc(limit, func() { stop(fmt.Errorf("%w: %w", pipeline.ErrInterrupted, context.Cause(limit))) })()
+	}
+	go a.watch(ctx)
+
+	began := time.Now()
+	outcome, err := a.carryOut(ctx)
+	if err != nil && ctx.Err() != nil {
+		err = context.Cause(ctx)
+	}
+	switch {
+	case errors.Is(err, pipeline.ErrInterrupted):
+		a.log.Warn("run handed back", "reason", err)
+		return queue.ErrHandBack
+	case err != nil && ctx.Err() == nil && a.Attempt < maxAttempts:
+		a.log.Warn("run will be tried again", "error", err)
+		return err
+	case err != nil:
+		outcome = failed(err)
+	}
+	s.metrics.runSeconds.Observe(time.Since(began).Seconds())
+	return a.end(held, outcome)
+}
+
+func (a *attempt) end(ctx context.Context, outcome store.Outcome) error {
+	err := a.persist(ctx, func() error { return a.store.End(ctx, a.Run, outcome) })
+	if err != nil {
+		a.log.Warn("run handed back", "reason", err)
+		return queue.ErrHandBack
+	}
+	a.log.Info("run ended", "status", outcome.Status)
+	return nil
+}
+
+// persist repeats a write that holds paid-for work, through a short outage of the database.
+func (a *attempt) persist(ctx context.Context, write func() error) error {
+	for {
+		err := write()
+		if err == nil || errors.Is(err, store.ErrGone) {
+			return err
+		}
+		a.log.Warn("writing to the database", "error", err)
+		if github.Sleep(ctx, time.Second) != nil {
+			return err
+		}
+	}
+}
+
+func (a *attempt) watch(ctx context.Context) {
+	for github.Sleep(ctx, watchInterval) == nil {
+		_ = a.look(ctx) // a database that stays away costs the lease
+	}
+}
+
+// look stops the attempt if it has been cancelled or overtaken.
+func (a *attempt) look(ctx context.Context) error {
+	by, err := a.store.CancelledBy(ctx, a.Run)
+	if errors.Is(err, store.ErrGone) {
+		a.stop(fmt.Errorf("%w: a later attempt has begun", pipeline.ErrInterrupted))
+	} else if by != "" {
+		a.stop(cancelledBy(by))
+	}
+	return err
+}
+
+// fence returns nil only if no other attempt can begin for a while.
+func (a *attempt) fence(ctx context.Context) error {
+	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), probeTimeout) // a cancelled run must get through, to say so
+	defer cancel()
+	if err := a.turn.Confirm(ctx); err != nil {
+		return err
+	}
+	return a.look(ctx)
+}
+
+func cancelledBy(login string) error {
+	return contract.Failf(contract.CauseCancelled, "`%s` cancelled the run, and nothing more was published", login)
+}

@@ -1,0 +1,161 @@
+package bot
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"log/slog"
+	"net/http"
+	"path/filepath"
+	"sync"
+	"time"
+
+	"github.com/glovebox/glovebox/internal/bot/app"
+	"github.com/glovebox/glovebox/internal/bot/clones"
+	"github.com/glovebox/glovebox/internal/bot/database"
+	"github.com/glovebox/glovebox/internal/bot/queue"
+	"github.com/glovebox/glovebox/internal/bot/store"
+	"github.com/glovebox/glovebox/internal/bot/webhook"
+	"github.com/glovebox/glovebox/internal/engine"
+	"github.com/glovebox/glovebox/internal/github"
+	"github.com/glovebox/glovebox/internal/pipeline"
+)
+
+const (
+	// Triage and reports only wait for GitHub, so every process does them, and many at once.
+	triageWorkers = 16
+	reportWorkers = 4
+	// quickTimeout bounds one try at either.
+	quickTimeout = 2 * time.Minute
+	probeTimeout = 5 * time.Second
+)
+
+// service is the bot once it has an App to act as.
+type service struct {
+	config
+	life    lifetime
+	log     *slog.Logger
+	hidden  []string // credentials that nothing published may hold
+	app     *app.App
+	db      *database.DB
+	queue   *queue.Queue
+	store   *store.Store
+	clones  *clones.Cache
+	webhook *webhook.Handler
+	metrics *metrics
+}
+
+func newService(life lifetime, c config, credentials app.Credentials, db *database.DB, log *slog.Logger) (s *service, err error) {
+	s = &service{config: c, life: life, log: log, db: db, hidden: secretsOf(credentials)}
+	if s.app, err = app.New(c.apiURL, credentials); err != nil {
+		return nil, err
+	}
+	if s.queue, err = queue.New(db, slog.New(warnings{log.Handler()})); err != nil {
+		return nil, err
+	}
+	if s.clones, err = clones.Open(filepath.Join(c.dataDir, "clones"), c.operator.Limits.CloneCacheBytes); err != nil {
+		return nil, err
+	}
+	s.store = store.New(db, s.queue, c.operator.Limits.RunsPerRepo)
+	s.metrics = newMetrics(s.store)
+	s.webhook, err = webhook.New(webhook.Config{
+		Secret: credentials.WebhookSecret, Owners: c.owners, Log: log,
+		Accept: func(ctx context.Context, d store.Delivery) (bool, error) {
+			d.RunID = pipeline.NewID()
+			return s.store.Accept(ctx, d)
+		},
+		Observe: func(result webhook.Result) { s.metrics.webhooks.WithLabelValues(string(result)).Inc() },
+	})
+	return s, err
+}
+
+func (s *service) routes() map[string]http.Handler {
+	return map[string]http.Handler{
+		"POST /webhook": s.metrics.timeWebhooks(s.webhook),
+		"GET /readyz":   http.HandlerFunc(s.serveReadiness),
+		"GET /metrics":  s.metrics.handler(),
+	}
+}
+
+// serveReadiness asks only for what a webhook needs: commands can wait for an engine, but GitHub cannot.
+func (s *service) serveReadiness(w http.ResponseWriter, r *http.Request) {
+	ctx, cancel := context.WithTimeout(r.Context(), probeTimeout)
+	defer cancel()
+	if s.life.open.Err() != nil {
+		http.Error(w, "draining", http.StatusServiceUnavailable)
+	} else if err := s.db.Ping(ctx); err != nil {
+		s.log.Error("the database does not answer", "error", err)
+		http.Error(w, "the database does not answer", http.StatusServiceUnavailable)
+	} else {
+		fmt.Fprintln(w, "ok")
+	}
+}
+
+// work returns when the runs have drained. Triage goes on until then, so that they can still be cancelled.
+func (s *service) work() error {
+	quick, err := s.queue.Start(s.life.open, map[queue.Task]queue.Role{
+		store.Triage: {Workers: triageWorkers, Handle: briefly(s.triage)},
+		store.Report: {Workers: reportWorkers, Handle: briefly(s.report)},
+	})
+	if err != nil {
+		return err
+	}
+	var chores sync.WaitGroup
+	ctx, stopChores := context.WithCancel(context.Background())
+	s.startChores(ctx, &chores)
+	s.log.Info("ready", "workers", s.workers)
+
+	err = s.workOnRuns()
+
+	stopChores()
+	chores.Wait()
+	ctx, cancel := context.WithTimeout(context.Background(), closeTime)
+	defer cancel()
+	if err := quick.Stop(ctx); err != nil {
+		s.log.Warn("some deliveries or reports are left for another process to take up", "error", err)
+	}
+	s.log.Info("stopped")
+	return err
+}
+
+func (s *service) workOnRuns() error {
+	if s.workers == 0 || !s.awaitEngine() {
+		<-s.life.open.Done()
+		return nil
+	}
+	crew, err := s.queue.Start(s.life.open, map[queue.Task]queue.Role{store.Work: {Workers: s.workers, Handle: s.run}})
+	if err != nil {
+		return err
+	}
+	<-s.life.open.Done()
+	return crew.Stop(context.Background()) // the end of life.running bounds this
+}
+
+// awaitEngine leaves runs in the queue until this process could carry them out. It reports false if the bot stops first.
+func (s *service) awaitEngine() bool {
+	for pause := time.Second; ; pause = min(2*pause, time.Minute) {
+		e, err := engine.Connect(s.life.open)
+		if err == nil {
+			_ = e.Close()
+			return true
+		}
+		if s.life.open.Err() == nil {
+			s.log.Error("runs wait until there is an engine", "error", err)
+		}
+		if github.Sleep(s.life.open, pause) != nil {
+			return false
+		}
+	}
+}
+
+// briefly gives a handler a deadline. A subject that is gone was dealt with by an earlier turn.
+func briefly(handle queue.Handler) queue.Handler {
+	return func(ctx context.Context, turn *queue.Turn) error {
+		ctx, cancel := context.WithTimeout(ctx, quickTimeout)
+		defer cancel()
+		if err := handle(ctx, turn); !errors.Is(err, store.ErrGone) {
+			return err
+		}
+		return nil
+	}
+}
