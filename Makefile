@@ -55,5 +55,5 @@ demo: action-image ## Watch a real agent open a pull request, with a scripted mo
 	runner/setup.sh openapi
 	go run ./internal/demo
 
-bench: setup build images ## Time a run beside a plain `docker run` of the same agent
+bench: setup build runner-image ## Time Glovebox beside a plain `docker run` of the same agent, and beside `cp -a`
 	go run ./internal/bench

@@ -22,10 +22,11 @@ func benchFiles(ctx context.Context, dir string) error {
 		if err := makeRepository(ctx, job.repo, files); err != nil {
 			return err
 		}
-		if err := compare(ctx, filesRounds, contender{"cp -a, rm -r", job.copy}, contender{"glovebox run", job.glovebox}); err != nil {
+		if err := compare(ctx, filesRounds, contender{"cp -a", job.copy}, contender{"glovebox run", job.glovebox}); err != nil {
 			return err
 		}
 	}
+	fmt.Println("  A run's time includes starting its container and removing it; that of cp is the copy alone.")
 	fmt.Println("  Memory is the trusted side's: that of glovebox or of a git that it ran, whichever had more.")
 	return nil
 }
@@ -35,16 +36,13 @@ type filesJob struct {
 	files     int
 }
 
-// copy removes its copy too, since a run does not end until its own is gone.
 func (j filesJob) copy(ctx context.Context) (sample, error) {
 	target := filepath.Join(j.dir, "copy")
-	copying, _, err := timed(command(ctx, "cp", "-a", j.repo, target))
-	if err != nil {
-		return sample{}, err
+	s, _, err := timed(command(ctx, "cp", "-a", j.repo, target))
+	if err == nil {
+		_, err = os.Stat(filepath.Join(target, sourceFile(j.files-1)))
 	}
-	_, missing := os.Stat(filepath.Join(target, sourceFile(j.files-1)))
-	removing, _, err := timed(command(ctx, "rm", "-rf", target))
-	return sample{time: copying.time + removing.time}, errors.Join(missing, err)
+	return s, errors.Join(err, os.RemoveAll(target))
 }
 
 func (j filesJob) glovebox(ctx context.Context) (sample, error) {

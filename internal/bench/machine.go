@@ -19,10 +19,7 @@ func printMachine(ctx context.Context) error {
 		return err
 	}
 	defer e.Close()
-	info, err := e.Client.Info(ctx)
-	if err != nil {
-		return fmt.Errorf("asking the engine about itself: %w", err)
-	}
+	info := e.Info
 	fmt.Printf("Machine: %s, %d CPUs, %s, Linux %s\n", processor(), info.NCPU, units.BytesSize(float64(info.MemTotal)), info.KernelVersion)
 	fmt.Printf("Engine:  Docker %s, %s; %s\n", info.ServerVersion, info.Driver, runtime.Version())
 	fmt.Printf("Load average at the start: %s\n", loadAverage())
