@@ -70,7 +70,7 @@ func readConfig(getenv func(string) string) (config, []error) {
 		v.refuse("GLOVEBOX_DATA_DIR: %w", err)
 	}
 	if c.operator, err = operator.Load(v.get("GLOVEBOX_CONFIG")); err != nil {
-		v.refuse("GLOVEBOX_CONFIG: %w", err)
+		v.problems = append(v.problems, err)
 	}
 	return c, v.problems
 }
