@@ -1,0 +1,105 @@
+package main
+
+import (
+	"bufio"
+	"context"
+	"crypto/rand"
+	"crypto/rsa"
+	"crypto/x509"
+	"encoding/json"
+	"encoding/pem"
+	"errors"
+	"fmt"
+	"io"
+	"net/http"
+	"net/http/httptest"
+	"os"
+	"path/filepath"
+	"strconv"
+	"strings"
+	"time"
+)
+
+// githubLatency is about what a call to GitHub's API takes.
+const githubLatency = 50 * time.Millisecond
+
+// runningBot is bin/glovebox-bot as it comes: on SQLite, with its workers.
+type runningBot struct {
+	url  string
+	pid  int
+	stop func()
+}
+
+func startBot(ctx context.Context, dir string) (*runningBot, error) {
+	keyFile := filepath.Join(dir, "key.pem")
+	if err := writeKey(keyFile); err != nil {
+		return nil, err
+	}
+	github := httptest.NewServer(http.HandlerFunc(emptyGitHub))
+	ctx, cancel := context.WithCancel(ctx)
+	cmd := command(ctx, "bin/glovebox-bot", "serve")
+	cmd.Env = append(engineEnv(), "GLOVEBOX_OWNERS=acme", "GLOVEBOX_LISTEN=127.0.0.1:0", "GLOVEBOX_DATA_DIR="+filepath.Join(dir, "data"),
+		"GLOVEBOX_GITHUB_URL="+github.URL, "GLOVEBOX_APP_ID=1", "GLOVEBOX_PRIVATE_KEY_FILE="+keyFile, "GLOVEBOX_WEBHOOK_SECRET="+webhookSecret)
+	bot := &runningBot{stop: func() { cancel(); _ = cmd.Wait(); github.Close() }}
+	log, err := cmd.StderrPipe()
+	if err == nil {
+		err = cmd.Start()
+	}
+	if err == nil {
+		bot.pid = cmd.Process.Pid
+		bot.url, err = awaitAddress(log)
+	}
+	if err != nil {
+		bot.stop()
+		return nil, err
+	}
+	return bot, nil
+}
+
+func writeKey(path string) error {
+	key, err := rsa.GenerateKey(rand.Reader, 2048)
+	if err != nil {
+		return err
+	}
+	return os.WriteFile(path, pem.EncodeToMemory(&pem.Block{Type: "RSA PRIVATE KEY", Bytes: x509.MarshalPKCS1PrivateKey(key)}), 0o600)
+}
+
+// awaitAddress reads the log until the bot listens, and discards the rest.
+func awaitAddress(log io.Reader) (string, error) {
+	var line struct{ Msg, Address string }
+	for lines := bufio.NewScanner(log); lines.Scan(); {
+		if json.Unmarshal(lines.Bytes(), &line) == nil && line.Address != "" {
+			go func() { _, _ = io.Copy(io.Discard, log) }()
+			return "http://" + line.Address, nil
+		}
+	}
+	return "", errors.New("the bot did not start: " + line.Msg)
+}
+
+// resident is the bot's memory in bytes, once it has settled.
+func (b *runningBot) resident(ctx context.Context) (float64, error) {
+	time.Sleep(3 * time.Second)
+	out, err := command(ctx, "ps", "-o", "rss=", "-p", strconv.Itoa(b.pid)).Output()
+	if err != nil {
+		return 0, fmt.Errorf("asking ps for the bot's memory: %w", err)
+	}
+	kib, err := strconv.ParseFloat(strings.TrimSpace(string(out)), 64)
+	return kib * 1024, err
+}
+
+// emptyGitHub has tokens and no files. The tests' fake runs git for each call, which would take the CPU that is being measured.
+func emptyGitHub(w http.ResponseWriter, r *http.Request) {
+	time.Sleep(githubLatency)
+	switch {
+	case strings.HasSuffix(r.URL.Path, "/access_tokens"):
+		var asked struct{ Repositories [1]string }
+		_ = json.NewDecoder(r.Body).Decode(&asked) // the bot refuses a token for the wrong repository
+		w.WriteHeader(http.StatusCreated)
+		fmt.Fprintf(w, `{"token":"ghs_bench","expires_at":%q,"repositories":[{"full_name":"acme/%s"}]}`,
+			time.Now().Add(time.Hour).Format(time.RFC3339), asked.Repositories[0])
+	case strings.HasSuffix(r.URL.Path, "/deliveries"):
+		fmt.Fprint(w, `[]`)
+	default:
+		http.Error(w, `{"message":"Not Found"}`, http.StatusNotFound)
+	}
+}
