@@ -11,7 +11,7 @@ import (
 	"github.com/glovebox/glovebox/internal/bot/app"
 	"github.com/glovebox/glovebox/internal/bot/clones"
 	"github.com/glovebox/glovebox/internal/bot/store"
-	"github.com/glovebox/glovebox/internal/engine"
+	"github.com/glovebox/glovebox/internal/event"
 	"github.com/glovebox/glovebox/internal/git"
 	"github.com/glovebox/glovebox/internal/github"
 	"github.com/glovebox/glovebox/internal/pipeline"
@@ -21,20 +21,20 @@ import (
 
 // carryOut prepares what the pipeline needs, and calls it. An error means that there is no outcome yet.
 func (a *attempt) carryOut(ctx context.Context) (store.Outcome, error) {
-	swept := a.sweep(ctx)
+	a.startCheck(ctx) // even for a run that ends here: an earlier attempt may have made one and not recorded it
+	if a.Attempt > 1 {
+		a.cleanUp(func() error { return sandbox.RemoveRun(ctx, a.engine, a.ID) })
+	}
 	switch {
 	case a.CancelledBy != "":
 		return failed(cancelledBy(a.CancelledBy)), nil
 	case a.Attempt > maxAttempts:
 		return failed(fmt.Errorf("the run was begun %d times, and its worker stopped each time: ask the bot's operator to look in its log for run %s", maxAttempts, a.ID)), nil
-	case swept != nil:
-		return store.Outcome{}, swept
 	}
 	req, err := a.request(ctx)
 	if err != nil {
 		return store.Outcome{}, err
 	}
-	a.startCheck(ctx, req.Trigger)
 
 	dir, err := scratch.New(os.TempDir())
 	if err != nil {
@@ -62,20 +62,6 @@ func (a *attempt) cleanUp(do func() error) {
 	if err := do(); err != nil {
 		a.log.Warn("cleaning up", "error", err)
 	}
-}
-
-// sweep removes what an earlier attempt has on this engine. It also finds an
-// engine that is down while the run can still go to another worker.
-func (a *attempt) sweep(ctx context.Context) error {
-	e, err := engine.Connect(ctx)
-	if err != nil {
-		return err
-	}
-	defer e.Close()
-	if a.Attempt == 1 {
-		return nil
-	}
-	return sandbox.RemoveRun(ctx, e, a.ID)
 }
 
 func (a *attempt) request(ctx context.Context) (req pipeline.Request, err error) {
@@ -129,14 +115,15 @@ func (a *attempt) submoduleToken(ctx context.Context, repo github.Repo) (string,
 }
 
 // startCheck shows a run on a pull request among its checks. A run that cannot do so still goes on.
-func (a *attempt) startCheck(ctx context.Context, t *pipeline.Trigger) {
-	if !t.Thread.IsPull || a.CheckRun != 0 {
+func (a *attempt) startCheck(ctx context.Context) {
+	e, err := event.Parse(a.Event, a.Payload)
+	if err != nil || !e.Thread.IsPull || a.CheckRun != 0 {
 		return
 	}
 	// Cut short, this could leave a check run that is in progress for ever.
 	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), grace)
 	defer cancel()
-	if err := a.createCheck(ctx, t.Source.URL); err != nil {
+	if err := a.createCheck(ctx, e.Source.URL); err != nil {
 		a.log.Warn("no check run was started", "error", err)
 	}
 }

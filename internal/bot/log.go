@@ -10,7 +10,9 @@ import (
 )
 
 // secrets are the service's own credentials. They grow once, when set-up creates the App.
-type secrets struct{ known atomic.Pointer[redact.Redactor] }
+type secrets struct {
+	known atomic.Pointer[redact.Redactor]
+}
 
 func (s *secrets) add(more ...string) { s.known.Store(s.known.Load().With(more...)) }
 

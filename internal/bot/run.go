@@ -10,6 +10,7 @@ import (
 	"github.com/glovebox/glovebox/internal/bot/queue"
 	"github.com/glovebox/glovebox/internal/bot/store"
 	"github.com/glovebox/glovebox/internal/contract"
+	"github.com/glovebox/glovebox/internal/engine"
 	"github.com/glovebox/glovebox/internal/github"
 	"github.com/glovebox/glovebox/internal/pipeline"
 )
@@ -19,14 +20,16 @@ const (
 	maxAttempts = 5
 	// watchInterval is how often a run looks whether it has been cancelled.
 	watchInterval = 500 * time.Millisecond
+	enginePause   = 5 * time.Second
 )
 
 // attempt is one worker's try at a run.
 type attempt struct {
 	*service
 	store.Run
-	turn *queue.Turn
-	log  *slog.Logger
+	turn   *queue.Turn
+	engine *engine.Engine
+	log    *slog.Logger
 	// stop ends the pipeline's context, with the cause.
 	stop context.CancelCauseFunc
 	// spent is the last total that the pipeline reported.
@@ -39,20 +42,31 @@ func (s *service) run(held context.Context, turn *queue.Turn) error {
 	if s.life.open.Err() != nil {
 		return queue.ErrHandBack
 	}
+	e, err := engine.Connect(held)
+	if err != nil { // which is no fault of the run's, so it costs no attempt
+		s.log.Error("runs wait until there is an engine", "error", err)
+		_ = github.Sleep(s.life.open, enginePause)
+		return queue.ErrHandBack
+	}
+	defer e.Close()
 	run, err := s.store.Begin(held, turn.Subject)
 	if errors.Is(err, store.ErrGone) {
 		return nil // it was cancelled as it waited, or has ended since this job was queued
 	} else if err != nil {
 		return err
 	}
-	a := &attempt{service: s, Run: run, turn: turn, log: s.logFor(run.Origin).With("run", run.ID, "attempt", run.Attempt)}
+	a := &attempt{service: s, Run: run, turn: turn, engine: e, log: s.logFor(run.Origin).With("run", run.ID, "attempt", run.Attempt)}
 	a.log.Info("run started")
+	return a.supervise(held)
+}
 
+// supervise carries out the run for as long as held says that the job is this worker's.
+func (a *attempt) supervise(held context.Context) error {
 	// The pipeline has to tell an interruption from a cancellation by the cause.
 	ctx, stop := context.WithCancelCause(context.WithoutCancel(held))
 	defer stop(nil)
 	a.stop = stop
-	for _, limit := range []context.Context{held, s.life.running} {
+	for _, limit := range []context.Context{held, a.life.running} {
 		defer context.AfterFunc(limit, func() { stop(fmt.Errorf("%w: %w", pipeline.ErrInterrupted, context.Cause(limit))) })()
 	}
 	go a.watch(ctx)
@@ -72,7 +86,7 @@ func (s *service) run(held context.Context, turn *queue.Turn) error {
 	case err != nil:
 		outcome = failed(err)
 	}
-	s.metrics.runSeconds.Observe(time.Since(began).Seconds())
+	a.metrics.runSeconds.Observe(time.Since(began).Seconds())
 	return a.end(held, outcome)
 }
 

@@ -16,8 +16,6 @@ import (
 	"github.com/glovebox/glovebox/internal/bot/queue"
 	"github.com/glovebox/glovebox/internal/bot/store"
 	"github.com/glovebox/glovebox/internal/bot/webhook"
-	"github.com/glovebox/glovebox/internal/engine"
-	"github.com/glovebox/glovebox/internal/github"
 	"github.com/glovebox/glovebox/internal/pipeline"
 )
 
@@ -119,7 +117,7 @@ func (s *service) work() error {
 }
 
 func (s *service) workOnRuns() error {
-	if s.workers == 0 || !s.awaitEngine() {
+	if s.workers == 0 {
 		<-s.life.open.Done()
 		return nil
 	}
@@ -129,23 +127,6 @@ func (s *service) workOnRuns() error {
 	}
 	<-s.life.open.Done()
 	return crew.Stop(context.Background()) // the end of life.running bounds this
-}
-
-// awaitEngine leaves runs in the queue until this process could carry them out. It reports false if the bot stops first.
-func (s *service) awaitEngine() bool {
-	for pause := time.Second; ; pause = min(2*pause, time.Minute) {
-		e, err := engine.Connect(s.life.open)
-		if err == nil {
-			_ = e.Close()
-			return true
-		}
-		if s.life.open.Err() == nil {
-			s.log.Error("runs wait until there is an engine", "error", err)
-		}
-		if github.Sleep(s.life.open, pause) != nil {
-			return false
-		}
-	}
 }
 
 // briefly gives a handler a deadline. A subject that is gone was dealt with by an earlier turn.

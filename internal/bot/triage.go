@@ -10,7 +10,7 @@ import (
 	"github.com/glovebox/glovebox/internal/bot/queue"
 	"github.com/glovebox/glovebox/internal/bot/store"
 	"github.com/glovebox/glovebox/internal/bot/webhook"
-	"github.com/glovebox/glovebox/internal/contract"
+	"github.com/glovebox/glovebox/internal/command"
 	"github.com/glovebox/glovebox/internal/pipeline"
 )
 
@@ -57,7 +57,7 @@ func (s *service) hear(ctx context.Context, d store.Delivery, log *slog.Logger) 
 	case verdict.Skip != "":
 		return s.skip(ctx, d, log, verdict.Skip)
 	case verdict.Quick:
-		return s.answer(ctx, d, req, defaultBranch, log)
+		return s.answer(ctx, d, req, verdict.Kind, defaultBranch, log)
 	}
 	if err := s.store.Enqueue(ctx, d, req.Trigger.Actor); err != nil {
 		return err
@@ -86,13 +86,16 @@ func (s *service) skip(ctx context.Context, d store.Delivery, log *slog.Logger, 
 	return nil
 }
 
-func (s *service) answer(ctx context.Context, d store.Delivery, req pipeline.Request, defaultBranch fs.FS, log *slog.Logger) error {
-	req.Host.Again = true // a worker may have died between answering and settling
-	req.Host.Cancel = func(ctx context.Context) (int, error) { return s.store.CancelThread(ctx, d, req.Trigger.Actor.Login) }
-	outcome := pipeline.Answer(ctx, req, defaultBranch)
-	if outcome.Result.Cause == contract.CauseError { // ours or GitHub's, and not the command's
-		return errors.New(outcome.Result.Error)
+func (s *service) answer(ctx context.Context, d store.Delivery, req pipeline.Request, kind command.Kind, defaultBranch fs.FS, log *slog.Logger) (err error) {
+	var cancelled int
+	if kind == command.Cancel { // now, since answering takes several more calls to GitHub
+		if cancelled, err = s.store.CancelThread(ctx, d, req.Trigger.Actor.Login); err != nil {
+			return err
+		}
 	}
+	req.Host.Cancel = func(context.Context) (int, error) { return cancelled, nil }
+	req.Host.Again = true // a worker may have died between answering and settling
+	outcome := pipeline.Answer(ctx, req, defaultBranch)
 	if outcome.Untold != nil {
 		return outcome.Untold
 	}

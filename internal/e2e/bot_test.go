@@ -1,9 +1,14 @@
 package e2e
 
 import (
+	"errors"
+	"html"
+	"io"
 	"net/http"
 	"net/url"
 	"os"
+	"path/filepath"
+	"regexp"
 	"strings"
 	"syscall"
 	"testing"
@@ -62,11 +67,13 @@ func TestBotFindsWhatItMissed(t *testing.T) {
 	w.wantOutcomes(issue, "/agent cancel", w.onlyPull().URL)
 }
 
-func TestBotReceiverLeavesRunsToAWorker(t *testing.T) {
+func TestBotReceiverLeavesRunsToAWorkerWithAnEngine(t *testing.T) {
 	w := newBotWorld(t, databasetest.Postgres(t))
 	receiver, issue := w.serve("GLOVEBOX_WORKERS=0"), w.newIssue()
 	receiver.hears(issue, "/agent run stall")
 	receiver.await("run queued", 1)
+	broken := w.serve("GLOVEBOX_DATA_DIR="+t.TempDir(), "DOCKER_HOST=unix://"+filepath.Join(w.home, "no.sock"))
+	broken.await("runs wait until there is an engine", 1)
 
 	worker := w.serve("GLOVEBOX_DATA_DIR=" + t.TempDir())
 	run := worker.awaitSandbox(1)
@@ -74,7 +81,7 @@ func TestBotReceiverLeavesRunsToAWorker(t *testing.T) {
 
 	equal(t, "its status", worker.await("run ended", 1)[0].Status, "cancelled")
 	equal(t, "containers", len(containersOfRun(t, run)), 0)
-	equal(t, "runs on the receiver", len(linesOf(receiver.process, "run started")), 0)
+	equal(t, "runs elsewhere", len(linesOf(receiver.process, "run started"))+len(linesOf(broken.process, "run started")), 0)
 }
 
 func TestBotAnswersOnlyThoseWhoMayAsk(t *testing.T) {
@@ -89,14 +96,54 @@ func TestBotAnswersOnlyThoseWhoMayAsk(t *testing.T) {
 	b.hears(issue, "Just talking.")
 	contains(t, "the reason", b.await("nothing to do", 2)[1].Reason, "no line of the comment starts with /agent")
 
+	b.hears(issue, "/agent --agent nonesuch fix it")
+	b.await("answered", 1)
 	w.repo.Commit("main", change{Write: files{".github/glovebox.yml": "version: 1\ndefaults:\n  timeot: 5m\n"}})
 	b.hears(issue, "/agent fix it")
-	b.await("answered", 1)
+	b.await("answered", 2)
 
-	w.wantOutcomes(issue, "glovebox.yml:3")
+	w.wantOutcomes(issue, "nonesuch", "glovebox.yml:3")
 	b.logs("not in GLOVEBOX_OWNERS")
-	equal(t, "accepted", len(linesOf(b.process, "webhook accepted")), 3)
+	equal(t, "accepted", len(linesOf(b.process, "webhook accepted")), 4)
 	equal(t, "runs", len(linesOf(b.process, "run queued")), 0)
+}
+
+func TestBotAnswersOnceGitHubIsBack(t *testing.T) {
+	w := newBotWorld(t, "")
+	b, issue := w.serve(), w.newIssue()
+	// The role is looked up for triage, and again for the answer.
+	w.github.Before(fakegithub.GetRole, func() {})
+	w.github.Before(fakegithub.GetRole, func() {
+		w.github.Inject(fakegithub.CreateComment, fakegithub.Fault{Status: http.StatusForbidden, Times: 2})
+	})
+	w.github.Inject(fakegithub.GetContent, fakegithub.Fault{Status: http.StatusForbidden})
+	b.hears(issue, "/agent help")
+	b.await("answered", 1)
+	equal(t, "failed tries", len(linesOf(b.process, "triage will be tried again")), 2)
+	w.wantOutcomes(issue, "/agent cancel")
+}
+
+func TestBotFetchesOnlySubmodulesThatTheAskerCanRead(t *testing.T) {
+	w := newBotWorld(t, "")
+	private := w.github.CreateRepo("acme/private", files{"plans.txt": "the plans\n"})
+	w.app.Install(private)
+	w.repo.SetPerson("writer", fakegithub.Person{Role: "write"})
+	w.write(files{
+		".gitmodules":          "[submodule \"lib\"]\n\tpath = lib\n\turl = " + private.URL + "\n",
+		".github/glovebox.yml": "tasks:\n  look: {agent: command, prompt: 'cat lib/plans.txt || true'}\n",
+	})
+	w.git("add", ".")
+	w.git("update-index", "--add", "--cacheinfo", "160000,"+private.Head("main")+",lib")
+	w.git("commit", "--message", "Add a submodule")
+	w.git("push", "origin", "HEAD:main")
+	b, issue := w.serve(), w.newIssue()
+
+	b.hears(issue, "/agent run look")
+	b.deliver(w.repo.Comment(issue, "writer", "/agent run look"))
+	b.await("run reported", 2)
+
+	w.wantOutcomes(issue, "the plans", "submodule")
+	lacks(t, "the writer's outcome", w.outcomes(issue)[1], "the plans")
 }
 
 func TestBotLayersTheOwnersSettings(t *testing.T) {
@@ -207,17 +254,50 @@ func TestBotHoldsRunsToTheOperatorsLimits(t *testing.T) {
 
 func TestBotServesOnlySetupUntilItHasAnApp(t *testing.T) {
 	w := newBotWorld(t, "")
-	b := w.serve("GLOVEBOX_APP_ID=", "GLOVEBOX_PRIVATE_KEY_FILE=", "GLOVEBOX_WEBHOOK_SECRET=", "GLOVEBOX_PUBLIC_URL=https://bot.example")
-	link, err := url.Parse(b.await("there is no GitHub App yet: open this link to create one", 1)[0].URL)
-	must(t, err)
+	noApp := []string{"GLOVEBOX_APP_ID=", "GLOVEBOX_PRIVATE_KEY_FILE=", "GLOVEBOX_WEBHOOK_SECRET="}
+	b, issue := w.serve(noApp...), w.newIssue()
+	link := b.await("there is no GitHub App yet: open this link to create one", 1)[0].URL
 
-	b.wantStatus(link.RequestURI(), http.StatusOK)
 	b.wantStatus("/healthz", http.StatusOK)
 	b.wantStatus("/readyz", http.StatusNotFound)
 	b.wantStatus("/metrics", http.StatusNotFound)
-	e := w.repo.Comment(w.newIssue(), "acme", "/agent help")
-	equal(t, "a webhook's answer", w.app.Deliver(b.url+"/webhook", e, fakegithub.DeliverOptions{}).Status, http.StatusNotFound)
+	equal(t, "a webhook's answer", w.app.Deliver(b.url+"/webhook", w.repo.Comment(issue, "acme", "Hello"), fakegithub.DeliverOptions{}).Status, http.StatusNotFound)
+
+	clickThrough(t, link)
+	b.await("ready", 1)
+	w.app = w.github.Apps()[1]
+	w.repo = w.github.CreateRepo("acme/new", files{"a": "a\n"})
+	w.app.Install(w.repo)
+	issue = w.newIssue()
+	b.hears(issue, "/agent help")
+	b.await("answered", 1)
 	b.signal(syscall.SIGTERM).succeeds()
+	lacks(t, "the log", b.text(), w.app.WebhookSecret, w.app.ClientSecret, "PRIVATE KEY")
+
+	b = w.serve(noApp...)
+	b.hears(issue, "/agent help")
+	b.await("answered", 1)
+	w.wantOutcomes(issue, "/agent cancel", "/agent cancel")
+}
+
+// clickThrough opens a page, and submits each page's form as a browser would until one has none.
+func clickThrough(t *testing.T, address string) {
+	t.Helper()
+	form := regexp.MustCompile(`action="(.*)">\s*<input type="hidden" name="(\w+)" value="(.*)">`)
+	resp, err := http.Get(address) //nolint:bodyclose // the loop does
+	for {
+		must(t, err)
+		page, readErr := io.ReadAll(resp.Body)
+		must(t, errors.Join(readErr, resp.Body.Close()))
+		equal(t, "the status of "+resp.Request.URL.Path, resp.StatusCode, http.StatusOK)
+		m := form.FindStringSubmatch(string(page))
+		if m == nil {
+			return
+		}
+		action, parseErr := resp.Request.URL.Parse(html.UnescapeString(m[1]))
+		must(t, parseErr)
+		resp, err = http.PostForm(action.String(), url.Values{m[2]: {html.UnescapeString(m[3])}})
+	}
 }
 
 func TestBotNamesEachWrongVariable(t *testing.T) {

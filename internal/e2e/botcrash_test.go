@@ -1,6 +1,7 @@
 package e2e
 
 import (
+	"errors"
 	"flag"
 	"math/rand/v2"
 	"net/http"
@@ -52,7 +53,9 @@ func TestBotThatLostItsLeaseCannotPublish(t *testing.T) {
 	release()
 
 	w.serve("GLOVEBOX_DATA_DIR="+t.TempDir()).await("run reported", 1)
-	writes := func() int { return len(w.github.Calls(fakegithub.GitPush, fakegithub.CreatePull, fakegithub.UpdateComment)) }
+	writes := func() int {
+		return len(w.github.Calls(fakegithub.GitPush, fakegithub.CreatePull, fakegithub.UpdateComment))
+	}
 	before := writes()
 	frozen.signal(syscall.SIGCONT)
 	frozen.await("run handed back", 1)
@@ -98,6 +101,23 @@ func TestBotReportsARunThatNeverGetsGoing(t *testing.T) {
 	equal(t, "its status", b.await("run reported", 1)[0].Status, "failure")
 	equal(t, "attempts", len(linesOf(b.process, "run started")), 5)
 	w.wantOutcomes(issue, "403")
+}
+
+func TestBotGivesUpOnARunThatKeepsKillingItsWorker(t *testing.T) {
+	w := newBotWorld(t, "")
+	b, pull := w.serve(), w.newPull()
+	b.hears(pull, "/agent run stall")
+	b.awaitSandbox(1)
+	b.kill()
+	db, err := database.Open(t.Context(), "", w.dataDir)
+	must(t, err)
+	_, err = db.Exec(t.Context(), `UPDATE runs SET attempt = 5`) // in place of four more kills, each with a lease to wait for
+	must(t, errors.Join(err, db.Close()))
+
+	w.serve().await("run reported", 1)
+
+	w.wantOutcomes(pull, "begun 5 times")
+	equal(t, "the check run", w.repo.CheckRuns()[0].Conclusion, "failure")
 }
 
 // TestBotChaos gives commands to two replicas that keep being killed, while GitHub fails one call in ten.

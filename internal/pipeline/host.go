@@ -76,7 +76,11 @@ func Answer(ctx context.Context, req Request, defaultBranch fs.FS) Outcome {
 	if ended == nil {
 		ended = answer("The settings were broken when you asked, and have been mended since. Please ask again.")
 	}
-	return j.finish(ctx, ended)
+	outcome := j.finish(ctx, ended)
+	if j.comment == nil && outcome.Skipped == "" { // GitHub failed before there was a comment
+		outcome.Untold = ended
+	}
+	return outcome
 }
 
 // loadSettings reads the repository's file, over the host's.

@@ -15,6 +15,7 @@ import (
 	"path/filepath"
 	"strings"
 
+	"github.com/jackc/pgx/v5"
 	"github.com/jackc/pgx/v5/pgxpool"
 	"github.com/jackc/pgx/v5/stdlib"
 	"github.com/riverqueue/river/riverdriver"
@@ -88,7 +89,11 @@ func openPostgres(ctx context.Context, address string) (*DB, error) {
 	if err != nil {
 		return nil, fmt.Errorf("connecting to the database: %w", err)
 	}
-	pool := stdlib.OpenDB(*config.ConnConfig)
+	pool := stdlib.OpenDB(*config.ConnConfig, stdlib.OptionAfterConnect(func(ctx context.Context, conn *pgx.Conn) error {
+		// A replica that freezes or is cut off in a transaction would hold its locks against all others.
+		_, err := conn.Exec(ctx, `SET idle_in_transaction_session_timeout = '10s'`)
+		return err
+	}))
 	pool.SetMaxOpenConns(postgresConnections)
 	pool.SetMaxIdleConns(postgresConnections)
 	dialect := strings.NewReplacer("now_ms()", "CAST(extract(epoch FROM statement_timestamp()) * 1000 AS BIGINT)")

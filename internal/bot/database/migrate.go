@@ -22,6 +22,9 @@ func (db *DB) migrate(ctx context.Context) error {
 		return db.upgrade(ctx)
 	}
 	return db.Transact(ctx, func(tx Tx) error {
+		if _, err := tx.Exec(ctx, `SET LOCAL idle_in_transaction_session_timeout = 0`); err != nil {
+			return err
+		}
 		if err := tx.Lock(ctx, "glovebox migration"); err != nil {
 			return fmt.Errorf("waiting for another replica's migration: %w", err)
 		}

@@ -1,0 +1,144 @@
+package clones
+
+import (
+	"context"
+	"crypto/sha256"
+	"errors"
+	"fmt"
+	"io"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"regexp"
+	"strconv"
+	"strings"
+	"time"
+
+	"github.com/glovebox/glovebox/internal/git"
+)
+
+const (
+	// sizeFile holds an entry's size, and its time is that of the last use. It is absent during a fetch,
+	// and so after one that was killed.
+	sizeFile = "size"
+	// maxFiles is where small fetches have left an entry so scattered that a new one would be quicker.
+	// Repacking instead would pull objects from under the runs that borrow them.
+	maxFiles = 10_000
+
+	fetchAttempts = 4
+	fetchBackoff  = 250 * time.Millisecond
+)
+
+// entry is one remote's place in the cache, held against eviction until it is closed.
+type entry struct {
+	io.Closer
+	dir    string
+	remote git.Remote
+}
+
+func (c *Cache) hold(ctx context.Context, remote git.Remote) (*entry, error) {
+	key := sha256.Sum256([]byte(strings.TrimSuffix(strings.ToLower(remote.URL), ".git")))
+	dir := filepath.Join(c.dir, fmt.Sprintf("%x", key))
+	held, err := lock(ctx, dir, shared)
+	if err != nil {
+		return nil, fmt.Errorf("locking the clone cache: %w", err)
+	}
+	return &entry{held, dir, remote}, nil
+}
+
+func (e *entry) gitDir() string { return filepath.Join(e.dir, "git") }
+
+// fetch brings in a ref and returns its commit, or else the given commit, which it brings in as well.
+// The ref is always asked for, so that what is cached goes only to those whom the server would give it.
+func (e *entry) fetch(ctx context.Context, ref, commit string) (_ string, err error) {
+	held, err := lock(ctx, e.gitDir(), exclusive)
+	if err != nil {
+		return "", fmt.Errorf("locking the clone cache: %w", err)
+	}
+	defer held.Close()
+	g, err := e.begin()
+	if err != nil {
+		return "", err
+	}
+	defer func() {
+		if e.sound(ctx, g, err) {
+			err = errors.Join(err, e.record())
+		}
+	}()
+	tip, err := e.fetchInto(ctx, g, ref, "refs/heads/main")
+	if err != nil || commit == "" || commit == tip {
+		return tip, err
+	}
+	return e.fetchInto(ctx, g, commit, "refs/heads/pinned")
+}
+
+// begin marks a fetch as under way, and clears what a killed one left.
+func (e *entry) begin() (git.Git, error) {
+	if err := os.Remove(filepath.Join(e.dir, sizeFile)); errors.Is(err, fs.ErrNotExist) {
+		for _, pattern := range []string{"*.lock", "refs/heads/*.lock", "objects/pack/tmp_*", "objects/pack/*.keep"} {
+			left, _ := fs.Glob(os.DirFS(e.gitDir()), pattern)
+			for _, name := range left {
+				_ = os.Remove(filepath.Join(e.gitDir(), name)) // git will name one that is still in its way
+			}
+		}
+	}
+	g, err := git.Init(e.gitDir())
+	if err != nil {
+		return g, err
+	}
+	return g, g.WriteFile("HEAD", "ref: refs/heads/none\n") // git will not fetch into the current branch
+}
+
+// sound reports whether the entry is worth keeping after a fetch. One that is not stays unrecorded, and so
+// is evicted as soon as it is free.
+func (e *entry) sound(ctx context.Context, g git.Git, fetchErr error) bool {
+	if fetchErr == nil || ctx.Err() != nil {
+		return true
+	}
+	_, err := g.Run(ctx, "rev-list", "--quiet", "--objects", "refs/heads/main", "--all")
+	return err == nil
+}
+
+// passing matches git's words for a failure that the next attempt may not have.
+var passing = regexp.MustCompile(`(error:|HTTP) (5\d\d|429)|early EOF|Empty reply|Connection reset|unexpected disconnect`)
+
+func (e *entry) fetchInto(ctx context.Context, g git.Git, source, ref string) (string, error) {
+	for attempt := 1; ; attempt++ {
+		commit, err := g.Fetch(ctx, e.remote, "+"+source+":"+ref)
+		if err == nil || attempt == fetchAttempts || !passing.MatchString(err.Error()) {
+			return commit, err
+		}
+		if err := pause(ctx, fetchBackoff<<(attempt-1)); err != nil {
+			return "", err
+		}
+	}
+}
+
+func (e *entry) record() error {
+	var bytes, files int64
+	err := filepath.WalkDir(e.dir, func(_ string, d fs.DirEntry, err error) error {
+		if err != nil {
+			return err
+		}
+		if info, err := d.Info(); err == nil {
+			bytes, files = bytes+info.Size(), files+1
+		}
+		return nil
+	})
+	if err != nil || files > maxFiles {
+		return err
+	}
+	return os.WriteFile(filepath.Join(e.dir, sizeFile), strconv.AppendInt(nil, bytes, 10), 0o600)
+}
+
+// recorded returns an entry's size and last use, or zeros if it has none on record.
+func recorded(dir string) (bytes int64, used time.Time) {
+	name := filepath.Join(dir, sizeFile)
+	text, _ := os.ReadFile(name) // no text is no number
+	bytes, err := strconv.ParseInt(string(text), 10, 64)
+	info, statErr := os.Stat(name)
+	if err != nil || statErr != nil {
+		return 0, time.Time{}
+	}
+	return bytes, info.ModTime()
+}

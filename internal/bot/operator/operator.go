@@ -1,0 +1,133 @@
+// Package operator reads the configuration of whoever runs the bot, and holds each run's settings
+// within its limits.
+package operator
+
+import (
+	"fmt"
+	"math"
+	"os"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/glovebox/glovebox/entrypoint/agent"
+	"github.com/glovebox/glovebox/internal/gateway"
+	"github.com/glovebox/glovebox/internal/settings"
+)
+
+// Config is the operator's file, with defaults filled in.
+type Config struct {
+	Defaults *settings.File // the weakest file of every run
+	Given    settings.Layer // the defaults that a repository's file cannot hold
+	Limits
+}
+
+// Limits are what no repository can go beyond. Zero is no limit, where Load leaves it so.
+type Limits struct {
+	DailyRepoUSD, DailyOwnerUSD float64
+	RunsPerRepo                 int
+	Retention                   time.Duration
+	CloneCacheBytes             int64
+
+	agents, models, images, hosts []string // empty allows any
+	fullNetwork                   bool
+	permission                    settings.Permission
+
+	cpus       float64
+	memory     int64
+	timeout    time.Duration
+	maxTokens  int64
+	maxCostUSD float64
+
+	// From the operator's defaults.
+	prices     gateway.Prices
+	registries []string // the hosts that stand in for "auto" and the ecosystems, where hosts are limited
+}
+
+func defaultLimits() Limits {
+	return Limits{
+		RunsPerRepo: 2, Retention: 30 * 24 * time.Hour, CloneCacheBytes: 10 << 30,
+		fullNetwork: true, permission: settings.PermissionTriage,
+	}
+}
+
+func (l *Limits) keys() []settings.Limit {
+	return []settings.Limit{
+		settings.ListLimit("agents", &l.agents, parseAgent),
+		settings.ListLimit("models", &l.models, parsePattern),
+		settings.ListLimit("images", &l.images, parseImagePattern),
+		settings.ListLimit("hosts", &l.hosts, parseHost),
+		settings.BoolLimit("full-network", &l.fullNetwork),
+		settings.ChoiceLimit("permission", &l.permission, permissions()...),
+		settings.CPULimit("cpus", &l.cpus),
+		settings.SizeLimit("memory", &l.memory),
+		settings.DurationLimit("timeout", &l.timeout),
+		settings.CountLimit("max-tokens", &l.maxTokens),
+		settings.DollarLimit("max-cost-usd", &l.maxCostUSD),
+		settings.DollarLimit("daily-repository-usd", &l.DailyRepoUSD),
+		settings.DollarLimit("daily-owner-usd", &l.DailyOwnerUSD),
+		settings.CountLimit("runs-per-repository", &l.RunsPerRepo),
+		settings.DurationLimit("retention", &l.Retention),
+		settings.SizeLimit("clone-cache", &l.CloneCacheBytes),
+	}
+}
+
+// Load reads the file at path, or gives the built-in limits for "". It refuses a file whose own
+// defaults could not run. A problem with one value is named by its line.
+func Load(path string) (*Config, error) {
+	var data []byte
+	if path != "" {
+		var err error
+		if data, err = os.ReadFile(path); err != nil {
+			return nil, fmt.Errorf("reading GLOVEBOX_CONFIG: %w", err)
+		}
+	}
+	c := &Config{Limits: defaultLimits()}
+	file, err := settings.ParseOperatorFile(path, data, c.keys())
+	if err != nil {
+		return nil, err
+	}
+	c.Defaults, c.Given = file.Defaults, file.Given
+	if len(c.hosts) > 0 {
+		if where := file.Where("full-network"); where != "" && c.fullNetwork {
+			return nil, fmt.Errorf("%s: would let a repository past hosts: set it to false, or remove hosts", where)
+		}
+		c.fullNetwork = false
+	}
+	defaults, err := settings.Resolve(c.Defaults, c.Given)
+	if err != nil {
+		return nil, err
+	}
+	c.prices, c.registries = defaults.Prices, slices.DeleteFunc(slices.Clone(defaults.AllowHosts), isRegistryWord)
+	if len(c.registries) == 0 {
+		c.registries = c.hosts
+	}
+	if _, err := c.Apply(defaults, c.dayAtMost()); err != nil {
+		return nil, fmt.Errorf("%s: a repository with no settings of its own could not run, so change defaults or limits:\n%w", path, err)
+	}
+	return c, nil
+}
+
+// dayAtMost is what a repository may spend on a day on which nothing has been.
+func (l Limits) dayAtMost() float64 {
+	if daily := capped(l.DailyRepoUSD, l.DailyOwnerUSD); daily > 0 {
+		return daily
+	}
+	return math.Inf(1)
+}
+
+func parseAgent(text string) (string, error) {
+	name := strings.ToLower(text)
+	if _, ok := agent.Find(name); !ok {
+		return "", fmt.Errorf("%q is not an agent: write one of %s", text, list(agent.Names()))
+	}
+	return name, nil
+}
+
+// permissions lists the values from the strictest.
+func permissions() []settings.Permission {
+	return []settings.Permission{
+		settings.PermissionAdmin, settings.PermissionMaintain, settings.PermissionWrite,
+		settings.PermissionTriage, settings.PermissionRead, settings.PermissionAnyone,
+	}
+}
