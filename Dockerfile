@@ -20,6 +20,8 @@ RUN apt-get update \
  && rm -rf /var/lib/apt/lists/*
 COPY --from=build /out/action /usr/local/bin/glovebox
 COPY --from=build /out/entrypoint /usr/local/bin/glovebox-entrypoint
+# A post step takes no arguments, so the name that it is called by says what to do.
+RUN ln -s glovebox /usr/local/bin/glovebox-post
 
 # Root, as GitHub requires of a container action. No shell in between, since
 # dash drops variables with a hyphen in their names, and so most inputs.
