@@ -85,7 +85,7 @@ func (j *job) limitTime(ctx context.Context) (context.Context, context.CancelFun
 }
 
 func (j *job) openWorkspace(ctx context.Context) (*run.Workspace, error) {
-	w, err := j.runner.Open(ctx, j.brief.Task.Agent, j.model)
+	w, err := j.runner.Open(ctx, j.brief.Task.Agent)
 	if err != nil || j.settings.Mode != settings.ModeChange {
 		return w, err
 	}
@@ -99,7 +99,7 @@ func (j *job) openWorkspace(ctx context.Context) (*run.Workspace, error) {
 // runAgent keeps the agent's words and changes however it ends.
 func (j *job) runAgent(ctx context.Context, w *run.Workspace, task contract.Task) error {
 	j.Log.Step("Running %s", report.AgentName(task.Agent))
-	words, ended := w.Agent(ctx, task, j.brief.Files...)
+	words, ended := w.Agent(ctx, task, j.model, j.brief.Files...)
 	j.report.Answer = j.brief.ReadAnswer(words.Answer, words.Final)
 	if j.settings.Mode == settings.ModeChange {
 		saving, cancel := context.WithTimeout(j.saving, collectTimeout)

@@ -71,19 +71,22 @@ type Words struct {
 
 // Agent gives the agent its context files and runs it to its end. The error
 // comes from what the gateway and the supervisor saw, before the agent's own
-// account. The workspace's files can still be read after one.
-func (w *Workspace) Agent(ctx context.Context, task contract.Task, files ...contract.File) (Words, error) {
+// account. The workspace's files can still be read after one. Agents run one
+// at a time, and each reaches only its own model, which may be nil.
+func (w *Workspace) Agent(ctx context.Context, task contract.Task, model *gateway.Model, files ...contract.File) (Words, error) {
 	stale := []string{contract.AnswerFile} // an earlier round's
 	if err := w.box.WriteFiles(ctx, contract.ContextDir, stale, files); err != nil {
 		return Words{}, err
 	}
 	ctx, stop := context.WithCancelCause(ctx)
 	defer stop(nil)
-	if w.model != nil {
+	if model != nil {
+		w.model.Store(model)
+		defer w.model.Store(nil)
 		go func() {
 			select {
-			case <-w.model.Stopped():
-				stop(w.model.Err())
+			case <-model.Stopped():
+				stop(model.Err())
 			case <-ctx.Done():
 			}
 		}()
@@ -91,7 +94,7 @@ func (w *Workspace) Agent(ctx context.Context, task contract.Task, files ...cont
 	task.Dir, task.Silence = w.runner.workDir(), w.runner.Settings.NoActivityTimeout
 	exit, err := w.box.Agent(ctx, task, w.runner.Log.Event)
 	words := Words{Final: exit.Message}
-	if err := w.verdict(ctx, exit, err); err != nil {
+	if err := w.verdict(ctx, model, exit, err); err != nil {
 		return words, err
 	}
 	if words.Answer, err = w.box.ReadFile(ctx, contract.ContextDir, contract.AnswerFile, maxAnswer); err != nil {
@@ -100,10 +103,10 @@ func (w *Workspace) Agent(ctx context.Context, task contract.Task, files ...cont
 	return words, context.Cause(ctx)
 }
 
-func (w *Workspace) verdict(ctx context.Context, exit contract.Exit, err error) error {
+func (w *Workspace) verdict(ctx context.Context, model *gateway.Model, exit contract.Exit, err error) error {
 	switch {
-	case w.model != nil && w.model.Err() != nil:
-		return w.model.Err()
+	case model != nil && model.Err() != nil:
+		return model.Err()
 	case ctx.Err() != nil:
 		return context.Cause(ctx)
 	case err != nil:
@@ -115,8 +118,8 @@ func (w *Workspace) verdict(ctx context.Context, exit contract.Exit, err error) 
 		return nil
 	case exit.OutOfMemory:
 		return w.runner.outOfMemory("the agent")
-	case w.model != nil && w.model.LastFailure() != nil:
-		return w.model.LastFailure()
+	case model != nil && model.LastFailure() != nil:
+		return model.LastFailure()
 	default:
 		return contract.Failf(contract.CauseAgent, "the agent failed, and the log shows what led up to it: %s", exit.Error)
 	}

@@ -42,7 +42,7 @@ func (r *Runner) ensureAgent(ctx context.Context, box *sandbox.Sandbox, release 
 	}
 	ctx, cancel := context.WithCancel(ctx)
 	defer cancel()
-	egress := gateway.NewEgress(gateway.EgressConfig{Policy: hostfilter.Policy{Private: registry}, Log: r.decisionLog()})
+	egress := gateway.NewEgress(gateway.EgressConfig{Policy: hostfilter.Policy{Private: registry}, Log: newDecisions(r.Log).record})
 	spec.Installer, spec.Routes = true, routes{contract.ProxyPort: serve(ctx, egress)}
 	installer, err := sandbox.Start(ctx, r.engine, spec)
 	if err != nil {

@@ -6,7 +6,6 @@ import (
 	"net"
 	"net/http"
 	"slices"
-	"sync"
 	"time"
 
 	"github.com/glovebox/glovebox/internal/contract"
@@ -18,11 +17,7 @@ import (
 	"github.com/glovebox/glovebox/internal/settings"
 )
 
-const (
-	forwardDialTimeout = 10 * time.Second
-	// maxLoggedDecisions keeps a scan of endless host names from filling the log and our memory.
-	maxLoggedDecisions = 1000
-)
+const forwardDialTimeout = 10 * time.Second
 
 type routes = map[int]func(net.Conn)
 
@@ -39,7 +34,8 @@ func (r *Runner) openEgress(ctx context.Context) (err error) {
 			policy.Private, err = parseRules(r.Settings.AllowPrivate)
 		}
 	}
-	r.egress = gateway.NewEgress(gateway.EgressConfig{Policy: policy, Log: r.decisionLog()})
+	r.decisions = newDecisions(r.Log)
+	r.egress = gateway.NewEgress(gateway.EgressConfig{Policy: policy, Log: r.decisions.record})
 	return err
 }
 
@@ -98,33 +94,13 @@ func parseRules(entries []string) ([]hostfilter.Rule, error) {
 	return rules, nil
 }
 
-// decisionLog logs each distinct decision once.
-func (r *Runner) decisionLog() func(gateway.Decision) {
-	var mu sync.Mutex
-	seen := map[gateway.Decision]bool{}
-	return func(d gateway.Decision) {
-		mu.Lock()
-		defer mu.Unlock()
-		if seen[d] || len(seen) == maxLoggedDecisions {
-			return
-		}
-		seen[d] = true
-		if d.Allow {
-			r.Log.Detail("network: allowed %s", d.Destination())
-		} else {
-			r.Log.Detail("network: refused %s: %s", d.Destination(), d.Reason)
-		}
-	}
-}
-
-// Refused lists the destinations that the run's sandboxes were not allowed to reach.
-func (r *Runner) Refused() []gateway.Decision { return r.egress.Refused() }
-
-// routes are a workspace's ways out, until ctx ends. Without a model it has no model route.
-func (r *Runner) routes(ctx context.Context, model *gateway.Model) routes {
+// routes are a workspace's ways out, until ctx ends. While model returns nil, the model's port leads nowhere.
+func (r *Runner) routes(ctx context.Context, model func() *gateway.Model) routes {
 	all := routes{contract.ProxyPort: serve(ctx, r.egress)}
-	if model != nil {
-		all[contract.ModelPort] = serve(ctx, model)
+	all[contract.ModelPort] = func(conn net.Conn) {
+		if m := model(); m != nil {
+			gateway.ServeConn(ctx, conn, m)
+		}
 	}
 	for _, f := range r.Settings.Forward {
 		all[f.Port] = func(conn net.Conn) {

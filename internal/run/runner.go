@@ -42,11 +42,12 @@ type Runner struct {
 	// Image is the name of the image that the user would know the sandbox by; empty for the plain runner.
 	Image string
 
-	engine  *engine.Engine
-	plain   image.Image // the runner image
-	chosen  image.Image // the same, or one derived for the project's toolchain
-	caCerts string
-	egress  *gateway.Egress
+	engine    *engine.Engine
+	plain     image.Image // the runner image
+	chosen    image.Image // the same, or one derived for the project's toolchain
+	caCerts   string
+	egress    *gateway.Egress
+	decisions *decisions
 
 	closing   sync.WaitGroup
 	mu        sync.Mutex

@@ -9,6 +9,7 @@ import (
 	"runtime"
 	"slices"
 	"strings"
+	"sync/atomic"
 
 	"github.com/glovebox/glovebox/internal/changes"
 	"github.com/glovebox/glovebox/internal/checkout"
@@ -22,21 +23,23 @@ import (
 type Workspace struct {
 	runner     *Runner
 	box        *sandbox.Sandbox
-	model      *gateway.Model
+	model      atomic.Pointer[gateway.Model] // that of the agent now running
 	tracker    changes.Tracker
 	disconnect context.CancelFunc
 	unmount    func() error
 }
 
-// Open makes the workspace that an agent works in, with `setup` done. The model may be nil.
-func (r *Runner) Open(ctx context.Context, release contract.AgentRelease, model *gateway.Model) (*Workspace, error) {
+// Open makes the workspace that the agents work in, with them installed and `setup` done.
+func (r *Runner) Open(ctx context.Context, agents ...contract.AgentRelease) (*Workspace, error) {
 	r.Log.Step("Starting the sandbox")
-	return r.open(ctx, model, func(w *Workspace, spec sandbox.Spec) error {
+	return r.open(ctx, func(w *Workspace, spec sandbox.Spec) error {
 		if withheld := w.tracker.Withheld; len(withheld) > 0 {
 			r.Log.Detail("Kept out, as credentials or by `exclude`: %s", sample(withheld))
 		}
-		if err := r.ensureAgent(ctx, w.box, release); err != nil {
-			return err
+		for _, release := range agents {
+			if err := r.ensureAgent(ctx, w.box, release); err != nil {
+				return err
+			}
 		}
 		if err := w.setUp(ctx); err != nil {
 			return err
@@ -50,10 +53,10 @@ func (r *Runner) Open(ctx context.Context, release contract.AgentRelease, model 
 	})
 }
 
-// OpenAt makes a fresh workspace with no model route and no `setup` done, in
+// OpenAt makes a fresh workspace with no `setup` done, in
 // which the given paths are as they are in tree.
 func (r *Runner) OpenAt(ctx context.Context, tree string, paths []string) (*Workspace, error) {
-	return r.open(ctx, nil, func(w *Workspace, _ sandbox.Spec) error {
+	return r.open(ctx, func(w *Workspace, _ sandbox.Spec) error {
 		paths = slices.DeleteFunc(slices.Clone(paths), func(path string) bool { return slices.Contains(w.tracker.Withheld, path) })
 		return w.box.Unpack(ctx, contract.WorkDir, paths, func(tw *tar.Writer) error {
 			return r.Checkout.ArchiveTree(ctx, tw, tree, paths)
@@ -61,15 +64,15 @@ func (r *Runner) OpenAt(ctx context.Context, tree string, paths []string) (*Work
 	})
 }
 
-func (r *Runner) open(ctx context.Context, model *gateway.Model, finish func(*Workspace, sandbox.Spec) error) (*Workspace, error) {
-	w := &Workspace{runner: r, model: model, unmount: func() error { return nil }}
+func (r *Runner) open(ctx context.Context, finish func(*Workspace, sandbox.Spec) error) (*Workspace, error) {
+	w := &Workspace{runner: r, unmount: func() error { return nil }}
 	w.tracker = changes.Tracker{Checkout: r.Checkout, Scratch: r.Scratch, MaxChangeSize: r.Settings.MaxChangeSize}
 	// The routes outlive a cancelled run by the agent's moment of grace.
 	var connected context.Context
 	connected, w.disconnect = context.WithCancel(context.WithoutCancel(ctx))
 
 	spec := r.spec(r.chosen)
-	spec.Env, spec.Blocked, spec.Routes = r.Settings.Env, r.Settings.BlockCommands, r.routes(connected, model)
+	spec.Env, spec.Blocked, spec.Routes = r.Settings.Env, r.Settings.BlockCommands, r.routes(connected, w.model.Load)
 	err := w.fill(ctx, spec)
 	if err == nil {
 		err = finish(w, spec)
