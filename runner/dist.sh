@@ -1,0 +1,36 @@
+#!/usr/bin/env bash
+# Builds release archives and their checksums.
+set -euo pipefail
+
+if [[ $# -lt 2 || ! $2 =~ ^[A-Za-z0-9][A-Za-z0-9.+-]*$ ]]; then
+  echo "Usage: runner/dist.sh FOLDER VERSION [OS/ARCH...], with a version such as v1.2.3" >&2
+  exit 1
+fi
+mkdir -p "$1"
+out=$(cd "$1" && pwd) version=$2
+shift 2
+[[ $# -gt 0 ]] || set -- linux/amd64 linux/arm64 darwin/amd64 darwin/arm64
+
+cd "$(dirname "$0")/.."
+stage=$(mktemp -d)
+trap 'rm -rf "$stage"' EXIT
+
+export CGO_ENABLED=0
+stamp="-X $(go list -m)/internal/version.release=$version"
+build() { go build -trimpath -buildvcs=false "$@"; }
+
+archives=()
+for platform; do
+  export GOOS=${platform%/*} GOARCH=${platform#*/}
+  name=glovebox-$version-$GOOS-$GOARCH
+  build -ldflags "-s $stamp" -o "$stage/$name/glovebox" ./cmd/action
+  build -ldflags "-s $stamp" -o "$stage/$name/glovebox-bot" ./cmd/bot
+  # It runs in the container. With no version in it, a release that leaves it alone rebuilds no image.
+  GOOS=linux build -ldflags -s -o "$stage/$name/glovebox-entrypoint" ./entrypoint
+  cp -R README.md docs "$stage/$name/"
+  tar -czf "$out/$name.tar.gz" --owner 0 --group 0 --numeric-owner -C "$stage" "$name"
+  archives+=("$name.tar.gz")
+done
+
+cd "$out"
+sha256sum "${archives[@]}" | tee checksums.txt
