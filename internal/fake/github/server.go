@@ -48,6 +48,8 @@ type Server struct {
 	apps          []*App
 	installations []*installation
 	advanced      time.Duration // in all, by Advance
+
+	codes, userTokens map[string]consent
 }
 
 // Start serves an empty GitHub on loopback. The caller must Close it.
@@ -58,6 +60,7 @@ func Start(reporter Reporter) (*Server, error) {
 	}
 	s := &Server{reporter: reporter, gitPath: gitPath, repos: map[string]*Repo{}, grants: map[string]grant{}}
 	s.now, s.stored, s.attachments = time.Now().UTC().Truncate(time.Second), map[string]string{}, map[string]attachment{}
+	s.codes, s.userTokens = map[string]consent{}, map[string]consent{}
 	handler, err := s.handler()
 	if err != nil {
 		return nil, fmt.Errorf("starting the fake GitHub: %w", err)
@@ -91,6 +94,8 @@ func (s *Server) handler() (http.Handler, error) {
 	mux.Handle("/user-attachments/{kind}/{rest...}", s.observe(GetAttachment, http.HandlerFunc(s.serveAttachment)))
 	mux.HandleFunc("POST /settings/apps/new", s.serveManifest)
 	mux.HandleFunc("POST /organizations/{org}/settings/apps/new", s.serveManifest)
+	mux.HandleFunc("/login/oauth/authorize", s.serveAuthorize)
+	mux.HandleFunc("POST /login/oauth/access_token", s.serveAccessToken)
 	mux.Handle("/_storage/files/{key}", s.observe(GetStored, http.HandlerFunc(s.serveStored)))
 	mux.HandleFunc("/{owner}/{repo}/{rest...}", func(w http.ResponseWriter, r *http.Request) {
 		if r.PathValue("owner") == "api" {
