@@ -13,10 +13,10 @@ SEALED = $(findstring "com.docker.network.bridge.enable_ip_masquerade":"false",$
 DOCKER_BUILD = docker build --force-rm $(if $(LOCAL)$(SEALED),--network host)
 base = $(if $(LOCAL),--build-arg $1=glovebox-base/$2)
 
-.PHONY: help setup bases build images action-image runner-image test lint demo bench
+.PHONY: help setup bases build images action-image runner-image desktop-image test lint demo bench
 
 help: ## List these commands
-	@awk -F ':.*## ' '/^[a-z]+:.*## / {printf "make %-8s %s\n", $$1, $$2}' Makefile
+	@awk -F ':.*## ' '/^[a-z-]+:.*## / {printf "make %-14s %s\n", $$1, $$2}' Makefile
 
 setup: bases ## Set up what is missing: a Docker engine, base images and what tests need
 	runner/setup.sh openapi webhooks postgres act actionlint
@@ -36,9 +36,13 @@ action-image: bases
 
 runner-image: bases build
 	$(DOCKER_BUILD) $(call base,DEBIAN_BASE,debian) $(call base,NODE_BASE,node) $(call base,UV_BASE,uv) \
-		--build-arg AGENTS="$(AGENTS)" $(VERSIONS) --file runner/Dockerfile --tag glovebox-runner:dev .
+		--build-arg AGENTS="$(AGENTS)" $(VERSIONS) --file runner/Dockerfile --target runner --tag glovebox-runner:dev .
 
-test: setup build images ## Run every test, with real containers
+desktop-image: bases build ## Build glovebox-runner:desktop, with Chromium and xpra
+	$(DOCKER_BUILD) $(call base,DEBIAN_BASE,debian) $(call base,NODE_BASE,node) $(call base,UV_BASE,uv) \
+		--build-arg AGENTS="$(AGENTS)" $(VERSIONS) --file runner/Dockerfile --target desktop --tag glovebox-runner:desktop .
+
+test: setup build images desktop-image ## Run every test, with real containers
 	go test -race -shuffle=on -timeout 40m ./...
 
 lint: ## Check the Go code, the workflows and the scripts
