@@ -14,6 +14,8 @@ inputs:
     description: "A file that holds the prompt, in place of `prompt`."
   task:
     description: "The task to run, from `tasks` in `.github/glovebox.yml`."
+  precheck:
+    description: "A shell command that runs in the sandbox after `setup` and before the agent. Exit 0 means that there is work, 1 that there is nothing to do, and anything else fails the run."
   mode:
     description: "Whether to make a change, answer a question or review. Only `change` ever pushes. One of `change`, `ask` or `review`. Default: `change`."
   previous-steps-summary:
@@ -63,7 +65,9 @@ inputs:
   env:
     description: "Variables for the sandbox, as `NAME=value`. In an input or flag, a bare `NAME` passes on the caller's value. The agent can read them all. One entry a line."
   exclude:
-    description: "Untracked files to keep out of the sandbox, besides the usual credential files. One entry a line."
+    description: "Files to keep out of the sandbox, tracked or not, besides the usual untracked credential files. One entry a line."
+  browser:
+    description: "Give the agent Chromium and playwright-cli, behind the same allowlist. Default: `false`."
   filesystem:
     description: "How the agent gets the files. `read-write` mounts the real folder and passes no guard, so it is for a terminal only. One of `copy`, `read-only` or `read-write`. Default: `copy`."
   network:
@@ -108,6 +112,10 @@ inputs:
     description: "Open the pull request as a draft. Default: `false`."
   sign-commits:
     description: "Make commits through the API, so that GitHub marks them verified, where the token can sign. Default: `true`."
+  approval:
+    description: "Whether a change waits for a person's approval before it is published. Only the bot can hold a run. One of `none` or `required`. Default: `none`."
+  max-open-pull-requests:
+    description: "The most pull requests that tasks may have open in the repository. `0` is no limit. Default: `5`."
   result-file:
     description: "Where to write `result.json`."
   patch-file:
@@ -165,6 +173,8 @@ outputs:
     description: "How many tokens the run used."
   structured-output:
     description: "The JSON that `output-schema` asked for."
+  screenshots:
+    description: "A JSON array of the paths of the screenshots that the agent saved for the report."
   result-file:
     description: "The path of `result.json`, for later steps. It is never committed."
   patch-file:
@@ -173,4 +183,4 @@ outputs:
 runs:
   using: docker
   image: Dockerfile
-  post-entrypoint: /usr/local/bin/glovebox
+  post-entrypoint: /usr/local/bin/glovebox-post

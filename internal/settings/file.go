@@ -3,12 +3,10 @@ package settings
 import (
 	"cmp"
 	"fmt"
-	"regexp"
 	"slices"
 	"strconv"
 	"strings"
 
-	"github.com/robfig/cron/v3"
 	"go.yaml.in/yaml/v3"
 )
 
@@ -20,11 +18,6 @@ type File struct {
 	name     string
 	defaults []Layer // one for each file, weakest first
 	tasks    []task
-}
-
-type task struct {
-	name     string
-	settings Layer
 }
 
 // Tasks returns the names of the file's tasks, in its order. A nil File has none.
@@ -101,6 +94,11 @@ func (r *reader) refuse(line int, format string, args ...any) {
 	r.problems = append(r.problems, problem{line, fmt.Sprintf(format, args...)})
 }
 
+// origin is how a message names a key of the file.
+func (r *reader) origin(p pair) string {
+	return fmt.Sprintf("%s:%d: %s", r.file.name, p.key.Line, p.name)
+}
+
 func topKeys() []string { return []string{"version", "defaults", "tasks"} }
 
 func (r *reader) readRoot(root *yaml.Node) {
@@ -116,10 +114,10 @@ func (r *reader) readRoot(root *yaml.Node) {
 		switch {
 		case p.name == "version":
 		case p.name == "defaults":
-			r.file.defaults = []Layer{r.readSettings(p, false)}
+			r.file.defaults = []Layer{r.readDefaults(p)}
 		case p.name == "tasks":
 			r.readTasks(p.value)
-		case p.name == "schedule" || p.name != "task" && slices.Contains(names, p.name):
+		case slices.Contains(taskKeys(), p.name) || p.name != "task" && slices.Contains(names, p.name):
 			r.refuse(p.key.Line, "%s is not a top-level key: indent it under defaults, or under a task", p.name)
 		default:
 			r.refuse(p.key.Line, "unknown key %q: %s", p.key.Value, hint(p.name, topKeys(), "the top level takes "+oneOf(topKeys())))
@@ -140,52 +138,32 @@ func (r *reader) checkVersion(node *yaml.Node) bool {
 	return true
 }
 
-var taskName = regexp.MustCompile(`^[A-Za-z0-9][\w-]{0,63}$`)
-
-func (r *reader) readTasks(node *yaml.Node) {
-	for _, p := range r.pairs(node, "tasks", strings.ToLower) {
-		if !taskName.MatchString(p.key.Value) {
-			r.refuse(p.key.Line, "%q cannot name a task: use up to 64 letters, digits, hyphens and underscores", p.key.Value)
-		}
-		r.file.tasks = append(r.file.tasks, task{name: p.key.Value, settings: r.readSettings(p, true)})
-	}
+func (r *reader) readDefaults(section pair) Layer {
+	return r.readSettings(r.pairs(section.value, section.key.Value, strings.ToLower))
 }
 
-// readSettings reads the defaults, or one task.
-func (r *reader) readSettings(section pair, isTask bool) Layer {
+func (r *reader) readSettings(pairs []pair) Layer {
 	var layer Layer
 	known := index(new(Settings))
-	for _, p := range r.pairs(section.value, section.key.Value, strings.ToLower) {
+	for _, p := range pairs {
 		def, ok := known[p.name]
 		switch {
-		case p.name == "schedule" && isTask:
-			r.checkSchedule(p.value)
-		case p.name == "schedule":
-			r.refuse(p.key.Line, "schedule belongs to one task: move it under a task's name")
+		case slices.Contains(taskKeys(), p.name):
+			r.refuse(p.key.Line, "%s belongs to one task: move it under a task's name", p.name)
 		case slices.Contains(topKeys(), p.name):
 			r.refuse(p.key.Line, "%s is a top-level key: remove its indentation", p.name)
 		case !ok:
-			r.refuse(p.key.Line, "unknown key %q: %s", p.key.Value, hint(p.name, append(settingNames(), "schedule"), seeReference))
+			r.refuse(p.key.Line, "unknown key %q: %s", p.key.Value, hint(p.name, append(settingNames(), taskKeys()...), seeReference))
 		case r.operator && def.notOperator() != "":
 			r.refuse(p.key.Line, "%s cannot come from the operator's file, because %s", p.name, def.notOperator())
 		case !r.operator && def.notFile != "":
 			r.refuse(p.key.Line, "%s cannot come from a repository's file, because %s: give it in the workflow or the terminal", p.name, def.notFile)
 		case !isNull(p.value):
-			layer.put(p.name, fmt.Sprintf("%s:%d: %s", r.file.name, p.key.Line, p.name), r.readValue(def, p.value))
+			layer.put(p.name, r.origin(p), r.readValue(def, p.value))
 		}
 		if (p.name == "prompt" || p.name == "prompt-file") && layer.checkOnePrompt() != nil {
 			r.refuse(p.key.Line, "prompt and prompt-file are both given: keep one of them")
 		}
 	}
 	return layer
-}
-
-func (r *reader) checkSchedule(node *yaml.Node) {
-	const cure = `write five cron fields in quotes, such as "0 6 * * 1" for Mondays at 06:00 UTC`
-	fields := strings.Fields(node.Value)
-	if len(fields) != 5 {
-		r.refuse(node.Line, "schedule: is not a cron expression: %s", cure)
-	} else if _, err := cron.ParseStandard(strings.Join(fields, " ")); err != nil {
-		r.refuse(node.Line, "schedule: %v: %s", err, cure)
-	}
 }

@@ -58,6 +58,7 @@ func outputs() []output {
 		{"cost-usd", "What the model's use cost, in US dollars. Empty if the model has no price."},
 		{"tokens", "How many tokens the run used."},
 		{"structured-output", "The JSON that `output-schema` asked for."},
+		{"screenshots", "A JSON array of the paths of the screenshots that the agent saved for the report."},
 		{"result-file", "The path of `result.json`, for later steps. It is never committed."},
 		{"patch-file", "The path of the change as a patch, for later steps. It is never committed."},
 	}
@@ -91,7 +92,7 @@ inputs:`)
 	for _, o := range outputs() {
 		fmt.Fprintf(&b, "  %s:\n    description: %q\n", o.name, o.help)
 	}
-	b.WriteString("\nruns:\n  using: docker\n  image: Dockerfile\n  post-entrypoint: /usr/local/bin/glovebox\n")
+	b.WriteString("\nruns:\n  using: docker\n  image: Dockerfile\n  post-entrypoint: /usr/local/bin/glovebox-post\n")
 	return b.String()
 }
 
@@ -121,10 +122,7 @@ func schemaJSON(t *testing.T) string {
 		}
 	}
 	task := maps.Clone(defaults)
-	task["schedule"] = schema{
-		Description: "When the task is meant to run, as five cron fields in UTC. The Action is started by its workflow's own schedule.",
-		Type:        []string{"string"},
-	}
+	maps.Copy(task, taskSchemas(defaults))
 	mapping := []string{"object", "null"}
 	data, err := json.MarshalIndent(schema{
 		Schema: "http://json-schema.org/draft-07/schema#", Title: FilePath, Description: "Glovebox's settings for a repository.",
@@ -143,6 +141,22 @@ func schemaJSON(t *testing.T) string {
 		t.Fatal(err)
 	}
 	return string(data) + "\n"
+}
+
+// taskSchemas describes the keys that only a task has.
+func taskSchemas(defaults map[string]schema) map[string]schema {
+	step := map[string]schema{"name": {Description: "What the log and the report call the step.", Type: []string{"string"}}}
+	for _, name := range stepSettings() {
+		step[name] = defaults[name]
+	}
+	keys := map[string]schema{"steps": {
+		Description: "Prompts to run in order in one workspace, each with its own agent, in place of `prompt`.",
+		Type:        []string{"array"}, Items: &schema{Type: []string{"object"}, Properties: step, AdditionalProperties: false},
+	}}
+	for _, def := range new(Plan).keys() {
+		keys[def.name] = settingSchema(def)
+	}
+	return keys
 }
 
 func settingSchema(def setting) schema {

@@ -91,6 +91,8 @@ func (g given) store(def setting) error {
 
 func (l Layer) has(name string) bool { return len(l.values[name].entries) > 0 }
 
+func (l Layer) hasPrompt() bool { return l.has("prompt") || l.has("prompt-file") }
+
 // checkOnePrompt refuses two prompts at one level, where neither could win.
 func (l Layer) checkOnePrompt() error {
 	if l.has("prompt") && l.has("prompt-file") {

@@ -93,7 +93,7 @@ func ParseOperatorFile(name string, data []byte, limits []Limit) (*OperatorFile,
 		switch p.name {
 		case "version":
 		case "defaults":
-			defaults := r.readSettings(p, false)
+			defaults := r.readDefaults(p)
 			file.Given, r.file.defaults = defaults.takeGiven(), []Layer{defaults}
 		case "limits":
 			file.limits = r.readLimits(p, limits)
@@ -126,7 +126,7 @@ func (r *reader) readLimits(section pair, limits []Limit) (layer Layer) {
 		if len(entries) == 0 && len(r.problems) == before {
 			r.refuse(p.key.Line, "%s: is empty, which could mean nothing or no limit: give a value, or leave the key out", p.name)
 		}
-		layer.put(p.name, fmt.Sprintf("%s:%d: %s", r.file.name, p.key.Line, p.name), entries)
+		layer.put(p.name, r.origin(p), entries)
 	}
 	return layer
 }

@@ -2,6 +2,7 @@ package settings
 
 import (
 	"cmp"
+	"errors"
 	"fmt"
 	"maps"
 	"slices"
@@ -26,36 +27,50 @@ func Resolve(file *File, given ...Layer) (Settings, error) {
 	if file != nil {
 		defaults = file.defaults
 	}
-	builtin := builtinLayer()
-	levels, problems := stack{builtin}, []error{}
+	levels, problems := stack{builtinLayer()}, []error{}
 	for _, layer := range slices.Concat(defaults, []Layer{task.settings}, given) {
 		levels = append(levels, layer.presetLayer(), layer)
 		problems = append(problems, layer.checkOnePrompt())
 	}
-	levels = levels.withoutOtherAgents().withOnePrompt()
+	s, err := levels.resolve()
+	if err := refusal(append(problems, err)...); err != nil {
+		return Settings{}, err
+	}
+	s.Task = task.name
+	if len(task.steps) > 0 && !slices.ContainsFunc(given, Layer.hasPrompt) {
+		s.Prompt, s.PromptFile = "", ""
+		if s.Steps, err = levels.resolveSteps(task.steps); err != nil {
+			return Settings{}, refusal(err)
+		}
+	}
+	return s, nil
+}
 
-	s := Settings{Prices: maps.Clone(gateway.DefaultPrices())}
-	for _, def := range table(&s) {
+// resolve works out what the levels come to, and checks it.
+func (s stack) resolve() (Settings, error) {
+	levels := s.withoutOtherAgents().withOnePrompt()
+	resolved := Settings{Prices: maps.Clone(gateway.DefaultPrices())}
+	var problems []error
+	for _, def := range table(&resolved) {
 		for _, value := range levels.inForce(def) {
 			problems = append(problems, value.store(def))
 		}
 	}
-	if err := refusal(problems...); err != nil {
+	if err := errors.Join(problems...); err != nil {
 		return Settings{}, err
 	}
-	driver, _ := agent.Find(s.Agent) // the setting takes only names that are found
-	if err := refusal(contradictions(s, driver, levels)...); err != nil {
+	driver, _ := agent.Find(resolved.Agent) // the setting takes only names that are found
+	if err := errors.Join(contradictions(resolved, driver, levels)...); err != nil {
 		return Settings{}, err
 	}
-	s.Task = task.name
-	s.AgentVersion = cmp.Or(s.AgentVersion, driver.Info().Version)
-	if s.pushesAgainstMode() {
-		s.Publish = PublishAuto
+	resolved.AgentVersion = cmp.Or(resolved.AgentVersion, driver.Info().Version)
+	if resolved.pushesAgainstMode() {
+		resolved.Publish = PublishAuto
 	}
-	if s.Network == NetworkNone {
-		s.AllowHosts, s.AllowPrivate = nil, nil
+	if resolved.Network == NetworkNone {
+		resolved.AllowHosts, resolved.AllowPrivate = nil, nil
 	}
-	return s, nil
+	return resolved, nil
 }
 
 func builtinLayer() Layer {

@@ -22,6 +22,8 @@ type Settings struct {
 	Prompt               string
 	PromptFile           string // never set together with Prompt
 	Task                 string // as the file spells it
+	Steps                []Step // the task's; never set together with Prompt or PromptFile
+	Precheck             string // a shell command: exit 0 is work to do, 1 is none
 	Mode                 Mode
 	PreviousStepsSummary string
 	OutputSchema         string // JSON if it starts with "{", else a file's path
@@ -47,6 +49,7 @@ type Settings struct {
 	Setup         []string
 	Env           []string // NAME=value, each name once
 	Exclude       []string // patterns, those with ! included
+	Browser       bool
 	Filesystem    Filesystem
 	Network       Network
 	AllowHosts    []string // hosts, Ecosystems and HostsAuto; empty under NetworkNone
@@ -61,16 +64,18 @@ type Settings struct {
 	MaxFiles      int
 	MaxChangeSize int64 // bytes
 
-	Publish     Publish
-	Base        string
-	Branch      string
-	Title       string
-	Labels      []string
-	Reviewers   []string // "login" or "organisation/team"
-	Draft       bool
-	SignCommits bool
-	ResultFile  string
-	PatchFile   string
+	Publish             Publish
+	Base                string
+	Branch              string
+	Title               string
+	Labels              []string
+	Reviewers           []string // "login" or "organisation/team"
+	Draft               bool
+	SignCommits         bool
+	Approval            Approval
+	MaxOpenPullRequests int // from tasks, in one repository; zero is no limit
+	ResultFile          string
+	PatchFile           string
 
 	Trigger      string // such as /agent or @name
 	TriggerLabel string
@@ -126,6 +131,15 @@ const (
 	PublishWorkspace   Publish = "workspace"
 	PublishCommit      Publish = "commit"
 	PublishPullRequest Publish = "pull-request"
+)
+
+// Approval is whether a person must agree before a change is published.
+type Approval string
+
+// The values of the approval setting.
+const (
+	ApprovalNone     Approval = "none"
+	ApprovalRequired Approval = "required"
 )
 
 // Permission is the least role in the repository that may start a run.

@@ -70,6 +70,12 @@ func prose(field *string) value {
 	}}
 }
 
+func script(field *string) value {
+	v := prose(field)
+	v.placeholder = "command"
+	return v
+}
+
 func secret(field *string) value {
 	return value{secret: field, add: func(entry string) error {
 		if strings.ContainsFunc(entry, func(r rune) bool { return r <= ' ' || r > '~' }) {

@@ -120,5 +120,5 @@ func TestErrorsNeverRepeatASecret(t *testing.T) {
 
 func TestEveryFieldHasOneSetting(t *testing.T) {
 	t.Parallel()
-	wantEqual(t, "distinct settings", len(index(new(Settings))), reflect.TypeFor[Settings]().NumField())
+	wantEqual(t, "distinct settings", len(index(new(Settings))), reflect.TypeFor[Settings]().NumField()-1) // Steps is a task's alone
 }

@@ -1,0 +1,103 @@
+package settings
+
+import (
+	"fmt"
+	"path"
+	"regexp"
+	"slices"
+	"strings"
+	"time"
+)
+
+// OwnerRepository is the repository whose file applies to all of its owner's.
+const OwnerRepository = ".github"
+
+// Plan says when and where one of a file's tasks runs by itself.
+type Plan struct {
+	Task     string
+	Schedule Schedule // zero for a task that runs only when asked
+	// Repositories and Topics choose among an owner's repositories. Only the file in OwnerRepository may have them.
+	Repositories []string // patterns in lower case, those with ! included
+	Topics       []string
+}
+
+// keys defines the keys of a task that make its plan, each bound to its field of p.
+func (p *Plan) keys() []setting {
+	const ownerOnly = "In an owner's `" + OwnerRepository + "` repository: "
+	return []setting{
+		{name: "schedule", value: scalar(&p.Schedule.cron, kindText, "cron", parseCron),
+			help: "When the bot runs the task, as five cron fields. The Action is started by its workflow's own schedule."},
+		{name: "timezone", value: scalar(&p.Schedule.zone, kindText, "zone", parseZone),
+			help: "The time zone of `schedule`, such as `Europe/Berlin`, if not UTC."},
+		{name: "repositories", value: words(&p.Repositories, "pattern", parseRepositoryPattern),
+			help: ownerOnly + "the names of those that the task is scheduled in. `*` matches any text, and `!pattern` takes some back."},
+		{name: "topics", value: words(&p.Topics, "topic", parseTopic),
+			help: ownerOnly + "also schedule the task in those that have one of these topics."},
+	}
+}
+
+func (r *reader) readPlan(task string, pairs []pair) Plan {
+	p := Plan{Task: task, Schedule: Schedule{zone: time.UTC}}
+	before, keys := len(r.problems), p.keys()
+	for _, given := range pairs {
+		r.readValue(keys[slices.IndexFunc(keys, func(def setting) bool { return def.name == given.name })], given.value)
+	}
+	if len(r.problems) > before {
+		return p
+	}
+	for _, given := range pairs {
+		switch {
+		case given.name != "schedule" && p.Schedule.IsZero():
+			r.refuse(given.key.Line, "%s means nothing without a schedule: add one to the task, or remove %[1]s", given.name)
+		case given.name == "repositories" && len(p.Topics) == 0 && !slices.ContainsFunc(p.Repositories, func(s string) bool { return s[0] != '!' }):
+			r.refuse(given.key.Line, `repositories: chooses none: put "*" first for all of them, or name some`)
+		}
+	}
+	return p
+}
+
+var (
+	repositoryPattern = regexp.MustCompile(`^!?[\w.*?-]{1,100}$`)
+	topic             = regexp.MustCompile(`^[a-z0-9][a-z0-9-]{0,49}$`)
+)
+
+func parseRepositoryPattern(text string) (string, error) {
+	if !repositoryPattern.MatchString(text) {
+		return "", fmt.Errorf(`%q is not a repository's name or a pattern: write one such as api or "service-*", without the owner`, text)
+	}
+	return strings.ToLower(text), nil
+}
+
+func parseTopic(text string) (string, error) {
+	if name := strings.ToLower(text); topic.MatchString(name) {
+		return name, nil
+	}
+	return "", fmt.Errorf("%q is not a topic: write it as GitHub shows it, in up to 50 letters, digits and hyphens", text)
+}
+
+// Plans returns the plan of each task, in the file's order. A nil File has none.
+func (f *File) Plans() []Plan {
+	if f == nil {
+		return nil
+	}
+	var plans []Plan
+	for _, t := range f.tasks {
+		plans = append(plans, t.plan)
+	}
+	return plans
+}
+
+// Shared reports whether the task is for repositories that it chooses, rather than for the one that holds the file.
+func (p Plan) Shared() bool { return len(p.Repositories)+len(p.Topics) > 0 }
+
+// Chooses reports whether a shared task is for a repository. The last pattern that matches the name
+// decides; if none does, the topics do.
+func (p Plan) Chooses(name string, topics []string) bool {
+	for _, entry := range slices.Backward(p.Repositories) {
+		pattern, takesBack := strings.CutPrefix(entry, "!")
+		if matches, _ := path.Match(pattern, strings.ToLower(name)); matches {
+			return !takesBack
+		}
+	}
+	return slices.ContainsFunc(topics, func(topic string) bool { return slices.Contains(p.Topics, topic) })
+}
