@@ -13,13 +13,13 @@ SEALED = $(findstring "com.docker.network.bridge.enable_ip_masquerade":"false",$
 DOCKER_BUILD = docker build --force-rm $(if $(LOCAL)$(SEALED),--network host)
 base = $(if $(LOCAL),--build-arg $1=glovebox-base/$2)
 
-.PHONY: help setup bases build images action-image runner-image desktop-image test lint demo bench
+.PHONY: help setup bases build images action-image runner-image desktop-image test lint demo demo-bot bench fuzz dist
 
 help: ## List these commands
 	@awk -F ':.*## ' '/^[a-z-]+:.*## / {printf "make %-14s %s\n", $$1, $$2}' Makefile
 
 setup: bases ## Set up what is missing: a Docker engine, base images and what tests need
-	runner/setup.sh openapi webhooks postgres act actionlint
+	runner/setup.sh openapi webhooks postgres chromium act actionlint
 
 bases:
 	runner/setup.sh engine bases
@@ -58,6 +58,10 @@ lint: ## Check the Go code, the workflows and the scripts
 demo: action-image ## Watch a real agent open a pull request, with a scripted model and a local GitHub
 	runner/setup.sh openapi
 	go run ./internal/demo
+
+demo-bot: bases build ## Start the bot with a few real runs, and click through its pages
+	runner/setup.sh openapi
+	go run ./internal/demo bot
 
 bench: setup build runner-image ## Time Glovebox beside a plain `docker run` of the same agent, and beside `cp -a`
 	go run ./internal/bench

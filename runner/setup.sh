@@ -11,6 +11,7 @@ Usage: runner/setup.sh PART...
   openapi     GitHub's API description, for the fake GitHub
   webhooks    GitHub's example event payloads, for the tests
   postgres    a PostgreSQL server, which the bot's tests start for themselves
+  chromium    the browser that tests the bot's pages
   act         the workflow runner that the end-to-end tests use
   actionlint  the checker that the starter workflow's test uses
   linters     golangci-lint, actionlint and shellcheck
@@ -299,6 +300,12 @@ setup_postgres() {
 
 find_initdb() { command -v initdb || compgen -G '/usr/lib/postgresql/*/bin/initdb' | sort -V | tail -n 1; }
 
+setup_chromium() {
+  have chromium && return
+  may_install || die "Chromium is needed for the tests of the bot's pages. Install it, as chromium on the PATH, and run this again."
+  apt_install chromium
+}
+
 # tool NAME VERSION [GO_PACKAGE] makes .cache/bin/NAME.
 tool() {
   local name=$1 version=$2 package=${3:-}
@@ -333,7 +340,7 @@ setup_linters() {
 
 for part in "${@:-}"; do
   case $part in
-    engine | bases | openapi | webhooks | postgres | act | actionlint | linters) "setup_$part" ;;
+    engine | bases | openapi | webhooks | postgres | chromium | act | actionlint | linters) "setup_$part" ;;
     -h | --help) usage ;;
     *) usage >&2; exit 1 ;;
   esac

@@ -104,7 +104,7 @@ func page[T any](c *call, items []T) reply {
 
 	link := func(n int, rel string) string {
 		query.Set("page", strconv.Itoa(n))
-		return fmt.Sprintf(`<%s%s?%s>; rel=%q`, c.repo.server.URL, c.URL.EscapedPath(), query.Encode(), rel)
+		return fmt.Sprintf(`<%s%s?%s>; rel=%q`, c.server.URL, c.URL.EscapedPath(), query.Encode(), rel)
 	}
 	var links []string
 	if number < last {

@@ -14,7 +14,7 @@ func (s *Server) restHandler() (http.HandlerFunc, error) {
 		handler http.Handler
 	}
 	var entries []entry
-	for _, route := range routes() {
+	for _, route := range append(routes(), userRoutes()...) {
 		op, err := findOperation(route.id)
 		if err != nil {
 			return nil, err
@@ -43,6 +43,7 @@ func pathPattern(template string) *regexp.Regexp {
 		switch {
 		case name == "ref", name == "basehead", name == "path":
 			value = ".+"
+		case name == "client_id": // which is no number
 		case strings.HasSuffix(name, "_id"), strings.HasSuffix(name, "_number"):
 			value = `\d+`
 		}

@@ -2,7 +2,7 @@
 // repositories and Apps. The whole of it takes seconds and 500 MB to load.
 import { readFileSync } from "node:fs";
 
-const wanted = /^\/(repos\/|app\b|installation\/|user$|users\/\{username\}$|rate_limit$|search\/issues$)/;
+const wanted = /^\/(repos\/|app\b|applications\/|installation\/|user$|user\/installations|users\/\{username\}$|rate_limit$|search\/issues$)/;
 const prose = new Set(["description", "summary", "example", "examples", "externalDocs", "x-github"]);
 
 const whole = JSON.parse(readFileSync(process.argv[2], "utf8"));
