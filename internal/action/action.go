@@ -32,13 +32,18 @@ const (
 	runState = "glovebox_run"
 	// endedState tells the post step that the run has reported its outcome.
 	endedState = "glovebox_ended"
+	// postStep is the name that action.yml runs this program by afterwards. State cannot tell the
+	// two steps apart, since one that is cancelled at once saves none.
+	postStep = "glovebox-post"
 )
 
 // Main runs the step, or its post step, and returns the exit code.
 func Main(ctx context.Context) int {
 	runner := githubactions.New()
-	if id := os.Getenv("STATE_" + runState); id != "" {
-		cleanUp(ctx, runner, id)
+	if filepath.Base(os.Args[0]) == postStep {
+		if id := os.Getenv("STATE_" + runState); id != "" {
+			cleanUp(ctx, runner, id)
+		}
 		return 0
 	}
 	// HOME is a folder of the runner's, which could not delete a cache that root left there.

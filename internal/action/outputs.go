@@ -54,6 +54,11 @@ func outputs(outcome pipeline.Outcome) []output {
 		files[i] = strings.TrimPrefix(file, contract.WorkDir+"/")
 	}
 	filesJSON, _ := json.Marshal(files) // strings always encode
+	screenshots := make([]string, len(outcome.Screenshots))
+	for i, screenshot := range outcome.Screenshots {
+		screenshots[i] = fromWorkspace(os.Getenv("GITHUB_WORKSPACE"), screenshot.File)
+	}
+	screenshotsJSON, _ := json.Marshal(screenshots)
 	var verified, number, cost string
 	if r.Verified != nil {
 		verified = strconv.FormatBool(*r.Verified)
@@ -79,6 +84,7 @@ func outputs(outcome pipeline.Outcome) []output {
 		{"structured-output", string(r.StructuredOutput)},
 		{"result-file", outcome.ResultFile},
 		{"patch-file", r.PatchFile},
+		{"screenshots", string(screenshotsJSON)},
 	}
 }
 

@@ -51,6 +51,9 @@ type matches struct {
 func (s *step) add(text string) {
 	s.count++
 	s.failed = s.failed || strings.HasPrefix(text, runnerError)
+	if len(s.tail) > 0 && text == s.tail[len(s.tail)-1].text {
+		return // the gap says how often it was repeated
+	}
 	if len(s.tail) == 2*maxKept {
 		s.tail = slices.Delete(s.tail, 0, maxKept)
 	}

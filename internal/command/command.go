@@ -22,6 +22,7 @@ const (
 	Run     Kind = "run"
 	Retry   Kind = "retry"
 	Cancel  Kind = "cancel"
+	Approve Kind = "approve"
 	Help    Kind = "help"
 )
 

@@ -38,7 +38,7 @@ func parseLine(line string, tasks []string) (Command, error) {
 	case Ask, Plan, Review:
 		p.Text = p.leadingFlags(rest)
 		p.Kind = kind
-	case FixCI, Resolve, Retry, Cancel, Help:
+	case FixCI, Resolve, Retry, Cancel, Approve, Help:
 		if strings.Trim(rest, punctuation) == "" {
 			p.Kind, p.Text = kind, ""
 		}

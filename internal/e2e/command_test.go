@@ -270,10 +270,7 @@ func TestPostStepEndsCommentOfKilledRun(t *testing.T) {
 	w.action(s).until("│ begun").signal(syscall.SIGKILL).exits(-1)
 	contains(t, "the comment", w.repo.Comments(issue)[1].Body, "is working")
 
-	var err error
-	s.Env, err = s.PostEnv()
-	must(t, err)
-	w.action(s).succeeds()
+	w.postStep(s).succeeds()
 
 	contains(t, "the reply", w.lastReply(issue), "stopped before it could finish")
 }

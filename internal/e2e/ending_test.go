@@ -172,11 +172,7 @@ func TestPostStepRemovesAFrozenStepsSandbox(t *testing.T) {
 	left := leftoversOf(t, p.step)
 	p.signal(syscall.SIGSTOP)
 
-	post := w.step(p.step.Inputs)
-	var err error
-	post.Env, err = p.step.PostEnv()
-	must(t, err)
-	lacks(t, "the post step's log", w.action(post).succeeds().text(), "::warning")
+	lacks(t, "the post step's log", w.postStep(p.step).succeeds().text(), "::warning")
 
 	awaitNoLeftovers(t, left)
 }

@@ -34,6 +34,9 @@ func buildAndRun(m *testing.M) (err error) {
 	if err := os.Chmod(binDir, 0o755); err != nil {
 		return err
 	}
+	if err := os.Symlink("glovebox", filepath.Join(binDir, "glovebox-post")); err != nil {
+		return err
+	}
 	trusted := exec.Command("go", "build", "-race", "-o", filepath.Join(binDir, "glovebox"), "../../cmd/action")
 	entrypoint := exec.Command("go", "build", "-trimpath", "-buildvcs=false", "-o", filepath.Join(binDir, "glovebox-entrypoint"), "../../entrypoint")
 	entrypoint.Env = append(os.Environ(), "CGO_ENABLED=0", "GOOS=linux")

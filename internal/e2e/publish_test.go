@@ -124,7 +124,9 @@ func TestPersonPushesDuringRun(t *testing.T) {
 		t.Run("ours goes on top", func(t *testing.T) {
 			w := newWorld(t, files{"a": lines})
 			theirs := make(chan string, 1)
-			w.github.Before(race, func() { theirs <- w.repo.Commit("main", change{Write: files{"a": strings.Replace(lines, "1", "one", 1)}}) })
+			w.github.Before(race, func() {
+				theirs <- w.repo.Commit("main", change{Write: files{"a": strings.Replace(lines, "1", "one", 1)}})
+			})
 
 			w.action(w.scripted("sed -i s/9/nine/ a", inputs{"publish": "commit", "sign-commits": sign})).succeeds()
 

@@ -17,9 +17,9 @@ func (w *world) openPull(c change) fakegithub.Pull {
 }
 
 // onPullRequest starts a step for the pull_request event, on GitHub's test merge.
-func (w *world) onPullRequest(pull fakegithub.Pull, login string, given inputs) *process {
+func (w *world) onPullRequest(pull fakegithub.Pull, given inputs) *process {
 	w.checkOut(fakegithub.CheckoutOptions{Pull: pull.Number})
-	s := w.on(w.repo.PullEvent(pull.Number, "opened", login), given)
+	s := w.on(w.repo.PullEvent(pull.Number, "opened", owner), given)
 	s.Ref = fmt.Sprintf("refs/pull/%d/merge", pull.Number)
 	return w.action(s)
 }
@@ -30,7 +30,7 @@ func TestCommitGoesOnRealHeadNotTestMerge(t *testing.T) {
 	w.repo.Commit("main", change{Write: files{"from-main": "x\n"}, Delete: []string{"dropped"}})
 	pull := w.repo.OpenPull(fakegithub.Pull{Head: "topic", Title: "A topic"})
 
-	w.onPullRequest(pull, owner, inputs{"agent": "command", "prompt": `test -z "$(git status --porcelain)"; ls > seen`, "verify": "test ! -e from-main"}).succeeds()
+	w.onPullRequest(pull, inputs{"agent": "command", "prompt": `test -z "$(git status --porcelain)"; ls > seen`, "verify": "test ! -e from-main"}).succeeds()
 
 	w.wantTree("topic", pull.HeadCommit, change{Write: files{"seen": "a\ndropped\nseen\n"}})
 	equal(t, "parents", w.repo.Show("topic").Parents, []string{pull.HeadCommit})
@@ -46,7 +46,7 @@ func TestPullRequestCannotSteerAgent(t *testing.T) {
 	}})
 	w.answers("grep -c intruder ~/.glovebox/pull-request.diff > count", `{}`)
 
-	w.onPullRequest(pull, owner, inputs{"prompt-file": "task.md"}).succeeds()
+	w.onPullRequest(pull, inputs{"prompt-file": "task.md"}).succeeds()
 
 	first := string(w.model.Requests()[0].Body)
 	contains(t, "the first request", first, "maintainers' rule", "maintainers' task", "maintainers' style")
@@ -109,7 +109,7 @@ func TestReview(t *testing.T) {
 	contains(t, "the reply", w.lastReply(pull.Number), reviews[0].URL)
 	equal(t, "the pull request's head", w.repo.Head("topic"), pull.HeadCommit)
 
-	p := w.onPullRequest(pull, owner, inputs{"mode": "review"}).succeeds()
+	p := w.onPullRequest(pull, inputs{"mode": "review"}).succeeds()
 	equal(t, "reviews, after one with nothing new", len(w.repo.Reviews(pull.Number)), 1)
 	contains(t, "the summary", p.summary(), "an earlier review has them: 2 findings")
 }
@@ -120,7 +120,7 @@ func TestReviewLandsThoughGitHubRefusesAnAnchor(t *testing.T) {
 	w.answers("true", findings)
 	w.github.Inject(fakegithub.CreateReview, fakegithub.Fault{Status: http.StatusUnprocessableEntity, Message: "Line could not be resolved"})
 
-	w.onPullRequest(pull, owner, inputs{"mode": "review"}).succeeds()
+	w.onPullRequest(pull, inputs{"mode": "review"}).succeeds()
 
 	contains(t, "the review", w.repo.Reviews(pull.Number)[0].Body, "Off by one.")
 	equal(t, "comments", len(w.repo.Comments(pull.Number)), 0)
@@ -246,7 +246,7 @@ func TestForkPushedToAfterCommandIsRefused(t *testing.T) {
 func TestForkWithoutSecretsIsSkipped(t *testing.T) {
 	w, _, pull := forked(t, true)
 
-	w.wantSkipped(w.onPullRequest(pull, owner, inputs{"mode": "review", "anthropic-api-key": ""}), "comes from a fork")
+	w.wantSkipped(w.onPullRequest(pull, inputs{"mode": "review", "anthropic-api-key": ""}), "comes from a fork")
 
 	w.answers("true", findings)
 	w.checkOut(fakegithub.CheckoutOptions{})

@@ -110,8 +110,19 @@ func (w *world) step(given inputs) *fakerunner.Step {
 }
 
 // action starts the Action's binary on this machine, which is quicker than in its image.
-func (w *world) action(s *fakerunner.Step) *process {
-	cmd, err := s.Native(filepath.Join(binDir, "glovebox"))
+func (w *world) action(s *fakerunner.Step) *process { return w.native("glovebox", s) }
+
+// postStep starts, in the same way, what the runner runs after the step.
+func (w *world) postStep(s *fakerunner.Step) *process {
+	post := *s
+	var err error
+	post.Env, err = s.PostEnv()
+	must(w.t, err)
+	return w.native("glovebox-post", &post)
+}
+
+func (w *world) native(program string, s *fakerunner.Step) *process {
+	cmd, err := s.Native(filepath.Join(binDir, program))
 	must(w.t, err)
 	cmd.Env = append(append(machineEnv(), "TMPDIR="+w.tempDir()), cmd.Env...)
 	p := start(w.t, cmd)

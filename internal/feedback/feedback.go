@@ -122,12 +122,17 @@ func (c *Comment) Leave() {
 }
 
 // Finish puts the outcome in the comment, or in a new one if there is none.
-func (c *Comment) Finish(ctx context.Context, text string) error {
+func (c *Comment) Finish(ctx context.Context, text string) error { return c.settle(ctx, text, false) }
+
+// Pause is Finish for a run that will go on, or be concluded, later.
+func (c *Comment) Pause(ctx context.Context, text string) error { return c.settle(ctx, text, true) }
+
+func (c *Comment) settle(ctx context.Context, text string, working bool) error {
 	if c == nil {
 		return nil
 	}
 	c.Leave()
-	c.change(func() { c.marker.Working, c.text = false, text })
+	c.change(func() { c.marker.Working, c.text = working, text })
 	if c.posted.ID == 0 {
 		return c.post(ctx, true)
 	}

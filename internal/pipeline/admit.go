@@ -51,7 +51,7 @@ func (j *job) decide(ctx context.Context, policy fs.FS) (wrong, err error) {
 	switch {
 	case decision.Skip != "":
 		return nil, skip(decision.Skip)
-	case j.Host != nil && !decision.Asked:
+	case j.Host != nil && !decision.Asked && j.Trigger.Name != "schedule":
 		return nil, skip("nobody gave a command")
 	}
 	j.asked, j.command = decision.Asked, decision.Command
@@ -89,10 +89,13 @@ func (j *job) authorise(ctx context.Context) error {
 	if j.command.Kind == command.Cancel && (needed == settings.PermissionAnyone || needed == settings.PermissionRead) {
 		needed = settings.PermissionTriage // those who may ask a question may not stop somebody else's
 	}
+	if j.command.Kind == command.Approve && needed != settings.PermissionAdmin && needed != settings.PermissionMaintain {
+		needed = settings.PermissionWrite
+	}
 	switch {
-	case j.Trigger.Name == "schedule": // only someone who can push can have scheduled it
+	case j.scheduled(): // only someone who can push can have scheduled it
 		return nil
-	case slices.ContainsFunc(j.settings.AllowBots, func(bot string) bool { return strings.EqualFold(bot, actor.Login) }):
+	case j.command.Kind != command.Approve && slices.ContainsFunc(j.settings.AllowBots, func(bot string) bool { return strings.EqualFold(bot, actor.Login) }):
 		return nil
 	case actor.Bot || strings.HasSuffix(actor.Login, "[bot]"):
 		return skip(fmt.Sprintf("`%s` is a bot; to let it start runs, add it to `allow-bots`", actor.Login))
@@ -109,4 +112,9 @@ func (j *job) authorise(ctx context.Context) error {
 		return skip(fmt.Sprintf("`%s` has the role %s in this repository, and `permission` asks for %s", actor.Login, role, needed))
 	}
 	return nil
+}
+
+// scheduled reports whether the clock started the run, and nobody in particular.
+func (j *job) scheduled() bool {
+	return j.Trigger != nil && j.Trigger.Name == "schedule" && (j.Host == nil || !j.Host.Manual)
 }

@@ -31,7 +31,7 @@ func (j *job) aim(ctx context.Context) (err error) {
 	}
 	j.reviews = j.onPull() && j.settings.Mode == settings.ModeReview && j.settings.Publish != settings.PublishSummary
 	j.settings.Publish = j.publishMode()
-	if err := j.checkCommand(); err != nil {
+	if err := cmp.Or(j.checkCommand(), j.checkApproval()); err != nil {
 		return err
 	}
 	if j.onPull() {

@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"time"
 
 	"github.com/glovebox/glovebox/internal/brief"
 	"github.com/glovebox/glovebox/internal/changes"
@@ -39,6 +40,7 @@ type state struct {
 	Answer   brief.Answer       `json:"answer"`
 	Printed  bool               `json:"printed,omitempty"`
 	Evidence *verify.Evidence   `json:"evidence,omitempty"`
+	Allowed  []gateway.Decision `json:"allowed,omitempty"`
 	Refused  []gateway.Decision `json:"refused,omitempty"`
 	Image    string             `json:"image,omitempty"`
 }
@@ -52,7 +54,7 @@ func (j *job) checkpoint() error {
 	r := j.report
 	s := state{
 		Version: stateVersion, Start: j.checkout.Head,
-		Result: r.Result, Answer: r.Answer, Printed: r.Answer.Printed, Evidence: r.Evidence, Refused: r.Refused, Image: r.Image,
+		Result: r.Result, Answer: r.Answer, Printed: r.Answer.Printed, Evidence: r.Evidence, Allowed: r.Allowed, Refused: r.Refused, Image: r.Image,
 	}
 	if j.pull != nil {
 		s.Start = j.pull.HeadSHA
@@ -91,7 +93,8 @@ func (j *job) recall() error {
 	}
 	r, s := &j.report, j.saved
 	r.Result, r.Answer, r.Evidence, r.Refused, r.Image = s.Result, s.Answer, s.Evidence, s.Refused, s.Image
-	r.Answer.Printed = s.Printed
+	r.Answer.Printed, r.Allowed = s.Printed, s.Allowed
+	j.started = j.started.Add(-time.Duration(s.Result.DurationSeconds * float64(time.Second)))
 	return nil
 }
 

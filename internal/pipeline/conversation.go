@@ -52,7 +52,7 @@ func (j *job) greet(ctx context.Context) {
 		if err := j.api.React(ctx, t.Thread.Number, t.Source); err != nil {
 			j.Log.Detail("No reaction was added: %v", err)
 		}
-		if !slices.Contains([]command.Kind{command.Help, command.Cancel, command.Retry}, j.command.Kind) {
+		if !slices.Contains([]command.Kind{command.Help, command.Cancel, command.Retry, command.Approve}, j.command.Kind) {
 			m.Source = feedback.Refer(t.Event)
 		}
 	}
@@ -73,6 +73,9 @@ func (j *job) builtIn(ctx context.Context) error {
 	kind := j.command.Kind
 	if kind == command.Help {
 		return answer(command.HelpText(j.settings.Trigger, j.file.Tasks()))
+	}
+	if kind == command.Approve {
+		return j.approve(ctx)
 	}
 	if kind != command.Cancel && kind != command.Retry {
 		return nil

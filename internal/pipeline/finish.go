@@ -24,6 +24,9 @@ func (j *job) finish(ctx context.Context, ended error) Outcome {
 		}
 		return Outcome{Skipped: string(reason)}
 	}
+	if errors.Is(ended, errHeld) {
+		return j.held(ctx)
+	}
 	if text, ok := errors.AsType[answer](ended); ok {
 		j.report.Answer.Description, ended = string(text), nil
 	}
@@ -38,12 +41,19 @@ func (j *job) finish(ctx context.Context, ended error) Outcome {
 			j.end(errors.Join(ended, fmt.Errorf("saving the result: %w", err)))
 		}
 	}
-	var untold error
-	if err := j.comment.Finish(ctx, report.Comment(j.report)); err != nil {
-		j.note("The outcome could not be put in a comment: %v", err)
-		untold = err
+	j.report.Withheld = j.Host != nil && j.needsApproval() && !j.report.Changes.Empty()
+	untold := j.comment.Finish(ctx, report.Comment(j.report))
+	return j.outcome(file, untold)
+}
+
+func (j *job) outcome(resultFile string, untold error) Outcome {
+	if untold != nil {
+		j.note("The outcome could not be put in a comment: %v", untold)
 	}
-	outcome := Outcome{Run: j.report, ResultFile: file, Untold: untold}
+	outcome := Outcome{Run: j.report, ResultFile: resultFile, Untold: untold}
+	if j.settings.Agent != "" {
+		outcome.Policy = j.settings.Entries()
+	}
 	if j.checkout != nil {
 		outcome.Root = j.checkout.Root
 	}
@@ -73,7 +83,7 @@ func (j *job) tally() {
 		result.CostUSD = new(0.0)
 	}
 	if j.runner != nil && j.saved == nil {
-		r.Image, r.Refused, result.RefusedHosts = j.runner.Image, j.runner.Refused(), nil
+		r.Image, r.Allowed, r.Refused, result.RefusedHosts = j.runner.Image, j.runner.Allowed(), j.runner.Refused(), nil
 		for _, decision := range r.Refused {
 			result.RefusedHosts = append(result.RefusedHosts, decision.Destination())
 		}

@@ -20,7 +20,7 @@ var ErrInterrupted = errors.New("the run was interrupted")
 
 // Host is a service that runs the requests of many repositories, and may have
 // to attempt one more than once. Every function must be set, except for Triage and Answer,
-// which need only Defaults and Cancel.
+// which need only Defaults, Cancel and Approve.
 type Host struct {
 	// Defaults are the settings under the repository's own, weakest first.
 	Defaults func(context.Context) ([]*settings.File, error)
@@ -28,8 +28,14 @@ type Host struct {
 	Limit func(context.Context, settings.Settings) (settings.Settings, error)
 	// Cancel stops the thread's other runs, and says how many there were.
 	Cancel func(context.Context) (runs int, err error)
+	// Approve lets the thread's held runs go on, and says how many there were.
+	Approve func(context.Context) (runs int, err error)
 	// Notes go in the report.
 	Notes []string
+	// Manual says that Trigger.Actor has asked for a scheduled task now.
+	Manual bool
+	// ApprovedBy is who has let a held run go on, from Resume.
+	ApprovedBy string
 
 	// Again says that an earlier attempt with this ID may have left a comment or a review.
 	Again bool
@@ -63,7 +69,7 @@ func Triage(ctx context.Context, req Request, defaultBranch fs.FS) (Triaged, err
 		return Triaged{Skip: string(reason)}, nil
 	}
 	kind := j.command.Kind
-	return Triaged{Kind: kind, Quick: wrong != nil || kind == command.Help || kind == command.Cancel}, err
+	return Triaged{Kind: kind, Quick: wrong != nil || kind == command.Help || kind == command.Cancel || kind == command.Approve}, err
 }
 
 // Answer carries out what Triage found to be quick, or says what is wrong with it.

@@ -65,6 +65,9 @@ func (j *job) push(ctx context.Context, set *changes.Set) error {
 			j.report.Answer.Title = cmp.Or(j.report.Answer.Title, t.Thread.Title)
 		}
 	}
+	if err := j.hold(); err != nil {
+		return err
+	}
 	change := publish.Change{
 		Set: set, Topic: j.report.Request, Failing: j.report.Evidence.Failed() != nil, Recheck: j.recheck,
 		Body: func() string { j.tally(); return report.PullRequest(j.report, j.ID) },

@@ -98,6 +98,10 @@ type Outcome struct {
 	report.Run
 	// Skipped, if set, says why there was nothing to do. There is then no result.
 	Skipped string
+	// Held says that the run's work is in its checkpoint, and waits for approval. There is no result file yet.
+	Held bool
+	// Policy is the settings that were in force.
+	Policy []settings.Entry
 	// Untold, if set, is why the outcome could not be put in the run's comment.
 	Untold error
 	// Root is the folder that the patch is for.

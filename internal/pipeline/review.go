@@ -35,6 +35,9 @@ func (j *job) postReview(ctx context.Context) error {
 			return nil // each push would otherwise bring a review with nothing new in it
 		}
 	}
+	if err := j.hold(); err != nil {
+		return err
+	}
 	if err := j.fence(ctx); err != nil {
 		return err
 	}

@@ -33,6 +33,23 @@ func Abandoned(logURL string) string {
 	return "**Glovebox was stopped before it could finish.**" + logLink(logURL)
 }
 
+// Held is the comment of a run that waits for approval. It shows nothing that the agent wrote.
+func Held(r Run, trigger string) string {
+	what := "its review"
+	if !r.Changes.Empty() {
+		what = "its change (" + Totals(r.Changes) + ")"
+	}
+	if r.LogURL != "" {
+		what = link(what, r.LogURL)
+	}
+	d := document{blocks: []string{
+		"**Glovebox has finished, and waits for approval.**",
+		fmt.Sprintf("Read %s, then approve or discard it there. With write access you can also comment %s or %s.",
+			what, markdown.Code(trigger+" approve"), markdown.Code(trigger+" cancel")),
+	}}
+	return d.finish(r, maxComment)
+}
+
 func logLink(url string) string {
 	if url == "" {
 		return ""
@@ -48,6 +65,10 @@ func Comment(r Run) string {
 		d.add("**" + headline(r, link, markdown.Code) + "**")
 	}
 	d.failure(r)
+	if r.Withheld {
+		d.add("The change was not approved, so it is shown only on the run's page.")
+		return d.finish(r, maxComment)
+	}
 	if opened := r.Published.PullRequest.Number != 0 && !r.Published.PullRequest.Existed; !opened && r.ReviewURL == "" {
 		limit := 24 << 10
 		if onlyAnswers {

@@ -50,11 +50,21 @@ type Run struct {
 	// Patch is the patch, if it is unpublished and small enough to show.
 	Patch string
 
-	Refused []gateway.Decision
+	// Withheld keeps a change that nobody has approved out of the comment.
+	Withheld    bool
+	Screenshots []Screenshot
+
+	Allowed, Refused []gateway.Decision
 	// Notes are plain text, in which backticks mark code.
 	Notes  []string
 	Image  string
 	LogURL string
+}
+
+// Screenshot is a PNG file that the agent saved for the report.
+type Screenshot struct {
+	Name string
+	File string // on this machine
 }
 
 func (r Run) unpublished() bool {
