@@ -81,6 +81,26 @@ func (b *Brief) AddDiff(file string) error {
 	return nil
 }
 
+// AddProposal gives the agent the patch in its task's open pull request, so that a quiet week ends in the same change.
+func (b *Brief) AddProposal(patch string) {
+	const name = "open-proposal.patch"
+	if len(patch) > MaxDiff {
+		return
+	}
+	b.Add("An earlier run of this task proposed the change in "+path.Join(contract.ContextDir, name)+", which is not in the working tree and still "+
+		"awaits review. Your change will replace it, and if you change nothing it is withdrawn. So begin by applying whatever of it is "+
+		"still right (`git apply`), and do not reword it without need: its reviewers are notified of any difference.",
+		contract.File{Path: name, Content: []byte(patch)})
+}
+
+// AddDeclined names the latest of the task's proposals that were closed unmerged.
+func (b *Brief) AddDeclined(titles []string) {
+	if len(titles) > 0 {
+		b.Add("The maintainers declined these earlier proposals of this task. Do not make them again.\n\n" +
+			markdown.Block("text", strings.Join(titles[:min(len(titles), 10)], "\n")))
+	}
+}
+
 // AddConflicts says what git could not merge.
 func (b *Brief) AddConflicts(messages []string) {
 	b.Add(fmt.Sprintf("The base branch has been merged into the pull request, and HEAD is that merge with its conflicts still in it. "+

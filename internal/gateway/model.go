@@ -25,6 +25,8 @@ type ModelConfig struct {
 	// OAuth says that Key is a Claude subscription token.
 	OAuth  bool
 	Limits Limits
+	// Share, if set, is a route whose account and budgets this one joins, in place of Limits and Prices.
+	Share *Model
 	// Prices is the whole table; nil means DefaultPrices.
 	Prices Prices
 	// WebTools lets the provider search, fetch and call remote servers for the agent.
@@ -68,9 +70,13 @@ func NewModel(config ModelConfig) (*Model, error) {
 	if config.Transport == nil {
 		config.Transport = newTransport()
 	}
+	account := newLedger(config.Limits, config.Prices)
+	if config.Share != nil {
+		account = config.Share.ledger
+	}
 	return &Model{
 		api: api, about: about, upstream: upstream, key: key, webTools: config.WebTools, transport: config.Transport,
-		slots: make(chan struct{}, maxInFlight), ledger: newLedger(config.Limits, config.Prices),
+		slots: make(chan struct{}, maxInFlight), ledger: account,
 	}, nil
 }
 

@@ -44,6 +44,8 @@ const (
 	checksWrite       = "checks: write"
 	contentsRead      = "contents: read"
 	contentsWrite     = "contents: write"
+	issuesRead        = "issues: read"
+	issuesWrite       = "issues: write"
 	pullRequestsRead  = "pull-requests: read"
 	pullRequestsWrite = "pull-requests: write"
 	conversationRead  = "issues: read` and `pull-requests: read"

@@ -13,7 +13,8 @@ type Pull struct {
 	Number              int
 	URL, Title, Body    string
 	Author              string
-	Open                bool
+	NodeID              string
+	Open, Merged, Draft bool
 	HeadSHA, HeadRef    string
 	BaseSHA, BaseRef    string
 	Commits             int
@@ -59,6 +60,7 @@ func newPull(p *gh.PullRequest) Pull {
 	pull := Pull{
 		Number: p.GetNumber(), URL: p.GetHTMLURL(), Title: p.GetTitle(), Body: p.GetBody(),
 		Author: p.GetUser().GetLogin(), Open: p.GetState() == "open", Commits: p.GetCommits(),
+		NodeID: p.GetNodeID(), Merged: p.MergedAt != nil, Draft: p.GetDraft(),
 		HeadSHA: head.GetSHA(), HeadRef: head.GetRef(), BaseSHA: base.GetSHA(), BaseRef: base.GetRef(),
 		FromFork:            head.GetRepo() == nil || head.GetRepo().GetID() != base.GetRepo().GetID(),
 		MaintainerCanModify: p.GetMaintainerCanModify(),
@@ -76,12 +78,16 @@ func (c *Client) Issue(ctx context.Context, number int) (Issue, error) {
 	if err != nil {
 		return Issue{}, fmt.Errorf("reading #%d: %w", number, explain(err, conversationRead))
 	}
+	return newIssue(i), nil
+}
+
+func newIssue(i *gh.Issue) Issue {
 	return Issue{
 		Number: i.GetNumber(), URL: i.GetHTMLURL(), Title: i.GetTitle(), Body: i.GetBody(),
 		Author: i.GetUser().GetLogin(), Association: i.GetAuthorAssociation(),
 		Open: i.GetState() == "open", IsPull: i.IsPullRequest(),
 		CreatedAt: i.GetCreatedAt().Time, UpdatedAt: i.GetUpdatedAt().Time,
-	}, nil
+	}
 }
 
 // MergeBase returns the best common ancestor of two commits or branches.

@@ -22,6 +22,9 @@ type Marker struct {
 	Working     bool   `json:"working,omitempty"`
 	Source      *Ref   `json:"source,omitempty"`  // the command that started the run
 	Issue       int    `json:"issue,omitempty"`   // on a pull request, the issue that it is for
+	Task        string `json:"task,omitempty"`    // on a task's pull request, or on the issue that pauses it
+	Change      string `json:"change,omitempty"`  // on a task's pull request, the patch ID of what it proposes
+	Failing     bool   `json:"failing,omitempty"` // on a task's pull request, that this failed verification
 	Finding     string `json:"finding,omitempty"` // on a review or its comment, the findings' fingerprints
 }
 
@@ -49,4 +52,13 @@ func Read(body string) (Marker, bool) {
 		return Marker{}, false
 	}
 	return m, true
+}
+
+// Replace returns body with m in place of the marker that it starts with, if any.
+func Replace(body string, m Marker) string {
+	if _, marked := Read(body); !marked {
+		return body
+	}
+	_, rest, _ := strings.Cut(body, closing)
+	return m.String() + rest
 }

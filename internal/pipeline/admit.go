@@ -30,6 +30,9 @@ func (j *job) admit(ctx context.Context, policy fs.FS) error {
 	if err != nil {
 		return err
 	}
+	if err := j.checkPause(ctx); err != nil {
+		return err
+	}
 	j.greet(ctx)
 	if wrong != nil {
 		return wrong

@@ -40,7 +40,10 @@ func (j *job) aim(ctx context.Context) (err error) {
 		}
 	}
 	if pushes(j.settings.Publish) {
-		if err := j.preparePublisher(ctx); err != nil {
+		err := j.preparePublisher(ctx)
+		if crowded, ok := errors.AsType[*publish.Crowded](err); ok {
+			return skip(crowded.Error())
+		} else if err != nil {
 			return contract.Failf(contract.CausePublish, "%w", err)
 		}
 	}
@@ -175,6 +178,7 @@ func (j *job) target() (publish.Target, error) {
 		}
 		return t, nil
 	}
+	t.Task, t.Self, t.MaxOpen = j.taskName(), j.self, s.MaxOpenPullRequests
 	if t.Base = cmp.Or(s.Base, j.checkout.Branch); t.Base == "" && j.Trigger != nil {
 		t.Base = j.Trigger.DefaultBranch
 	}

@@ -17,6 +17,7 @@ import (
 // finish turns any ending into the run's one recorded result.
 func (j *job) finish(ctx context.Context, ended error) Outcome {
 	if reason, ok := errors.AsType[skip](ended); ok {
+		j.countEnding(ctx, ended)
 		if j.again() { // the settings or the asker's role have changed since the first attempt
 			if err := Abandon(ctx, j.Request); err != nil {
 				j.Log.Warn("Ending the run's comment: %v", err)
@@ -34,6 +35,7 @@ func (j *job) finish(ctx context.Context, ended error) Outcome {
 	j.tally()
 	result := &j.report.Result
 	j.end(ended)
+	j.countEnding(ctx, ended)
 	var file string
 	if j.ResultDir != "" {
 		var err error

@@ -83,6 +83,7 @@ type job struct {
 	settings settings.Settings
 	dir      string // where in the checkout the agent works
 	conversation
+	upkeep
 
 	credential run.Credential
 	publisher  *publish.Publisher // nil unless the change is to be pushed

@@ -17,10 +17,14 @@ import (
 // publish sends the change where it was aimed. One that fails its checks may
 // still become a draft, for a person to finish, but the run has failed.
 func (j *job) publish(ctx context.Context) (err error) {
+	if j.publisher != nil {
+		j.report.Task = j.publisher.Target.Task
+	}
 	switch set := j.report.Changes; {
 	case j.reviews:
 		err = j.postReview(ctx)
 	case set.Empty() && j.merge == nil:
+		err = j.withdraw(ctx)
 	case j.publisher != nil:
 		err = j.push(ctx, set)
 	case j.settings.Publish == settings.PublishWorkspace && j.report.Evidence.Failed() == nil:
@@ -65,12 +69,19 @@ func (j *job) push(ctx context.Context, set *changes.Set) error {
 			j.report.Answer.Title = cmp.Or(j.report.Answer.Title, t.Thread.Title)
 		}
 	}
+	failing := j.report.Evidence.Failed() != nil
+	if out, needless, err := j.publisher.Needless(ctx, set, failing); err != nil {
+		return err
+	} else if needless {
+		j.report.Published = out
+		return nil
+	}
 	if err := j.hold(); err != nil {
 		return err
 	}
 	change := publish.Change{
-		Set: set, Topic: j.report.Request, Failing: j.report.Evidence.Failed() != nil, Recheck: j.recheck,
-		Body: func() string { j.tally(); return report.PullRequest(j.report, j.ID) },
+		Run: j.ID, Set: set, Topic: j.report.Request, Failing: failing, Recheck: j.recheck,
+		Body: func() string { j.tally(); return report.PullRequest(j.report) },
 	}
 	if j.merge != nil {
 		change.Merged, j.report.Title = j.merge.Base, fmt.Sprintf("Merge branch '%s' into %s", j.pull.BaseRef, j.pull.HeadRef)

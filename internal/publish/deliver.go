@@ -25,6 +25,8 @@ type delivery struct {
 	branch string
 	// expected is the branch's tip when the run began; empty if it did not exist.
 	expected string
+	// replaces says that expected is a task's own commit, to put this one in place of.
+	replaces bool
 	// known are commits that the repository at url has.
 	known []string
 	sign  bool
@@ -36,7 +38,7 @@ type delivery struct {
 }
 
 // run puts the change on the branch, on top of whatever is there by now, and
-// returns the commit that has it. It never overwrites a commit, and after a
+// returns the commit that has it. It overwrites nobody's commit, and after a
 // lost answer it looks before it sends again.
 func (d *delivery) run(ctx context.Context) (commit string, err error) {
 	var tried string // the tip that the last attempt started from
@@ -72,6 +74,8 @@ func (d *delivery) run(ctx context.Context) (commit string, err error) {
 // catchUp puts the change on tip, and reports whether tip has it already.
 func (d *delivery) catchUp(ctx context.Context, remote git.Remote, tip string) (there bool, err error) {
 	switch {
+	case d.replaces && (tip == d.expected || tip == "" && d.Task.Open == nil):
+		return false, nil
 	case tip == "" && d.expected != "":
 		return false, &diverged{"that was deleted during the run"}
 	case tip != "" && tip == d.commit:
@@ -104,13 +108,13 @@ func (d *delivery) catchUp(ctx context.Context, remote git.Remote, tip string) (
 }
 
 func (d *delivery) send(ctx context.Context, conn *connection) error {
-	commit, err := writeCommit(d.Checkout.Git, d.Author, d.change.Message, d.change.Set.Tree, d.parents...)
+	commit, err := writeCommit(d.Checkout.Git, d.Author, d.message(), d.change.Set.Tree, d.parents...)
 	if err != nil {
 		return err
 	}
 	if d.sign && canSign(conn.remote.Token) {
-		switch err := d.sendSigned(ctx, commit, conn.tip(d.branch) == ""); {
-		case err == nil, ctx.Err() != nil:
+		switch err := d.sendSigned(ctx, conn, commit); {
+		case err == nil, ctx.Err() != nil, refused(err):
 			return err
 		case errors.Is(err, github.ErrNotFastForward), errors.Is(err, github.ErrBranchRule):
 			return &refusal{explainRejection(d.branch, err.Error())}
@@ -122,7 +126,15 @@ func (d *delivery) send(ctx context.Context, conn *connection) error {
 	return conn.push(ctx, d.Checkout.Git, d.branch, commit, d.known)
 }
 
-func (d *delivery) sendSigned(ctx context.Context, commit string, create bool) error {
+// message is sealed only if the commit is all that a task's branch adds to its base.
+func (d *delivery) message() string {
+	if d.Target.Task == "" || d.FollowUp != 0 || !d.OnRemote || d.parents[0] != d.Parent {
+		return d.change.Message
+	}
+	return seal(d.change.Message, d.change.Set.Tree, d.Parent)
+}
+
+func (d *delivery) sendSigned(ctx context.Context, conn *connection, commit string) error {
 	if !d.OnRemote && d.parents[0] == d.Parent {
 		return errors.New("it comes after commits that an earlier step made, which the API cannot carry")
 	}
@@ -131,7 +143,10 @@ func (d *delivery) sendSigned(ctx context.Context, commit string, create bool) e
 		return err
 	}
 	d.commit = twin
-	return d.API.MoveBranch(ctx, d.branch, twin, create)
+	if d.replaces { // the API can force a branch, but only git can on the condition that it has not moved
+		return conn.pushObjects(ctx, d.Checkout.Git, d.branch, twin, "")
+	}
+	return d.API.MoveBranch(ctx, d.branch, twin, conn.tip(d.branch) == "")
 }
 
 func (p *Publisher) isAncestor(ctx context.Context, ancestor, commit string) bool {

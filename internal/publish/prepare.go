@@ -26,6 +26,11 @@ func (p *Publisher) Prepare(ctx context.Context) error {
 			return err
 		}
 	}
+	if t.Task != "" {
+		if err := p.findTaskBranch(ctx, conn); err != nil {
+			return err
+		}
+	}
 	p.StartTip = conn.tip(t.Branch)
 	if t.Pinned == "" {
 		return p.start(ctx, conn)
@@ -38,7 +43,7 @@ func (p *Publisher) Prepare(ctx context.Context) error {
 
 func (p *Publisher) start(ctx context.Context, conn *connection) error {
 	branch := p.Target.Base
-	if p.StartTip != "" {
+	if p.StartTip != "" && p.Task.From == "" {
 		branch = p.Target.Branch
 	}
 	if branch != "" && branch != p.Checkout.Branch {

@@ -52,9 +52,10 @@ type Aim struct {
 	Target   Target `json:"target"`
 	Parent   string `json:"parent"`              // the commit that the change sits on
 	StartTip string `json:"start_tip,omitempty"` // of Target.Branch
-	// The issue's open pull request, which the change is added to.
+	// The issue's or the task's open pull request, which the change is added to.
 	FollowUp    int    `json:"follow_up,omitempty"`
 	FollowUpURL string `json:"follow_up_url,omitempty"`
+	Task        Task   `json:"task,omitzero"`
 	// OnRemote says that the remote has Parent.
 	OnRemote bool `json:"on_remote,omitempty"`
 }
@@ -75,6 +76,11 @@ type Target struct {
 	Base string `json:"base,omitempty"`
 	// Issue, if set, gets one pull request, which later changes are added to.
 	Issue int `json:"issue,omitempty"`
+	// Task, if set, gets one pull request, which later changes replace. Self is the account that
+	// opens it, if known, and MaxOpen, unless 0, the most that all tasks together may have open.
+	Task    string `json:"task,omitempty"`
+	Self    string `json:"self,omitempty"`
+	MaxOpen int    `json:"max_open,omitempty"`
 	// Pinned, if set, is the commit that the change sits on.
 	Pinned string `json:"pinned,omitempty"`
 	// InFork says that Branch is in a fork, and ForkURL is that fork if its owner lets maintainers push.
@@ -88,6 +94,7 @@ type Target struct {
 
 // Change is what to publish.
 type Change struct {
+	Run string // its ID
 	Set *changes.Set
 	// Merged, if set, is the commit's second parent.
 	Merged  string
@@ -109,8 +116,21 @@ type Outcome struct {
 	PullRequest    github.PullRequest
 	// CompareURL is set when the change is on a branch that still needs a pull request.
 	CompareURL string
-	Notes      []string
+	// Action is what a task did in place of pushing, and About the pull request that explains it.
+	Action Action
+	About  github.PullRequest
+	Notes  []string
 }
+
+// Action is what became of a task's change that was not pushed.
+type Action int
+
+// The actions. The zero value is none.
+const (
+	Unchanged Action = iota + 1 // its open pull request has it already
+	Declined                    // a maintainer has closed a pull request that had it
+	Withdrawn                   // there is none, so its pull request was closed
+)
 
 // Publish pushes the change and opens its pull request. A change that cannot
 // go on its target's branch gets a branch of its own.
@@ -136,9 +156,9 @@ func (p *Publisher) Publish(ctx context.Context, change Change) (out Outcome, er
 
 func (p *Publisher) toTarget(ctx context.Context, change Change, branch string, out *Outcome) error {
 	d := p.delivery(change, branch)
-	d.expected = p.StartTip
+	d.expected, d.replaces = p.StartTip, p.Task.From != ""
 	switch t := p.Target; {
-	case change.Failing && p.StartTip != "":
+	case change.Failing && p.StartTip != "" && !d.replaces:
 		return &diverged{"the change fails `verify`"}
 	case !t.InFork:
 		return d.deliver(ctx, out)

@@ -12,11 +12,19 @@ func (p *Publisher) openPullRequest(ctx context.Context, change Change, out *Out
 	if err := p.authorise(ctx); err != nil {
 		return err
 	}
+	m, err := p.mark(ctx, change)
+	if err != nil {
+		return err
+	}
+	body := m.String() + "\n\n" + change.Body()
+	if p.Task.Open != nil {
+		return p.refresh(ctx, change, body, out)
+	}
 	p.Log.Step("Opening the pull request")
 	note := func(format string, args ...any) { out.Notes = append(out.Notes, fmt.Sprintf(format, args...)) }
 	draft := p.Target.Draft || change.Failing
 	pull, err := p.API.OpenPullRequest(ctx, github.NewPullRequest{
-		Head: out.Branch, Base: p.Target.Base, Title: change.Title, Body: change.Body(), Draft: draft,
+		Head: out.Branch, Base: p.Target.Base, Title: change.Title, Body: body, Draft: draft,
 	})
 	if err != nil {
 		out.CompareURL = p.compareURL(p.Target.Base, out.Branch)

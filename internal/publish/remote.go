@@ -87,6 +87,22 @@ func (c *connection) branches() []string {
 // push moves a branch from the tip that this connection saw to commit; the
 // server refuses if it has moved since. Objects that known reach are not sent.
 func (c *connection) push(ctx context.Context, g git.Git, branch, commit string, known []string) error {
+	// go-git would find the objects by walking all of the remote's history; git stops at the boundary.
+	return c.pushObjects(ctx, g, branch, commit, revisions(commit, known))
+}
+
+// pushObjects is push with git's revisions for what to send: none, for a commit that the server has.
+func (c *connection) pushObjects(ctx context.Context, g git.Git, branch, commit, revisions string) error {
+	pack, packer := io.Pipe()
+	defer pack.Close()
+	go func() {
+		packer.CloseWithError(g.Stream(ctx, strings.NewReader(revisions), packer, "pack-objects", "--quiet", "--revs", "--stdout"))
+	}()
+	return c.move(ctx, branch, commit, pack)
+}
+
+// move asks for the update. The zero commit, with no pack, deletes the branch.
+func (c *connection) move(ctx context.Context, branch, commit string, pack io.ReadCloser) error {
 	request := packp.NewReferenceUpdateRequestFromCapabilities(c.refs.Capabilities)
 	request.Commands = []*packp.Command{{
 		Name: plumbing.NewBranchReferenceName(branch), Old: plumbing.NewHash(c.tip(branch)), New: plumbing.NewHash(commit),
@@ -98,14 +114,7 @@ func (c *connection) push(ctx context.Context, g git.Git, branch, commit string,
 			return err
 		}
 	}
-	// go-git would find the objects by walking all of the remote's history; git stops at the boundary.
-	pack, packer := io.Pipe()
-	defer pack.Close()
-	go func() {
-		packer.CloseWithError(g.Stream(ctx, strings.NewReader(revisions(commit, known)), packer, "pack-objects", "--quiet", "--revs", "--stdout"))
-	}()
 	request.Packfile = pack
-
 	report, err := c.session.ReceivePack(ctx, request)
 	if err != nil && report != nil {
 		return &refusal{explainRejection(branch, strings.TrimSpace(err.Error()+"\n"+remarks.String()))}

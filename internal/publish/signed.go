@@ -41,7 +41,7 @@ func (d *delivery) signedTwin(ctx context.Context, commit string) (string, error
 	if tree != d.change.Set.Tree {
 		return "", errors.New("the API made another tree of these files than git does")
 	}
-	twin, verified, err := d.API.CreateCommit(ctx, d.change.Message, tree, d.parents)
+	twin, verified, err := d.API.CreateCommit(ctx, d.message(), tree, d.parents)
 	if err == nil && !verified {
 		err = errors.New("GitHub does not sign this token's commits")
 	}

@@ -15,7 +15,6 @@ import (
 	"github.com/glovebox/glovebox/internal/event"
 	"github.com/glovebox/glovebox/internal/gateway"
 	"github.com/glovebox/glovebox/internal/markdown"
-	"github.com/glovebox/glovebox/internal/marker"
 	"github.com/glovebox/glovebox/internal/publish"
 	"github.com/glovebox/glovebox/internal/verify"
 )
@@ -38,6 +37,8 @@ type Run struct {
 	Requester  event.Actor
 	RequestURL string
 	Closes     int
+	// Task is the task whose one pull request the change is for.
+	Task string
 	// Title is the setting, which wins over the agent's.
 	Title string
 
@@ -99,10 +100,9 @@ func CommitMessage(r Run, serverHost string) string {
 	return message
 }
 
-// PullRequest is a pull request's description.
-func PullRequest(r Run, runID string) string {
+// PullRequest is a pull request's description, less its marker.
+func PullRequest(r Run) string {
 	var d document
-	d.add(marker.Marker{Run: runID, Issue: r.Closes}.String())
 	d.failedCheck(r)
 	if r.Closes != 0 {
 		d.add(fmt.Sprintf("Closes #%d.", r.Closes))
@@ -113,7 +113,8 @@ func PullRequest(r Run, runID string) string {
 	d.verification(r)
 	d.refusedHosts(r.Refused)
 	d.notes(r.Notes)
-	return d.finish(r, maxBody)
+	d.upkeep(r)
+	return d.finish(r, maxComment)
 }
 
 // Summary is the job summary.
@@ -148,8 +149,15 @@ func Notes(r Run) []string { return slices.Concat(r.Notes, r.Published.Notes) }
 func headline(r Run, link func(text, url string) string, code func(string) string) string {
 	p := r.Published
 	pull := link(fmt.Sprintf("pull request #%d", p.PullRequest.Number), p.PullRequest.URL)
+	about := link(fmt.Sprintf("pull request #%d", p.About.Number), p.About.URL)
 	var what string
 	switch {
+	case p.Action == publish.Unchanged:
+		what = "came to the same change as " + pull + ", and pushed nothing"
+	case p.Action == publish.Declined:
+		what = "came to the change that was declined in " + about + ", and did not propose it again"
+	case p.Action == publish.Withdrawn:
+		what = "found nothing to change, and closed " + about
 	case p.PullRequest.Existed:
 		what = "updated " + pull
 	case p.PullRequest.Number != 0:

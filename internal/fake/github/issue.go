@@ -49,11 +49,16 @@ func (s *stamps) revise(now time.Time, title, body bool) {
 func (r *Repo) OpenIssue(i Issue) Event {
 	r.server.mu.Lock()
 	defer r.server.mu.Unlock()
+	i = r.addIssue(i)
+	return r.openingEvent(i.Number, payload{Action: "opened"}, i.Author)
+}
+
+func (r *Repo) addIssue(i Issue) Issue {
 	i.Author, i.Title, i.Labels = cmp.Or(i.Author, r.Owner), cmp.Or(i.Title, "An issue"), slices.Clone(i.Labels)
 	i.Number, i.stamps = r.nextNumber(), r.server.newStamps()
 	i.URL = fmt.Sprintf("%s/issues/%d", r.URL, i.Number)
 	r.issues = append(r.issues, &i)
-	return r.openingEvent(i.Number, payload{Action: "opened"}, i.Author)
+	return i
 }
 
 // EditIssue has the author of an issue or a pull request change its title and body. An empty one stays.

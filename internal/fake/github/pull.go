@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+	"time"
 	"unicode/utf8"
 
 	"github.com/google/go-github/v62/github"
@@ -33,6 +34,7 @@ type Pull struct {
 	MergeCommit            string // the test merge, or "" while there are conflicts
 
 	stamps
+	merged time.Time
 }
 
 // OpenPull opens a pull request as a person, and returns it as it then is. Only

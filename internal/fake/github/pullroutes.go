@@ -129,7 +129,7 @@ func (r *Repo) renderPull(p Pull) *github.PullRequest {
 	out := &github.PullRequest{
 		ID: &p.id, Number: &p.Number, URL: new(fmt.Sprintf("%s/pulls/%d", r.apiURL(), p.Number)), HTMLURL: &p.URL,
 		State: new(p.state()), Title: &p.Title, Draft: &p.Draft, User: r.renderUser(p.Author), AuthorAssociation: new(r.person(p.Author).Association),
-		CreatedAt: stamp(p.created), UpdatedAt: stamp(p.updated), NodeID: new(nodeID(p.id)),
+		CreatedAt: stamp(p.created), UpdatedAt: stamp(p.updated), MergedAt: stamp(p.merged), NodeID: new(nodeID(p.id)),
 		Head: branch(p.HeadRepo, p.Head, p.HeadCommit), Base: branch(r, p.Base, p.BaseCommit), Labels: renderLabels(p.Labels),
 	}
 	if p.Body != "" {
@@ -150,7 +150,7 @@ func (r *Repo) renderPull(p Pull) *github.PullRequest {
 // renderWholePull adds the fields that GitHub leaves out of lists.
 func (r *Repo) renderWholePull(p Pull) *github.PullRequest {
 	out := r.renderPull(p)
-	out.Merged, out.Mergeable, out.MaintainerCanModify = new(false), new(p.MergeCommit != ""), &p.MaintainerCanModify
+	out.Merged, out.Mergeable, out.MaintainerCanModify = new(!p.merged.IsZero()), new(p.MergeCommit != ""), &p.MaintainerCanModify
 	commits, _ := strconv.Atoi(r.git.run("rev-list", "--count", p.BaseCommit+".."+p.HeadCommit))
 	out.Commits = &commits
 	return out

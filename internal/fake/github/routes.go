@@ -17,6 +17,9 @@ const (
 	Compare          Operation = "repos/compare-commits-with-basehead"
 
 	GetIssue             Operation = "issues/get"
+	ListIssues           Operation = "issues/list-for-repo"
+	CreateIssue          Operation = "issues/create"
+	UpdateIssue          Operation = "issues/update"
 	ListComments         Operation = "issues/list-comments"
 	GetComment           Operation = "issues/get-comment"
 	CreateComment        Operation = "issues/create-comment"
@@ -43,6 +46,8 @@ const (
 	GetRef       Operation = "git/get-ref"
 	CreateRef    Operation = "git/create-ref"
 	UpdateRef    Operation = "git/update-ref"
+	ListRefs     Operation = "git/list-matching-refs"
+	DeleteRef    Operation = "git/delete-ref"
 
 	GetContent  Operation = "repos/get-content"
 	ListChecks  Operation = "checks/list-for-ref"
@@ -57,6 +62,8 @@ const (
 
 	QueryHistory  Operation = "graphql: History"
 	ReactToReview Operation = "graphql: React"
+	QuerySelf     Operation = "graphql: Self"
+	MarkReady     Operation = "graphql: Ready"
 	GetAttachment Operation = "web: get an attachment"
 	GetStored     Operation = "storage: follow a signed link"
 
@@ -102,6 +109,9 @@ func routes() []route {
 		{Compare, readContents, compare},
 
 		{GetIssue, readEither, onIssue(getIssue)},
+		{ListIssues, readEither, listIssues},
+		{CreateIssue, func(p Permissions) bool { return p.Issues == Write }, createIssue},
+		{UpdateIssue, writeEither, onIssue(updateIssue)},
 		{ListComments, readEither, onIssue(listComments(KindComment))},
 		{GetComment, readEither, onComment(KindComment, getComment)},
 		{CreateComment, writeEither, onIssue(createComment)},
@@ -139,5 +149,7 @@ func routes() []route {
 		{GetRef, readContents, getRef},
 		{CreateRef, writeContents, createRef},
 		{UpdateRef, writeContents, updateRef},
+		{ListRefs, readContents, listRefs},
+		{DeleteRef, writeContents, deleteRef},
 	}
 }

@@ -1,0 +1,38 @@
+package github
+
+import (
+	"context"
+	"fmt"
+
+	gh "github.com/google/go-github/v62/github"
+)
+
+// Refs returns the full names of the refs that start with prefix, in order.
+func (c *Client) Refs(ctx context.Context, prefix string) ([]string, error) {
+	refs, _, err := c.api.Git.ListMatchingRefs(ctx, c.repo.Owner, c.repo.Name, &gh.ReferenceListOptions{Ref: prefix})
+	if err != nil {
+		return nil, fmt.Errorf("listing %s: %w", prefix, explain(err, contentsRead))
+	}
+	names := make([]string, len(refs))
+	for i, ref := range refs {
+		names[i] = ref.GetRef()
+	}
+	return names, nil
+}
+
+// AddRef makes a ref, unless there is one of that name.
+func (c *Client) AddRef(ctx context.Context, name, commit string) error {
+	_, _, err := c.api.Git.CreateRef(Repeatable(ctx), c.repo.Owner, c.repo.Name, &gh.Reference{Ref: &name, Object: &gh.GitObject{SHA: &commit}})
+	if err != nil && !unprocessable(err, "reference already exists") {
+		return fmt.Errorf("making %s: %w", name, explain(err, contentsWrite))
+	}
+	return nil
+}
+
+// DeleteRef deletes a ref, if there is one of that name.
+func (c *Client) DeleteRef(ctx context.Context, name string) error {
+	if _, err := c.api.Git.DeleteRef(ctx, c.repo.Owner, c.repo.Name, name); err != nil && !unprocessable(err, "reference does not exist") {
+		return fmt.Errorf("deleting %s: %w", name, explain(err, contentsWrite))
+	}
+	return nil
+}

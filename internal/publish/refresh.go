@@ -1,0 +1,110 @@
+package publish
+
+import (
+	"context"
+	"fmt"
+	"slices"
+
+	"github.com/go-git/go-git/v5/plumbing"
+
+	"github.com/glovebox/glovebox/internal/changes"
+	"github.com/glovebox/glovebox/internal/github"
+	"github.com/glovebox/glovebox/internal/marker"
+)
+
+// Needless reports whether a task's change is not to be published, with the outcome that says why.
+func (p *Publisher) Needless(ctx context.Context, set *changes.Set, failing bool) (out Outcome, needless bool, err error) {
+	if p.Target.Task == "" {
+		return out, false, nil
+	}
+	g := p.Checkout.Git
+	id, err := changeID(ctx, g, set.Base, set.Tree)
+	if err != nil {
+		return out, false, err
+	}
+	open := p.Task.Open
+	if i := slices.IndexFunc(p.Task.Declined, func(d Proposal) bool { return d.Change == id }); i >= 0 && (open == nil || open.Change != id) {
+		declined := p.Task.Declined[i]
+		return Outcome{Action: Declined, About: github.PullRequest{Number: declined.Number, URL: declined.URL}}, true, nil
+	}
+	if open == nil && p.FollowUp == 0 {
+		return out, false, nil
+	}
+	if failing { // a branch of its own, as another run's change gets, would come again with every run
+		out.Notes = []string{"The task's open pull request is left as it was."}
+		return out, true, nil
+	}
+	if open == nil || open.Failing || open.Change != id {
+		return out, false, nil
+	}
+	// If the base has changed these files, the pull request may conflict, and is worth making anew.
+	if err := p.obtainOpen(ctx); err != nil {
+		return out, false, err
+	}
+	before, err := exactChange(ctx, g, p.Task.From, p.StartTip)
+	if err != nil {
+		return out, false, err
+	}
+	now, err := exactChange(ctx, g, set.Base, set.Tree)
+	out = Outcome{Action: Unchanged, Branch: p.Target.Branch, Commit: p.StartTip, PullRequest: open.pullRequest()}
+	return out, err == nil && now == before, err
+}
+
+func (o Proposal) pullRequest() github.PullRequest {
+	return github.PullRequest{Number: o.Number, URL: o.URL, Existed: true}
+}
+
+// mark is the marker of the change's pull request.
+func (p *Publisher) mark(ctx context.Context, change Change) (m marker.Marker, err error) {
+	m = marker.Marker{Run: change.Run, Issue: p.Target.Issue, Task: p.Target.Task}
+	if m.Task != "" {
+		m.Failing = change.Failing
+		m.Change, err = changeID(ctx, p.Checkout.Git, change.Set.Base, change.Set.Tree)
+	}
+	return m, err
+}
+
+// refresh makes the task's open pull request describe what is now on its branch.
+func (p *Publisher) refresh(ctx context.Context, change Change, body string, out *Outcome) error {
+	open := p.Task.Open
+	out.PullRequest = open.pullRequest()
+	p.Log.Step("Updating the pull request")
+	if open.Failing && !p.Target.Draft {
+		if err := p.API.MarkReady(ctx, open.NodeID); err != nil {
+			out.Notes = append(out.Notes, fmt.Sprintf("The pull request passes now, but is still a draft: %v", err))
+		}
+	}
+	return p.API.RewritePull(ctx, open.Number, change.Title, body)
+}
+
+// Withdraw closes the task's open pull request, with a comment, and deletes its branch. It leaves
+// alone one that somebody has committed to, or merged or closed, during the run.
+func (p *Publisher) Withdraw(ctx context.Context, run, why string) (out Outcome, err error) {
+	open := p.Task.Open
+	if open == nil {
+		return out, nil
+	}
+	conn, err := p.connect(ctx, p.URL)
+	if err != nil {
+		return out, err
+	}
+	pull, err := p.API.Pull(ctx, open.Number)
+	if err != nil || !pull.Open || conn.tip(p.Target.Branch) != p.StartTip {
+		return out, err
+	}
+	p.Log.Step("Closing the pull request")
+	// Without its change's ID, no later run takes it for one that a maintainer has declined.
+	m, _ := marker.Read(pull.Body)
+	m.Change = ""
+	if err := p.API.ClosePull(ctx, open.Number, marker.Replace(pull.Body, m)); err != nil {
+		return out, err
+	}
+	out = Outcome{Action: Withdrawn, About: open.pullRequest()}
+	if _, err := p.API.Comment(ctx, open.Number, 0, marker.Marker{Run: run}.String()+"\n"+why); err != nil {
+		return out, err
+	}
+	if err := conn.move(ctx, p.Target.Branch, plumbing.ZeroHash.String(), nil); err != nil {
+		out.Notes = append(out.Notes, fmt.Sprintf("Its branch was not deleted: %v", err))
+	}
+	return out, nil
+}

@@ -1,0 +1,150 @@
+package publish
+
+import (
+	"context"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/glovebox/glovebox/internal/git"
+	"github.com/glovebox/glovebox/internal/github"
+	"github.com/glovebox/glovebox/internal/marker"
+)
+
+// Task is what Prepare found of the earlier runs of Target.Task.
+type Task struct {
+	// Open is the task's open pull request, unless somebody has committed to it: that is Aim.FollowUp.
+	Open *Proposal `json:"open,omitempty"`
+	// From is the parent of the branch's tip if that commit is ours, and so may be replaced.
+	From string `json:"from,omitempty"`
+	// Declined are the pull requests that were closed unmerged, newest first.
+	Declined []Proposal `json:"declined,omitempty"`
+}
+
+// Proposal is one of a task's pull requests.
+type Proposal struct {
+	Number  int    `json:"number"`
+	NodeID  string `json:"node_id"`
+	URL     string `json:"url"`
+	Title   string `json:"title"`
+	Change  string `json:"change"`
+	Failing bool   `json:"failing,omitempty"`
+}
+
+// Crowded is Prepare's refusal of a task that would open one pull request too many.
+type Crowded struct{ Open int }
+
+func (c *Crowded) Error() string {
+	return fmt.Sprintf("the repository has reached `max-open-pull-requests` (%d open from tasks): merge or close one, or raise that", c.Open)
+}
+
+// findTaskBranch takes up the task's open pull request, or names a branch for a new one.
+func (p *Publisher) findTaskBranch(ctx context.Context, conn *connection) (err error) {
+	t := &p.Target
+	if t.Self == "" {
+		if t.Self, err = p.API.Self(ctx); err != nil {
+			return err
+		}
+	}
+	open, err := p.API.OpenPulls(ctx)
+	if err != nil {
+		return err
+	}
+	open = slices.DeleteFunc(open, func(pull github.Pull) bool { return p.markerOf(pull).Task == "" })
+	stem := t.Branch
+	if stem == "" {
+		stem = BranchPrefix + "task/" + t.Task
+	}
+	if err := p.findDeclined(ctx, stem); err != nil {
+		return err
+	}
+	if i := slices.IndexFunc(open, func(pull github.Pull) bool { return p.markerOf(pull).Task == t.Task }); i >= 0 {
+		return p.takeUp(ctx, conn, open[i])
+	}
+	if t.MaxOpen > 0 && len(open) >= t.MaxOpen {
+		return &Crowded{len(open)}
+	}
+	// The branch of a closed pull request serves again, unless it has somebody's work.
+	for t.Branch = stem; ; t.Branch = nextName(stem, t.Branch) {
+		if p.Task.From, err = p.ownTip(ctx, conn); err != nil || p.Task.From != "" || conn.tip(t.Branch) == "" {
+			break
+		}
+		if err := p.findDeclined(ctx, nextName(stem, t.Branch)); err != nil {
+			return err
+		}
+	}
+	return err
+}
+
+// nextName counts stem, stem.2, stem.3. No task's name has a dot.
+func nextName(stem, name string) string {
+	n := 1
+	_, _ = fmt.Sscanf(strings.TrimPrefix(name, stem), ".%d", &n) // the stem itself is the first
+	return fmt.Sprintf("%s.%d", stem, n+1)
+}
+
+func (p *Publisher) takeUp(ctx context.Context, conn *connection, pull github.Pull) (err error) {
+	p.Target.Branch = pull.HeadRef
+	if p.Task.From, err = p.ownTip(ctx, conn); err != nil {
+		return err
+	}
+	if p.Task.From == "" {
+		p.Log.Detail("Somebody has committed to %s, so the task goes on from there", pull.HeadRef)
+		p.Target.Base, p.FollowUp, p.FollowUpURL = "", pull.Number, pull.URL
+		return nil
+	}
+	p.Target.Base, p.Task.Open = pull.BaseRef, new(p.proposal(pull))
+	return nil
+}
+
+// ownTip returns the parent of the target branch's tip, if the branch is there and all ours.
+func (p *Publisher) ownTip(ctx context.Context, conn *connection) (string, error) {
+	tip := conn.tip(p.Target.Branch)
+	if tip == "" {
+		return "", nil
+	}
+	if err := p.Checkout.Git.Obtain(ctx, conn.remote, tip); err != nil {
+		return "", err
+	}
+	return sealedParent(ctx, p.Checkout.Git, tip)
+}
+
+func (p *Publisher) findDeclined(ctx context.Context, branch string) error {
+	closed, err := p.API.ClosedPullsFrom(ctx, branch)
+	for _, pull := range closed {
+		if m := p.markerOf(pull); m.Task == p.Target.Task && m.Change != "" && !pull.Merged {
+			p.Task.Declined = append(p.Task.Declined, p.proposal(pull))
+		}
+	}
+	return err
+}
+
+// markerOf is zero for a pull request that is not ours, whatever its description says.
+func (p *Publisher) markerOf(pull github.Pull) marker.Marker {
+	if pull.FromFork || !strings.EqualFold(pull.Author, p.Target.Self) {
+		return marker.Marker{}
+	}
+	m, _ := marker.Read(pull.Body)
+	return m
+}
+
+func (p *Publisher) proposal(pull github.Pull) Proposal {
+	m := p.markerOf(pull)
+	return Proposal{Number: pull.Number, NodeID: pull.NodeID, URL: pull.URL, Title: pull.Title, Change: m.Change, Failing: m.Failing}
+}
+
+// OpenChange returns the patch that the task's open pull request proposes.
+func (p *Publisher) OpenChange(ctx context.Context) (string, error) {
+	if err := p.obtainOpen(ctx); err != nil {
+		return "", err
+	}
+	return p.Checkout.Git.Feed(ctx, "", "diff-tree", "--patch", "--binary", p.Task.From, p.StartTip)
+}
+
+// obtainOpen fetches both ends of the open pull request's change.
+func (p *Publisher) obtainOpen(ctx context.Context) error {
+	if err := p.authorise(ctx); err != nil {
+		return err
+	}
+	return p.Checkout.Git.Obtain(ctx, git.Remote{URL: p.URL, Token: p.token}, p.StartTip, p.Task.From)
+}
