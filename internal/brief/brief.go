@@ -15,6 +15,7 @@ import (
 	"github.com/glovebox/glovebox/entrypoint/agent"
 	"github.com/glovebox/glovebox/internal/command"
 	"github.com/glovebox/glovebox/internal/contract"
+	"github.com/glovebox/glovebox/internal/markdown"
 	"github.com/glovebox/glovebox/internal/redact"
 	"github.com/glovebox/glovebox/internal/settings"
 )
@@ -94,6 +95,27 @@ func (b *Brief) instruct(in Input, info agent.Info, schema string) error {
 	}{in.Settings, path.Join(contract.ContextDir, contract.AnswerFile), schema, steering.Instructions, in.OnPull})
 	b.Task.Instructions, b.Task.Extensions = in.Secrets.String(text.String()), steering.Extensions
 	return err
+}
+
+// Done is a step that has ended.
+type Done struct {
+	Name   string
+	Answer Answer
+}
+
+// After is the task, told what the run's earlier steps did.
+func (b *Brief) After(earlier []Done) contract.Task {
+	task := b.Task
+	if b.Script || len(earlier) == 0 {
+		return task
+	}
+	task.Prompt += "\n\nEarlier steps of this run have worked in the same tree, and their changes are in it. " +
+		"Write your title and description for the whole change, theirs included. This is what they reported:"
+	for _, step := range earlier {
+		said := cmp.Or(step.Answer.Description, "(nothing)")
+		task.Prompt += "\n\n" + step.Name + ":\n" + markdown.Cut(markdown.Block("text", said), maxQuotedDiff)
+	}
+	return task
 }
 
 // Repair is the task for another round, after the checks failed on the agent's work.

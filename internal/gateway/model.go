@@ -25,8 +25,6 @@ type ModelConfig struct {
 	// OAuth says that Key is a Claude subscription token.
 	OAuth  bool
 	Limits Limits
-	// Share, if set, is a route whose account and budgets this one joins, in place of Limits and Prices.
-	Share *Model
 	// Prices is the whole table; nil means DefaultPrices.
 	Prices Prices
 	// WebTools lets the provider search, fetch and call remote servers for the agent.
@@ -70,15 +68,14 @@ func NewModel(config ModelConfig) (*Model, error) {
 	if config.Transport == nil {
 		config.Transport = newTransport()
 	}
-	account := newLedger(config.Limits, config.Prices)
-	if config.Share != nil {
-		account = config.Share.ledger
-	}
 	return &Model{
 		api: api, about: about, upstream: upstream, key: key, webTools: config.WebTools, transport: config.Transport,
-		slots: make(chan struct{}, maxInFlight), ledger: account,
+		slots: make(chan struct{}, maxInFlight), ledger: newLedger(config.Limits, config.Prices),
 	}, nil
 }
+
+// Join puts a route that has not served yet on another's account, under that one's budgets.
+func (m *Model) Join(other *Model) { m.ledger = other.ledger }
 
 // parseUpstream does not quote a bad URL, which may hold a password.
 func parseUpstream(raw string) (*url.URL, error) {

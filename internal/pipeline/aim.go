@@ -11,17 +11,16 @@ import (
 	"github.com/glovebox/glovebox/internal/contract"
 	"github.com/glovebox/glovebox/internal/github"
 	"github.com/glovebox/glovebox/internal/publish"
-	"github.com/glovebox/glovebox/internal/run"
 	"github.com/glovebox/glovebox/internal/settings"
 )
 
 // aim settles where the change will go and which commit the run starts from,
 // and refuses what could never be published before anything is spent on it.
-func (j *job) aim(ctx context.Context) (err error) {
+func (j *job) aim(ctx context.Context) error {
 	if err := cmp.Or(j.limit(ctx), j.findDir()); err != nil {
 		return err
 	}
-	if j.credential, err = run.CredentialFor(j.settings); err != nil {
+	if err := j.planSteps(); err != nil {
 		return err
 	}
 	if j.Trigger != nil {

@@ -14,23 +14,46 @@ import (
 
 // writeBrief gathers what the agent is told.
 func (j *job) writeBrief(ctx context.Context) (err error) {
-	in := brief.Input{
-		Settings: j.settings, Read: j.readSetting, Steering: j.steering, Dir: j.dir, Secrets: j.secrets,
-		Command: j.command, OnPull: j.pull != nil,
+	for _, s := range j.plan {
+		in := brief.Input{
+			Settings: s.settings, Read: j.readSetting, Steering: j.steering, Dir: j.dir, Secrets: j.secrets,
+			Command: j.command, OnPull: j.pull != nil,
+		}
+		if s != j.lead {
+			in.Settings.OutputSchema = ""
+		}
+		if s.brief, err = brief.Compose(in); err != nil {
+			return err
+		}
+		s.brief.Task.OAuth = s.credential.OAuth
 	}
-	if j.brief, err = brief.Compose(in); err != nil {
+	lead := j.lead.brief
+	j.report.Request, j.report.Script, j.report.Title = lead.Request, lead.Script, j.settings.Title
+	if len(j.settings.Steps) > 0 {
+		j.report.Request, j.report.Script = j.describeSteps(), false
+	}
+	if lead.Script {
+		return nil
+	}
+	if err := j.gather(ctx); err != nil {
 		return err
 	}
-	j.brief.Task.OAuth = j.credential.OAuth
-	j.report.Request, j.report.Script, j.report.Title = j.brief.Request, j.brief.Script, j.settings.Title
-	if j.Trigger == nil || j.brief.Script {
-		return nil
+	for _, s := range j.plan {
+		s.brief.Add(j.material)
+	}
+	return nil
+}
+
+// gather reads from GitHub what the agents need to know besides their request.
+func (j *job) gather(ctx context.Context) error {
+	if err := j.addProposals(ctx); err != nil || j.Trigger == nil {
+		return err
 	}
 	if err := j.addFailures(ctx); err != nil {
 		return err
 	}
 	if j.merge != nil {
-		j.brief.AddConflicts(j.merge.Messages)
+		j.material.AddConflicts(j.merge.Messages)
 	}
 	return j.addThread(ctx)
 }
@@ -49,11 +72,11 @@ func (j *job) addThread(ctx context.Context) (err error) {
 	for _, skipped := range j.thread.Skipped {
 		j.Log.Detail("Left out: %s", skipped)
 	}
-	j.brief.Add(j.thread.Text, j.thread.Files...)
+	j.material.Add(j.thread.Text, j.thread.Files...)
 	if j.diff == "" {
 		return nil
 	}
-	return j.brief.AddDiff(j.diff)
+	return j.material.AddDiff(j.diff)
 }
 
 // addFailures gives the agent CI's logs: when it is asked to fix them, or a workflow's end started the run.
@@ -79,6 +102,6 @@ func (j *job) addFailures(ctx context.Context) error {
 	for _, skipped := range failures.Skipped {
 		j.Log.Detail("Left out: %s", skipped)
 	}
-	j.brief.Add(failures.Text, failures.Files...)
+	j.material.Add(failures.Text, failures.Files...)
 	return nil
 }

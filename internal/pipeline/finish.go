@@ -16,6 +16,9 @@ import (
 
 // finish turns any ending into the run's one recorded result.
 func (j *job) finish(ctx context.Context, ended error) Outcome {
+	if errors.Is(ended, errNothingToDo) && j.comment != nil { // whoever asked is waiting to hear
+		ended = answer(report.Sentence(ended.Error()) + ".")
+	}
 	if reason, ok := errors.AsType[skip](ended); ok {
 		j.countEnding(ctx, ended)
 		if j.again() { // the settings or the asker's role have changed since the first attempt
@@ -71,7 +74,11 @@ func (j *job) end(err error) {
 // tally brings the result up to date with what has happened so far.
 func (j *job) tally() {
 	r, result := &j.report, &j.report.Result
-	result.AgentType, result.AgentVersion = cmp.Or(j.settings.Agent, j.given("agent")), j.settings.AgentVersion
+	s := j.settings
+	if j.lead != nil {
+		s = j.lead.settings
+	}
+	result.AgentType, result.AgentVersion = cmp.Or(s.Agent, j.given("agent")), s.AgentVersion
 	result.ChangesSummary = r.Answer.Description
 	result.DurationSeconds = math.Round(time.Since(j.started).Seconds()*1000) / 1000
 	result.FilesChanged = nil

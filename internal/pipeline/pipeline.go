@@ -85,11 +85,12 @@ type job struct {
 	conversation
 	upkeep
 
-	credential run.Credential
-	publisher  *publish.Publisher // nil unless the change is to be pushed
-	brief      *brief.Brief
-	model      *gateway.Model
-	runner     *run.Runner
+	plan      []*step
+	lead      *step
+	material  brief.Material
+	publisher *publish.Publisher // nil unless the change is to be pushed
+	model     *gateway.Model     // any step's, for the account that they share
+	runner    *run.Runner
 
 	saved  *state // what an earlier attempt left
 	report report.Run

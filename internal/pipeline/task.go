@@ -11,7 +11,6 @@ import (
 	"github.com/glovebox/glovebox/internal/github"
 	"github.com/glovebox/glovebox/internal/health"
 	"github.com/glovebox/glovebox/internal/report"
-	"github.com/glovebox/glovebox/internal/settings"
 )
 
 // upkeep is the part of a job that comes from being one of a task's many runs.
@@ -32,7 +31,7 @@ func (j *job) taskName() string {
 // checkPause skips a scheduled run of a paused task. A run that somebody starts goes ahead, and may end the pause.
 func (j *job) checkPause(ctx context.Context) error {
 	name := j.taskName()
-	if !settings.IsTaskName(name) {
+	if name == "" {
 		return nil
 	}
 	refs, err := github.New(j.GitHub.APIURL, "", j.Trigger.Repo, github.WithTokenSource(func(ctx context.Context) (string, error) {
@@ -81,20 +80,20 @@ func (j *job) countEnding(ctx context.Context, ended error) {
 
 // addProposals tells the agent what has become of the task's earlier work.
 func (j *job) addProposals(ctx context.Context) error {
-	if j.publisher == nil || j.brief.Script {
+	if j.publisher == nil {
 		return nil
 	}
 	var declined []string
 	for _, proposal := range j.publisher.Task.Declined {
 		declined = append(declined, proposal.Title)
 	}
-	j.brief.AddDeclined(declined)
+	j.material.AddDeclined(declined)
 	if j.publisher.Task.Open == nil {
 		return nil
 	}
 	patch, err := j.publisher.OpenChange(ctx)
 	if err == nil {
-		j.brief.AddProposal(patch)
+		j.material.AddProposal(patch)
 	}
 	return err
 }

@@ -7,7 +7,6 @@ import (
 	"github.com/glovebox/glovebox/internal/changes"
 	"github.com/glovebox/glovebox/internal/contract"
 	"github.com/glovebox/glovebox/internal/guard"
-	"github.com/glovebox/glovebox/internal/report"
 	"github.com/glovebox/glovebox/internal/run"
 	"github.com/glovebox/glovebox/internal/settings"
 	"github.com/glovebox/glovebox/internal/verify"
@@ -22,8 +21,7 @@ func (j *job) work(ctx context.Context) error {
 	if j.saved != nil {
 		return j.resume(ctx)
 	}
-	var err error
-	if j.model, err = run.NewModel(j.settings, j.credential); err != nil {
+	if err := j.openModels(); err != nil {
 		return err
 	}
 	defer j.reportSpend()()
@@ -37,6 +35,9 @@ func (j *job) work(ctx context.Context) error {
 		return err
 	}
 	defer w.Close()
+	if err := j.precheck(ctx, w); err != nil {
+		return err
+	}
 	if err := j.rounds(ctx, w); err != nil || j.report.Evidence == nil {
 		return err
 	}
@@ -44,11 +45,12 @@ func (j *job) work(ctx context.Context) error {
 }
 
 func (j *job) rounds(ctx context.Context, w *run.Workspace) (err error) {
-	for task, round := j.brief.Task, 0; ; round++ {
+	agents := func() error { return j.runSteps(ctx, w) }
+	for round := 0; ; round++ {
 		if round == 0 && j.merge != nil && len(j.merge.Conflicted) == 0 {
 			j.report.Changes, err = changes.None(ctx, j.checkout) // git has done it all
 		} else {
-			err = j.runAgent(ctx, w, task)
+			err = j.harvest(w, agents())
 		}
 		if err != nil {
 			return err
@@ -62,12 +64,16 @@ func (j *job) rounds(ctx context.Context, w *run.Workspace) (err error) {
 		if passed, err := j.verify(ctx, j.report.Changes); passed || err != nil {
 			return err
 		}
-		if round == j.settings.Repair || j.brief.Script { // a script would only do the same again
+		if round == j.settings.Repair || j.lead.scripted() { // a script would only do the same again
 			return j.verifier().Blame(ctx, j.report.Changes, j.report.Evidence)
 		}
 		j.Log.Step("Handing the failure back to the agent (round %d of %d)", round+1, j.settings.Repair)
 		failed := j.report.Evidence.Failed()
-		task, j.report.Evidence = j.brief.Repair(j.report.Answer, failed.Command, failed.Output), nil
+		repair := j.lead.brief.Repair(j.report.Answer, failed.Command, failed.Output)
+		j.report.Evidence, agents = nil, func() (err error) {
+			j.report.Answer, err = j.runAgent(ctx, w, j.lead, repair)
+			return err
+		}
 	}
 }
 
@@ -85,7 +91,7 @@ func (j *job) limitTime(ctx context.Context) (context.Context, context.CancelFun
 }
 
 func (j *job) openWorkspace(ctx context.Context) (*run.Workspace, error) {
-	w, err := j.runner.Open(ctx, j.brief.Task.Agent)
+	w, err := j.runner.Open(ctx, j.agents()...)
 	if err != nil || j.settings.Mode != settings.ModeChange {
 		return w, err
 	}
@@ -96,11 +102,8 @@ func (j *job) openWorkspace(ctx context.Context) (*run.Workspace, error) {
 	return w, nil
 }
 
-// runAgent keeps the agent's words and changes however it ends.
-func (j *job) runAgent(ctx context.Context, w *run.Workspace, task contract.Task) error {
-	j.Log.Step("Running %s", report.AgentName(task.Agent))
-	words, ended := w.Agent(ctx, task, j.model, j.brief.Files...)
-	j.report.Answer = j.brief.ReadAnswer(words.Answer, words.Final)
+// harvest keeps the agents' changes however they have ended.
+func (j *job) harvest(w *run.Workspace, ended error) error {
 	if j.settings.Mode == settings.ModeChange {
 		saving, cancel := context.WithTimeout(j.saving, collectTimeout)
 		defer cancel()
@@ -111,7 +114,7 @@ func (j *job) runAgent(ctx context.Context, w *run.Workspace, task contract.Task
 		}
 	}
 	if ended == nil {
-		j.report.Result.StructuredOutput, ended = j.brief.Output(j.report.Answer)
+		j.report.Result.StructuredOutput, ended = j.lead.brief.Output(j.report.Answer)
 	}
 	return ended
 }

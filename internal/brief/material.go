@@ -8,11 +8,9 @@ import (
 	"path"
 	"strings"
 
-	"github.com/glovebox/glovebox/internal/command"
 	"github.com/glovebox/glovebox/internal/contract"
 	"github.com/glovebox/glovebox/internal/markdown"
 	"github.com/glovebox/glovebox/internal/merge"
-	"github.com/glovebox/glovebox/internal/settings"
 )
 
 const (
@@ -23,43 +21,36 @@ const (
 	diffName = "pull-request.diff"
 )
 
-// implied is the request that a command, or a mode, makes without further words.
-func (in Input) implied() string {
-	subject := "issue"
-	if in.OnPull {
-		subject = "pull request"
-	}
-	switch kind, bare := in.Command.Kind, in.Command.Text == ""; {
-	case kind == command.FixCI:
-		return "Make the failed CI jobs pass, by mending their cause."
-	case kind == command.Resolve:
-		return "Resolve the conflicts with the base branch."
-	case kind == command.Plan:
-		return "Write a plan for this " + subject + ": the steps, the files that each touches, the risks, and how to test it."
-	case in.Settings.Mode == settings.ModeReview && in.OnPull:
-		return "Review this pull request."
-	case kind == command.Ask && bare:
-		return "Answer the question in this " + subject + "."
-	case kind == command.Request && bare && in.Settings.Prompt+in.Settings.PromptFile == "":
-		return "Do what this " + subject + " asks."
-	default:
-		return ""
-	}
+// Material is what agents get to know besides their request. The zero value is none.
+type Material struct {
+	texts []string
+	files []contract.File
 }
 
-// Add appends material to the prompt, with the files that it refers to.
-func (b *Brief) Add(text string, files ...contract.File) {
+// Add takes a text for the prompt, with the files that it refers to.
+func (m *Material) Add(text string, files ...contract.File) {
 	if text != "" {
+		m.texts = append(m.texts, text)
+	}
+	m.files = append(m.files, files...)
+}
+
+// Add appends material to the prompt, unless that is a script.
+func (b *Brief) Add(m Material) {
+	if b.Script {
+		return
+	}
+	for _, text := range m.texts {
 		b.Task.Prompt += "\n\n" + b.secrets.String(text)
 	}
-	for _, file := range files {
+	for _, file := range m.files {
 		file.Content = b.secrets.Bytes(file.Content)
 		b.Files = append(b.Files, file)
 	}
 }
 
 // AddDiff gives the agent the pull request's diff, from a file.
-func (b *Brief) AddDiff(file string) error {
+func (m *Material) AddDiff(file string) error {
 	f, err := os.Open(file)
 	if err != nil {
 		return err
@@ -77,33 +68,33 @@ func (b *Brief) AddDiff(file string) error {
 	case len(diff) <= maxQuotedDiff:
 		text += "\n\n" + markdown.Block("diff", string(diff))
 	}
-	b.Add(text, contract.File{Path: diffName, Content: diff})
+	m.Add(text, contract.File{Path: diffName, Content: diff})
 	return nil
 }
 
 // AddProposal gives the agent the patch in its task's open pull request, so that a quiet week ends in the same change.
-func (b *Brief) AddProposal(patch string) {
+func (m *Material) AddProposal(patch string) {
 	const name = "open-proposal.patch"
 	if len(patch) > MaxDiff {
 		return
 	}
-	b.Add("An earlier run of this task proposed the change in "+path.Join(contract.ContextDir, name)+", which is not in the working tree and still "+
+	m.Add("An earlier run of this task proposed the change in "+path.Join(contract.ContextDir, name)+", which is not in the working tree and still "+
 		"awaits review. Your change will replace it, and if you change nothing it is withdrawn. So begin by applying whatever of it is "+
 		"still right (`git apply`), and do not reword it without need: its reviewers are notified of any difference.",
 		contract.File{Path: name, Content: []byte(patch)})
 }
 
 // AddDeclined names the latest of the task's proposals that were closed unmerged.
-func (b *Brief) AddDeclined(titles []string) {
+func (m *Material) AddDeclined(titles []string) {
 	if len(titles) > 0 {
-		b.Add("The maintainers declined these earlier proposals of this task. Do not make them again.\n\n" +
+		m.Add("The maintainers declined these earlier proposals of this task. Do not make them again.\n\n" +
 			markdown.Block("text", strings.Join(titles[:min(len(titles), 10)], "\n")))
 	}
 }
 
 // AddConflicts says what git could not merge.
-func (b *Brief) AddConflicts(messages []string) {
-	b.Add(fmt.Sprintf("The base branch has been merged into the pull request, and HEAD is that merge with its conflicts still in it. "+
+func (m *Material) AddConflicts(messages []string) {
+	m.Add(fmt.Sprintf("The base branch has been merged into the pull request, and HEAD is that merge with its conflicts still in it. "+
 		"HEAD^1 is the pull request, marked %q, and HEAD^2 is the base, marked %q. Edit the files so that they keep what both sides meant, "+
 		"and leave no marker. Git reported:\n\n%s", merge.Ours, merge.Theirs, markdown.Cut(markdown.Block("text", strings.Join(messages, "\n")), maxQuotedDiff)))
 }
