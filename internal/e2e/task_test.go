@@ -37,6 +37,12 @@ func (w *world) wantQuiet(task, saying string) {
 	equal(w.t, "writes", w.writes(), before)
 }
 
+func wantIdle(p *process, reason string) {
+	p.t.Helper()
+	equal(p.t, "status", p.succeeds().outputs()["status"], "skipped")
+	contains(p.t, "the reason", p.outputs()["summary"], reason)
+}
+
 func TestTaskKeepsOnePullRequestFresh(t *testing.T) {
 	t.Parallel()
 	for name, sign := range map[string]string{"signed": "true", "pushed": "false"} {
@@ -56,7 +62,7 @@ func TestTaskKeepsOnePullRequestFresh(t *testing.T) {
 			pull := w.onlyPull()
 			equal(t, "title", pull.Title, "Copy version 2")
 			equal(t, "parents", w.repo.Show(pull.HeadCommit).Parents, []string{base})
-			equal(t, "signed", w.repo.Show(pull.HeadCommit).Signed, sign == "true")
+			equal(t, "signed", w.repo.Show(pull.HeadCommit).Verified, sign == "true")
 			w.wantTree(pull.HeadCommit, "main", change{Write: files{"copy": "2\n"}})
 
 			onMain(files{"copy": "2\n"})
@@ -145,7 +151,7 @@ func TestOpenTaskPullRequestsAreCapped(t *testing.T) {
 	w.repo.OpenPull(fakegithub.Pull{Head: "forged", Body: `<!-- glovebox:v1 {"task":"sync"} -->`})
 	equal(t, "branch", w.due("sync", nil).succeeds().outputs()["branch"], taskBranch)
 
-	w.wantSkipped(w.due("other", nil), "max-open-pull-requests")
+	wantIdle(w.due("other", nil), "max-open-pull-requests")
 
 	w.repo.ClosePull(2)
 	equal(t, "pull request", w.due("other", nil).succeeds().outputs()["pull-request-number"], "3")
@@ -164,7 +170,7 @@ func TestFailingTaskPausesItself(t *testing.T) {
 	equal(t, "issues", len(w.repo.Issues()), 0)
 
 	fail(1)
-	w.wantSkipped(w.due("sync", nil), "paused")
+	wantIdle(w.due("sync", nil), "paused")
 	issues := w.repo.Issues()
 	equal(t, "issues", len(issues), 1)
 	contains(t, "the issue", issues[0].Title+issues[0].Body, "paused the task sync", "3 times in a row", "exited with")
@@ -203,7 +209,7 @@ tasks:
 
 	w.repo.MergePull(1)
 	w.script()
-	w.wantSkipped(w.due("bump", nil), "found nothing to do")
+	wantIdle(w.due("bump", nil), "found nothing to do")
 	w.run("--task", "bump").exits(0).logs("found nothing to do")
 	w.due("bump", inputs{"precheck": "no-such-program"}).fails(contract.CauseSetup, "`precheck` command exited with 127")
 	equal(t, "model requests", len(w.model.Requests()), 0)

@@ -98,7 +98,9 @@ func (j *job) authorise(ctx context.Context) error {
 	switch {
 	case j.scheduled(): // only someone who can push can have scheduled it
 		return nil
-	case j.command.Kind != command.Approve && slices.ContainsFunc(j.settings.AllowBots, func(bot string) bool { return strings.EqualFold(bot, actor.Login) }):
+	case j.command.Kind == command.Approve && actor.Bot:
+		return skip("only a person can approve a run")
+	case slices.ContainsFunc(j.settings.AllowBots, func(bot string) bool { return strings.EqualFold(bot, actor.Login) }):
 		return nil
 	case actor.Bot || strings.HasSuffix(actor.Login, "[bot]"):
 		return skip(fmt.Sprintf("`%s` is a bot; to let it start runs, add it to `allow-bots`", actor.Login))
