@@ -34,6 +34,10 @@ func (s *Server) serveGraphQL(w http.ResponseWriter, r *http.Request) {
 	case "POST query History":
 	case "POST mutation React":
 		op, answer = ReactToReview, s.answerReact
+	case "POST query Self { viewer { login } }":
+		op, answer = QuerySelf, answerSelf
+	case "POST mutation Ready":
+		op, answer = MarkReady, answerReady
 	default:
 		s.serveUnknown(w, r)
 		return
