@@ -39,7 +39,7 @@ func (c Config) furnishHome(path string) error {
 	return errors.Join(
 		// Git reads this file before ~/.gitconfig, so a user's own identity wins.
 		appendOnce(c.inHome(".config/git/config"), gitConfig),
-		os.WriteFile(c.nodePreloadFile(), []byte(nodePreload), 0o644),
+		update(c.nodePreloadFile(), []byte(nodePreload)),
 		c.writeProfile(path),
 		c.writeBundle(),
 		c.linkCargoConfig(),
@@ -49,7 +49,7 @@ func (c Config) furnishHome(path string) error {
 // writeProfile restores PATH in login shells, where /etc/profile resets it.
 func (c Config) writeProfile(path string) error {
 	ours := filepath.Join(StateDir(c.Home), "profile")
-	if err := os.WriteFile(ours, []byte("export PATH="+shellQuote(path)+"\n"), 0o644); err != nil {
+	if err := update(ours, []byte("export PATH="+shellQuote(path)+"\n")); err != nil {
 		return err
 	}
 	source := ". " + shellQuote(ours) + "\n"
@@ -87,7 +87,7 @@ func (c Config) writeBundle() error {
 			bundle = append(append(bundle, certs...), '\n')
 		}
 	}
-	return os.WriteFile(c.bundleFile(), append(bundle, c.CACerts+"\n"...), 0o644)
+	return update(c.bundleFile(), append(bundle, c.CACerts+"\n"...))
 }
 
 // linkCargoConfig keeps the image's settings, such as a registry mirror, which
@@ -128,6 +128,14 @@ func firstFile(paths ...string) (string, bool) {
 		}
 	}
 	return "", false
+}
+
+// update leaves alone a file that has the content: in a lasting sandbox, a process may be reading it.
+func update(path string, content []byte) error {
+	if old, err := os.ReadFile(path); err == nil && bytes.Equal(old, content) {
+		return nil
+	}
+	return os.WriteFile(path, content, 0o644)
 }
 
 // appendOnce adds text to a file that does not have it yet.

@@ -81,6 +81,14 @@ func (c Config) session() Env {
 	}
 }
 
+// Attended returns env for a person at a terminal.
+func Attended(env Env) Env {
+	return env.Without("CI", "PAGER", "GIT_EDITOR", "GIT_TERMINAL_PROMPT").With(
+		"TERM=xterm-256color",       // which every image knows, unlike the person's own
+		"PROMPT_COMMAND=history -a", // so that shells which overlap or are cut off lose no history
+	)
+}
+
 // tools points caches and user installs into home.
 func (c Config) tools() Env {
 	env := Env{

@@ -59,9 +59,7 @@ func (r Runner) command(release install.Release, task contract.Task) (process.Co
 	if !found {
 		return process.Command{}, fmt.Errorf("%s is not installed", release)
 	}
-	launch, err := release.Driver.Launch(task, agent.Site{
-		Install: prefix, Node: r.Node + "/bin/node", Home: r.Home, ModelURL: r.ModelURL,
-	})
+	launch, err := release.Driver.Launch(task, r.site(prefix))
 	if err != nil {
 		return process.Command{}, err
 	}
@@ -71,6 +69,10 @@ func (r Runner) command(release install.Release, task contract.Task) (process.Co
 		}
 	}
 	return process.Command{Argv: launch.Argv, Env: r.Env.With(launch.Env...).List(), Dir: task.Dir, Stdin: launch.Stdin}, nil
+}
+
+func (r Runner) site(prefix string) agent.Site {
+	return agent.Site{Install: prefix, Node: r.Node + "/bin/node", Home: r.Home, ModelURL: r.ModelURL}
 }
 
 // transcript turns an agent's two streams into one of events.

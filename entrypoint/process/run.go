@@ -19,12 +19,16 @@ type Command struct {
 	Env   []string // the whole environment
 	Dir   string
 	Stdin string
+	Input io.Reader // read in place of Stdin, if set
 	// Stdout gets standard error too, in order, when Stderr is nil. Otherwise
 	// the two are written from different goroutines. Their errors are ignored.
 	Stdout, Stderr io.Writer
 	// Grace is the time between being asked to stop and being killed.
 	Grace time.Duration
 }
+
+// ErrNotOnPath says that no program has a Command's name.
+var ErrNotOnPath = errors.New("not on the image's PATH")
 
 // Interrupt is a cause for a context's end that has Run pass on its signal in
 // place of SIGTERM.
@@ -46,23 +50,33 @@ func (s *Supervisor) Run(ctx context.Context, c Command) (int, error) {
 		return 0, fmt.Errorf("making pipes for %s: %w", path, err)
 	}
 	defer streams.finish()
-	exited, err := s.start(path, c, streams.childFiles())
+	exited, err := s.start(path, c, streams.childFiles(), false)
 	streams.closeChildEnds()
 	if err != nil {
 		return 0, fmt.Errorf("starting %s in %s: %w", path, c.Dir, err)
 	}
+	return s.wait(ctx, exited, c.Grace), nil
+}
 
+func (s *Supervisor) wait(ctx context.Context, exited <-chan unix.WaitStatus, grace time.Duration) int {
 	select {
 	case status := <-exited:
-		return exitCode(status), nil
+		return exitCode(status)
 	case <-ctx.Done():
 		signal := unix.SIGTERM
 		if interrupt, ok := errors.AsType[Interrupt](context.Cause(ctx)); ok {
 			signal = interrupt.Signal
 		}
-		s.stopAll(signal, c.Grace)
-		return exitCode(<-exited), nil
+		s.stopAll(signal, grace)
+		return exitCode(<-exited)
 	}
+}
+
+func (c Command) input() io.Reader {
+	if c.Input != nil {
+		return c.Input
+	}
+	return strings.NewReader(c.Stdin)
 }
 
 func (c Command) program() (string, error) {
@@ -77,7 +91,7 @@ func (c Command) program() (string, error) {
 			}
 		}
 	}
-	return "", fmt.Errorf("%s is not on the image's PATH", name)
+	return "", fmt.Errorf("%s is %w", name, ErrNotOnPath)
 }
 
 // Find returns the first executable file of that name in dirs.

@@ -25,7 +25,7 @@ func openStreams(c Command) (*streams, error) {
 	}
 	s := &streams{childEnds: []*os.File{r}, input: w}
 	go func() {
-		_, _ = s.input.WriteString(c.Stdin) // a child need not read it
+		_, _ = io.Copy(s.input, c.input()) // a child need not read it
 		_ = s.input.Close()
 	}()
 	err = s.addOutput(c.Stdout)

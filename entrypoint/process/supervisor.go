@@ -57,8 +57,8 @@ func Supervise() (*Supervisor, error) {
 }
 
 // start runs a program in a session of its own, and so in its own process
-// group and away from any terminal. The channel gets its status.
-func (s *Supervisor) start(path string, c Command, files []uintptr) (<-chan unix.WaitStatus, error) {
+// group and away from any terminal but its own. The channel gets its status.
+func (s *Supervisor) start(path string, c Command, files []uintptr, onTerminal bool) (<-chan unix.WaitStatus, error) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	// The score is inherited. Set after the fork, it would miss a quick grandchild.
@@ -67,7 +67,7 @@ func (s *Supervisor) start(path string, c Command, files []uintptr) (<-chan unix
 		defer func() { _, _ = s.oomScore.Write(s.ownOOMScore) }()
 	}
 	pid, err := syscall.ForkExec(path, c.Argv, &syscall.ProcAttr{
-		Dir: c.Dir, Env: c.Env, Files: files, Sys: &syscall.SysProcAttr{Setsid: true},
+		Dir: c.Dir, Env: c.Env, Files: files, Sys: &syscall.SysProcAttr{Setsid: true, Setctty: onTerminal},
 	})
 	if err != nil {
 		return nil, err

@@ -35,6 +35,16 @@ func (s *Supervisor) stopAll(signal unix.Signal, grace time.Duration) {
 	s.KillAll()
 }
 
+// ShutDown is for PID 1. It asks every other process in the container to end,
+// also those that the engine started, and waits for them up to grace.
+func (s *Supervisor) ShutDown(grace time.Duration) {
+	signalAll(unix.SIGTERM)
+	signalAll(unix.SIGCONT)
+	for deadline := time.Now().Add(grace); unix.Kill(-1, 0) == nil && time.Now().Before(deadline); {
+		time.Sleep(deathPoll)
+	}
+}
+
 func signalAll(signal unix.Signal) {
 	if os.Getpid() == 1 {
 		// No fork can outrun this, but only for PID 1 does it mean "my descendants".

@@ -23,11 +23,19 @@ func pack(_ context.Context, request contract.Pack, stream *pipe.Stream) (contra
 func (s *server) takeBaseline(context.Context, contract.Done, *pipe.Stream) (contract.Done, error) {
 	baseline, err := worktree.TakeBaseline(s.WorkDir)
 	s.baseline.Store(baseline)
+	if err == nil && s.Lasting {
+		err = baseline.Save(baselineFile)
+	}
 	return contract.Done{}, err
 }
 
 func (s *server) changes(_ context.Context, _ contract.Done, stream *pipe.Stream) (batch contract.ChangeBatch, err error) {
 	baseline := s.baseline.Load()
+	if baseline == nil && s.Lasting {
+		if baseline, err = worktree.LoadBaseline(s.WorkDir, baselineFile); err != nil {
+			return batch, fmt.Errorf("reading what the sandbox began with: %w", err)
+		}
+	}
 	if baseline == nil {
 		return batch, fmt.Errorf("%s was called before %s", contract.OpChanges, contract.OpBaseline)
 	}

@@ -2,45 +2,90 @@ package sealed
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"net"
 	"slices"
+	"time"
+
+	"golang.org/x/sys/unix"
 
 	"github.com/glovebox/glovebox/entrypoint/job"
 	"github.com/glovebox/glovebox/internal/contract"
 	"github.com/glovebox/glovebox/internal/pipe"
 )
 
+const inheritPoll = 50 * time.Millisecond
+
 // relay carries connections from the sandbox's loopback up the pipe.
 type relay struct {
 	pipe     *pipe.Pipe
+	shared   bool // other pipes listen on this loopback too
 	activity job.Activity
 	slots    chan struct{} // one entry for each connection being carried
 }
 
-func newRelay(p *pipe.Pipe) *relay {
-	return &relay{pipe: p, slots: make(chan struct{}, pipe.MaxConnections)}
+func newRelay(p *pipe.Pipe, shared bool) *relay {
+	return &relay{pipe: p, shared: shared, slots: make(chan struct{}, pipe.MaxConnections)}
 }
 
-// listen serves the gateway's ports and forwards until ctx ends.
-func (r *relay) listen(ctx context.Context, forwards []int) error {
-	ports := append([]int{contract.ModelPort, contract.ProxyPort}, forwards...)
-	slices.Sort(ports)
-	for _, port := range slices.Compact(ports) {
-		if err := r.listenAt(ctx, net.IPv4(127, 0, 0, 1), port); err != nil {
-			return fmt.Errorf("opening port %d in the sandbox: %w", port, err)
+// listen serves the gateway's routes and the forwards until ctx ends, and returns where the routes are.
+func (r *relay) listen(ctx context.Context, forwards []int) (modelPort, proxyPort int, err error) {
+	if modelPort, err = r.route(ctx, contract.ModelPort); err != nil {
+		return 0, 0, err
+	}
+	if proxyPort, err = r.route(ctx, contract.ProxyPort); err != nil {
+		return 0, 0, err
+	}
+	for _, port := range slices.Compact(slices.Sorted(slices.Values(forwards))) {
+		if port == contract.ModelPort || port == contract.ProxyPort {
+			continue
 		}
-		// Some clients try only ::1 for "localhost". Some engines have no IPv6.
-		_ = r.listenAt(ctx, net.IPv6loopback, port)
+		if _, err := r.open(ctx, port, port); r.taken(err) {
+			go r.inherit(ctx, port)
+		} else if err != nil {
+			return 0, 0, err
+		}
 	}
-	return nil
+	return modelPort, proxyPort, nil
 }
 
-func (r *relay) listenAt(ctx context.Context, ip net.IP, port int) error {
-	listener, err := net.ListenTCP("tcp", &net.TCPAddr{IP: ip, Port: port})
-	if err != nil {
-		return err
+// route takes any free port if another pipe has the usual one. A command's
+// connections are then its own, and do not end with another command.
+func (r *relay) route(ctx context.Context, port int) (int, error) {
+	at, err := r.open(ctx, port, port)
+	if r.taken(err) {
+		return r.open(ctx, 0, port)
 	}
+	return at, err
+}
+
+// inherit opens a forward when the pipe that has it ends.
+func (r *relay) inherit(ctx context.Context, port int) {
+	for err := error(unix.EADDRINUSE); r.taken(err) && ctx.Err() == nil; {
+		time.Sleep(inheritPoll)
+		_, err = r.open(ctx, port, port)
+	}
+}
+
+func (r *relay) taken(err error) bool { return r.shared && errors.Is(err, unix.EADDRINUSE) }
+
+// open carries connections made to the port at, or a free one, to the gateway's port.
+func (r *relay) open(ctx context.Context, at, port int) (int, error) {
+	listener, err := net.ListenTCP("tcp", &net.TCPAddr{IP: net.IPv4(127, 0, 0, 1), Port: at})
+	if err != nil {
+		return 0, fmt.Errorf("opening port %d in the sandbox: %w", port, err)
+	}
+	r.accept(ctx, listener, port)
+	at = listener.Addr().(*net.TCPAddr).Port
+	// Some clients try only ::1 for "localhost". Some engines have no IPv6.
+	if listener, err := net.ListenTCP("tcp", &net.TCPAddr{IP: net.IPv6loopback, Port: at}); err == nil {
+		r.accept(ctx, listener, port)
+	}
+	return at, nil
+}
+
+func (r *relay) accept(ctx context.Context, listener *net.TCPListener, port int) {
 	go func() {
 		for conn := range r.activity.Accept(ctx, listener) {
 			r.slots <- struct{}{} // meanwhile, further connections wait in the kernel's queue
@@ -50,7 +95,6 @@ func (r *relay) listenAt(ctx context.Context, ip net.IP, port int) error {
 			}()
 		}
 	}()
-	return nil
 }
 
 func (r *relay) carry(conn net.Conn, port int) {

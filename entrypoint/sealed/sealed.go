@@ -24,19 +24,23 @@ type Sandbox struct {
 	WorkDir   string
 	Image     environ.Env
 	Processes *process.Supervisor
+	// Lasting says that the container outlives the pipe, and may have others.
+	Lasting bool
 }
 
 // Serve answers calls on conn until the other end closes it, which is not an
-// error, or ctx ends. Either way it kills every process, and returns at once.
+// error, or ctx ends. Either way it kills every process, and returns at once;
+// a lasting sandbox only stops the jobs that are still running.
 func (b Sandbox) Serve(ctx context.Context, conn io.ReadWriteCloser) error {
 	p, err := pipe.Inside(conn)
 	if err != nil {
 		return fmt.Errorf("opening the pipe: %w", err)
 	}
 	ctx, cancel := context.WithCancel(ctx)
-	defer cancel()
-	defer b.Processes.KillAll()
 	s := &server{Sandbox: b, pipe: p}
+	s.stdin, s.typed = io.Pipe()
+	defer s.end()
+	defer cancel()
 	go p.Serve(func(op string, stream *pipe.Stream) error { return s.handle(ctx, op, stream) })
 	select {
 	case <-p.Closed():
@@ -54,9 +58,24 @@ type server struct {
 	configuring sync.Mutex
 	runner      atomic.Pointer[job.Runner] // nil until configured
 	baseline    atomic.Pointer[worktree.Baseline]
+
+	stdin *io.PipeReader // of an Exec
+	typed *io.PipeWriter
+	busy  sync.RWMutex // each call holds it for reading
+}
+
+func (s *server) end() {
+	_ = s.stdin.Close()
+	if s.Lasting {
+		s.busy.Lock() // for good
+	} else {
+		s.Processes.KillAll()
+	}
 }
 
 func (s *server) handle(ctx context.Context, op string, stream *pipe.Stream) error {
+	s.busy.RLock()
+	defer s.busy.RUnlock()
 	err := s.dispatch(ctx, op, stream)
 	if err != nil {
 		// A caller that is still sending an archive must get as far as reading why.
@@ -88,6 +107,12 @@ func (s *server) dispatch(ctx context.Context, op string, stream *pipe.Stream) e
 		return answer(ctx, stream, withProgress(s.runner.Load().Script))
 	case contract.OpAgent:
 		return answer(ctx, stream, withProgress(s.runner.Load().Agent))
+	case contract.OpExec:
+		return answer(ctx, stream, s.exec)
+	case contract.OpInput:
+		return s.input(stream)
+	case contract.OpDial:
+		return dial(ctx, stream)
 	default:
 		return fmt.Errorf("there is no call %q: the runner image is from another version of Glovebox", op)
 	}
@@ -118,19 +143,20 @@ func (s *server) configure(ctx context.Context, c contract.Configure, _ *pipe.St
 	if s.runner.Load() != nil {
 		return done, errors.New("the sandbox is already configured")
 	}
+	relay := newRelay(s.pipe, s.Lasting)
+	modelPort, proxyPort, err := relay.listen(ctx, c.Forwards)
+	if err != nil {
+		return done, err
+	}
 	env, err := environ.Prepare(environ.Config{
-		Image: s.Image, Home: s.Home, ProxyPort: contract.ProxyPort, CACerts: c.CACerts, Extra: c.Env,
+		Image: s.Image, Home: s.Home, ProxyPort: proxyPort, CACerts: c.CACerts, Extra: c.Env,
 	})
 	if err != nil {
 		return done, err
 	}
-	relay := newRelay(s.pipe)
-	if err := relay.listen(ctx, c.Forwards); err != nil {
-		return done, err
-	}
 	s.runner.Store(&job.Runner{
 		Layout: s.Layout, Processes: s.Processes, Env: env, Grace: contract.StopGrace,
-		ModelURL: fmt.Sprintf("http://127.0.0.1:%d", contract.ModelPort), Activity: &relay.activity,
+		ModelURL: fmt.Sprintf("http://127.0.0.1:%d", modelPort), Activity: &relay.activity,
 	})
 	return done, nil
 }

@@ -21,9 +21,9 @@ type Baseline struct {
 // fingerprint differs after any write. A program can put back a file's size and
 // modification time, but not its change time.
 type fingerprint struct {
-	size, modified, changed int64
-	inode                   uint64
-	mode                    uint32
+	Size, Modified, Changed int64
+	Inode                   uint64
+	Mode                    uint32
 }
 
 // TakeBaseline records dir. Any write after it returns will show in Changes.
@@ -34,7 +34,7 @@ func TakeBaseline(dir string) (*Baseline, error) {
 	}
 	var newest int64
 	for _, file := range files {
-		newest = max(newest, file.changed)
+		newest = max(newest, file.Changed)
 	}
 	outlast(time.Unix(0, newest))
 	return &Baseline{dir, files}, nil
@@ -49,7 +49,7 @@ func (b *Baseline) Changes() ([]contract.Change, error) {
 	var changes []contract.Change
 	for path, file := range now {
 		if b.files[path] != file {
-			changes = append(changes, contract.Change{Path: contract.Path(path), Size: file.size})
+			changes = append(changes, contract.Change{Path: contract.Path(path), Size: file.Size})
 		}
 	}
 	for path := range b.files {

@@ -34,6 +34,8 @@ type Plan struct {
 	Secrets *redact.Redactor
 	Scratch string
 	Log     *progress.Log
+	// Keep, if set, makes the workspace that Open returns a lasting sandbox.
+	Keep *Keep
 }
 
 // Runner starts a plan's sandboxes.

@@ -1,0 +1,91 @@
+package agent
+
+import (
+	"path"
+
+	"github.com/glovebox/glovebox/internal/contract"
+)
+
+// Interactive is an agent as a person starts it, from a shell in the sandbox.
+type Interactive struct {
+	// Program is what they type, as npm named it in the agent's install.
+	Program string
+	// Args are shell words that come before their own. The gateway's address
+	// differs from shell to shell, so it must come from Env.
+	Args string
+	Env  []string
+	// Files are written, relative to Site.Home, only if they are missing.
+	Files []contract.File
+}
+
+// InteractiveFor returns how to offer d in a shell; false for an agent that is no program.
+// Of the task it reads Dir, Model and OAuth.
+func InteractiveFor(d Driver, task contract.Task, site Site) (Interactive, bool, error) {
+	if d, ok := d.(interface {
+		interactive(contract.Task, Site) (Interactive, error)
+	}); ok {
+		i, err := d.interactive(task, site)
+		return i, true, err
+	}
+	return Interactive{}, false, nil
+}
+
+// Path is where the program is.
+func (i Interactive) Path(site Site) string { return site.module(path.Join(".bin", i.Program)) }
+
+func (claudeCode) interactive(task contract.Task, site Site) (Interactive, error) {
+	credential := "ANTHROPIC_API_KEY"
+	if task.OAuth {
+		credential = "CLAUDE_CODE_OAUTH_TOKEN"
+	}
+	env := []string{
+		credential + "=" + contract.PlaceholderKey, "ANTHROPIC_BASE_URL=" + site.ModelURL,
+		"CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC=1", "IS_SANDBOX=1",
+	}
+	if task.Model != "" {
+		env = append(env, "ANTHROPIC_MODEL="+task.Model)
+	}
+	// Its first start would try to reach Anthropic directly, and ask for a login.
+	state, err := jsonFile(".claude.json", object{
+		"hasCompletedOnboarding": true,
+		"customApiKeyResponses":  object{"approved": []string{contract.PlaceholderKey}},
+		"projects":               object{contract.WorkDir: object{"hasTrustDialogAccepted": true}},
+	})
+	return Interactive{Program: "claude", Env: env, Files: []contract.File{state}}, err
+}
+
+func (c codex) interactive(task contract.Task, site Site) (Interactive, error) {
+	return Interactive{
+		Program: "codex",
+		// Its own sandbox needs rights that this one does not give.
+		Args: `-c model="$GLOVEBOX_MODEL" -c sandbox_mode=danger-full-access -c web_search=disabled -c model_provider=gateway` +
+			` -c model_providers.gateway.name=gateway -c model_providers.gateway.env_key=OPENAI_API_KEY -c model_providers.gateway.base_url="$OPENAI_BASE_URL"`,
+		Env: []string{"OPENAI_API_KEY=" + contract.PlaceholderKey, "OPENAI_BASE_URL=" + site.ModelURL + "/v1", "GLOVEBOX_MODEL=" + ModelID(c, task.Model)},
+	}, nil
+}
+
+func (g gemini) interactive(task contract.Task, site Site) (Interactive, error) {
+	settings, err := jsonFile(".gemini/settings.json", object{"security": object{"auth": object{"selectedType": "gemini-api-key"}}})
+	return Interactive{
+		Program: "gemini", Args: "--skip-trust", Files: []contract.File{settings},
+		Env: []string{"GEMINI_API_KEY=" + contract.PlaceholderKey, "GOOGLE_GEMINI_BASE_URL=" + site.ModelURL, "GEMINI_MODEL=" + ModelID(g, task.Model)},
+	}, err
+}
+
+func (o opencode) interactive(task contract.Task, site Site) (Interactive, error) {
+	model, err := o.model(task.Model)
+	if err != nil {
+		return Interactive{}, err
+	}
+	config, err := jsonFile("", object{
+		"model": model.vendor + "/" + model.id,
+		"provider": object{model.vendor: object{
+			"options": object{"baseURL": site.ModelURL + model.apiPath, "apiKey": contract.PlaceholderKey},
+			"models":  object{model.id: object{}},
+		}},
+	})
+	return Interactive{
+		Program: "opencode",
+		Env:     []string{"OPENCODE_CONFIG_CONTENT=" + string(config.Content), "OPENCODE_DISABLE_MODELS_FETCH=1", "OPENCODE_DISABLE_AUTOUPDATE=1"},
+	}, err
+}

@@ -1,0 +1,117 @@
+package job
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"io/fs"
+	"os"
+	"path/filepath"
+
+	"golang.org/x/sys/unix"
+
+	"github.com/glovebox/glovebox/entrypoint/agent"
+	"github.com/glovebox/glovebox/entrypoint/environ"
+	"github.com/glovebox/glovebox/entrypoint/install"
+	"github.com/glovebox/glovebox/entrypoint/process"
+	"github.com/glovebox/glovebox/internal/contract"
+)
+
+// A shell's exit codes for a program that did not start.
+const (
+	exitCannotRun = 126
+	exitNotFound  = 127
+)
+
+// Console is the person's end of an Exec.
+type Console struct {
+	Stdin          io.Reader
+	Stdout, Stderr io.Writer
+	Resizes        <-chan contract.WindowSize
+}
+
+// Exec runs a person's program. One that cannot start ends as it would in a
+// shell, with the reason as the exit's Error.
+func (r Runner) Exec(ctx context.Context, e contract.Exec, console Console) (contract.Exit, error) {
+	agentEnv, err := r.offerAgent(e)
+	if err != nil {
+		return contract.Exit{}, err
+	}
+	env := r.Env
+	if e.Terminal != nil {
+		env = environ.Attended(env)
+	}
+	env = env.With(agentEnv...).With(e.Env...)
+	c := process.Command{Argv: e.Argv, Env: env.List(), Dir: e.Dir, Input: console.Stdin, Stdout: console.Stdout, Stderr: console.Stderr, Grace: r.Grace}
+	if len(c.Argv) == 0 {
+		c.Argv = []string{"/bin/sh", "-c", `SHELL=$(command -v bash || echo /bin/sh); export SHELL; exec "$SHELL"`}
+	}
+	if _, err := os.Stat(c.Dir); err != nil { // or deleting it would lock the user out
+		c.Dir = contract.WorkDir
+	}
+
+	kills := process.OOMKills()
+	var code int
+	if e.Terminal == nil {
+		code, err = r.Processes.Run(ctx, c)
+	} else {
+		code, err = r.onTerminal(ctx, c, *e.Terminal, console.Resizes)
+	}
+	switch {
+	case errors.Is(err, process.ErrNotOnPath), errors.Is(err, fs.ErrNotExist):
+		return contract.Exit{Code: exitNotFound, Error: err.Error()}, nil
+	case err != nil:
+		return contract.Exit{Code: exitCannotRun, Error: err.Error()}, nil //nolint:nilerr // it is in the exit
+	}
+	return contract.Exit{Code: code, OutOfMemory: process.OOMKills() > kills}, nil
+}
+
+func (r Runner) onTerminal(ctx context.Context, c process.Command, size contract.WindowSize, resizes <-chan contract.WindowSize) (int, error) {
+	t, err := process.OpenTerminal()
+	if err != nil {
+		return 0, fmt.Errorf("opening a terminal: %w", err)
+	}
+	defer t.Close()
+	defer t.Device.Close()
+	if err := t.Resize(size.Rows, size.Columns); err != nil {
+		return 0, err
+	}
+	go func() {
+		for size := range resizes {
+			_ = t.Resize(size.Rows, size.Columns) // it fails once the program has ended
+		}
+	}()
+	// An interactive shell ignores SIGTERM.
+	connected, hangUp := context.WithCancelCause(context.WithoutCancel(ctx))
+	defer hangUp(nil)
+	defer context.AfterFunc(ctx, func() { hangUp(process.Interrupt{Signal: unix.SIGHUP}) })()
+	return r.Processes.RunOn(connected, t, c)
+}
+
+// offerAgent puts the agent on PATH, and returns the variables that lead it to the gateway.
+func (r Runner) offerAgent(e contract.Exec) ([]string, error) {
+	release, err := install.Resolve(e.Agent)
+	if err != nil {
+		return nil, err
+	}
+	prefix, found := release.Find(r.AgentDirs()...)
+	site := r.site(prefix)
+	offer, ok, err := agent.InteractiveFor(release.Driver, contract.Task{Dir: e.Dir, Model: e.Model, OAuth: e.OAuth}, site)
+	if !found || !ok || err != nil {
+		return nil, err
+	}
+	launcher := contract.File{
+		Path: ".local/bin/" + offer.Program, Executable: true,
+		Content: fmt.Appendf(nil, "#!/bin/sh\nexec %s %s \"$@\"\n", offer.Path(site), offer.Args),
+	}
+	for _, file := range append(offer.Files, launcher) {
+		if _, err := os.Lstat(filepath.Join(r.Home, file.Path)); err == nil {
+			continue
+		}
+		if err := writeFile(r.Home, file); err != nil {
+			return nil, fmt.Errorf("configuring %s: %w", release, err)
+		}
+	}
+	return offer.Env, nil
+}
