@@ -10,7 +10,7 @@ import (
 	"strings"
 )
 
-// graphQLRequest is one of the two operations that the fake knows. It tells them by their names, and
+// graphQLRequest is one of the few operations that the fake knows. It tells them by their names, and
 // answers with the fields that they select, without reading the rest of the query.
 type graphQLRequest struct {
 	Query     string
@@ -18,6 +18,8 @@ type graphQLRequest struct {
 		Owner, Name, ID            string
 		Number                     int
 		Comments, Reviews, Threads string // cursors
+		IDs                        []string
+		First, Second              string // revision:path
 	}
 }
 
@@ -32,6 +34,8 @@ func (s *Server) serveGraphQL(w http.ResponseWriter, r *http.Request) {
 	op, answer := QueryHistory, s.answerHistory
 	switch name, _, _ := strings.Cut(request.Query, "("); r.Method + " " + name {
 	case "POST query History":
+	case "POST query Survey":
+		op, answer = QuerySurvey, s.answerSurvey
 	case "POST mutation React":
 		op, answer = ReactToReview, s.answerReact
 	case "POST query Self { viewer { login } }":

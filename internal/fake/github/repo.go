@@ -48,6 +48,8 @@ type Settings struct {
 	NoDrafts           bool     // its plan has no draft pull requests
 	Collaborators      []string
 	Teams              []string // slugs of the teams with access
+	Topics             []string
+	Archived           bool // only a survey shows it
 }
 
 // CreateRepo makes the repository OWNER/NAME, with files in one commit by its owner.
@@ -72,6 +74,24 @@ func (r *Repo) Fork(owner string) *Repo {
 	return fork
 }
 
+// Twin makes a repository that shares this one's git directory, so that thousands cost next to nothing.
+// A commit to either is in both.
+func (r *Repo) Twin(fullName string) *Repo {
+	twin := r.server.register(fullName, nil)
+	twin.git = r.git
+	return twin
+}
+
+// Rename gives the repository another name under the same owner. The old one leads nowhere.
+func (r *Repo) Rename(name string) {
+	s := r.server
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	delete(s.repos, strings.ToLower(r.FullName))
+	r.Name, r.FullName = name, r.Owner+"/"+name
+	r.URL, s.repos[strings.ToLower(r.FullName)] = s.URL+"/"+r.FullName, r
+}
+
 // Delete removes a fork. Its pull requests stay, with no head repository.
 func (r *Repo) Delete() {
 	r.server.mu.Lock()
@@ -88,6 +108,13 @@ func (r *Repo) Configure(settings Settings) {
 }
 
 func (s *Server) addRepo(fullName string, parent *Repo) *Repo {
+	r := s.register(fullName, parent)
+	gitRunner{server: s, dir: s.root}.run("init", "--quiet", "--bare", "--template=", "--initial-branch="+DefaultBranch, r.git.dir)
+	return r
+}
+
+// register makes a repository known, and leaves its git directory to the caller.
+func (s *Server) register(fullName string, parent *Repo) *Repo {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	owner, name, _ := strings.Cut(fullName, "/")
@@ -97,7 +124,6 @@ func (s *Server) addRepo(fullName string, parent *Repo) *Repo {
 	r := &Repo{Owner: owner, Name: name, FullName: fullName, URL: s.URL + "/" + fullName, server: s, id: s.nextID(), parent: parent}
 	r.people, r.pushedAt = map[string]Person{}, s.tick()
 	r.git = gitRunner{server: s, dir: filepath.Join(s.root, strconv.FormatInt(r.id, 10))}
-	gitRunner{server: s, dir: s.root}.run("init", "--quiet", "--bare", "--template=", "--initial-branch="+DefaultBranch, r.git.dir)
 	s.repos[strings.ToLower(fullName)] = r
 	return r
 }
@@ -116,7 +142,7 @@ func (r *Repo) render() *github.Repository {
 		return nil
 	}
 	return &github.Repository{
-		ID: &r.id, Name: &r.Name, FullName: &r.FullName, Owner: r.renderUser(r.Owner), PushedAt: stamp(r.pushedAt),
+		ID: &r.id, NodeID: new(nodeID(r.id)), Name: &r.Name, FullName: &r.FullName, Owner: r.renderUser(r.Owner), PushedAt: stamp(r.pushedAt),
 		URL: new(r.apiURL()), HTMLURL: &r.URL, CloneURL: new(r.URL + ".git"),
 		DefaultBranch: new(DefaultBranch), Private: new(!r.settings.Public), Fork: new(r.parent != nil),
 	}
