@@ -17,9 +17,17 @@ func Load(repository fs.FS) (*File, error) { return LoadAs(repository, "") }
 // LoadAs is Load for another repository than the run's own. Messages put prefix, such as
 // "acme/.github/", before the file's path.
 func LoadAs(repository fs.FS, prefix string) (*File, error) {
+	return LoadWith(prefix, func(name string) ([]byte, error) { return readFile(repository, name) })
+}
+
+// FilePaths returns the two places where a repository's settings may be.
+func FilePaths() [2]string { return [2]string{FilePath, otherFilePath} }
+
+// LoadWith is LoadAs for files that are in no file system. For one that is missing, read returns fs.ErrNotExist.
+func LoadWith(prefix string, read func(name string) ([]byte, error)) (*File, error) {
 	var file *File
-	for _, name := range []string{FilePath, otherFilePath} {
-		found, err := loadFile(repository, prefix, name)
+	for _, name := range FilePaths() {
+		found, err := loadFile(prefix, name, read)
 		switch {
 		case errors.Is(err, fs.ErrNotExist):
 		case err != nil:
@@ -34,17 +42,24 @@ func LoadAs(repository fs.FS, prefix string) (*File, error) {
 }
 
 // LoadFile reads and parses one file.
-func LoadFile(fsys fs.FS, name string) (*File, error) { return loadFile(fsys, "", name) }
+func LoadFile(fsys fs.FS, name string) (*File, error) {
+	return loadFile("", name, func(name string) ([]byte, error) { return readFile(fsys, name) })
+}
 
-func loadFile(fsys fs.FS, prefix, name string) (*File, error) {
-	f, err := fsys.Open(name)
-	if err != nil {
-		return nil, contract.Failf(contract.CauseSettings, "reading the settings: %w", err)
-	}
-	defer f.Close()
-	data, err := io.ReadAll(io.LimitReader(f, MaxFileSize+1))
+func loadFile(prefix, name string, read func(string) ([]byte, error)) (*File, error) {
+	data, err := read(name)
 	if err != nil {
 		return nil, contract.Failf(contract.CauseSettings, "reading the settings: %w", err)
 	}
 	return ParseFile(prefix+name, data)
+}
+
+// readFile stops one byte past the limit, which is enough for ParseFile to refuse.
+func readFile(fsys fs.FS, name string) ([]byte, error) {
+	f, err := fsys.Open(name)
+	if err != nil {
+		return nil, err
+	}
+	defer f.Close()
+	return io.ReadAll(io.LimitReader(f, MaxFileSize+1))
 }

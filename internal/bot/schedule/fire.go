@@ -1,0 +1,109 @@
+package schedule
+
+import (
+	"context"
+	"crypto/sha256"
+	"encoding/binary"
+	"errors"
+	"fmt"
+	"math"
+	"strings"
+	"time"
+
+	"github.com/glovebox/glovebox/internal/bot/database"
+	"github.com/glovebox/glovebox/internal/github"
+	"github.com/glovebox/glovebox/internal/settings"
+)
+
+const (
+	// spread is the longest that a repository's tasks wait after their due time.
+	spread     = 15 * time.Minute
+	retryPause = time.Minute
+	firePage   = 100
+	// never is in the year 9999.
+	never = 253_402_214_400_000
+)
+
+// Due is a task whose time has come.
+type Due struct {
+	Installation int64
+	RepoID       int64
+	Repo         github.Repo
+	Task         string    // as the file spells it
+	At           time.Time // by its schedule; after downtime, the first of the times that were missed
+}
+
+// Key names this one time of this one task.
+func (d Due) Key() string {
+	return fmt.Sprintf("schedule-%d-%s-%d", d.RepoID, strings.ToLower(d.Task), d.At.Unix())
+}
+
+// next returns a schedule's first due time after now, and when a repository's run of it starts. A repository
+// always waits the same share of the spread, which shrinks so as to end well before the due time after that.
+func next(schedule settings.Schedule, repoID int64, now time.Time) (due, start int64) {
+	first := schedule.Next(now)
+	if first.IsZero() {
+		return never, never
+	}
+	window := spread
+	if second := schedule.Next(first); !second.IsZero() {
+		window = min(window, second.Sub(first)/2)
+	}
+	digest := sha256.Sum256(fmt.Append(nil, repoID))
+	share := float64(binary.BigEndian.Uint32(digest[:])) / (math.MaxUint32 + 1)
+	return first.UnixMilli(), first.Add(time.Duration(share * float64(window)).Truncate(time.Second)).UnixMilli()
+}
+
+// Fire starts every task whose time has come. However many of its times have passed, a task starts once.
+func (s *Scheduler) Fire(ctx context.Context) error {
+	for now := s.in(0); ; {
+		rows, err := database.Structs(ctx, s.config.DB.Conn, (*row).fields,
+			selectRows+`WHERE problem = '' AND start_at <= $1 ORDER BY start_at LIMIT $2`, now, firePage)
+		if err != nil || len(rows) == 0 {
+			return err
+		}
+		for _, r := range rows {
+			if err := s.fire(ctx, r); err != nil {
+				if err := s.postpone(ctx, r, err); err != nil {
+					return err
+				}
+			}
+		}
+	}
+}
+
+// fire moves a task's due time on and starts its run, unless another replica or a look has moved it first.
+func (s *Scheduler) fire(ctx context.Context, r row) error {
+	schedule, scheduleErr := settings.ParseSchedule(r.cron, r.zone)
+	repo, repoErr := github.ParseRepo(r.repo)
+	if err := errors.Join(scheduleErr, repoErr); err != nil {
+		return err
+	}
+	now := s.config.Now()
+	due, start := next(schedule, r.repoID, now)
+	// A replica whose clock is behind can give an edited task a time that has had its run.
+	wanted := r.dueAt > r.lastDueAt && s.serves(repo.Owner)
+	if wanted {
+		r.lastDueAt, r.startedAt = r.dueAt, now.UnixMilli()
+	}
+	return s.config.DB.Transact(ctx, func(tx database.Tx) error {
+		moved, err := tx.Exec(ctx, `UPDATE schedule_tasks SET due_at = $1, start_at = $2, last_due_at = $3, started_at = $4
+			WHERE repo_id = $5 AND task_key = $6 AND due_at = $7 AND cron = $8 AND zone = $9 AND problem = ''`,
+			due, start, r.lastDueAt, r.startedAt, r.repoID, r.key, r.dueAt, r.cron, r.zone)
+		if err != nil || moved == 0 || !wanted {
+			return err
+		}
+		return s.config.Start(ctx, tx, Due{r.installation, r.repoID, repo, r.task, time.UnixMilli(r.dueAt).In(schedule.Zone())})
+	})
+}
+
+// postpone keeps a task that cannot start from holding up the others.
+func (s *Scheduler) postpone(ctx context.Context, r row, cause error) error {
+	_, err := s.config.DB.Exec(ctx, `UPDATE schedule_tasks SET start_at = $1 WHERE repo_id = $2 AND task_key = $3 AND due_at = $4`,
+		s.in(retryPause), r.repoID, r.key, r.dueAt)
+	if err != nil {
+		return errors.Join(cause, err)
+	}
+	s.config.Log.Error("a scheduled task did not start, and is tried again in a minute", "repository", r.repo, "task", r.task, "error", cause)
+	return nil
+}
