@@ -27,7 +27,7 @@ bases:
 build: ## Build bin/glovebox, bin/glovebox-bot and bin/glovebox-entrypoint
 	CGO_ENABLED=0 go build -trimpath -o bin/glovebox ./cmd/action
 	CGO_ENABLED=0 go build -trimpath -o bin/glovebox-bot ./cmd/bot
-	CGO_ENABLED=0 GOOS=linux go build -trimpath -o bin/glovebox-entrypoint ./entrypoint
+	CGO_ENABLED=0 GOOS=linux go build -trimpath -buildvcs=false -o bin/glovebox-entrypoint ./entrypoint
 
 images: action-image runner-image ## Build glovebox:dev and glovebox-runner:dev
 
@@ -51,8 +51,8 @@ lint: ## Check the Go code, the workflows and the scripts
 	go vet ./...
 	GOOS=darwin go vet ./cmd/...
 	golangci-lint run ./...
-	actionlint
-	shellcheck runner/setup.sh .ci/run
+	actionlint .github/workflows/*.yml docs/workflows/*.yml
+	shellcheck runner/*.sh .ci/run
 	go mod tidy -diff
 
 demo: action-image ## Watch a real agent open a pull request, with a scripted model and a local GitHub
@@ -65,3 +65,14 @@ demo-bot: bases build ## Start the bot with a few real runs, and click through i
 
 bench: setup build runner-image ## Time Glovebox beside a plain `docker run` of the same agent, and beside `cp -a`
 	go run ./internal/bench
+
+FUZZ_RUNS ?= 10000
+fuzz: ## Give each fuzz target FUZZ_RUNS new inputs; `make test` runs only their seeds
+	git grep -o '^func Fuzz[A-Za-z]*' -- '*_test.go' | while IFS=': ' read -r file _ target; do \
+		go test "./$$(dirname "$$file")" -run '^$$' -fuzz "^$$target\$$" -fuzztime $(FUZZ_RUNS)x -fuzzminimizetime 200x -parallel 1 || exit; \
+	done
+
+VERSION ?= $(shell git describe --tags --match 'v*' --always --dirty)
+dist: ## Build the release archives and their checksums into bin/dist
+	rm -rf bin/dist
+	runner/dist.sh bin/dist $(VERSION)

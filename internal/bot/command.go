@@ -12,12 +12,15 @@ import (
 	"slices"
 	"syscall"
 	"time"
+
+	"github.com/glovebox/glovebox/internal/version"
 )
 
 // drainTime is how long runs have to finish after a signal, before they are handed back.
 const drainTime = 5 * time.Minute
 
 const usage = `Usage: glovebox-bot serve
+       glovebox-bot --version
 
 Runs Glovebox as a GitHub App. It is configured by variables:
 
@@ -45,6 +48,10 @@ See docs/bot.md.
 func Main(args []string) int {
 	if slices.ContainsFunc(args, func(arg string) bool { return arg == "-h" || arg == "--help" || arg == "help" }) {
 		fmt.Print(usage)
+		return 0
+	}
+	if slices.Equal(args, []string{"--version"}) {
+		fmt.Println("glovebox-bot version", version.String())
 		return 0
 	}
 	if !slices.Equal(args, []string{"serve"}) {

@@ -6,13 +6,13 @@ import (
 	"errors"
 	"fmt"
 	"os"
-	"runtime/debug"
 
 	"github.com/spf13/cobra"
 
 	"github.com/glovebox/glovebox/internal/contract"
 	"github.com/glovebox/glovebox/internal/redact"
 	"github.com/glovebox/glovebox/internal/report"
+	"github.com/glovebox/glovebox/internal/version"
 )
 
 // exit is a failure that has been shown already, and its exit code.
@@ -30,7 +30,7 @@ func Main(ctx context.Context, args []string) int {
 			"no network interface, and shows you what it changed.",
 		Example: `  glovebox run "Fix the failing date test."
   glovebox apply`,
-		Version:       version(),
+		Version:       version.String(),
 		SilenceErrors: true,
 		SilenceUsage:  true,
 	}
@@ -43,11 +43,4 @@ func Main(ctx context.Context, args []string) int {
 	}
 	s.failure(report.Sentence(redact.Printable(err.Error())))
 	return contract.CauseOf(err).ExitCode()
-}
-
-func version() string {
-	if info, ok := debug.ReadBuildInfo(); ok {
-		return info.Main.Version
-	}
-	return "unknown"
 }
