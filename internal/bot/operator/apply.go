@@ -26,7 +26,7 @@ func (l Limits) Apply(s settings.Settings, remainingUSD float64) (settings.Setti
 	if daily {
 		s.MaxCostUSD = capped(s.MaxCostUSD, remainingUSD)
 	}
-	err := errors.Join(l.checkAgent(s), l.checkPermission(s), l.holdModel(&s, daily), l.holdImage(&s), l.holdNetwork(&s))
+	err := errors.Join(l.holdAgents(&s, daily), l.checkPermission(s), l.holdImage(&s), l.holdNetwork(&s))
 	if err != nil {
 		return settings.Settings{}, contract.Failf(contract.CauseSettings, "%w", err)
 	}
@@ -39,6 +39,23 @@ func capped[T ~int64 | ~float64](value, ceiling T) T {
 		return max(value, ceiling)
 	}
 	return min(value, ceiling)
+}
+
+// holdAgents applies the limits on agents and models to the run or, if it has steps, to each of those.
+// They share one budget and one list of prices.
+func (l Limits) holdAgents(s *settings.Settings, daily bool) error {
+	if len(s.Steps) == 0 {
+		return errors.Join(l.checkAgent(*s), l.holdModel(s, daily))
+	}
+	var problems []error
+	for _, step := range s.Steps {
+		own := s.For(step)
+		if err := l.holdAgents(&own, daily); err != nil {
+			problems = append(problems, fmt.Errorf("%w (for the step %q)", err, step.Name))
+		}
+		s.Prices, s.MaxCostUSD = own.Prices, own.MaxCostUSD
+	}
+	return errors.Join(problems...)
 }
 
 func (l Limits) checkAgent(s settings.Settings) error {

@@ -138,8 +138,11 @@ func createToken(c *call, a *App) reply {
 	if i == nil {
 		return notFound()
 	}
-	if len(body.Repositories) != 1 {
-		c.unknown("a token for other than one repository")
+	if len(body.Repositories) == 0 {
+		return s.grantWhole(i, body.Permissions)
+	}
+	if len(body.Repositories) > 1 {
+		c.unknown("a token for several repositories")
 		return notFound()
 	}
 	repo := find(i.repos, func(r *Repo) bool { return strings.EqualFold(r.Name, body.Repositories[0]) })

@@ -3,6 +3,7 @@ package fakegithub
 import (
 	"net/http"
 	"regexp"
+	"slices"
 	"strings"
 )
 
@@ -14,7 +15,7 @@ func (s *Server) restHandler() (http.HandlerFunc, error) {
 		handler http.Handler
 	}
 	var entries []entry
-	for _, route := range append(routes(), userRoutes()...) {
+	for _, route := range slices.Concat(routes(), userRoutes(), installationRoutes()) {
 		op, err := findOperation(route.id)
 		if err != nil {
 			return nil, err
