@@ -8,6 +8,7 @@ import (
 	"os"
 	"path/filepath"
 	"strings"
+	"syscall"
 	"time"
 
 	"golang.org/x/sys/unix"
@@ -18,6 +19,7 @@ type Command struct {
 	Argv  []string // a bare name is looked for on Env's PATH
 	Env   []string // the whole environment
 	Dir   string
+	User  *syscall.Credential // nil means this process's own
 	Stdin string
 	Input io.Reader // read in place of Stdin, if set
 	// Stdout gets standard error too, in order, when Stderr is nil. Otherwise
@@ -50,7 +52,7 @@ func (s *Supervisor) Run(ctx context.Context, c Command) (int, error) {
 		return 0, fmt.Errorf("making pipes for %s: %w", path, err)
 	}
 	defer streams.finish()
-	exited, err := s.start(path, c, streams.childFiles(), false)
+	_, exited, err := s.start(path, c, streams.childFiles(), false)
 	streams.closeChildEnds()
 	if err != nil {
 		return 0, fmt.Errorf("starting %s in %s: %w", path, c.Dir, err)

@@ -57,8 +57,9 @@ func Supervise() (*Supervisor, error) {
 }
 
 // start runs a program in a session of its own, and so in its own process
-// group and away from any terminal but its own. The channel gets its status.
-func (s *Supervisor) start(path string, c Command, files []uintptr, onTerminal bool) (<-chan unix.WaitStatus, error) {
+// group and away from any terminal but its own. It returns the program's ID, and a
+// channel that gets its status.
+func (s *Supervisor) start(path string, c Command, files []uintptr, onTerminal bool) (int, <-chan unix.WaitStatus, error) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	// The score is inherited. Set after the fork, it would miss a quick grandchild.
@@ -67,14 +68,14 @@ func (s *Supervisor) start(path string, c Command, files []uintptr, onTerminal b
 		defer func() { _, _ = s.oomScore.Write(s.ownOOMScore) }()
 	}
 	pid, err := syscall.ForkExec(path, c.Argv, &syscall.ProcAttr{
-		Dir: c.Dir, Env: c.Env, Files: files, Sys: &syscall.SysProcAttr{Setsid: true, Setctty: onTerminal},
+		Dir: c.Dir, Env: c.Env, Files: files, Sys: &syscall.SysProcAttr{Setsid: true, Setctty: onTerminal, Credential: c.User},
 	})
 	if err != nil {
-		return nil, err
+		return 0, nil, err
 	}
 	exited := make(chan unix.WaitStatus, 1)
 	s.waiting[pid] = exited
-	return exited, nil
+	return pid, exited, nil
 }
 
 // reap collects the children that have died, and reports whether any is left.

@@ -66,7 +66,7 @@ func (s *Supervisor) RunOn(ctx context.Context, t Terminal, c Command) (int, err
 		return 0, err
 	}
 	device := t.Device.Fd()
-	exited, err := s.start(path, c, []uintptr{device, device, device}, true)
+	_, exited, err := s.start(path, c, []uintptr{device, device, device}, true)
 	if err != nil {
 		return 0, fmt.Errorf("starting %s in %s: %w", path, c.Dir, err)
 	}
