@@ -19,6 +19,7 @@ import (
 // build is all that goes into an image.
 type build struct {
 	dockerfile string
+	target     string // the stage to build; none means the last
 	entrypoint []byte
 	args       []buildArg
 	network    string
@@ -30,7 +31,7 @@ type buildArg struct{ name, value string }
 
 func (b build) tag() string {
 	hash := sha256.New()
-	fmt.Fprintln(hash, b.dockerfile, b.args)
+	fmt.Fprintln(hash, b.dockerfile, b.target, b.args)
 	hash.Write(b.entrypoint)
 	return fmt.Sprintf("glovebox-runner:%x", hash.Sum(nil)[:8])
 }
@@ -71,7 +72,7 @@ func (s Store) build(ctx context.Context, b build) (Image, error) {
 		return Image{}, err
 	}
 	response, err := s.Engine.ImageBuild(ctx, archive, buildtypes.ImageBuildOptions{
-		Tags: []string{tag}, BuildArgs: args, NetworkMode: b.network,
+		Tags: []string{tag}, Target: b.target, BuildArgs: args, NetworkMode: b.network,
 		Remove: true, ForceRemove: true, Version: buildtypes.BuilderV1,
 	})
 	if err := s.follow(response.Body, err); err != nil {

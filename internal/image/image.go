@@ -45,6 +45,7 @@ func (s Store) Runner(ctx context.Context, name string) (Image, error) {
 	b := build{
 		about:      "the runner image",
 		dockerfile: runner.Dockerfile,
+		target:     "runner",
 		entrypoint: entrypoint,
 		// An engine without NAT, or a proxy on the machine's loopback, is out of a bridged build's reach.
 		network: "host",
