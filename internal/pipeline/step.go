@@ -30,8 +30,8 @@ type step struct {
 // planSteps finds each step's key, and picks the step that answers for the whole change and
 // mends it if a check fails: the last that has a model, or else the last.
 func (j *job) planSteps() (err error) {
-	for i, s := range j.settings.Steps {
-		j.plan = append(j.plan, &step{name: cmp.Or(s.Name, fmt.Sprintf("Step %d", i+1)), settings: j.settings.For(s)})
+	for _, s := range j.settings.Steps {
+		j.plan = append(j.plan, &step{name: s.Name, settings: j.settings.For(s)})
 	}
 	if j.plan == nil {
 		j.plan = []*step{{settings: j.settings}}
