@@ -15,6 +15,7 @@ linters:
             - $gostd
             - golang.org/x/
             - github.com/hashicorp/yamux
+            - github.com/modelcontextprotocol/go-sdk/mcp
             - github.com/glovebox/glovebox/entrypoint
             - github.com/glovebox/glovebox/internal/contract
             - github.com/glovebox/glovebox/internal/gateway

@@ -7,14 +7,21 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
-	"strconv"
 	"strings"
 
 	"github.com/glovebox/glovebox/entrypoint/process"
-	"github.com/glovebox/glovebox/internal/contract"
 )
 
-func addAccount(etc string) error {
+// Account is a user with a group of the same name.
+type Account struct {
+	Name     string
+	UID, GID int
+	Home     string
+}
+
+// Add puts the account into the tables in the folder etc, in place of any of
+// that name. It writes nothing if they have it already.
+func (a Account) Add(etc string) error {
 	if err := os.MkdirAll(etc, 0o755); err != nil {
 		return err
 	}
@@ -23,9 +30,8 @@ func addAccount(etc string) error {
 		shell = "/bin/bash"
 	}
 	return errors.Join(
-		addEntry(filepath.Join(etc, "passwd"),
-			fmt.Sprintf("%s:*:%d:%[2]d::%s:%s", contract.UserName, contract.UserID, contract.HomeDir, shell)),
-		addEntry(filepath.Join(etc, "group"), fmt.Sprintf("%s:*:%d:", contract.UserName, contract.UserID)),
+		addEntry(filepath.Join(etc, "passwd"), fmt.Sprintf("%s:*:%d:%d::%s:%s", a.Name, a.UID, a.GID, a.Home, shell)),
+		addEntry(filepath.Join(etc, "group"), fmt.Sprintf("%s:*:%d:", a.Name, a.GID)),
 	)
 }
 
@@ -34,19 +40,26 @@ func addEntry(file, entry string) error {
 	if err != nil && !errors.Is(err, fs.ErrNotExist) {
 		return err
 	}
-	return os.WriteFile(file, []byte(withEntry(string(table), entry)), 0o644)
+	if changed := withEntry(string(table), entry); changed != string(table) {
+		return os.WriteFile(file, []byte(changed), 0o644)
+	}
+	return nil
 }
 
-// withEntry puts the agent's entry into a passwd or group table, in place of
-// any of that name. An account that has the same ID, such as node or ubuntu,
-// stays as a second name: ours goes before it, and a look-up takes the first.
+// withEntry puts an entry into a passwd or group table, in place of any of that
+// name. An account that has the same ID, such as node or ubuntu, stays as a
+// second name: ours goes before it, and a look-up takes the first.
 func withEntry(table, entry string) string {
-	lines := strings.FieldsFunc(table, func(r rune) bool { return r == '\n' })
-	lines = slices.DeleteFunc(lines, func(line string) bool { return strings.HasPrefix(line, contract.UserName+":") })
-	at := slices.IndexFunc(lines, func(line string) bool {
-		fields := strings.Split(line, ":")
-		return len(fields) > 2 && fields[2] == strconv.Itoa(contract.UserID)
-	})
+	const name, id = 0, 2
+	ours := strings.Split(entry, ":")
+	same := func(field int) func(string) bool {
+		return func(line string) bool {
+			fields := strings.Split(line, ":")
+			return len(fields) > field && fields[field] == ours[field]
+		}
+	}
+	lines := slices.DeleteFunc(strings.FieldsFunc(table, func(r rune) bool { return r == '\n' }), same(name))
+	at := slices.IndexFunc(lines, same(id))
 	if at < 0 {
 		at = len(lines)
 	}

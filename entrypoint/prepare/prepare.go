@@ -20,7 +20,8 @@ const anyone = fs.ModeSticky | 0o777
 // Image adds the agent's account and folders to the file system at root. It
 // needs root's rights, and doing it again changes nothing.
 func Image(root string) error {
-	if err := addAccount(filepath.Join(root, "etc")); err != nil {
+	agent := Account{Name: contract.UserName, UID: contract.UserID, GID: contract.UserID, Home: contract.HomeDir}
+	if err := agent.Add(filepath.Join(root, "etc")); err != nil {
 		return fmt.Errorf("adding the user %s: %w", contract.UserName, err)
 	}
 	// Whatever an image has here would be copied into every run's volume, and

@@ -1,0 +1,94 @@
+package process
+
+import (
+	"fmt"
+	"time"
+
+	"golang.org/x/sys/unix"
+)
+
+const (
+	// sessionPoll is slower than deathPoll, since many sessions may be stopping at once.
+	sessionPoll = 20 * time.Millisecond
+	// killPatience bounds the wait for a process that is stuck in the kernel, or not ours to kill.
+	killPatience = 5 * time.Second
+)
+
+// Session is a running program with all that it starts. Unlike what Run
+// starts, it can be stopped while other programs go on.
+type Session struct {
+	id      int
+	grace   time.Duration
+	streams *streams
+	exited  <-chan unix.WaitStatus
+}
+
+// Start starts c. The caller owes one call of Wait.
+func (s *Supervisor) Start(c Command) (*Session, error) {
+	path, err := c.program()
+	if err != nil {
+		return nil, err
+	}
+	streams, err := openStreams(c)
+	if err != nil {
+		return nil, fmt.Errorf("making pipes for %s: %w", path, err)
+	}
+	if c.User != nil {
+		for _, end := range streams.childEnds {
+			_ = end.Chown(int(c.User.Uid), int(c.User.Gid)) // only for the sake of /dev/stdout and its like
+		}
+	}
+	pid, exited, err := s.start(path, c, streams.childFiles(), false)
+	streams.closeChildEnds()
+	if err != nil {
+		streams.finish()
+		return nil, fmt.Errorf("starting %s in %s: %w", path, c.Dir, err)
+	}
+	return &Session{id: pid, grace: c.Grace, streams: streams, exited: exited}, nil
+}
+
+// Wait returns how the program ended, once all that it printed has been
+// written. What it leaves in the background lives on, with its output discarded.
+func (s *Session) Wait() unix.WaitStatus {
+	defer s.streams.finish()
+	return <-s.exited
+}
+
+// Stop sends SIGTERM to the session's processes and their descendants, kills
+// those that outlast the grace, and returns when they are gone. It misses only
+// a daemon, which has left both the session and its parent.
+func (s *Session) Stop() {
+	sessions := map[int]bool{s.id: true}
+	deadline := time.Now().Add(s.grace)
+	alive := signalSessions(sessions, unix.SIGTERM, unix.SIGCONT)
+	for alive && time.Now().Before(deadline) {
+		time.Sleep(sessionPoll)
+		alive = signalSessions(sessions)
+	}
+	for alive && time.Since(deadline) < killPatience {
+		alive = signalSessions(sessions, unix.SIGKILL)
+		time.Sleep(sessionPoll)
+	}
+}
+
+// signalSessions reports whether the sessions have any process. It adds to them
+// those that their members have started, which would be lost with the parent.
+func signalSessions(sessions map[int]bool, signals ...unix.Signal) bool {
+	members, groups := map[int]bool{}, map[int]bool{}
+	for _, p := range descendants() { // parents come first
+		session, err := unix.Getsid(p.pid)
+		if err != nil || !sessions[session] && !members[p.parent] {
+			continue
+		}
+		sessions[session], members[p.pid] = true, true
+		if group, err := unix.Getpgid(p.pid); err == nil {
+			groups[group] = true
+		}
+	}
+	for group := range groups { // no fork can outrun a signal to a group
+		for _, signal := range signals {
+			_ = unix.Kill(-group, signal)
+		}
+	}
+	return len(members) > 0
+}

@@ -1,0 +1,81 @@
+package task
+
+import (
+	"errors"
+	"fmt"
+	"os"
+	"sync"
+	"time"
+)
+
+// output takes one stream of a task: in memory up to the store's limit, and
+// from then on wholly in a file.
+type output struct {
+	store      Store
+	task, name string
+
+	mu     sync.Mutex
+	inline []byte
+	file   *os.File
+	size   int64 // of what was kept
+	err    error // why the rest was not
+}
+
+// Write never fails, so that a full disk does not end the task.
+func (o *output) Write(p []byte) (int, error) {
+	o.mu.Lock()
+	defer o.mu.Unlock()
+	if o.err == nil {
+		o.err = o.keep(p)
+	}
+	return len(p), nil
+}
+
+func (o *output) keep(p []byte) error {
+	if o.file == nil {
+		if o.size+int64(len(p)) <= o.store.InlineLimit {
+			o.inline, o.size = append(o.inline, p...), o.size+int64(len(p))
+			return nil
+		}
+		file, err := o.store.create(o.task, o.name)
+		if err != nil {
+			return err
+		}
+		if _, err := file.Write(o.inline); err != nil {
+			return errors.Join(err, file.Close())
+		}
+		o.file, o.inline = file, nil
+	}
+	n, err := o.file.Write(p)
+	o.size += int64(n)
+	return err
+}
+
+// close reports why output was lost, if any was.
+func (o *output) close() error {
+	o.mu.Lock()
+	defer o.mu.Unlock()
+	if o.file != nil {
+		o.err = errors.Join(o.err, o.file.Close(), o.store.markCompleted(o.task))
+	}
+	if o.err != nil {
+		return fmt.Errorf("saving %s, of which only the first %d bytes were kept: %w", o.name, o.size, o.err)
+	}
+	return nil
+}
+
+func (o *output) view(completed time.Time) Stream {
+	o.mu.Lock()
+	defer o.mu.Unlock()
+	expiry := completed.Add(o.store.TTL)
+	switch {
+	case o.file == nil:
+		return Stream{Type: "inline", Content: new(string(o.inline)), Bytes: o.size}
+	case completed.IsZero():
+		return Stream{Type: "file", Path: o.file.Name(), Bytes: o.size}
+	case time.Now().Before(expiry):
+		return Stream{Type: "file", Path: o.file.Name(), Bytes: o.size, ExpiresAt: expiry}
+	default:
+		return Stream{Type: "expired", Bytes: o.size, ExpiredAt: expiry}
+	}
+}
