@@ -1,5 +1,11 @@
-# The runner image. Its context is the repository's root after `make build`;
+# The runner images. The context is the repository's root after `make build`;
 # Glovebox builds the same file by itself on first use. Classic builder syntax only.
+#
+#   --target runner    git, Node, Python, uv and the entrypoint (the default)
+#   --target browser   that, with Chromium and playwright-cli
+#   --target desktop   that, with xpra and more tools; it starts the exec service
+#
+# Name the target: the classic builder builds every stage above the one it is asked for.
 ARG DEBIAN_BASE=debian:bookworm-slim
 ARG NODE_BASE=node:22-bookworm-slim
 ARG UV_BASE=ghcr.io/astral-sh/uv:0.9
@@ -7,7 +13,7 @@ ARG UV_BASE=ghcr.io/astral-sh/uv:0.9
 FROM ${NODE_BASE} AS node
 FROM ${UV_BASE} AS uv
 
-FROM ${DEBIAN_BASE} AS runner
+FROM ${DEBIAN_BASE} AS tools
 RUN apt-get update \
  && DEBIAN_FRONTEND=noninteractive apt-get install -y --no-install-recommends \
       ca-certificates curl git jq less make patch procps python3 python3-pip python3-venv python-is-python3 ripgrep unzip xz-utils \
@@ -15,7 +21,8 @@ RUN apt-get update \
 COPY --from=uv /uv /uvx /usr/local/bin/
 COPY --from=node /usr/local /opt/glovebox/node
 
-# Last, so that a new entrypoint rebuilds nothing above it.
+# Each target adds the entrypoint to a stage of tools, so that a new one installs nothing again.
+FROM tools AS runner
 COPY bin/glovebox-entrypoint /opt/glovebox/bin/
 RUN ["/opt/glovebox/bin/glovebox-entrypoint", "prepare-image"]
 ENV PATH=$PATH:/opt/glovebox/node/bin:/opt/glovebox/bin HOME=/home/agent LANG=C.UTF-8
@@ -27,8 +34,69 @@ ARG CLAUDE_CODE_VERSION=
 ARG CODEX_VERSION=
 ARG GEMINI_VERSION=
 ARG OPENCODE_VERSION=
-RUN glovebox-entrypoint install $AGENTS
+RUN mkdir /opt/glovebox/builtin && glovebox-entrypoint install $AGENTS
 
 USER 1000:1000
 WORKDIR /work
 ENTRYPOINT ["/opt/glovebox/bin/glovebox-entrypoint"]
+
+FROM tools AS browser-tools
+RUN apt-get update \
+ && DEBIAN_FRONTEND=noninteractive apt-get install -y --no-install-recommends \
+      chromium fonts-liberation fonts-noto-cjk fonts-noto-color-emoji \
+ && rm -rf /var/lib/apt/lists/*
+ENV PATH=$PATH:/opt/glovebox/node/bin:/opt/glovebox/bin LANG=C.UTF-8
+ARG PLAYWRIGHT_CLI_VERSION=0.1.22
+RUN npm install --global --prefix /opt/glovebox/playwright --cache /tmp/npm --ignore-scripts "@playwright/cli@$PLAYWRIGHT_CLI_VERSION" \
+ && rm -rf /tmp/npm /tmp/node-compile-cache
+# The defaults are in a wrapper, so they hold in any environment and folder.
+# Chromium's own sandbox needs privileges that the container does not have.
+# Chromium follows the proxy variables by itself, except for localhost.
+RUN printf '%s\n' '#!/bin/sh' \
+      'export PLAYWRIGHT_MCP_BROWSER="${PLAYWRIGHT_MCP_BROWSER:-chromium}"' \
+      'export PLAYWRIGHT_MCP_EXECUTABLE_PATH="${PLAYWRIGHT_MCP_EXECUTABLE_PATH:-/usr/bin/chromium}"' \
+      'export PLAYWRIGHT_MCP_OUTPUT_DIR="${PLAYWRIGHT_MCP_OUTPUT_DIR:-/tmp/playwright-cli}"' \
+      'export PLAYWRIGHT_MCP_SANDBOX="${PLAYWRIGHT_MCP_SANDBOX:-false}" NO_UPDATE_NOTIFIER=1' \
+      'exec /opt/glovebox/node/bin/node /opt/glovebox/playwright/bin/playwright-cli "$@"' \
+      >/usr/local/bin/playwright-cli \
+ && chmod +x /usr/local/bin/playwright-cli
+# Or Chromium asks Google for updates, which every run would report as a refused host.
+RUN echo 'export CHROMIUM_FLAGS="$CHROMIUM_FLAGS --component-updater=url-source=about:blank"' >/etc/chromium.d/glovebox
+
+FROM browser-tools AS browser
+COPY --from=runner /opt/glovebox/builtin /opt/glovebox/builtin
+COPY --from=runner /opt/glovebox/bin /opt/glovebox/bin
+RUN ["/opt/glovebox/bin/glovebox-entrypoint", "prepare-image"]
+ENV HOME=/home/agent
+USER 1000:1000
+WORKDIR /work
+ENTRYPOINT ["/opt/glovebox/bin/glovebox-entrypoint"]
+
+FROM browser-tools AS desktop-tools
+RUN apt-get update \
+ && DEBIAN_FRONTEND=noninteractive apt-get install -y --no-install-recommends \
+      xpra xvfb xauth libjs-jquery libjs-jquery-ui python3-pil \
+      bind9-dnsutils iproute2 iputils-ping lsof netcat-openbsd openssh-client rsync wget \
+      bzip2 p7zip zip zstd file gawk nano psmisc tmux tree tzdata vim-tiny \
+ && rm -rf /var/lib/apt/lists/* \
+ && install -d -m 1777 /tmp/.X11-unix
+# There is no desktop session for xpra to start, and it would open a window to say so.
+RUN sed -i '/^start.*Xsession/d' /etc/xpra/conf.d/*.conf
+# A version such as 3.14 has uv download that Python, which then comes before Debian's.
+ARG PYTHON_VERSION=
+RUN [ -z "$PYTHON_VERSION" ] || UV_PYTHON_BIN_DIR=/usr/local/bin \
+      uv python install --no-cache --default --install-dir /opt/glovebox/python "$PYTHON_VERSION"
+COPY runner/start-xpra /usr/local/bin/
+
+FROM desktop-tools AS desktop
+COPY --from=runner /opt/glovebox/builtin /opt/glovebox/builtin
+COPY --from=runner /opt/glovebox/bin /opt/glovebox/bin
+RUN ["/opt/glovebox/bin/glovebox-entrypoint", "prepare-image"]
+ENV HOME=/home/agent
+USER 1000:1000
+WORKDIR /work
+EXPOSE 3000 14500
+ENTRYPOINT ["/opt/glovebox/bin/glovebox-entrypoint"]
+CMD ["serve"]
+
+FROM runner
