@@ -16,11 +16,10 @@ const maxRuleFiles = 64 << 20
 // dropIgnored leaves out what `git add -A` would, by the sandbox's own
 // .gitignore files, so that no build product is ever fetched.
 func (t *Tracker) dropIgnored(ctx context.Context, listed []contract.Change) ([]contract.Change, error) {
-	var untracked, queries []string
+	var untracked []string
 	for _, c := range listed {
 		if path := string(c.Path); !t.Checkout.Tracks(path) {
 			untracked = append(untracked, path)
-			queries = append(queries, "./"+path) // or a leading colon would be pathspec magic
 		}
 	}
 	if len(untracked) == 0 {
@@ -34,8 +33,18 @@ func (t *Tracker) dropIgnored(ctx context.Context, listed []contract.Change) ([]
 	if _, err := receive(ctx, t.Sandbox, dir, ruleFiles(untracked, ".gitignore"), maxRuleFiles); err != nil {
 		return nil, err
 	}
+	ignored, err := ignoredIn(ctx, t.Checkout.Git.WithWorkTree(dir), untracked)
+	return slices.DeleteFunc(listed, func(c contract.Change) bool { return ignored[string(c.Path)] }), err
+}
+
+// ignoredIn goes by the rules in g's work tree.
+func ignoredIn(ctx context.Context, g git.Git, paths []string) (map[string]bool, error) {
+	queries := make([]string, len(paths))
+	for i, path := range paths {
+		queries[i] = "./" + path // or a leading colon would be pathspec magic
+	}
 	// With an index, check-ignore would search all of it for each path.
-	answers, err := t.Checkout.Git.WithWorkTree(dir).List(ctx, queries, "check-ignore", "--no-index", "-z", "--stdin")
+	answers, err := g.List(ctx, queries, "check-ignore", "--no-index", "-z", "--stdin")
 	if err != nil && !git.IsNo(err) {
 		return nil, err
 	}
@@ -43,7 +52,7 @@ func (t *Tracker) dropIgnored(ctx context.Context, listed []contract.Change) ([]
 	for _, answer := range answers {
 		ignored[answer[len("./"):]] = true
 	}
-	return slices.DeleteFunc(listed, func(c contract.Change) bool { return ignored[string(c.Path)] }), nil
+	return ignored, nil
 }
 
 // ruleFiles lists where files of that name would bear on paths.

@@ -125,16 +125,7 @@ func ontoHead(ctx context.Context, c *checkout.Checkout, set *Set) (*Set, error)
 	if err != nil || len(uncommitted) == 0 {
 		return set, err
 	}
-	var removals, additions []string
-	for _, f := range set.Files {
-		for _, path := range f.Paths() {
-			removals = append(removals, fmt.Sprintf("0 %040d\t%s", 0, path))
-		}
-		if f.Status != Deleted {
-			additions = append(additions, fmt.Sprintf("%s %s\t%s", f.Mode, f.blob, f.Path))
-		}
-	}
-	tree, err := editTree(ctx, c.Git, c.HeadTree(), append(removals, additions...))
+	tree, err := editTree(ctx, c.Git, c.HeadTree(), set.entries())
 	if err != nil {
 		return nil, err
 	}
@@ -147,4 +138,18 @@ func ontoHead(ctx context.Context, c *checkout.Checkout, set *Set) (*Set, error)
 		return !found
 	})
 	return set, nil
+}
+
+// entries make the set's change to any tree, through editTree.
+func (s *Set) entries() []string {
+	var removals, additions []string
+	for _, f := range s.Files {
+		for _, path := range f.Paths() {
+			removals = append(removals, fmt.Sprintf("0 %040d\t%s", 0, path))
+		}
+		if f.Status != Deleted {
+			additions = append(additions, fmt.Sprintf("%s %s\t%s", f.Mode, f.blob, f.Path))
+		}
+	}
+	return append(removals, additions...)
 }

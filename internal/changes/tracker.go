@@ -123,12 +123,9 @@ func (t *Tracker) download(ctx context.Context) (*download, error) {
 
 // admit sorts the listed paths into d, and returns the size of those to fetch.
 func (t *Tracker) admit(d *download, listed []contract.Change) (size int64) {
-	occupied, withheld := map[string]bool{}, map[string]bool{}
+	occupied, withheld := map[string]bool{}, setOf(t.Withheld)
 	for _, c := range listed {
 		occupied[string(c.Path)] = !c.Deleted
-	}
-	for _, path := range t.Withheld {
-		withheld[path] = true
 	}
 	maxFile, maxTotal := max(MaxFileSize, t.MaxChangeSize), max(MaxTotalSize, t.MaxChangeSize)
 	for _, c := range listed {

@@ -21,14 +21,14 @@ type History struct {
 	Dir  string // where it is on this machine
 }
 
-// Histories exports the repository and each submodule that is checked out.
-func (c *Checkout) Histories(ctx context.Context) ([]History, error) {
+// Histories exports the repository and each submodule that is checked out, each to a new folder in parent.
+func (c *Checkout) Histories(ctx context.Context, parent string) ([]History, error) {
 	if c.repo == nil {
 		return nil, nil
 	}
 	var histories []History
 	for _, repo := range append([]*repository{c.repo}, c.nested...) {
-		dir, err := os.MkdirTemp(c.scratch, "history-*")
+		dir, err := os.MkdirTemp(parent, "history-*")
 		if err == nil {
 			err = errors.Join(os.Chmod(dir, 0o755), repo.export(ctx, dir))
 		}
@@ -49,7 +49,7 @@ func (c *Checkout) Archive(ctx context.Context, tw *tar.Writer, filter Filter) (
 	}
 	var histories []History
 	var group errgroup.Group
-	group.Go(func() (err error) { histories, err = c.Histories(ctx); return err })
+	group.Go(func() (err error) { histories, err = c.Histories(ctx, c.scratch); return err })
 	if c.spares == nil {
 		group.Go(func() error { c.spares = c.makeSpares(ctx); return nil })
 	}

@@ -30,6 +30,8 @@ type Checkout struct {
 	given   map[string]stamp // the files that the first sandbox got; nil until then
 	spares  map[string]stamp // those that SpareDir has a copy of
 
+	pinned bool // Head, and not the folder, is what the run began with
+
 	moved      map[string]bool // paths that MoveTo replaced
 	overlayDir string          // what it replaced them with
 }

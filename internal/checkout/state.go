@@ -27,7 +27,7 @@ const (
 // user may go on working during a run, and a patch made against their newer
 // files would silently undo that work.
 func (c *Checkout) StateOf(path string) State {
-	if c.moved[path] {
+	if c.pinned || c.moved[path] {
 		return InHead
 	}
 	var now stamp
@@ -53,7 +53,7 @@ func (c *Checkout) StateOf(path string) State {
 // AsItIsNow returns a view of the checkout for which the run begins now.
 func (c *Checkout) AsItIsNow() *Checkout {
 	now := *c
-	now.given, now.moved = nil, nil
+	now.given, now.moved, now.pinned = nil, nil, false
 	return &now
 }
 

@@ -16,6 +16,8 @@ const (
 	ContextDir = HomeDir + "/.glovebox"
 	// AnswerFile is where, under ContextDir, the agent leaves its title, description and output.
 	AnswerFile = "answer.json"
+	// ScreenshotsDir is where an agent with a browser saves pictures for the report.
+	ScreenshotsDir = ContextDir + "/screenshots"
 )
 
 // What Glovebox adds to an image. All of it is under Root, so that one copy

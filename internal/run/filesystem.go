@@ -56,17 +56,19 @@ func (w *Workspace) mount(ctx context.Context, spec *sandbox.Spec, filter checko
 	}
 	if !slices.Contains(gitDirs, ".git") {
 		// Or the agent could leave one, with hooks, for the user's git to find.
-		placeholder := filepath.Join(c.Root, ".git")
-		if err := os.Mkdir(placeholder, 0o755); err != nil {
+		if err := os.Mkdir(filepath.Join(c.Root, ".git"), 0o755); err != nil {
 			return err
 		}
-		gitDirs, w.unmount = append(gitDirs, ".git"), func() error { return os.Remove(placeholder) }
+		gitDirs, w.placeholderGit = append(gitDirs, ".git"), true
 	}
-	histories, err := c.Histories(ctx)
+	if err := os.MkdirAll(w.masksDir(), 0o700); err != nil {
+		return err
+	}
+	histories, err := c.Histories(ctx, w.masksDir())
 	if err != nil {
 		return err
 	}
-	m := masks{root: c.Root, scratch: w.runner.Scratch, binds: []sandbox.Bind{{Source: c.Root, Target: contract.WorkDir}}}
+	m := masks{root: c.Root, scratch: w.masksDir(), binds: []sandbox.Bind{{Source: c.Root, Target: contract.WorkDir}}}
 	for _, name := range slices.Concat(withheld, gitDirs) {
 		if i := slices.IndexFunc(histories, func(h checkout.History) bool { return h.Path == name }); i >= 0 {
 			err = errors.Join(err, m.replace(histories[i]))
@@ -75,6 +77,25 @@ func (w *Workspace) mount(ctx context.Context, spec *sandbox.Spec, filter checko
 		}
 	}
 	spec.Binds, w.tracker.Withheld = m.binds, withheld
+	return err
+}
+
+// masksDir must last as long as the container may be started again.
+func (w *Workspace) masksDir() string {
+	if w.keep == nil {
+		return w.runner.Scratch
+	}
+	return filepath.Join(w.keep.MountsDir, w.runner.ID)
+}
+
+// unmount removes what mount left on this machine.
+func (w *Workspace) unmount() (err error) {
+	if w.placeholderGit {
+		err = os.Remove(filepath.Join(w.runner.Checkout.Root, ".git"))
+	}
+	if w.keep != nil {
+		err = errors.Join(err, os.RemoveAll(w.masksDir()))
+	}
 	return err
 }
 

@@ -21,7 +21,7 @@ const forwardDialTimeout = 10 * time.Second
 
 type routes = map[int]func(net.Conn)
 
-func (r *Runner) openEgress(ctx context.Context) (err error) {
+func (r *Runner) openEgress() (err error) {
 	var policy hostfilter.Policy
 	switch r.Settings.Network {
 	case settings.NetworkNone:
@@ -30,7 +30,7 @@ func (r *Runner) openEgress(ctx context.Context) (err error) {
 		policy.AllowAll = true
 		policy.Private, err = parseRules(r.Settings.AllowPrivate)
 	case settings.NetworkAllowlist:
-		if policy.Allow, err = r.allowlist(ctx); err == nil {
+		if policy.Allow, err = parseRules(r.hosts); err == nil {
 			policy.Private, err = parseRules(r.Settings.AllowPrivate)
 		}
 	}
@@ -39,7 +39,11 @@ func (r *Runner) openEgress(ctx context.Context) (err error) {
 	return err
 }
 
-func (r *Runner) allowlist(ctx context.Context) ([]hostfilter.Rule, error) {
+// allowlist is `allow-hosts`, with each ecosystem replaced by its registry.
+func (r *Runner) allowlist(ctx context.Context) ([]string, error) {
+	if r.Settings.Network != settings.NetworkAllowlist {
+		return nil, nil
+	}
 	var hosts, ecosystems []string
 	for _, entry := range r.Settings.AllowHosts {
 		switch {
@@ -54,10 +58,7 @@ func (r *Runner) allowlist(ctx context.Context) ([]hostfilter.Rule, error) {
 	spec := r.spec(r.chosen)
 	spec.Env = r.Settings.Env
 	found, err := r.registries(ctx, spec, ecosystems)
-	if err != nil {
-		return nil, err
-	}
-	return parseRules(append(hosts, found...))
+	return append(hosts, found...), err
 }
 
 // registries asks the tools in a sandbox that holds no repository file where they download from.
@@ -95,7 +96,7 @@ func parseRules(entries []string) ([]hostfilter.Rule, error) {
 }
 
 // routes are a workspace's ways out, until ctx ends. While model returns nil, the model's port leads nowhere.
-func (r *Runner) routes(ctx context.Context, model func() *gateway.Model) routes {
+func (r *Runner) routes(ctx context.Context, model func() http.Handler) routes {
 	all := routes{contract.ProxyPort: serve(ctx, r.egress)}
 	all[contract.ModelPort] = func(conn net.Conn) {
 		if m := model(); m != nil {

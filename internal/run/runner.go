@@ -47,6 +47,7 @@ type Runner struct {
 	engine    *engine.Engine
 	plain     image.Image // the runner image
 	chosen    image.Image // the same, or one derived for the project's toolchain
+	hosts     []string    // the allowlist
 	caCerts   string
 	egress    *gateway.Egress
 	decisions *decisions
@@ -72,6 +73,11 @@ func Prepare(ctx context.Context, plan Plan) (*Runner, error) {
 }
 
 func (r *Runner) prepare(ctx context.Context) (err error) {
+	if r.Keep != nil {
+		if err := sandbox.CheckFree(ctx, r.engine, r.Keep.Name); err != nil {
+			return err
+		}
+	}
 	if err := r.checkMountable(); err != nil {
 		return err
 	}
@@ -81,7 +87,10 @@ func (r *Runner) prepare(ctx context.Context) (err error) {
 	if err := r.chooseImage(ctx); err != nil {
 		return err
 	}
-	return r.openEgress(ctx)
+	if r.hosts, err = r.allowlist(ctx); err != nil {
+		return err
+	}
+	return r.openEgress()
 }
 
 func (r *Runner) chooseImage(ctx context.Context) (err error) {

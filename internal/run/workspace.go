@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"net/http"
 	"path"
 	"runtime"
 	"slices"
@@ -21,18 +22,22 @@ import (
 
 // Workspace is a sandbox that holds the checkout.
 type Workspace struct {
-	runner     *Runner
-	box        *sandbox.Sandbox
-	model      atomic.Pointer[gateway.Model] // that of the agent now running
-	tracker    changes.Tracker
-	disconnect context.CancelFunc
-	unmount    func() error
+	runner         *Runner
+	box            *sandbox.Sandbox
+	model          atomic.Pointer[gateway.Model] // that of the agent now running
+	tracker        changes.Tracker
+	disconnect     context.CancelFunc
+	placeholderGit bool
+
+	keep    *Keep // nil unless the sandbox is to last
+	lasting *sandbox.Lasting
+	kept    bool
 }
 
 // Open makes the workspace that the agents work in, with them installed and `setup` done.
 func (r *Runner) Open(ctx context.Context, agents ...contract.AgentRelease) (*Workspace, error) {
 	r.Log.Step("Starting the sandbox")
-	return r.open(ctx, func(w *Workspace, spec sandbox.Spec) error {
+	return r.open(ctx, r.Keep, func(w *Workspace, spec sandbox.Spec) error {
 		if withheld := w.tracker.Withheld; len(withheld) > 0 {
 			r.Log.Detail("Kept out, as credentials or by `exclude`: %s", sample(withheld))
 		}
@@ -40,6 +45,9 @@ func (r *Runner) Open(ctx context.Context, agents ...contract.AgentRelease) (*Wo
 			if err := r.ensureAgent(ctx, w.box, release); err != nil {
 				return err
 			}
+		}
+		if err := w.checkBrowser(ctx); err != nil {
+			return err
 		}
 		if err := w.setUp(ctx); err != nil {
 			return err
@@ -49,14 +57,17 @@ func (r *Runner) Open(ctx context.Context, agents ...contract.AgentRelease) (*Wo
 				return err
 			}
 		}
-		return w.box.Baseline(ctx)
+		if err := w.box.Baseline(ctx); err != nil || w.keep == nil {
+			return err
+		}
+		return w.finishKeeping(ctx)
 	})
 }
 
 // OpenAt makes a fresh workspace with no `setup` done, in
 // which the given paths are as they are in tree.
 func (r *Runner) OpenAt(ctx context.Context, tree string, paths []string) (*Workspace, error) {
-	return r.open(ctx, func(w *Workspace, _ sandbox.Spec) error {
+	return r.open(ctx, nil, func(w *Workspace, _ sandbox.Spec) error {
 		paths = slices.DeleteFunc(slices.Clone(paths), func(path string) bool { return slices.Contains(w.tracker.Withheld, path) })
 		return w.box.Unpack(ctx, contract.WorkDir, paths, func(tw *tar.Writer) error {
 			return r.Checkout.ArchiveTree(ctx, tw, tree, paths)
@@ -64,15 +75,15 @@ func (r *Runner) OpenAt(ctx context.Context, tree string, paths []string) (*Work
 	})
 }
 
-func (r *Runner) open(ctx context.Context, finish func(*Workspace, sandbox.Spec) error) (*Workspace, error) {
-	w := &Workspace{runner: r, unmount: func() error { return nil }}
+func (r *Runner) open(ctx context.Context, keep *Keep, finish func(*Workspace, sandbox.Spec) error) (*Workspace, error) {
+	w := &Workspace{runner: r, keep: keep}
 	w.tracker = changes.Tracker{Checkout: r.Checkout, Scratch: r.Scratch, MaxChangeSize: r.Settings.MaxChangeSize}
 	// The routes outlive a cancelled run by the agent's moment of grace.
 	var connected context.Context
 	connected, w.disconnect = context.WithCancel(context.WithoutCancel(ctx))
 
 	spec := r.spec(r.chosen)
-	spec.Env, spec.Blocked, spec.Routes = r.Settings.Env, r.Settings.BlockCommands, r.routes(connected, w.model.Load)
+	spec.Env, spec.Blocked, spec.Routes = r.Settings.Env, r.Settings.BlockCommands, r.routes(connected, w.modelRoute)
 	err := w.fill(ctx, spec)
 	if err == nil {
 		err = finish(w, spec)
@@ -104,8 +115,21 @@ func (w *Workspace) fill(ctx context.Context, spec sandbox.Spec) (err error) {
 	})
 }
 
-func (w *Workspace) start(ctx context.Context, spec sandbox.Spec) error {
-	box, err := sandbox.Start(ctx, w.runner.engine, spec)
+func (w *Workspace) modelRoute() http.Handler {
+	if model := w.model.Load(); model != nil {
+		return model
+	}
+	return nil
+}
+
+func (w *Workspace) start(ctx context.Context, spec sandbox.Spec) (err error) {
+	var box *sandbox.Sandbox
+	// Of the two containers that `read-only` takes, the second is the one that lasts.
+	if w.keep != nil && (w.runner.Settings.Filesystem != settings.FilesystemReadOnly || spec.WorkFrom != nil) {
+		box, err = w.create(ctx, spec)
+	} else {
+		box, err = sandbox.Start(ctx, w.runner.engine, spec)
+	}
 	if err == nil {
 		w.box, w.tracker.Sandbox = box, box
 	}
@@ -150,12 +174,18 @@ func (w *Workspace) Changes(ctx context.Context, forCommit bool) (*changes.Set, 
 }
 
 // Close cuts the workspace's connections at once, and removes its container in
-// the background. Runner.Close waits for that.
+// the background unless that is kept. Runner.Close waits for that.
 func (w *Workspace) Close() {
 	w.disconnect()
 	w.runner.background(func() (err error) {
 		if w.box != nil {
 			err = w.box.Close()
+		}
+		if w.kept {
+			return err
+		}
+		if w.lasting != nil {
+			err = errors.Join(err, w.lasting.Remove(context.Background()))
 		}
 		return errors.Join(err, w.unmount())
 	})

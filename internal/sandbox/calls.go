@@ -35,14 +35,7 @@ func (s *Sandbox) InstallAgent(ctx context.Context, release contract.AgentReleas
 }
 
 func (s *Sandbox) follow(ctx context.Context, op string, request any, show func(contract.Event)) (exit contract.Exit, err error) {
-	if ctx.Err() != nil {
-		return exit, context.Cause(ctx)
-	}
-	err = s.call(context.WithoutCancel(ctx), op, request, func(stream *pipe.Stream) error {
-		defer context.AfterFunc(ctx, func() {
-			_ = stream.SetDeadline(time.Now().Add(stopAllowance))
-			_ = stream.CloseWrite()
-		})()
+	err = s.stoppable(ctx, op, request, func(stream *pipe.Stream) error {
 		for {
 			var progress contract.Progress
 			switch err := stream.Receive(&progress); {
@@ -57,10 +50,25 @@ func (s *Sandbox) follow(ctx context.Context, op string, request any, show func(
 			}
 		}
 	})
-	if err != nil && ctx.Err() != nil {
-		err = context.Cause(ctx)
-	}
 	return exit, err
+}
+
+// stoppable is a call whose job, when ctx ends, is asked to stop and has time to answer.
+func (s *Sandbox) stoppable(ctx context.Context, op string, request any, converse func(*pipe.Stream) error) error {
+	if ctx.Err() != nil {
+		return context.Cause(ctx)
+	}
+	err := s.call(context.WithoutCancel(ctx), op, request, func(stream *pipe.Stream) error {
+		defer context.AfterFunc(ctx, func() {
+			_ = stream.SetDeadline(time.Now().Add(stopAllowance))
+			_ = stream.CloseWrite()
+		})()
+		return converse(stream)
+	})
+	if err != nil && ctx.Err() != nil {
+		return context.Cause(ctx)
+	}
+	return err
 }
 
 // clip enforces a limit that an honest entrypoint has already kept.

@@ -7,6 +7,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"io/fs"
 	"slices"
 
 	"github.com/glovebox/glovebox/internal/contract"
@@ -108,6 +109,22 @@ func (s *Sandbox) CopyTo(ctx context.Context, other *Sandbox, dir string) error 
 			})
 		})
 	})
+}
+
+// Walk visits all that is under dir, in order, for as long as visit wants more. None of it is to be trusted.
+func (s *Sandbox) Walk(ctx context.Context, dir string, visit func(*tar.Header, io.Reader) (more bool, err error)) error {
+	err := s.pack(ctx, contract.Pack{Dir: dir, All: true}, func(tr *tar.Reader) error {
+		return entries(tr, func(h *tar.Header) error {
+			if more, err := visit(h, tr); more || err != nil {
+				return err
+			}
+			return fs.SkipAll
+		})
+	})
+	if errors.Is(err, fs.SkipAll) {
+		return nil
+	}
+	return err
 }
 
 func entries(tr *tar.Reader, visit func(*tar.Header) error) error {

@@ -8,11 +8,13 @@ import (
 	"fmt"
 	"io"
 	"maps"
+	"net"
 	"slices"
 	"strings"
 	"sync"
 	"time"
 
+	"github.com/docker/docker/api/types"
 	"github.com/docker/docker/api/types/container"
 	"github.com/docker/docker/pkg/stdcopy"
 
@@ -25,9 +27,11 @@ import (
 type Sandbox struct {
 	engine *engine.Engine
 	id     string
+	name   string // of a lasting sandbox, whose container is not watched
 	pipe   *pipe.Pipe
 	stderr head
 
+	connection   net.Conn
 	stopWatching context.CancelFunc
 	gone         chan struct{} // closed once the container and its volumes are removed, or the engine is lost
 	exitCode     int64         // valid after gone; -1 if the engine did not say
@@ -55,28 +59,34 @@ func Start(ctx context.Context, e *engine.Engine, spec Spec) (*Sandbox, error) {
 }
 
 func (s *Sandbox) start(ctx context.Context, spec Spec) error {
-	if err := s.installShims(ctx, spec.Blocked); err != nil {
-		return contract.Failf(contract.CauseEngine, "installing the shims for block-commands: %w", err)
+	if err := installShims(ctx, s.engine, s.id, spec.Blocked); err != nil {
+		return err
 	}
-	if err := s.attach(ctx); err != nil {
+	attached, err := s.engine.ContainerAttach(ctx, s.id, container.AttachOptions{Stream: true, Stdin: true, Stdout: true, Stderr: true})
+	if err == nil {
+		s.connection = attached.Conn
+		_, err = s.connect(attached, spec.Routes)
+	}
+	if err != nil {
 		return contract.Failf(contract.CauseEngine, "attaching to the sandbox: %w", err)
 	}
-	go s.pipe.Serve(func(op string, stream *pipe.Stream) error {
-		var connect contract.Connect
-		if err := stream.Receive(&connect); err != nil {
-			return err
-		}
-		if route := spec.Routes[connect.Port]; op == contract.OpConnect && route != nil {
-			route(stream)
-		}
-		return nil
-	})
-	switch err := s.engine.ContainerStart(ctx, s.id, container.StartOptions{}); {
+	if err := startContainer(ctx, s.engine, s.id); err != nil {
+		return err
+	}
+	return s.configure(ctx, spec)
+}
+
+func startContainer(ctx context.Context, e *engine.Engine, id string) error {
+	switch err := e.ContainerStart(ctx, id, container.StartOptions{}); {
 	case err != nil && strings.Contains(err.Error(), contract.Entrypoint):
 		return contract.Failf(contract.CauseEngine, "the image has no %s to run: `runner-image` takes one of Glovebox's own, and `image` any other (%w)", contract.Entrypoint, err)
 	case err != nil:
 		return contract.Failf(contract.CauseEngine, "starting the sandbox: %w", err)
 	}
+	return nil
+}
+
+func (s *Sandbox) configure(ctx context.Context, spec Spec) error {
 	forwards := slices.DeleteFunc(slices.Sorted(maps.Keys(spec.Routes)), func(port int) bool {
 		return port == contract.ModelPort || port == contract.ProxyPort
 	})
@@ -84,28 +94,40 @@ func (s *Sandbox) start(ctx context.Context, spec Spec) error {
 		contract.Configure{Protocol: contract.Protocol, Env: spec.Env, Forwards: forwards, CACerts: spec.CACerts}, &contract.Done{})
 }
 
-func (s *Sandbox) attach(ctx context.Context) error {
-	attached, err := s.engine.ContainerAttach(ctx, s.id, container.AttachOptions{Stream: true, Stdin: true, Stdout: true, Stderr: true})
-	if err != nil {
-		return err
-	}
+// connect opens the pipe over an entrypoint's stdio. The channel is closed when its output ends.
+func (s *Sandbox) connect(attached types.HijackedResponse, routes map[int]func(net.Conn)) (_ <-chan struct{}, err error) {
 	stdout, demuxed := io.Pipe()
+	ended := make(chan struct{})
 	go func() {
+		defer close(ended)
 		_, err := stdcopy.StdCopy(demuxed, &s.stderr, attached.Reader)
 		demuxed.CloseWithError(err)
+		_, _ = io.Copy(io.Discard, attached.Reader) // an entrypoint that is ending must not be held up
 	}()
-	s.pipe, err = pipe.Outside(stdio{stdout, attached.Conn})
-	return err
+	if s.pipe, err = pipe.Outside(stdio{stdout, attached}); err != nil {
+		return nil, err
+	}
+	go s.pipe.Serve(func(op string, stream *pipe.Stream) error {
+		var connect contract.Connect
+		if err := stream.Receive(&connect); err != nil {
+			return err
+		}
+		if route := routes[connect.Port]; op == contract.OpConnect && route != nil {
+			route(stream)
+		}
+		return nil
+	})
+	return ended, nil
 }
 
-// stdio is the container's stdout and stdin as one connection.
+// stdio is an entrypoint's stdout and stdin as one connection.
 type stdio struct {
 	io.ReadCloser
-	stdin io.WriteCloser
+	stdin types.HijackedResponse
 }
 
-func (c stdio) Write(p []byte) (int, error) { return c.stdin.Write(p) }
-func (c stdio) Close() error                { return errors.Join(c.stdin.Close(), c.ReadCloser.Close()) }
+func (c stdio) Write(p []byte) (int, error) { return c.stdin.Conn.Write(p) }
+func (c stdio) Close() error                { return errors.Join(c.stdin.CloseWrite(), c.ReadCloser.Close()) }
 
 // watch must come before the start, or a quick death would take its exit code with it.
 func (s *Sandbox) watch(ctx context.Context) {
@@ -122,14 +144,15 @@ func (s *Sandbox) watch(ctx context.Context) {
 	}()
 }
 
-// Close removes the container and its volumes, and waits until they are gone.
+// Close removes the container and its volumes, and waits until they are gone;
+// of a lasting sandbox it closes only this pipe.
 // Later calls return the first one's result.
 func (s *Sandbox) Close() error { return s.closeOnce() }
 
 func (s *Sandbox) close() error {
 	defer s.stopWatching()
 	if s.pipe != nil {
-		_ = s.pipe.Close()
+		_, _ = s.connection.Close(), s.pipe.Close()
 	}
 	ctx, cancel := context.WithTimeout(context.Background(), removeTimeout)
 	defer cancel()
@@ -155,6 +178,9 @@ func (s *Sandbox) explain(ctx context.Context, err error) error {
 	// A stream ends a moment before its pipe is seen to.
 	if !closesWithin(s.pipe.Closed(), 100*time.Millisecond) {
 		return err
+	}
+	if s.name != "" {
+		return contract.Failf(contract.CauseEngine, "the connection to the sandbox %s ended: it was stopped or removed, or something in it killed Glovebox's own process. %s", s.name, s.stderr.String())
 	}
 	const killed = 128 + 9
 	switch gone := closesWithin(s.gone, 3*time.Second); {

@@ -10,11 +10,12 @@ import (
 	"github.com/docker/docker/api/types/container"
 
 	"github.com/glovebox/glovebox/internal/contract"
+	"github.com/glovebox/glovebox/internal/engine"
 )
 
 // installShims has the engine, not the entrypoint, write the shims: that way
 // they belong to root, and the agent cannot change them.
-func (s *Sandbox) installShims(ctx context.Context, blocked []string) error {
+func installShims(ctx context.Context, e *engine.Engine, id string, blocked []string) error {
 	if len(blocked) == 0 {
 		return nil
 	}
@@ -36,5 +37,8 @@ func (s *Sandbox) installShims(ctx context.Context, blocked []string) error {
 	if err := tw.Close(); err != nil {
 		return err
 	}
-	return s.engine.CopyToContainer(ctx, s.id, contract.ShimsDir, &archive, container.CopyToContainerOptions{})
+	if err := e.CopyToContainer(ctx, id, contract.ShimsDir, &archive, container.CopyToContainerOptions{}); err != nil {
+		return contract.Failf(contract.CauseEngine, "installing the shims for block-commands: %w", err)
+	}
+	return nil
 }

@@ -27,6 +27,8 @@ const (
 type Spec struct {
 	Image string
 	Run   string
+	// Name and Policy are those of a lasting sandbox, for Create. It has no Run or Lifetime.
+	Name, Policy string
 	// Lifetime is when the entrypoint gives up by itself, should we neither stop it nor die.
 	Lifetime time.Duration
 	CPUs     float64 // zero: all that the engine has
@@ -54,12 +56,14 @@ type Bind struct {
 	ReadOnly       bool
 }
 
+func (s Spec) lasting() bool { return s.Name != "" }
+
 func (s Spec) config() *container.Config {
 	user := s.User
 	if user == "" {
 		user = fmt.Sprintf("%d:%[1]d", contract.UserID)
 	}
-	return &container.Config{
+	c := &container.Config{
 		Image:       s.Image,
 		Entrypoint:  []string{contract.Entrypoint},
 		Cmd:         []string{"pipe", "--deadline", s.Lifetime.String()},
@@ -71,6 +75,12 @@ func (s Spec) config() *container.Config {
 		// When our end closes, for any reason, the entrypoint reads end-of-file and exits.
 		OpenStdin: true, StdinOnce: true, AttachStdin: true, AttachStdout: true, AttachStderr: true,
 	}
+	if s.lasting() {
+		c.Cmd, c.Labels = []string{"idle"}, map[string]string{PolicyLabel: s.Policy}
+		c.OpenStdin, c.StdinOnce, c.AttachStdin, c.AttachStdout, c.AttachStderr = false, false, false, false, false
+		c.StopSignal = "SIGTERM" // whatever the image says
+	}
+	return c
 }
 
 func (s Spec) hostConfig(engine system.Info) *container.HostConfig {
@@ -81,7 +91,7 @@ func (s Spec) hostConfig(engine system.Info) *container.HostConfig {
 		CapDrop:        []string{"ALL"},
 		SecurityOpt:    []string{"no-new-privileges"},
 		ReadonlyRootfs: true,
-		AutoRemove:     true,
+		AutoRemove:     !s.lasting(),
 		Init:           new(false),
 		IpcMode:        container.IPCModePrivate,
 		LogConfig:      container.LogConfig{Type: "none"},
@@ -115,6 +125,11 @@ func (s Spec) mounts() []mount.Mount {
 	}
 	if len(s.Blocked) > 0 {
 		mounts = append(mounts, anonymous(contract.ShimsDir))
+	}
+	if s.lasting() {
+		kept := anonymous(contract.KeptDir)
+		kept.VolumeOptions = &mount.VolumeOptions{NoCopy: true} // or an image could choose who owns it
+		mounts = append(mounts, kept)
 	}
 	for _, b := range s.Binds {
 		mounts = append(mounts, mount.Mount{Type: mount.TypeBind, Source: b.Source, Target: b.Target, ReadOnly: b.ReadOnly})

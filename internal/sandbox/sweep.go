@@ -43,7 +43,7 @@ func removeAll(ctx context.Context, e *engine.Engine, filter filters.Args, due f
 		return fmt.Errorf("listing leftover sandboxes: %w", err)
 	}
 	for _, c := range containers {
-		if due(c) {
+		if _, lasting := lastingName(c); due(c) && !lasting { // one may have RunLabel from its image
 			err = errors.Join(err, remove(ctx, e, c.ID))
 		}
 	}

@@ -1,0 +1,114 @@
+package sandbox
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"net"
+	"sync"
+
+	"github.com/docker/docker/api/types/container"
+
+	"github.com/glovebox/glovebox/internal/contract"
+	"github.com/glovebox/glovebox/internal/pipe"
+)
+
+// Attach opens a pipe of its own to the sandbox, with spec's Env, CACerts and
+// Routes. Closing the result, or dying, stops only what was started through it.
+func (l Lasting) Attach(ctx context.Context, spec Spec) (*Sandbox, error) {
+	if !l.Running {
+		return nil, fmt.Errorf("the sandbox %s is stopped: run `glovebox sandbox start %[1]s`", l.Name)
+	}
+	exec, err := l.engine.ContainerExecCreate(ctx, l.id, container.ExecOptions{
+		Cmd: []string{contract.Entrypoint, "attach"}, AttachStdin: true, AttachStdout: true, AttachStderr: true,
+	})
+	if err != nil {
+		return nil, contract.Failf(contract.CauseEngine, "attaching to the sandbox: %w", err)
+	}
+	attached, err := l.engine.ContainerExecAttach(ctx, exec.ID, container.ExecAttachOptions{})
+	if err != nil {
+		return nil, contract.Failf(contract.CauseEngine, "attaching to the sandbox: %w", err)
+	}
+	s := &Sandbox{engine: l.engine, id: l.id, name: l.Name}
+	ended, err := s.connect(attached, spec.Routes)
+	s.closeOnce = sync.OnceValue(func() error {
+		_ = s.pipe.Close()
+		closesWithin(ended, stopAllowance) // so that the next command finds its ports free
+		attached.Close()
+		return nil
+	})
+	if err == nil {
+		err = s.configure(ctx, spec)
+	}
+	if err != nil {
+		return nil, errors.Join(err, s.Close())
+	}
+	return s, nil
+}
+
+// Console is a person's end of a program in the sandbox.
+type Console struct {
+	Stdin          io.Reader // nil: none
+	Stdout, Stderr io.Writer
+	Resizes        <-chan contract.WindowSize
+}
+
+// Exec runs a program, at most once on each pipe. Cancelling works as for Agent.
+// It does not wait for a read of Stdin.
+func (s *Sandbox) Exec(ctx context.Context, e contract.Exec, console Console) (exit contract.Exit, err error) {
+	input, err := s.pipe.Call(contract.OpInput, contract.Done{})
+	if err != nil {
+		return exit, s.explain(ctx, err)
+	}
+	go func() {
+		defer input.Close()
+		if console.Stdin != nil {
+			_, _ = io.Copy(input, console.Stdin) // the program need not read it all
+		}
+	}()
+	err = s.stoppable(ctx, contract.OpExec, e, func(stream *pipe.Stream) error {
+		go func() {
+			for {
+				select {
+				case size := <-console.Resizes:
+					_ = stream.Send(size) // it fails once the program has ended
+				case <-s.pipe.Closed():
+					return
+				}
+			}
+		}()
+		for {
+			var output contract.Output
+			err := stream.Receive(&output)
+			switch {
+			case err != nil:
+			case output.Exit != nil:
+				exit = *output.Exit
+				exit.Error = clip(exit.Error, contract.MaxEventText)
+				return nil
+			case output.Stderr:
+				_, err = console.Stderr.Write(output.Data)
+			default:
+				_, err = console.Stdout.Write(output.Data)
+			}
+			if err != nil {
+				return err
+			}
+		}
+	})
+	return exit, err
+}
+
+// Dial connects to a port of the sandbox's loopback.
+func (s *Sandbox) Dial(ctx context.Context, port int) (net.Conn, error) {
+	stream, err := s.pipe.Call(contract.OpDial, contract.Connect{Port: port})
+	if err != nil {
+		return nil, s.explain(ctx, err)
+	}
+	defer context.AfterFunc(ctx, func() { abort(stream) })()
+	if err := stream.Receive(&contract.Done{}); err != nil {
+		return nil, errors.Join(err, stream.Close())
+	}
+	return stream, nil
+}
