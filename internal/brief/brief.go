@@ -90,9 +90,9 @@ func (b *Brief) instruct(in Input, info agent.Info, schema string) error {
 	rules := template.Must(template.New("rules").Funcs(template.FuncMap{"join": strings.Join}).Parse(rulesTemplate))
 	err = rules.Execute(&text, struct {
 		settings.Settings
-		AnswerFile, Schema, Repository string
-		OnPull                         bool
-	}{in.Settings, path.Join(contract.ContextDir, contract.AnswerFile), schema, steering.Instructions, in.OnPull})
+		AnswerFile, ScreenshotsDir, Schema, Repository string
+		OnPull                                         bool
+	}{in.Settings, path.Join(contract.ContextDir, contract.AnswerFile), contract.ScreenshotsDir, schema, steering.Instructions, in.OnPull})
 	b.Task.Instructions, b.Task.Extensions = in.Secrets.String(text.String()), steering.Extensions
 	return err
 }

@@ -13,6 +13,7 @@ import (
 	"github.com/glovebox/glovebox/internal/progress"
 	"github.com/glovebox/glovebox/internal/publish"
 	"github.com/glovebox/glovebox/internal/report"
+	"github.com/glovebox/glovebox/internal/run"
 	"github.com/glovebox/glovebox/internal/settings"
 )
 
@@ -33,6 +34,8 @@ type Request struct {
 	Trigger *Trigger
 	// Host is nil unless the bot runs the request.
 	Host *Host
+	// Keep, if set, leaves the agent's sandbox for `glovebox sandbox`.
+	Keep *run.Keep
 
 	// ResultDir is made when there is something to keep in it: result.json and the patch.
 	ResultDir string

@@ -80,7 +80,7 @@ func (j *job) rounds(ctx context.Context, w *run.Workspace) (err error) {
 func (j *job) prepareRunner(ctx context.Context) (err error) {
 	j.runner, err = run.Prepare(ctx, run.Plan{
 		ID: j.ID, Settings: j.settings, Checkout: j.checkout, Dir: j.dir,
-		Policy: j.policy, Secrets: j.secrets, Scratch: j.scratch.Path, Log: j.Log,
+		Policy: j.policy, Secrets: j.secrets, Scratch: j.scratch.Path, Log: j.Log, Keep: j.Keep,
 	})
 	return err
 }
@@ -104,6 +104,7 @@ func (j *job) openWorkspace(ctx context.Context) (*run.Workspace, error) {
 
 // harvest keeps the agents' changes however they have ended.
 func (j *job) harvest(w *run.Workspace, ended error) error {
+	defer j.keepScreenshots(w) // after the patch, which matters more
 	if j.settings.Mode == settings.ModeChange {
 		saving, cancel := context.WithTimeout(j.saving, collectTimeout)
 		defer cancel()
