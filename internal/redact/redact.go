@@ -25,7 +25,8 @@ type Redactor struct {
 }
 
 // New returns a Redactor that knows each secret in its plain, URL-escaped, hex and base64 forms.
-// Space around a secret is no part of it, and values under 8 bytes are ignored.
+// Space around a secret is no part of it, and values under 8 bytes are ignored. Line breaks
+// count for nothing, in a secret or in the text, since `base64` and `xxd -p` wrap what they print.
 func New(secrets ...string) *Redactor {
 	return new(Redactor).With(secrets...)
 }
@@ -34,8 +35,10 @@ func New(secrets ...string) *Redactor {
 func (r *Redactor) With(secrets ...string) *Redactor {
 	forms := slices.Clone(r.known())
 	for _, secret := range secrets {
-		if secret = strings.TrimSpace(secret); len(secret) >= minSecret {
-			forms = append(forms, formsOf(secret)...)
+		if secret = strings.TrimSpace(secret); len(appendUnwrapped(nil, []byte(secret))) >= minSecret {
+			for _, form := range formsOf(secret) {
+				forms = append(forms, appendUnwrapped(nil, form))
+			}
 		}
 	}
 	slices.SortFunc(forms, bytes.Compare)
@@ -67,7 +70,11 @@ func (r *Redactor) Bytes(data []byte) []byte {
 
 // Contains reports whether data holds a secret.
 func (r *Redactor) Contains(data []byte) bool {
-	return slices.ContainsFunc(r.known(), func(form []byte) bool { return bytes.Contains(data, form) })
+	return len(r.known()) > 0 && r.matches(unwrapped(data))
+}
+
+func (r *Redactor) matches(flat []byte) bool {
+	return slices.ContainsFunc(r.known(), func(form []byte) bool { return bytes.Contains(flat, form) })
 }
 
 // Scan reports whether src holds a secret, however its reads are split.
@@ -80,11 +87,11 @@ func (r *Redactor) Scan(src io.Reader) (bool, error) {
 	window := make([]byte, 0, overlap+scanChunk)
 	for {
 		n, err := src.Read(window[len(window):cap(window)])
-		window = window[:len(window)+n]
+		window = appendUnwrapped(window, window[len(window):len(window)+n])
 		switch {
 		case err == nil && len(window) < cap(window):
 			continue
-		case r.Contains(window):
+		case r.matches(window):
 			return true, nil
 		case errors.Is(err, io.EOF):
 			return false, nil
@@ -107,9 +114,10 @@ type span struct{ start, end int }
 // find returns where the secrets are, ordered by start.
 func (r *Redactor) find(data []byte) []span {
 	var found []span
+	flat := unwrapped(data)
 	for _, form := range r.known() {
 		for from := 0; ; {
-			i := bytes.Index(data[from:], form)
+			i := bytes.Index(flat[from:], form)
 			if i < 0 {
 				break
 			}
@@ -118,5 +126,5 @@ func (r *Redactor) find(data []byte) []span {
 		}
 	}
 	slices.SortFunc(found, func(a, b span) int { return cmp.Compare(a.start, b.start) })
-	return found
+	return rewrap(found, data)
 }

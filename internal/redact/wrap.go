@@ -1,0 +1,36 @@
+package redact
+
+import (
+	"bytes"
+	"sort"
+)
+
+// unwrapped returns data without its line breaks.
+func unwrapped(data []byte) []byte { return appendUnwrapped(make([]byte, 0, len(data)), data) }
+
+// appendUnwrapped drops each LF and CR. Data may be the spare capacity of to.
+func appendUnwrapped(to, data []byte) []byte {
+	for line := range bytes.SplitSeq(data, []byte("\n")) {
+		for part := range bytes.SplitSeq(line, []byte("\r")) {
+			to = append(to, part...)
+		}
+	}
+	return to
+}
+
+// rewrap turns spans of unwrapped(data) into spans of data.
+func rewrap(spans []span, data []byte) []span {
+	if len(spans) == 0 {
+		return nil
+	}
+	var breaks []int // for each, how many other bytes come before it
+	for i, b := range data {
+		if b == '\n' || b == '\r' {
+			breaks = append(breaks, i-len(breaks))
+		}
+	}
+	for i, s := range spans {
+		spans[i] = span{s.start + sort.SearchInts(breaks, s.start+1), s.end + sort.SearchInts(breaks, s.end)}
+	}
+	return spans
+}
