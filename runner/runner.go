@@ -13,3 +13,8 @@ var Dockerfile string
 //
 //go:embed derived.Dockerfile
 var Derived string
+
+// BrowserBase makes another image fit to be Dockerfile's DEBIAN_BASE, or fails.
+//
+//go:embed browser.Dockerfile
+var BrowserBase string

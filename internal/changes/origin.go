@@ -90,9 +90,9 @@ func ReadOrigin(ctx context.Context, c *checkout.Checkout, r io.Reader) (*Origin
 }
 
 // Changes returns what the sandbox has changed since its origin.
-func (o *Origin) Changes(ctx context.Context, box Sandbox, scratch string, maxChangeSize int64) (*Set, error) {
+func (o *Origin) Changes(ctx context.Context, box Sandbox, maxChangeSize int64) (*Set, error) {
 	t := Tracker{
-		Checkout: o.checkout.AsIn(o.Tree), Sandbox: sinceOrigin{box, o}, Scratch: scratch, MaxChangeSize: maxChangeSize, afterSetup: map[string]digest{},
+		Checkout: o.checkout.AsIn(o.Tree), Sandbox: sinceOrigin{box, o}, Scratch: o.checkout.Scratch(), MaxChangeSize: maxChangeSize, afterSetup: map[string]digest{},
 	}
 	for _, path := range o.Withheld {
 		t.Withheld = append(t.Withheld, string(path))

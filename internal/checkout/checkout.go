@@ -88,6 +88,9 @@ func (c *Checkout) index(ctx context.Context, repo *repository) error {
 	return nil
 }
 
+// Scratch is the folder that Open was given for its own files.
+func (c *Checkout) Scratch() string { return c.scratch }
+
 // Tracks reports whether git tracks path, so that no ignore rule applies to it.
 func (c *Checkout) Tracks(path string) bool { return c.tracked[path] }
 

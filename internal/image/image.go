@@ -38,14 +38,39 @@ func (s Store) Runner(ctx context.Context, name string) (Image, error) {
 	if name != "" {
 		return s.get(ctx, name)
 	}
+	return s.target(ctx, "runner", "the runner image", "")
+}
+
+// Browser returns the runner image with Chromium. Its packages come from Debian,
+// so a base, if one is given, must be a Debian image.
+func (s Store) Browser(ctx context.Context, base string) (Image, error) {
+	if base == "" {
+		return s.target(ctx, "browser", "the runner image with a browser", "")
+	}
+	from, err := s.get(ctx, base)
+	if err != nil {
+		return Image{}, err
+	}
+	debian, err := s.build(ctx, build{
+		about: "a base for the browser from " + base, dockerfile: runner.BrowserBase, args: []buildArg{{"BASE", from.ID}}, network: "none",
+		cure: "`browser` installs Debian's Chromium, so `image` must be a Debian one (many have a -bookworm tag) or `runner`, not Ubuntu or Alpine",
+	})
+	if err != nil {
+		return Image{}, err
+	}
+	return s.target(ctx, "browser", "a runner with a browser from "+base, debian.ID)
+}
+
+// target builds a stage of runner/Dockerfile, on another Debian image if one is given.
+func (s Store) target(ctx context.Context, stage, about, debian string) (Image, error) {
 	entrypoint, err := readEntrypoint()
 	if err != nil {
 		return Image{}, err
 	}
 	b := build{
-		about:      "the runner image",
+		about:      about,
 		dockerfile: runner.Dockerfile,
-		target:     "runner",
+		target:     stage,
 		entrypoint: entrypoint,
 		// An engine without NAT, or a proxy on the machine's loopback, is out of a bridged build's reach.
 		network: "host",
@@ -55,6 +80,9 @@ func (s Store) Runner(ctx context.Context, name string) (Image, error) {
 		local, found, err := s.find(ctx, localBases+base.name)
 		if err != nil {
 			return Image{}, err
+		}
+		if base.arg == "DEBIAN_BASE" && debian != "" {
+			local.ID, found = debian, true
 		}
 		if found {
 			b.args = append(b.args, buildArg{base.arg, local.ID})

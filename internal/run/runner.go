@@ -98,16 +98,28 @@ func (r *Runner) chooseImage(ctx context.Context) (err error) {
 	if r.plain, err = images.Runner(ctx, r.Settings.RunnerImage); err != nil {
 		return err
 	}
-	r.chosen = r.plain
 	switch name := r.Settings.Image; name {
 	case settings.ImageRunner:
-		return nil
 	case settings.ImageAuto:
-		return r.detectImage(ctx, images)
+		if err := r.detectImage(ctx, images); err != nil || r.Image != "" {
+			return err
+		}
 	default:
 		r.Image = name
-		r.chosen, err = images.Derive(ctx, r.plain, name)
-		return err
+	}
+	r.chosen, err = r.imageFrom(ctx, images, r.Image)
+	return err
+}
+
+// imageFrom adds what the run needs to base, or with none to the runner image.
+func (r *Runner) imageFrom(ctx context.Context, images image.Store, base string) (image.Image, error) {
+	switch {
+	case r.Settings.Browser && r.Settings.RunnerImage == "":
+		return images.Browser(ctx, base)
+	case base == "":
+		return r.plain, nil
+	default:
+		return images.Derive(ctx, r.plain, base)
 	}
 }
 
@@ -121,7 +133,7 @@ func (r *Runner) detectImage(ctx context.Context, images image.Store) error {
 		return err
 	}
 	r.Log.Step("Using the image %s, because of %s (set `image` to choose another)", name, choice.Manifest)
-	derived, err := images.Derive(ctx, r.plain, name)
+	derived, err := r.imageFrom(ctx, images, name)
 	if err == nil {
 		r.Image, r.chosen = name, derived
 	} else if ctx.Err() == nil { // the user never asked for that image, so its absence does not end the run

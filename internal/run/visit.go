@@ -90,6 +90,9 @@ func (v *Visit) modelRoute() http.Handler {
 	return model
 }
 
+// Name is the sandbox's.
+func (v *Visit) Name() string { return v.lasting.Name }
+
 // Exec runs a program in the sandbox's working folder, with the agent on its PATH. Call it once.
 func (v *Visit) Exec(ctx context.Context, e contract.Exec, console sandbox.Console) (contract.Exit, error) {
 	e.Dir, e.Model, e.OAuth = v.runner.workDir(), v.Policy.Model, v.oauth
@@ -108,7 +111,7 @@ func (v *Visit) Dial(ctx context.Context, port int) (net.Conn, error) { return v
 func (v *Visit) Refused() []gateway.Decision { return v.runner.Refused() }
 
 // Changes returns what the sandbox has changed and has not been applied to c, which is the policy's folder.
-func (v *Visit) Changes(ctx context.Context, c *checkout.Checkout, scratch string) (origin *changes.Origin, set *changes.Set, err error) {
+func (v *Visit) Changes(ctx context.Context, c *checkout.Checkout) (origin *changes.Origin, set *changes.Set, err error) {
 	err = v.lasting.Load(ctx, originName, func(r io.Reader) (err error) {
 		origin, err = changes.ReadOrigin(ctx, c, r)
 		return err
@@ -116,7 +119,7 @@ func (v *Visit) Changes(ctx context.Context, c *checkout.Checkout, scratch strin
 	if err != nil {
 		return nil, nil, err
 	}
-	set, err = origin.Changes(ctx, v.box, scratch, v.Policy.MaxChangeSize)
+	set, err = origin.Changes(ctx, v.box, v.Policy.MaxChangeSize)
 	return origin, set, err
 }
 

@@ -41,11 +41,15 @@ The patch is applied whole or not at all, and nothing is committed.`,
 }
 
 // inCheckout calls do with the repository around the current folder, or that folder.
-func inCheckout(ctx context.Context, do func(*checkout.Checkout) error) (err error) {
+func inCheckout(ctx context.Context, do func(*checkout.Checkout) error) error {
 	dir, err := workingDir()
 	if err != nil {
 		return err
 	}
+	return inFolder(ctx, dir, do)
+}
+
+func inFolder(ctx context.Context, dir string, do func(*checkout.Checkout) error) (err error) {
 	temp, err := scratch.New(os.TempDir())
 	if err != nil {
 		return err

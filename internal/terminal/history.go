@@ -17,16 +17,24 @@ const folderName = "folder"
 // history is the folder that keeps each run's result and patch.
 type history string
 
-func openHistory() (history, error) {
+// stateDir names one of the folders in which Glovebox keeps things for this user.
+func stateDir(name string) (string, error) {
 	state := os.Getenv("XDG_STATE_HOME")
 	if state == "" {
 		home, err := os.UserHomeDir()
 		if err != nil {
-			return "", fmt.Errorf("finding a place for the run's result: %w", err)
+			return "", fmt.Errorf("finding a place for Glovebox's own files (set XDG_STATE_HOME to one): %w", err)
 		}
 		state = filepath.Join(home, ".local", "state")
 	}
-	dir := filepath.Join(state, "glovebox", "runs")
+	return filepath.Join(state, "glovebox", name), nil
+}
+
+func openHistory() (history, error) {
+	dir, err := stateDir("runs")
+	if err != nil {
+		return "", err
+	}
 	if err := os.MkdirAll(dir, 0o700); err != nil {
 		return "", fmt.Errorf("making a place for the run's result (set XDG_STATE_HOME to a writable folder): %w", err)
 	}

@@ -6,6 +6,7 @@ import (
 
 	"github.com/glovebox/glovebox/internal/changes"
 	"github.com/glovebox/glovebox/internal/contract"
+	"github.com/glovebox/glovebox/internal/gateway"
 	"github.com/glovebox/glovebox/internal/pipeline"
 	"github.com/glovebox/glovebox/internal/report"
 	"github.com/glovebox/glovebox/internal/verify"
@@ -25,17 +26,24 @@ func (s screen) outcome(o pipeline.Outcome, patchFile string) (err error) {
 		s.files(o.Changes)
 		s.evidence(o.Run)
 	}
-	if len(o.Refused) > 0 {
-		s.err.say(yellow, "The sandbox was refused these hosts. To allow one that you trust, add its flag:")
-		for _, decision := range o.Refused {
-			s.err.say(yellow, "  --%s %s", decision.Setting, decision.Entry)
-		}
+	for _, screenshot := range o.Screenshots {
+		s.err.say(plain, "Screenshot: %s", screenshot.File)
 	}
+	s.refusals(o.Refused, "add its flag")
 	for _, note := range report.Notes(o.Run) {
 		s.err.say(yellow, "%s", note)
 	}
 	s.ending(o)
 	return err
+}
+
+func (s screen) refusals(refused []gateway.Decision, cure string) {
+	if len(refused) > 0 {
+		s.err.say(yellow, "The sandbox was refused these hosts. To allow one that you trust, %s:", cure)
+	}
+	for _, decision := range refused {
+		s.err.say(yellow, "  --%s %s", decision.Setting, decision.Entry)
+	}
 }
 
 func (s screen) ending(o pipeline.Outcome) {

@@ -19,6 +19,7 @@ import (
 	"github.com/glovebox/glovebox/internal/pipeline"
 	"github.com/glovebox/glovebox/internal/progress"
 	"github.com/glovebox/glovebox/internal/publish"
+	"github.com/glovebox/glovebox/internal/sandbox"
 	"github.com/glovebox/glovebox/internal/settings"
 )
 
@@ -43,39 +44,45 @@ Exit codes: 0 success, 1 failure, 2 the model refused the key or the request, 3 
   glovebox run --task docs`,
 	}
 	flags := settings.AddFlags(cmd.Flags())
-	cmd.SetHelpFunc(func(cmd *cobra.Command, _ []string) {
-		cmd.SetOut(s.out)
-		cmd.Printf("%s\n\nUsage:\n  %s\n\nExamples:\n%s\n\n%s", cmd.Long, cmd.UseLine(), cmd.Example, settings.FlagHelp(cmd.Flags()))
-	})
+	keep := cmd.Flags().Bool("keep", false, "Leave the agent's sandbox, named after the run, for the \"glovebox sandbox\" commands.")
+	s.groupFlags(cmd)
 	// A wrong flag ends like any other run, with a result for whatever script is waiting for one.
 	cmd.SetFlagErrorFunc(func(cmd *cobra.Command, wrong error) error {
 		// Parsing stopped at the wrong flag, and --result-file may come after it.
 		cmd.Flags().ParseErrorsAllowlist.UnknownFlags = true
 		_ = cmd.Flags().Parse(commandLine)
 		given, _ := flags()
-		return s.run(cmd.Context(), given, explainFlag(wrong))
+		return s.run(cmd.Context(), given, explainFlag(cmd, wrong), false)
 	})
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
 		given, invalid := flags()
 		if invalid == nil && len(args) > 0 {
 			given, invalid = withPrompt(cmd.Context(), given, args)
 		}
-		return s.run(cmd.Context(), given, invalid)
+		return s.run(cmd.Context(), given, invalid, *keep)
 	}
 	return cmd
 }
 
-func explainFlag(err error) error {
+// groupFlags lists a command's many settings under their headings.
+func (s screen) groupFlags(cmd *cobra.Command) {
+	cmd.SetHelpFunc(func(cmd *cobra.Command, _ []string) {
+		cmd.SetOut(s.out)
+		cmd.Printf("%s\n\nUsage:\n  %s\n\nExamples:\n%s\n\n%s", cmd.Long, cmd.UseLine(), cmd.Example, settings.FlagHelp(cmd.Flags()))
+	})
+}
+
+func explainFlag(cmd *cobra.Command, err error) error {
 	if unknown, ok := errors.AsType[*pflag.NotExistError](err); ok {
 		name := unknown.GetSpecifiedName()
 		if strings.HasSuffix(name, "-key") || strings.HasSuffix(name, "-token") {
 			return fmt.Errorf("%w: a key would show in the list of processes, so set %s instead", err, strings.ToUpper(strings.ReplaceAll(name, "-", "_")))
 		}
-		if likely := settings.Suggest(name); likely != "" {
+		if likely := settings.Suggest(name); cmd.Flags().Lookup(likely) != nil {
 			return fmt.Errorf("%w: did you mean --%s?", err, likely)
 		}
 	}
-	return fmt.Errorf("%w: see `glovebox run --help`", err)
+	return fmt.Errorf("%w: see `%s --help`", err, cmd.CommandPath())
 }
 
 func withPrompt(ctx context.Context, given settings.Layer, args []string) (settings.Layer, error) {
@@ -107,7 +114,7 @@ func readStdin(ctx context.Context) ([]byte, error) {
 	return io.ReadAll(pr)
 }
 
-func (s screen) run(ctx context.Context, given settings.Layer, invalid error) error {
+func (s screen) run(ctx context.Context, given settings.Layer, invalid error, keep bool) error {
 	dir, err := workingDir()
 	if err != nil {
 		return err
@@ -122,6 +129,12 @@ func (s screen) run(ctx context.Context, given settings.Layer, invalid error) er
 		GitHub: gitHub(ctx), Grace: grace, Log: progress.New(s.progress),
 		ResultDir: runs.dir(id), PathForUser: func(path string) string { return path },
 	}
+	if keep {
+		if req.Keep, err = keepAs(id); err != nil {
+			return err
+		}
+		defer s.announceKept(ctx, id)
+	}
 	defer context.AfterFunc(ctx, func() { req.Log.Step("Stopping, and saving the work so far (Ctrl-C again gives it up)") })()
 	var ended error
 	err = pipeline.Run(ctx, req, func(outcome pipeline.Outcome) {
@@ -134,6 +147,14 @@ func (s screen) run(ctx context.Context, given settings.Layer, invalid error) er
 		req.Log.Warn("Cleaning up: %v", err)
 	}
 	return ended
+}
+
+// announceKept says nothing of a run that ended before its sandbox was ready.
+func (s screen) announceKept(ctx context.Context, name string) {
+	_ = withSandbox(context.WithoutCancel(ctx), name, func(sandbox.Lasting) error {
+		s.err.say(bold, "The sandbox was kept, until you remove it. To step in: glovebox sandbox shell %s", name)
+		return nil
+	})
 }
 
 // workingDir has no symbolic link in it, like the paths that git gives.

@@ -34,12 +34,13 @@ const (
 // stream is stdout or stderr.
 type stream struct {
 	io.Writer
-	colour bool
+	terminal, colour bool
 }
 
 func newStream(f *os.File) stream {
-	wanted := term.IsTerminal(int(f.Fd())) && os.Getenv("TERM") != "dumb" || os.Getenv("FORCE_COLOR") != ""
-	return stream{f, wanted && os.Getenv("NO_COLOR") == ""}
+	terminal := term.IsTerminal(int(f.Fd()))
+	wanted := terminal && os.Getenv("TERM") != "dumb" || os.Getenv("FORCE_COLOR") != ""
+	return stream{f, terminal, wanted && os.Getenv("NO_COLOR") == ""}
 }
 
 // say writes a line. No escape sequence in it reaches the terminal.
@@ -66,7 +67,9 @@ func (s screen) progress(kind progress.Kind, line string) {
 func (s screen) failure(message string) { s.err.say(red, "%s", message) }
 
 // diff shows a patch in colour, without the encoded content of binary files.
-func (s screen) diff(patch io.Reader) error {
+func (s screen) diff(patch io.Reader) error { return s.diffUpTo(patch, maxDiffLines) }
+
+func (s screen) diffUpTo(patch io.Reader, lines int) error {
 	var inHunk, inBinary bool
 	r := bufio.NewReader(patch)
 	for shown := 0; ; {
@@ -76,8 +79,8 @@ func (s screen) diff(patch io.Reader) error {
 		} else if err != nil {
 			return err
 		}
-		if shown == maxDiffLines {
-			s.out.say(dim, "(cut at %d lines; the patch file has the rest)", maxDiffLines)
+		if shown == lines {
+			s.out.say(dim, "(cut at %d lines; the patch file has the rest)", lines)
 			return nil
 		}
 		st := plain

@@ -1,0 +1,140 @@
+package terminal
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"math"
+	"os"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"github.com/glovebox/glovebox/internal/changes"
+	"github.com/glovebox/glovebox/internal/checkout"
+	"github.com/glovebox/glovebox/internal/guard"
+	"github.com/glovebox/glovebox/internal/run"
+	"github.com/glovebox/glovebox/internal/settings"
+)
+
+func diffCommand(s screen) *cobra.Command {
+	return &cobra.Command{
+		Use:   "diff NAME",
+		Short: "Show what a sandbox has changed",
+		Long: `Show what a sandbox has changed since it was made or last applied, without ignored files and build
+products. Into a pipe or a file it writes a patch that "git apply" takes.`,
+		Example: "  glovebox sandbox diff app\n  glovebox sandbox diff app >app.patch",
+		Args:    needName(cobra.ExactArgs(1)),
+		RunE: func(cmd *cobra.Command, args []string) error {
+			return s.withChanges(cmd.Context(), args[0], func(p pending) error { return s.showChanges(cmd.Context(), p) })
+		},
+	}
+}
+
+func sandboxApplyCommand(s screen) *cobra.Command {
+	var force bool
+	cmd := &cobra.Command{
+		Use:   "apply NAME",
+		Short: "Make a sandbox's changes in the folder that it was made from",
+		Long: `Make a sandbox's changes, deletions included, in the folder that it was made from: all of them or
+none. It never touches .git, or a file that has changed in the folder meanwhile.`,
+		Example: "  glovebox sandbox apply app",
+		Args:    needName(cobra.ExactArgs(1)),
+		RunE: func(cmd *cobra.Command, args []string) error {
+			return s.withChanges(cmd.Context(), args[0], func(p pending) error { return s.applyChanges(cmd.Context(), p, force) })
+		},
+	}
+	cmd.Flags().BoolVar(&force, "force", false, "apply a change that breaks protect, only, max-files or max-change-size")
+	return cmd
+}
+
+// pending is what a sandbox has changed and its folder does not have yet.
+type pending struct {
+	*run.Visit
+	folder *checkout.Checkout
+	origin *changes.Origin
+	set    *changes.Set
+}
+
+// withChanges calls do only if there are any.
+func (s screen) withChanges(ctx context.Context, name string, do func(pending) error) error {
+	return visit(ctx, name, quiet, func(v *run.Visit) error {
+		folder := v.Policy.Folder
+		switch v.Policy.Filesystem {
+		case settings.FilesystemReadWrite:
+			return fmt.Errorf("the sandbox %s works in %s itself, so its changes are there already: see `git diff`", v.Name(), folder)
+		case settings.FilesystemReadOnly:
+			s.err.say(plain, "No changes: the sandbox's files are read-only.")
+			return nil
+		}
+		if _, err := os.Stat(folder); err != nil {
+			return fmt.Errorf("the sandbox %s was made from a folder that is not there (%w): put it back, or take the work out with `glovebox sandbox exec`", v.Name(), err)
+		}
+		return inFolder(ctx, folder, func(c *checkout.Checkout) (err error) {
+			if c.Root != folder {
+				return fmt.Errorf("the sandbox %s was made from %s, which is now part of %s: take the work out with `glovebox sandbox exec`", v.Name(), folder, c.Root)
+			}
+			p := pending{Visit: v, folder: c}
+			if p.origin, p.set, err = v.Changes(ctx, c); err != nil {
+				return err
+			}
+			if p.set.Empty() {
+				s.err.say(plain, "No changes.")
+				return nil
+			}
+			return do(p)
+		})
+	})
+}
+
+func (s screen) showChanges(ctx context.Context, p pending) (err error) {
+	switch {
+	case len(p.set.Files) == 0:
+	case s.out.terminal || s.out.colour:
+		patch, producer := io.Pipe()
+		defer patch.Close()
+		go func() { producer.CloseWithError(p.set.WriteMaskedPatch(ctx, producer, p.Secrets)) }()
+		err = s.diffUpTo(patch, math.MaxInt)
+	default:
+		err = p.set.WriteMaskedPatch(ctx, s.out, p.Secrets)
+	}
+	s.files(p.set.WithMaskedNames(p.Secrets))
+	for _, out := range p.set.LeftOut {
+		s.err.say(yellow, "Not shown, and `apply` will refuse it: %.300q: %s", p.Secrets.String(out.Path), out.Reason)
+	}
+	return err
+}
+
+func (s screen) applyChanges(ctx context.Context, p pending, force bool) error {
+	// No flag lets out a secret, or a path that leaves the folder or touches .git.
+	if err := (guard.Policy{Secrets: p.Secrets}).Check(ctx, p.set); err != nil {
+		return errors.New(p.Secrets.String(err.Error()) + "\nNothing was changed")
+	}
+	if err := guard.For(p.Settings, nil).Check(ctx, p.set); err != nil && !force {
+		return fmt.Errorf("%w\nNothing was changed. If you have read the change and want it all the same, add --force", err)
+	}
+	conflicts, err := p.origin.Apply(ctx, p.set)
+	if err != nil {
+		return err
+	}
+	if len(conflicts) > 0 {
+		return conflictError(p, conflicts)
+	}
+	s.files(p.set)
+	s.err.say(green, "Applied to %s", p.folder.Root)
+	return p.Remember(context.WithoutCancel(ctx), p.origin, p.folder.Scratch())
+}
+
+func conflictError(p pending, conflicts []string) error {
+	const most = 20
+	var list strings.Builder
+	for _, path := range conflicts[:min(len(conflicts), most)] {
+		fmt.Fprintf(&list, "\n  %s", oneLine(path))
+	}
+	if len(conflicts) > most {
+		fmt.Fprintf(&list, "\n  and %d more", len(conflicts)-most)
+	}
+	return fmt.Errorf("the sandbox would overwrite what has changed in %s meanwhile:%s\nNothing was changed. Put your versions aside (`git stash -u`) and apply again, "+
+		"or merge by hand: `glovebox sandbox diff %s | git apply --reject`", p.folder.Root, &list, p.Name())
+}

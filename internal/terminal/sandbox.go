@@ -1,0 +1,192 @@
+package terminal
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"path"
+	"path/filepath"
+	"regexp"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"github.com/glovebox/glovebox/internal/checkout"
+	"github.com/glovebox/glovebox/internal/contract"
+	"github.com/glovebox/glovebox/internal/engine"
+	"github.com/glovebox/glovebox/internal/pipeline"
+	"github.com/glovebox/glovebox/internal/progress"
+	"github.com/glovebox/glovebox/internal/redact"
+	"github.com/glovebox/glovebox/internal/run"
+	"github.com/glovebox/glovebox/internal/sandbox"
+	"github.com/glovebox/glovebox/internal/settings"
+)
+
+func sandboxCommand(s screen) *cobra.Command {
+	cmd := &cobra.Command{
+		Use:   "sandbox",
+		Short: "Make a sandbox that stays, and work in it by hand",
+		Long: `Make a sandbox that stays, and work in it by hand. It is sealed like a run's: it holds a copy of
+the folder and no key, and it reaches the model and the allowed hosts only through these commands.`,
+		Example: `  glovebox sandbox create app --preset claude-code
+  glovebox sandbox shell app
+  glovebox sandbox diff app
+  glovebox sandbox apply app`,
+		// Cobra would answer a misspelt command with the help, and success.
+		Args: func(cmd *cobra.Command, args []string) error {
+			if len(args) == 0 {
+				return nil
+			}
+			if likely := cmd.SuggestionsFor(args[0]); len(likely) > 0 {
+				return fmt.Errorf("there is no command %q: did you mean `glovebox sandbox %s`?", args[0], likely[0])
+			}
+			return fmt.Errorf("there is no command %q: see `glovebox sandbox --help`", args[0])
+		},
+		SuggestionsMinimumDistance: 2,
+		RunE:                       func(cmd *cobra.Command, _ []string) error { return cmd.Help() },
+	}
+	cmd.SetFlagErrorFunc(func(cmd *cobra.Command, err error) error { return explainFlag(cmd, err) })
+	cmd.AddCommand(
+		createCommand(s), listCommand(s),
+		s.eachCommand("start", "Start stopped sandboxes", "Started", func(ctx context.Context, l sandbox.Lasting) error { return l.Start(ctx) }),
+		s.eachCommand("stop", "End the processes in sandboxes, and keep their files", "Stopped", func(ctx context.Context, l sandbox.Lasting) error { return l.Stop(ctx) }),
+		s.eachCommand("remove", "Delete sandboxes, with any changes that were not applied", "Removed", removeSandbox),
+		execCommand(s), shellCommand(s), diffCommand(s), sandboxApplyCommand(s), serveCommand(s),
+	)
+	return cmd
+}
+
+func createCommand(s screen) *cobra.Command {
+	cmd := &cobra.Command{
+		Use:   "create [flags] [NAME]",
+		Short: "Make a sandbox from this folder",
+		Long: `Make a sandbox from this folder, install the agent and run setup, all as "glovebox run" would.
+NAME is the folder's own by default. Flags win over ` + settings.FilePath + `.`,
+		Example: `  glovebox sandbox create
+  glovebox sandbox create app --preset claude-code --setup "npm ci"
+  glovebox sandbox create look --agent command --filesystem read-only --network none`,
+		Args: cobra.MaximumNArgs(1),
+	}
+	flags := settings.AddFlags(cmd.Flags(), strings.Fields(`task agent agent-version model timeout max-turns max-tokens max-cost-usd prices cpus memory
+		preset image setup env exclude browser filesystem network allow-hosts allow-private forward block-commands
+		protect only max-files max-change-size model-url runner-image`)...)
+	s.groupFlags(cmd)
+	cmd.RunE = func(cmd *cobra.Command, args []string) error {
+		given, err := flags()
+		if err != nil {
+			return err
+		}
+		return inCheckout(cmd.Context(), func(c *checkout.Checkout) error {
+			name := regexp.MustCompile(`[^a-zA-Z0-9_.]+`).ReplaceAllString(filepath.Base(c.Root), "-")
+			return s.create(cmd.Context(), c, given, strings.ToLower(append(args, strings.Trim(name, "-_."))[0]))
+		})
+	}
+	return cmd
+}
+
+func (s screen) create(ctx context.Context, c *checkout.Checkout, given settings.Layer, name string) error {
+	chosen, err := folderSettings(c, given)
+	if err != nil {
+		return err
+	}
+	plan := run.Plan{
+		ID: pipeline.NewID(), Settings: chosen, Checkout: c, Dir: filepath.ToSlash(c.Dir), Policy: c.Folder(),
+		Secrets: redact.New(chosen.Secrets()...), Scratch: c.Scratch(), Log: progress.New(s.progress),
+	}
+	if chosen.Dir != "" {
+		plan.Dir = path.Clean(chosen.Dir)
+		if info, err := fs.Stat(c.Folder(), plan.Dir); err != nil || !info.IsDir() {
+			return fmt.Errorf("`dir` in %s is %s, which is not a folder of the repository", settings.FilePath, plan.Dir)
+		}
+	}
+	plan.Log.Hide(plan.Secrets)
+	if plan.Keep, err = keepAs(name); err != nil {
+		return err
+	}
+	runner, err := run.Prepare(ctx, plan)
+	if err != nil {
+		return err
+	}
+	ctx, cancel := context.WithTimeoutCause(ctx, chosen.Timeout,
+		contract.Failf(contract.CauseTimeout, "the sandbox was not ready within its `timeout` of %s: raise that, or set up less", chosen.Timeout))
+	defer cancel()
+	w, err := runner.Open(ctx, contract.AgentRelease{Name: chosen.Agent, Version: chosen.AgentVersion})
+	if err == nil {
+		w.Close()
+	}
+	if err := errors.Join(err, runner.Close()); err != nil {
+		s.refusals(runner.Refused(), "add its flag")
+		return contract.Failf(contract.CauseOf(err), "%s\nNo sandbox was made", plan.Secrets.String(err.Error()))
+	}
+	s.out.say(plain, "%s", name)
+	s.err.say(green, "The sandbox is ready. To step in: glovebox sandbox shell %s", name)
+	return nil
+}
+
+func keepAs(name string) (*run.Keep, error) {
+	dir, err := stateDir("mounts")
+	return &run.Keep{Name: name, MountsDir: dir}, err
+}
+
+func removeSandbox(ctx context.Context, l sandbox.Lasting) error {
+	dir, err := stateDir("mounts")
+	if err != nil {
+		return err
+	}
+	return run.Remove(ctx, l, dir)
+}
+
+// eachCommand goes on after a name that fails.
+func (s screen) eachCommand(verb, short, done string, do func(context.Context, sandbox.Lasting) error) *cobra.Command {
+	return &cobra.Command{
+		Use: verb + " NAME...", Short: short, Example: "  glovebox sandbox " + verb + " app", Args: needName(cobra.ArbitraryArgs),
+		RunE: func(cmd *cobra.Command, names []string) (failed error) {
+			for _, name := range names {
+				err := withSandbox(cmd.Context(), name, func(l sandbox.Lasting) error { return do(cmd.Context(), l) })
+				if failed = errors.Join(failed, err); err == nil {
+					s.err.say(green, "%s %s", done, name)
+				}
+			}
+			return failed
+		},
+	}
+}
+
+func needName(rest cobra.PositionalArgs) cobra.PositionalArgs {
+	return func(cmd *cobra.Command, args []string) error {
+		if len(args) == 0 {
+			return fmt.Errorf("name a sandbox, as in `%s`; `glovebox sandbox list` shows them", cmd.UseLine())
+		}
+		return rest(cmd, args)
+	}
+}
+
+func withSandbox(ctx context.Context, name string, do func(sandbox.Lasting) error) error {
+	e, err := engine.Connect(ctx)
+	if err != nil {
+		return err
+	}
+	defer e.Close()
+	l, err := sandbox.Find(ctx, e, name)
+	if err != nil {
+		return err
+	}
+	return do(l)
+}
+
+// visit calls do with a connection to a sandbox. Its network decisions go to show.
+func visit(ctx context.Context, name string, show func(progress.Kind, string), do func(*run.Visit) error) error {
+	return withSandbox(ctx, name, func(l sandbox.Lasting) error {
+		v, err := run.Enter(ctx, l, settings.FromEnvironment(os.Getenv), progress.New(show))
+		if err != nil {
+			return err
+		}
+		defer v.Close()
+		return do(v)
+	})
+}
+
+// quiet keeps the log out of a program's own output.
+func quiet(progress.Kind, string) {}
