@@ -60,7 +60,10 @@ func (j *job) outcome(resultFile string, untold error) Outcome {
 		outcome.Policy = j.settings.Entries()
 	}
 	if j.checkout != nil {
-		outcome.Root = j.checkout.Root
+		outcome.Root, outcome.Start = j.checkout.Root, j.checkout.Head
+	}
+	if j.pull != nil {
+		outcome.Start = j.pull.HeadSHA
 	}
 	return outcome
 }

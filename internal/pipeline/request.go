@@ -103,6 +103,8 @@ type Outcome struct {
 	Skipped string
 	// Held says that the run's work is in its checkpoint, and waits for approval. There is no result file yet.
 	Held bool
+	// Start is the commit that the run began from, if it got that far.
+	Start string
 	// Policy is the settings that were in force.
 	Policy []settings.Entry
 	// Untold, if set, is why the outcome could not be put in the run's comment.
