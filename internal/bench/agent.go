@@ -33,7 +33,7 @@ func benchAgent(ctx context.Context, dir string) error {
 	defer model.Close()
 	driver, _ := agent.Find("claude-code")
 	job := agentJob{driver: driver, repo: filepath.Join(dir, "repo"), dir: dir, modelURL: model.URL}
-	fmt.Printf("\nA warm two-turn run of Claude Code %s on %d files, with a scripted model (the aim is at most 1.5 ×)\n", driver.Info().Version, agentFiles)
+	fmt.Printf("\nA warm two-turn run of Claude Code %s on %d files, with a scripted model (the aim is at most 1.25 ×)\n", driver.Info().Version, agentFiles)
 	if err := makeRepository(ctx, job.repo, agentFiles); err != nil {
 		return err
 	}

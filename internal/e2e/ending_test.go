@@ -114,6 +114,20 @@ func TestCancelKeepsTheWorkSoFar(t *testing.T) {
 	w.wantNothingPushed()
 }
 
+// runOf is the ID of the run that a step has begun.
+func runOf(t *testing.T, s *fakerunner.Step) string {
+	t.Helper()
+	state, err := s.PostEnv()
+	must(t, err)
+	for _, variable := range state {
+		if run, ok := strings.CutPrefix(variable, "STATE_glovebox_run="); ok {
+			return run
+		}
+	}
+	t.Fatalf("the step's state has no run: %q", state)
+	return ""
+}
+
 // leftoversOf finds a running step's containers and their anonymous volumes.
 // The function that it returns lists those that still exist.
 func leftoversOf(t *testing.T, s *fakerunner.Step) func() string {
@@ -123,13 +137,7 @@ func leftoversOf(t *testing.T, s *fakerunner.Step) func() string {
 		must(t, err)
 		return strings.Fields(string(out))
 	}
-	state, err := s.PostEnv()
-	must(t, err)
-	i := slices.IndexFunc(state, func(variable string) bool { return strings.HasPrefix(variable, "STATE_glovebox_run=") })
-	if i < 0 {
-		t.Fatalf("the step's state has no run: %q", state)
-	}
-	label := "label=" + sandbox.RunLabel + strings.TrimPrefix(state[i], "STATE_glovebox_run")
+	label := "label=" + sandbox.RunLabel + "=" + runOf(t, s)
 	volumes := docker(append([]string{"inspect", "--format", "{{range .Mounts}}{{.Name}} {{end}}"}, docker("ps", "--quiet", "--filter", label)...)...)
 	if volumes = slices.DeleteFunc(volumes, func(name string) bool { return name == sandbox.AgentsVolume }); len(volumes) == 0 {
 		t.Fatal("the run has no volumes to watch")

@@ -84,13 +84,7 @@ func (w *world) postStepInDocker(s *fakerunner.Step) *process {
 
 // plantSandbox starts a container as if the step's run had left it, and returns its ID.
 func plantSandbox(t *testing.T, s *fakerunner.Step) string {
-	state, err := s.PostEnv()
-	must(t, err)
-	run := regexp.MustCompile(`STATE_glovebox_run=(\S+)`).FindStringSubmatch(strings.Join(state, " "))
-	if run == nil {
-		t.Fatalf("the step's state has no run: %q", state)
-	}
-	out, err := exec.Command("docker", "run", "--detach", "--network", "none", "--label", sandbox.RunLabel+"="+run[1], "--entrypoint", "sleep", actionImage, "600").Output()
+	out, err := exec.Command("docker", "run", "--detach", "--network", "none", "--label", sandbox.RunLabel+"="+runOf(t, s), "--entrypoint", "sleep", actionImage, "600").Output()
 	must(t, err)
 	id := strings.TrimSpace(string(out))
 	t.Cleanup(func() { _ = exec.Command("docker", "rm", "--force", id).Run() })

@@ -1,0 +1,89 @@
+package report_test
+
+import (
+	"flag"
+	"os"
+	"path/filepath"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/google/go-cmp/cmp"
+
+	"github.com/glovebox/glovebox/internal/brief"
+	"github.com/glovebox/glovebox/internal/changes"
+	"github.com/glovebox/glovebox/internal/contract"
+	"github.com/glovebox/glovebox/internal/event"
+	"github.com/glovebox/glovebox/internal/gateway"
+	"github.com/glovebox/glovebox/internal/git"
+	"github.com/glovebox/glovebox/internal/github"
+	"github.com/glovebox/glovebox/internal/publish"
+	"github.com/glovebox/glovebox/internal/report"
+	"github.com/glovebox/glovebox/internal/verify"
+)
+
+var update = flag.Bool("update", false, "rewrite the golden files")
+
+func verified() report.Run {
+	r := report.Run{
+		Request: "Fix the failing date test.", RequestURL: "https://github.com/acme/app/issues/7#issuecomment-1", Closes: 7,
+		Requester: event.Actor{Login: "octocat", ID: 583231}, LogURL: "https://github.com/acme/app/actions/runs/1",
+		Answer: brief.Answer{Title: "Keep the day inside the month", Description: "31 January plus a month ran into **March**."},
+		Changes: &changes.Set{Files: []changes.File{
+			{Path: "src/dates.js", Status: changes.Modified, Mode: git.ModeFile, OldMode: git.ModeFile, Insertions: 3, Deletions: 1},
+			{Path: "bin/check", OldPath: "check", Status: changes.Renamed, Mode: git.ModeExecutable, OldMode: git.ModeFile},
+		}},
+		Evidence: &verify.Evidence{Tree: strings.Repeat("5d", 20), Checks: []verify.Check{{Command: "npm test", Duration: 1200 * time.Millisecond, Output: "# pass 4"}}},
+		Result: contract.Result{
+			AgentType: "claude-code", AgentVersion: "2.0.0", Model: "a-model", Turns: 6, CostUSD: new(0.12), DurationSeconds: 55,
+			TokenUsage: contract.TokenUsage{InputTokens: 12_000, OutputTokens: 900},
+		},
+	}
+	r.Result.End(nil)
+	return r
+}
+
+func failing() report.Run {
+	r := verified()
+	r.Task, r.Closes, r.RequestURL = "dates", 0, ""
+	r.Evidence.Checks[0].ExitCode, r.Evidence.Checks[0].FailedBefore = 1, true
+	r.Changes.Files[1] = changes.File{Path: "test/dates.test.js", Status: changes.Deleted, Deletions: 17}
+	r.Refused = []gateway.Decision{{Setting: "allow-hosts", Entry: "cdn.example.com"}}
+	r.Result.End(contract.Failf(contract.CauseVerify, "the change fails verification: `npm test` exited with 1"))
+	return r
+}
+
+func TestTextsAreAsReviewed(t *testing.T) {
+	opened, unpublished := verified(), failing()
+	opened.Published = publish.Outcome{Commit: strings.Repeat("c0", 20), PullRequest: github.PullRequest{Number: 8, URL: "https://github.com/acme/app/pull/8"}}
+	unpublished.Result.PatchFile, unpublished.Patch = "changes.patch", "-old\n+new\n"
+	title, body := report.Paused(failing(), "dates", 3)
+	for name, got := range map[string]string{
+		"pull-request.md": report.PullRequest(verified()), "draft.md": report.PullRequest(failing()),
+		"commit.txt": report.CommitMessage(verified(), "github.com"), "summary.md": report.Summary(unpublished),
+		"comment.md": report.Comment(opened), "held.md": report.Held(verified(), "/agent"), "paused.md": title + "\n\n" + body,
+	} {
+		file := filepath.Join("testdata", name)
+		if *update {
+			if err := os.WriteFile(file, []byte(got), 0o644); err != nil {
+				t.Fatal(err)
+			}
+		}
+		want, err := os.ReadFile(file)
+		if diff := cmp.Diff(string(want), got); err != nil || diff != "" {
+			t.Errorf("%s is out of date (%v); if the change is meant, run with -update:\n%s", file, err, diff)
+		}
+	}
+}
+
+func TestAnUnapprovedChangeStaysOutOfTheComment(t *testing.T) {
+	r := failing()
+	r.Result.PatchFile, r.Patch = "changes.patch", "+the new line\n"
+	for _, r.Withheld = range []bool{false, true} {
+		for _, part := range []string{"the new line", "ran into", "src/dates.js"} {
+			if shown := strings.Contains(report.Comment(r), part); shown == r.Withheld {
+				t.Errorf("withheld = %t, and %q is shown = %t", r.Withheld, part, shown)
+			}
+		}
+	}
+}
