@@ -23,6 +23,8 @@ defaults:
 tasks:
   docs:
     schedule: "0 6 * * 1"
+    timezone: Europe/Berlin
+    repositories: ["*"]
     mode: ask
     prompt: |
       Read the café's docs.
@@ -142,7 +144,8 @@ func TestTheSchemaAgreesWithTheParser(t *testing.T) {
 		t.Fatal(err)
 	}
 	for text, valid := range map[string]bool{
-		sample: true, "": true, strings.TrimPrefix(strings.Split(string(page), "```")[1], "yaml"): true,
+		sample: true, withSteps: true, "": true, strings.TrimPrefix(strings.Split(string(page), "```")[1], "yaml"): true,
+		"tasks: {a: {steps: [{prompt: x, verify: y}]}}": false,
 		"version: 2": false, "defaults: {modl: x}": false, "defaults: {filesystem: read-write}": false,
 		"tasks: {a: {github-token: x}}": false, "defaults: {schedule: 0 6 * * 1}": false, "defaults: {timeout: 30}": false,
 	} {

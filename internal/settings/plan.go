@@ -51,6 +51,8 @@ func (r *reader) readPlan(task string, pairs []pair) Plan {
 			r.refuse(given.key.Line, "%s means nothing without a schedule: add one to the task, or remove %[1]s", given.name)
 		case given.name == "repositories" && len(p.Topics) == 0 && !slices.ContainsFunc(p.Repositories, func(s string) bool { return s[0] != '!' }):
 			r.refuse(given.key.Line, `repositories: chooses none: put "*" first for all of them, or name some`)
+		case given.name == "topics" && !p.Shared():
+			r.refuse(given.key.Line, "topics: chooses none: name some, or remove the key")
 		}
 	}
 	return p

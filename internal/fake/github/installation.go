@@ -126,3 +126,6 @@ func (r *Repo) blobNode(expression string) object {
 	}
 	return node
 }
+
+// NodeID returns the repository's ID in GraphQL and in events.
+func (r *Repo) NodeID() string { return nodeID(r.id) }

@@ -142,7 +142,7 @@ func (r *Repo) render() *github.Repository {
 		return nil
 	}
 	return &github.Repository{
-		ID: &r.id, NodeID: new(nodeID(r.id)), Name: &r.Name, FullName: &r.FullName, Owner: r.renderUser(r.Owner), PushedAt: stamp(r.pushedAt),
+		ID: &r.id, NodeID: new(r.NodeID()), Name: &r.Name, FullName: &r.FullName, Owner: r.renderUser(r.Owner), PushedAt: stamp(r.pushedAt),
 		URL: new(r.apiURL()), HTMLURL: &r.URL, CloneURL: new(r.URL + ".git"),
 		DefaultBranch: new(DefaultBranch), Private: new(!r.settings.Public), Fork: new(r.parent != nil),
 	}
