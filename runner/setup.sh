@@ -12,6 +12,8 @@ Usage: runner/setup.sh PART...
   webhooks    GitHub's example event payloads, for the tests
   postgres    a PostgreSQL server, which the bot's tests start for themselves
   chromium    the browser that tests the bot's pages
+  compose     Docker Compose, for the test of runner/compose.yml
+  mcp-client  the official MCP client for TypeScript, for the exec service's tests
   act         the workflow runner that the end-to-end tests use
   actionlint  the checker that the starter workflow's test uses
   linters     golangci-lint, actionlint and shellcheck
@@ -24,6 +26,8 @@ END
 
 readonly ACT_VERSION=0.2.87
 readonly ACTIONLINT_VERSION=1.7.12
+readonly COMPOSE_VERSION=5.5.1
+readonly MCP_CLIENT_VERSION=1.32.3
 readonly GOLANGCI_LINT_VERSION=2.12.2
 readonly SHELLCHECK_VERSION=0.11.0
 readonly OPENAPI_VERSION=24.0.0
@@ -325,6 +329,24 @@ tool() {
   ln -sf "../tools/$name-$version/bin/$name" "$cache/bin/$name"
 }
 
+setup_compose() {
+  # Without micromamba, the tests use the Docker client's own.
+  if have micromamba || ! docker compose version >/dev/null 2>&1; then
+    tool docker-compose $COMPOSE_VERSION
+  fi
+}
+
+setup_mcp_client() {
+  local folder=$cache/mcp-client
+  [[ -f $folder/version-$MCP_CLIENT_VERSION ]] && return
+
+  need npm "to fetch the MCP client"
+  say "fetching the MCP client"
+  rm -rf "$folder"
+  quietly npm install --prefix "$folder" --ignore-scripts "@modelcontextprotocol/sdk@$MCP_CLIENT_VERSION"
+  touch "$folder/version-$MCP_CLIENT_VERSION"
+}
+
 setup_act() { tool act $ACT_VERSION github.com/nektos/act; }
 
 setup_actionlint() { tool actionlint $ACTIONLINT_VERSION github.com/rhysd/actionlint/cmd/actionlint; }
@@ -340,7 +362,7 @@ setup_linters() {
 
 for part in "${@:-}"; do
   case $part in
-    engine | bases | openapi | webhooks | postgres | chromium | act | actionlint | linters) "setup_$part" ;;
+    engine | bases | openapi | webhooks | postgres | chromium | compose | mcp-client | act | actionlint | linters) "setup_${part//-/_}" ;;
     -h | --help) usage ;;
     *) usage >&2; exit 1 ;;
   esac
