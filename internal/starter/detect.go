@@ -16,6 +16,22 @@ import (
 type commands struct {
 	Setup, Verify []string
 	Hosts         []string // what they download from, besides the package registries
+
+	// For the ready tasks.
+	Update []string // they move dependencies on, within the ranges that the project allows
+	Lint   []string // they change nothing, and fail on a finding
+	Test   []string // they run the tests again even if nothing has changed
+}
+
+func (c *commands) add(more commands) {
+	c.Setup, c.Verify, c.Hosts = append(c.Setup, more.Setup...), append(c.Verify, more.Verify...), append(c.Hosts, more.Hosts...)
+	c.Update, c.Lint, c.Test = append(c.Update, more.Update...), append(c.Lint, more.Lint...), append(c.Test, more.Test...)
+}
+
+// tested makes a command that caches no results both the check and the test.
+func (c commands) tested(command string) commands {
+	c.Verify, c.Test = append(c.Verify, command), append(c.Test, command)
+	return c
 }
 
 // detect gathers the commands of every toolchain that has a manifest at the root.
@@ -23,14 +39,11 @@ func detect(repo fs.FS) (commands, error) {
 	p := &project{files: repo}
 	var all commands
 	for _, toolchain := range []func(*project) commands{node, python, compiled} {
-		found := toolchain(p)
-		all.Setup = append(all.Setup, found.Setup...)
-		all.Verify = append(all.Verify, found.Verify...)
-		all.Hosts = append(all.Hosts, found.Hosts...)
+		all.add(toolchain(p))
 	}
 	// A test target may need tools or services that the sandbox lacks, so it is the last resort.
 	if len(all.Verify) == 0 && p.mentions(makeTest, "GNUmakefile", "Makefile", "makefile") {
-		all.Verify = []string{"make test"}
+		all = all.tested("make test")
 	}
 	return all, p.err
 }
@@ -45,11 +58,17 @@ var (
 func compiled(p *project) commands {
 	switch {
 	case p.has("go.mod"):
-		return commands{Setup: []string{"go mod download"}, Verify: []string{"go vet ./...", "go test ./..."}}
+		return commands{
+			Setup: []string{"go mod download"}, Verify: []string{"go vet ./...", "go test ./..."},
+			Update: []string{"go get -u -t ./...", "go mod tidy"}, Lint: []string{"go vet ./..."}, Test: []string{"go test -count=1 -shuffle=on ./..."},
+		}
 	case p.has("Cargo.toml"):
-		return commands{Setup: []string{"cargo fetch"}, Verify: []string{"cargo test"}}
+		return commands{
+			Setup: []string{"cargo fetch"}, Update: p.ifHas("Cargo.lock", "cargo update"),
+			Lint: []string{"RUSTFLAGS=-Dwarnings cargo check --all-targets"}, // the official image has no clippy
+		}.tested("cargo test")
 	case p.has("pom.xml"):
-		return commands{Verify: []string{"mvn --batch-mode test"}}
+		return commands{}.tested("mvn --batch-mode test")
 	case p.has("build.gradle", "build.gradle.kts", "settings.gradle", "settings.gradle.kts"):
 		return gradle(p)
 	case p.has("Gemfile"):
@@ -59,23 +78,26 @@ func compiled(p *project) commands {
 }
 
 func gradle(p *project) commands {
-	if !p.has("gradlew") {
-		return commands{Verify: []string{"gradle --no-daemon test"}, Hosts: []string{"gradle.org"}}
+	program, hosts := "gradle", []string{"gradle.org"}
+	if p.has("gradlew") { // its download is redirected to a GitHub release
+		program, hosts = "sh ./gradlew", append(hosts, "github.com", "githubusercontent.com")
 	}
-	// The wrapper's download is redirected to a GitHub release.
 	return commands{
-		Verify: []string{"sh ./gradlew --no-daemon test"},
-		Hosts:  []string{"gradle.org", "github.com", "githubusercontent.com"},
+		Verify: []string{program + " --no-daemon test"}, Hosts: hosts,
+		Test: []string{program + " --no-daemon --no-build-cache cleanTest test"},
 	}
 }
 
 func ruby(p *project) commands {
-	c := commands{Setup: []string{"bundle install"}}
+	c := commands{
+		Setup:  []string{"bundle install"},
+		Update: p.ifHas("Gemfile.lock", "bundle update --all --minor --strict"), Lint: p.ifHas(".rubocop.yml", "bundle exec rubocop"),
+	}
 	switch {
 	case p.has(".rspec", "spec/spec_helper.rb"):
-		c.Verify = []string{"bundle exec rspec"}
+		return c.tested("bundle exec rspec")
 	case p.mentions(rakeTest, "Rakefile"):
-		c.Verify = []string{"bundle exec rake test"}
+		return c.tested("bundle exec rake test")
 	}
 	return c
 }
@@ -92,6 +114,14 @@ func (p *project) has(globs ...string) bool {
 		matches, _ := fs.Glob(p.files, glob) // it fails only for a malformed glob
 		return len(matches) > 0
 	})
+}
+
+// ifHas returns the command if the repository has the file.
+func (p *project) ifHas(file, command string) []string {
+	if !p.has(file) {
+		return nil
+	}
+	return []string{command}
 }
 
 // mentions reports whether any of the files matches pattern.

@@ -26,18 +26,31 @@ func node(p *project) commands {
 		p.fail("package.json", fmt.Errorf("%w: mend it and try again", err))
 	}
 	manager, install := packageManager(p, manifest.PackageManager)
-	c := commands{Setup: []string{manager + " " + install}}
+	c := commands{Setup: []string{manager + " " + install}, Update: nodeUpdate(manager, install)}
 	for _, name := range []string{"lint", "typecheck", "test"} {
 		text := strings.TrimSpace(string(manifest.Scripts[name]))
 		switch {
 		case text == "" || unfitScript.MatchString(text):
 		case name == "test":
-			c.Verify = append(c.Verify, manager+" test")
+			c = c.tested(manager + " test")
 		default:
-			c.Verify = append(c.Verify, manager+" run "+name)
+			c.Verify, c.Lint = append(c.Verify, manager+" run "+name), append(c.Lint, manager+" run "+name)
 		}
 	}
 	return c
+}
+
+// nodeUpdate is nothing without a lock file, as an update within the ranges would then leave no trace.
+func nodeUpdate(manager, install string) []string {
+	switch {
+	case strings.Contains(install, "--no-"):
+		return nil
+	case strings.Contains(manager, "@yarnpkg/"):
+		return []string{manager + " up --recursive '*' '@*/*'"}
+	case strings.Contains(manager, "yarn"):
+		return []string{manager + " upgrade"}
+	}
+	return []string{manager + " update"}
 }
 
 // script is a script's text. People keep comments among their scripts as lists, which count as none.

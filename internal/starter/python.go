@@ -11,6 +11,7 @@ const venv = "~/.venv"
 
 var (
 	pytestName  = regexp.MustCompile(`(?i)\bpytest\b`)
+	ruffTable   = regexp.MustCompile(`(?m)^\s*\[tool\.ruff\b`)
 	installable = regexp.MustCompile(`(?m)^\s*\[(project|build-system)\]`)
 	testExtra   = regexp.MustCompile(`(?m)^\[project\.optional-dependencies\]\s*(?:^(?:[^\[\n].*)?\n)*?^(tests?|testing|dev)\s*=`)
 	testGroup   = regexp.MustCompile(`(?m)^\[dependency-groups\]\s*(?:^(?:[^\[\n].*)?\n)*?^(tests?|testing|dev)\s*=`)
@@ -26,6 +27,7 @@ func python(p *project) commands {
 	interpreter := "python3"
 	if p.has("uv.lock") {
 		c.Setup, interpreter = []string{"uv sync --locked" + extra(p, " --extra ", "")}, "uv run python"
+		c.Update = []string{"uv lock --upgrade"}
 		if usesPytest {
 			interpreter = "uv run --with pytest python"
 		}
@@ -33,8 +35,11 @@ func python(p *project) commands {
 		c.Setup = pipSetup(packages)
 		interpreter = venv + "/bin/python"
 	}
+	if p.has("ruff.toml", ".ruff.toml") || p.mentions(ruffTable, "pyproject.toml") {
+		c.Lint = []string{"uv tool run ruff check --no-fix"}
+	}
 	if test != "" {
-		c.Verify = []string{interpreter + " -m " + test}
+		return c.tested(interpreter + " -m " + test)
 	}
 	return c
 }

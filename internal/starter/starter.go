@@ -5,6 +5,7 @@ package starter
 import (
 	"bytes"
 	"embed"
+	"errors"
 	"fmt"
 	"io/fs"
 	"strings"
@@ -26,48 +27,49 @@ type page struct {
 	Agent  string
 	Input  string // the Action input that takes the key; empty if the agent needs none
 	Secret string // the repository secret that holds the key
+	Tasks  []Task
 }
 
 // Files returns the settings file and the workflow for a repository, and writes
 // nothing. An empty agentName means the default agent.
 func Files(repo fs.FS, agentName string) ([]contract.File, error) {
-	p, err := agentPage(agentName)
+	layer, err := settings.Layer{}.With("agent", agentName)
+	if err != nil {
+		return nil, err
+	}
+	s, err := settings.Resolve(nil, layer)
+	if err != nil {
+		return nil, err
+	}
+	p, err := agentPage(s)
 	if err != nil {
 		return nil, err
 	}
 	if p.commands, err = detect(repo); err != nil {
 		return nil, err
 	}
+	file, fileErr := render("settings.tmpl", p)
+	workflow, workflowErr := render("workflow.tmpl", p)
+	if err := errors.Join(fileErr, workflowErr); err != nil {
+		return nil, err
+	}
+	return []contract.File{{Path: settings.FilePath, Content: file}, {Path: workflowPath, Content: workflow}}, nil
+}
+
+func render(name string, p page) ([]byte, error) {
 	// GitHub's expressions have the usual delimiters.
-	parsed, err := template.New("").Delims("<%", "%>").ParseFS(templates, "templates/*")
+	parsed, err := template.New("").Delims("<%", "%>").Funcs(template.FuncMap{"join": strings.Join, "code": code}).ParseFS(templates, "templates/*")
 	if err != nil {
 		return nil, fmt.Errorf("reading the templates: %w", err)
 	}
-	var files []contract.File
-	for _, f := range []struct{ path, template string }{
-		{settings.FilePath, "settings.tmpl"},
-		{workflowPath, "workflow.tmpl"},
-	} {
-		var content bytes.Buffer
-		if err := parsed.ExecuteTemplate(&content, f.template, p); err != nil {
-			return nil, fmt.Errorf("making %s: %w", f.path, err)
-		}
-		files = append(files, contract.File{Path: f.path, Content: content.Bytes()})
-	}
-	return files, nil
+	var content bytes.Buffer
+	err = parsed.ExecuteTemplate(&content, name, p)
+	return content.Bytes(), err
 }
 
-func agentPage(name string) (page, error) {
-	layer, err := settings.Layer{}.With("agent", name)
-	if err != nil {
-		return page{}, err
-	}
-	s, err := settings.Resolve(nil, layer)
-	if err != nil {
-		return page{}, err
-	}
+func agentPage(s settings.Settings) (page, error) {
 	driver, _ := agent.Find(s.Agent) // Resolve has found it
-	provider, err := driver.Provider("")
+	provider, err := driver.Provider(s.Model)
 	if err != nil {
 		return page{}, fmt.Errorf("choosing the key for %s: %w", s.Agent, err)
 	}

@@ -130,11 +130,16 @@ func TestTheWorkflowPassesActionlint(t *testing.T) {
 	t.Parallel()
 	for _, name := range []string{"claude-code", "command"} {
 		_, text := start(t, files{}, name)
-		lint := exec.CommandContext(t.Context(), "../../.cache/bin/actionlint", "-")
-		lint.Stdin = bytes.NewReader(text)
-		if output, err := lint.CombinedOutput(); err != nil {
-			t.Errorf("%s: actionlint, which `make setup` installs: %v\n%s", name, err, output)
-		}
+		actionlint(t, text)
+	}
+}
+
+func actionlint(t *testing.T, workflow []byte) {
+	t.Helper()
+	lint := exec.CommandContext(t.Context(), "../../.cache/bin/actionlint", "-")
+	lint.Stdin = bytes.NewReader(workflow)
+	if output, err := lint.CombinedOutput(); err != nil {
+		t.Errorf("actionlint, which `make setup` installs: %v\n%s", err, output)
 	}
 }
 

@@ -1,7 +1,6 @@
 package terminal
 
 import (
-	"cmp"
 	"errors"
 	"fmt"
 	"io/fs"
@@ -11,7 +10,6 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/glovebox/glovebox/entrypoint/agent"
 	"github.com/glovebox/glovebox/internal/checkout"
 	"github.com/glovebox/glovebox/internal/report"
 	"github.com/glovebox/glovebox/internal/settings"
@@ -23,41 +21,66 @@ func initCommand(s screen) *cobra.Command {
 		Use:   "init",
 		Short: "Write " + settings.FilePath + " and a workflow that fit this repository",
 		Long: "Write " + settings.FilePath + `, with "setup" and "verify" filled in from the repository's manifests,
-and a workflow that runs Glovebox. A file that exists is left as it is.`,
-		Example: "  glovebox init\n  glovebox init --agent codex",
+and a workflow that runs Glovebox. A file that exists is left as it is, except that --tasks adds
+to the end of the settings. It also writes a workflow that runs the tasks once a week.
+
+Ready tasks:
+` + readyTasks(),
+		Example: "  glovebox init\n  glovebox init --agent codex\n  glovebox init --tasks dependencies,docs",
 		Args:    cobra.NoArgs,
 	}
 	flags := settings.AddFlags(cmd.Flags(), "agent")
+	names := cmd.Flags().StringSlice("tasks", nil, "Ready tasks to add: their `names`, or "+starter.AllTasks+".")
 	cmd.RunE = func(cmd *cobra.Command, _ []string) error {
-		given, err := flags()
-		if err != nil {
+		given, flagsErr := flags()
+		tasks, tasksErr := starter.ChooseTasks(*names)
+		if err := errors.Join(flagsErr, tasksErr); err != nil {
 			return err
 		}
-		return inCheckout(cmd.Context(), func(c *checkout.Checkout) error {
-			return s.writeStarter(c, strings.ToLower(cmp.Or(given.Get("agent"), agent.Names()[0])))
-		})
+		return inCheckout(cmd.Context(), func(c *checkout.Checkout) error { return s.writeStarter(c, given.Get("agent"), tasks) })
 	}
 	return cmd
 }
 
-func (s screen) writeStarter(c *checkout.Checkout, agentName string) error {
+func (s screen) writeStarter(c *checkout.Checkout, agentName string, tasks []starter.Task) error {
 	files, err := starter.Files(c.Folder(), agentName)
 	if err != nil {
 		return err
 	}
+	if len(tasks) > 0 {
+		if files, err = s.addTasks(c, files, tasks); err != nil {
+			return err
+		}
+	}
 	for _, file := range files {
-		path := filepath.Join(c.Root, file.Path)
-		if exists(path) || exists(strings.TrimSuffix(path, ".yml")+".yaml") {
-			s.out.say(yellow, "Kept %s, which exists; delete it to have it written anew", file.Path)
+		if found := existing(c, file.Path); found != "" {
+			s.out.say(yellow, "Kept %s, which exists; delete it to have it written anew", found)
 			continue
 		}
+		path := filepath.Join(c.Root, file.Path)
 		if err := errors.Join(os.MkdirAll(filepath.Dir(path), 0o755), os.WriteFile(path, file.Content, 0o644)); err != nil {
 			return err
 		}
 		s.out.say(green, "Wrote %s", file.Path)
 	}
 	s.out.say(plain, "Read them, add the secret that the workflow names to the repository, and merge them into the default branch.")
+	if len(tasks) > 0 {
+		s.out.say(plain, "To rehearse a task first: glovebox run --task %s", tasks[0].Name)
+	} else {
+		s.out.say(plain, "\nGlovebox can also do chores once a week. Add some with `glovebox init --tasks NAME,NAME`, or `--tasks %s`:\n%s",
+			starter.AllTasks, readyTasks())
+	}
 	return nil
+}
+
+// existing returns the name under which the checkout has a YAML file, with either ending, or "".
+func existing(c *checkout.Checkout, name string) string {
+	for _, name := range []string{name, strings.TrimSuffix(name, ".yml") + ".yaml"} {
+		if exists(filepath.Join(c.Root, name)) {
+			return name
+		}
+	}
+	return ""
 }
 
 func exists(path string) bool {
@@ -80,26 +103,28 @@ func validateCommand(s screen) *cobra.Command {
 	}
 }
 
-// validate resolves the defaults and each task, since settings can be right alone and wrong together.
 func (s screen) validate(file *settings.File, err error) error {
-	if err != nil {
-		return err
-	}
-	if file == nil {
-		return fmt.Errorf("there is no %s here: `glovebox init` writes one", settings.FilePath)
-	}
-	if _, err := settings.Resolve(file); err != nil {
-		return err
-	}
-	for _, task := range file.Tasks() {
-		layer, taskErr := settings.Layer{}.With("task", task)
-		if taskErr == nil {
-			_, taskErr = settings.Resolve(file, layer)
-		}
-		err = errors.Join(err, taskErr)
+	if err == nil {
+		_, err = resolveTasks(file)
 	}
 	if err == nil {
 		s.out.say(green, "The settings are valid, with %s.", report.Count(len(file.Tasks()), "task"))
 	}
 	return err
+}
+
+// resolveTasks resolves the defaults and each task, since settings can be right alone and wrong together.
+func resolveTasks(file *settings.File) (tasks []settings.Settings, err error) {
+	if file == nil {
+		return nil, fmt.Errorf("there is no %s here: `glovebox init` writes one", settings.FilePath)
+	}
+	if _, err := settings.Resolve(file); err != nil {
+		return nil, err
+	}
+	for _, name := range file.Tasks() {
+		layer, layerErr := settings.Layer{}.With("task", name)
+		task, taskErr := settings.Resolve(file, layer)
+		tasks, err = append(tasks, task), errors.Join(err, layerErr, taskErr)
+	}
+	return tasks, err
 }

@@ -30,7 +30,8 @@ import (
 )
 
 const (
-	pollInterval = 5 * time.Second
+	// PollInterval is how often Run looks and fires.
+	PollInterval = 5 * time.Second
 	listInterval = 10 * time.Minute
 )
 
@@ -69,8 +70,8 @@ func (s *Scheduler) Run(ctx context.Context) {
 		})
 	}
 	every(listInterval, "listing installations", s.List)
-	every(pollInterval, "looking for scheduled tasks", s.Look)
-	every(pollInterval, "starting scheduled tasks", s.Fire)
+	every(PollInterval, "looking for scheduled tasks", s.Look)
+	every(PollInterval, "starting scheduled tasks", s.Fire)
 	loops.Wait()
 }
 
