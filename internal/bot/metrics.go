@@ -68,7 +68,7 @@ func (b backlog) Collect(out chan<- prometheus.Metric) {
 	if err != nil {
 		return
 	}
-	for state, n := range map[string]int{"waiting": counts.Waiting, "ready": counts.Ready, "running": counts.Running} {
+	for state, n := range map[string]int{"waiting": counts.Waiting, "ready": counts.Ready, "running": counts.Running, "held": counts.Held} {
 		out <- prometheus.MustNewConstMetric(b.runs, prometheus.GaugeValue, float64(n), state)
 	}
 }

@@ -76,7 +76,7 @@ func openSQLite(path string) (*DB, error) {
 	}
 	pool.SetMaxOpenConns(1)
 	dialect := strings.NewReplacer("now_ms()", "CAST(unixepoch('subsec') * 1000 AS INTEGER)",
-		"BIGSERIAL PRIMARY KEY", "INTEGER PRIMARY KEY AUTOINCREMENT", "BYTEA", "BLOB")
+		"BIGSERIAL PRIMARY KEY", "INTEGER PRIMARY KEY AUTOINCREMENT", "BYTEA", "BLOB", "json_array_elements_text(", "json_each(")
 	return &DB{Conn: Conn{pool, dialect}, River: riversqlite.New(pool), pool: pool}, nil
 }
 

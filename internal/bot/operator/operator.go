@@ -26,7 +26,7 @@ type Config struct {
 type Limits struct {
 	DailyRepoUSD, DailyOwnerUSD float64
 	RunsPerRepo                 int
-	Retention                   time.Duration
+	Retention, ApprovalTimeout  time.Duration
 	CloneCacheBytes             int64
 
 	agents, models, images, hosts []string // empty allows any
@@ -46,7 +46,7 @@ type Limits struct {
 
 func defaultLimits() Limits {
 	return Limits{
-		RunsPerRepo: 2, Retention: 30 * 24 * time.Hour, CloneCacheBytes: 10 << 30,
+		RunsPerRepo: 2, Retention: 30 * 24 * time.Hour, ApprovalTimeout: 7 * 24 * time.Hour, CloneCacheBytes: 10 << 30,
 		fullNetwork: true, permission: settings.PermissionTriage,
 	}
 }
@@ -68,6 +68,7 @@ func (l *Limits) keys() []settings.Limit {
 		settings.DollarLimit("daily-owner-usd", &l.DailyOwnerUSD),
 		settings.CountLimit("runs-per-repository", &l.RunsPerRepo),
 		settings.DurationLimit("retention", &l.Retention),
+		settings.DurationLimit("approval-timeout", &l.ApprovalTimeout),
 		settings.SizeLimit("clone-cache", &l.CloneCacheBytes),
 	}
 }

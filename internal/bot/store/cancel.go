@@ -4,6 +4,7 @@ import (
 	"context"
 
 	"github.com/glovebox/glovebox/internal/bot/database"
+	"github.com/glovebox/glovebox/internal/contract"
 )
 
 // CancelThread stops the runs that were asked for on a delivery's thread before
@@ -40,10 +41,31 @@ func (s *Store) cancel(ctx context.Context, tx database.Tx, by, condition string
 		return 0, err
 	}
 	ended, err := database.Column[int64](ctx, tx.Conn, `
-		UPDATE runs SET state = 'ended', ended_at = now_ms(), status = 'cancelled'
+		UPDATE runs SET state = 'ended', ended_at = now_ms(), checkpoint = NULL, patch = NULL, status = 'cancelled'
 		WHERE ended_at IS NULL AND cancelled_by = $1 AND state <> 'running' AND `+condition+` RETURNING seq`, args...)
 	if err != nil {
 		return 0, err
 	}
 	return int(marked), s.queue.Add(ctx, tx, jobs(Report, ended...)...)
+}
+
+// explainEnding completes the result of a run that ended with no worker on it.
+func (r *Run) explainEnding() (err error) {
+	var why string
+	switch {
+	case r.CancelledBy == "" && r.HeldAttempt == 0:
+		return nil
+	case r.CancelledBy == "":
+		why = "nobody approved the run in time, so nothing was published"
+	case r.Attempt == 0:
+		why = "`" + r.CancelledBy + "` cancelled the run before it began"
+	case r.ApprovedBy == "":
+		why = "`" + r.CancelledBy + "` discarded the run, so nothing was published"
+	default:
+		why = "`" + r.CancelledBy + "` cancelled the run before it was published"
+	}
+	result := r.Result()
+	result.End(contract.Failf(contract.CauseCancelled, "%s", why))
+	r.Outcome.Result, err = result.Encode()
+	return err
 }

@@ -17,9 +17,10 @@ type Origin struct {
 	GUID         string
 	Installation int64
 	Repo         github.Repo
-	Thread       int // 0 for a button
+	Thread       int // 0 for a button, and for a scheduled task
 	Event        string
 	Payload      []byte
+	Task         string // of a run that is on no thread
 }
 
 // Delivery is a webhook that may call for something.
@@ -83,32 +84,11 @@ func (s *Store) Enqueue(ctx context.Context, d Delivery, actor event.Actor) erro
 	})
 }
 
-// Repeat settles a button's delivery by asking again for an earlier run, as actor, last on its thread.
-func (s *Store) Repeat(ctx context.Context, d Delivery, earlier Run, actor event.Actor) error {
-	return s.change(ctx, d.Repo, func(tx database.Tx) error {
-		if err := settle(ctx, tx, d); err != nil {
-			return err
-		}
-		// A button's payload has no time, and ours cannot be compared with GitHub's.
-		var last int64
-		err := tx.Row(ctx, `
-			SELECT COALESCE(MAX(asked_at), 0) FROM (
-				SELECT asked_at FROM runs WHERE repo = $1 AND thread = $2 AND ended_at IS NULL
-				UNION ALL SELECT asked_at FROM deliveries WHERE repo = $1 AND thread = $2 AND payload IS NOT NULL) AS line`,
-			d.Repo.String(), earlier.Thread).Scan(&last)
-		if err != nil {
-			return err
-		}
-		d.AskedAt = time.UnixMilli(last)
-		return addRun(ctx, tx, d, earlier.Origin, actor)
-	})
-}
-
 func addRun(ctx context.Context, tx database.Tx, d Delivery, o Origin, actor event.Actor) error {
 	_, err := tx.Exec(ctx, `
-		INSERT INTO runs (id, delivery, installation, repo, thread, asked_at, arrival, event, payload, actor, actor_id, actor_is_bot, state, created_at)
-		VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9, $10, $11, $12, 'waiting', now_ms())`,
-		d.RunID, d.GUID, d.Installation, d.Repo.String(), o.Thread, d.AskedAt.UnixMilli(), d.seq, o.Event, o.Payload, actor.Login, actor.ID, actor.Bot)
+		INSERT INTO runs (id, delivery, installation, repo, thread, asked_at, arrival, event, payload, task, actor, actor_id, actor_is_bot, state, created_at)
+		VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9, $10, $11, $12, $13, 'waiting', now_ms())`,
+		d.RunID, d.GUID, d.Installation, d.Repo.String(), o.Thread, d.AskedAt.UnixMilli(), d.seq, o.Event, o.Payload, o.Task, actor.Login, actor.ID, actor.Bot)
 	return err
 }
 

@@ -21,14 +21,33 @@ type Run struct {
 	// a write with an earlier attempt's Run, or after the run has ended, gives ErrGone.
 	Attempt     int
 	CancelledBy string
+	// HeldAttempt is the attempt that held it for approval, or 0.
+	HeldAttempt int
+	ApprovedBy  string
 	CheckRun    int64 // 0 without one
+	State       State
 	Outcome     Outcome
 
 	seq int64
 }
 
-// Outcome is how a run ended, and the words for it on GitHub. A run that was
-// cancelled before any worker began it has only a status.
+// State is how far a run has come. The package's comment has the order.
+type State string
+
+// The states.
+const (
+	Waiting State = "waiting"
+	Ready   State = "ready"
+	Running State = "running"
+	Held    State = "held"
+	Ended   State = "ended"
+)
+
+// Tries counts the attempts since the run was asked for, or approved.
+func (r Run) Tries() int { return r.Attempt - r.HeldAttempt }
+
+// Outcome is how a run ended, and the words for it on GitHub. A run that no
+// worker ended has no words. One that is held has only its result so far.
 type Outcome struct {
 	Status  contract.Status `json:"-"`
 	Result  json.RawMessage `json:"result,omitempty"` // result.json
@@ -37,14 +56,18 @@ type Outcome struct {
 	Summary string          `json:"summary,omitempty"`
 }
 
-const runColumns = `seq, id, delivery, installation, repo, thread, event, payload, actor, actor_id, actor_is_bot, attempt, cancelled_by, check_run, status, outcome`
+const runColumns = `seq, id, delivery, installation, repo, thread, event, payload, task, actor, actor_id, actor_is_bot,
+	attempt, cancelled_by, held_attempt, approved_by, check_run, state, status, outcome`
 
 func scanRun(row *sql.Row) (r Run, err error) {
 	var outcome []byte
-	err = row.Scan(&r.seq, &r.ID, &r.GUID, &r.Installation, (*repoColumn)(&r.Repo), &r.Thread, &r.Event, &r.Payload,
-		&r.Actor.Login, &r.Actor.ID, &r.Actor.Bot, &r.Attempt, &r.CancelledBy, &r.CheckRun, &r.Outcome.Status, &outcome)
+	err = row.Scan(&r.seq, &r.ID, &r.GUID, &r.Installation, (*repoColumn)(&r.Repo), &r.Thread, &r.Event, &r.Payload, &r.Task,
+		&r.Actor.Login, &r.Actor.ID, &r.Actor.Bot, &r.Attempt, &r.CancelledBy, &r.HeldAttempt, &r.ApprovedBy, &r.CheckRun, &r.State, &r.Outcome.Status, &outcome)
 	if err == nil {
 		err = json.Unmarshal(outcome, &r.Outcome)
+	}
+	if err == nil && r.State == Ended && r.Outcome.Title == "" {
+		err = r.explainEnding()
 	}
 	return r, reading("a run", err)
 }
@@ -107,13 +130,20 @@ func (s *Store) End(ctx context.Context, r Run, outcome Outcome) error {
 	})
 }
 
+// Result decodes the run's result.json. It is zero if there is none yet.
+func (r Run) Result() (result contract.Result) {
+	_ = json.Unmarshal(r.Outcome.Result, &result) // we encoded it
+	return result
+}
+
 // Backlog counts the runs that have not ended.
-type Backlog struct{ Waiting, Ready, Running int }
+type Backlog struct{ Waiting, Ready, Running, Held int }
 
 // Backlog covers every repository and worker.
 func (s *Store) Backlog(ctx context.Context) (b Backlog, err error) {
 	err = s.db.Row(ctx, `
-		SELECT COUNT(*) FILTER (WHERE state = 'waiting'), COUNT(*) FILTER (WHERE state = 'ready'), COUNT(*) FILTER (WHERE state = 'running')
-		FROM runs WHERE ended_at IS NULL`).Scan(&b.Waiting, &b.Ready, &b.Running)
+		SELECT COUNT(*) FILTER (WHERE state = 'waiting'), COUNT(*) FILTER (WHERE state = 'ready'), COUNT(*) FILTER (WHERE state = 'running'),
+			COUNT(*) FILTER (WHERE state = 'held')
+		FROM runs WHERE ended_at IS NULL`).Scan(&b.Waiting, &b.Ready, &b.Running, &b.Held)
 	return b, reading("the backlog", err)
 }

@@ -3,8 +3,11 @@
 // so a crash can repeat a step but never drop one.
 //
 //	delivery ─Triage─► waiting ─► ready ─Work─► running ─► ended ─Report─►
+//	                      ▲                       │          ▲
+//	                      └───── approved ───── held ────────┘
 //
 // A run waits for its thread and for room in its repository, and is ready while it waits for a worker.
+// One that is held for approval takes up neither its thread nor any room.
 package store
 
 import (
@@ -55,7 +58,7 @@ func (s *Store) change(ctx context.Context, repo github.Repo, alter func(databas
 // dispatch readies the oldest runs that are first on their threads, as far as the repository has room.
 func (s *Store) dispatch(ctx context.Context, tx database.Tx, repo github.Repo) error {
 	var open, busy int
-	err := tx.Row(ctx, `SELECT COUNT(*), COUNT(*) FILTER (WHERE state <> 'waiting') FROM runs WHERE repo = $1 AND ended_at IS NULL`,
+	err := tx.Row(ctx, `SELECT COUNT(*), COUNT(*) FILTER (WHERE state <> 'waiting') FROM runs WHERE repo = $1 AND ended_at IS NULL AND state <> 'held'`,
 		repo.String()).Scan(&open, &busy)
 	if err != nil || busy >= min(open, s.runsPerRepo) {
 		return err
@@ -63,9 +66,9 @@ func (s *Store) dispatch(ctx context.Context, tx database.Tx, repo github.Repo) 
 	ready, err := database.Column[int64](ctx, tx.Conn, `
 		UPDATE runs SET state = 'ready' WHERE seq IN (
 			SELECT seq FROM runs r WHERE repo = $1 AND ended_at IS NULL AND state = 'waiting'
-			AND NOT EXISTS (SELECT 1 FROM runs o WHERE o.repo = r.repo AND o.thread = r.thread AND o.ended_at IS NULL
+			AND NOT EXISTS (SELECT 1 FROM runs o WHERE o.repo = r.repo AND o.thread = NULLIF(r.thread, 0) AND o.ended_at IS NULL AND o.state <> 'held'
 				AND (o.state <> 'waiting' OR (o.asked_at, o.arrival) < (r.asked_at, r.arrival)))
-			AND NOT EXISTS (SELECT 1 FROM deliveries d WHERE d.repo = r.repo AND d.thread = r.thread AND d.payload IS NOT NULL AND d.holds_place
+			AND NOT EXISTS (SELECT 1 FROM deliveries d WHERE d.repo = r.repo AND d.thread = NULLIF(r.thread, 0) AND d.payload IS NOT NULL AND d.holds_place
 				AND (d.asked_at, d.seq) < (r.asked_at, r.arrival))
 			ORDER BY asked_at, arrival LIMIT $2)
 		RETURNING seq`, repo.String(), s.runsPerRepo-busy)

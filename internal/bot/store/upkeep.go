@@ -6,6 +6,8 @@ import (
 	"errors"
 	"fmt"
 	"time"
+
+	"github.com/glovebox/glovebox/internal/bot/database"
 )
 
 // RedeliveryWindow is the longest that any GitHub can deliver a webhook again: 7 days on Enterprise Server.
@@ -15,11 +17,13 @@ const RedeliveryWindow = 7 * 24 * time.Hour
 // that GitHub could still repeat and the spend that today's limits need.
 func (s *Store) Forget(ctx context.Context, retention time.Duration) error {
 	const day = 24 * time.Hour
+	if err := s.forgetRuns(ctx, max(retention, day)); err != nil { // a report may take a day
+		return fmt.Errorf("deleting old runs: %w", err)
+	}
 	for _, rule := range []struct {
 		statement string
 		age       time.Duration
 	}{
-		{`DELETE FROM runs WHERE ended_at < now_ms() - $1`, max(retention, day)}, // a report may take a day
 		{`DELETE FROM deliveries WHERE received_at < now_ms() - $1 AND NOT holds_place`, max(retention, RedeliveryWindow+day)},
 		{`DELETE FROM spend WHERE day < (now_ms() - $1) / 86400000`, retention},
 	} {
@@ -28,6 +32,24 @@ func (s *Store) Forget(ctx context.Context, retention time.Duration) error {
 		}
 	}
 	return nil
+}
+
+// forgetRuns takes a few at a time, since each may have a long log, and webhooks must not wait for that.
+func (s *Store) forgetRuns(ctx context.Context, age time.Duration) error {
+	const oldest = `(SELECT seq FROM runs WHERE ended_at < $1 ORDER BY ended_at, seq LIMIT 20)`
+	var limit int64
+	err := s.db.Row(ctx, `SELECT now_ms() - $1`, age.Milliseconds()).Scan(&limit)
+	for deleted := int64(1); err == nil && deleted > 0; {
+		err = s.db.Transact(ctx, func(tx database.Tx) (err error) {
+			for _, rows := range []string{`logs WHERE run`, `artifacts WHERE run`, `runs WHERE seq`} {
+				if deleted, err = tx.Exec(ctx, `DELETE FROM `+rows+` IN `+oldest, limit); err != nil {
+					break
+				}
+			}
+			return err
+		})
+	}
+	return err
 }
 
 // Chore calls do unless some replica has begun the named chore within the

@@ -1,0 +1,133 @@
+package signin
+
+import (
+	"context"
+	"fmt"
+	"maps"
+	"net/http"
+	"slices"
+	"strings"
+	"sync"
+
+	gh "github.com/google/go-github/v62/github"
+	"golang.org/x/sync/errgroup"
+
+	"github.com/glovebox/glovebox/internal/event"
+	"github.com/glovebox/glovebox/internal/github"
+)
+
+const (
+	pageSize     = 100
+	pagesAtATime = 8
+)
+
+// Viewer is a person who has signed in. It does not change.
+type Viewer struct {
+	event.Actor
+	// Repos are those that the App is installed on and in which the person has a role, in order.
+	Repos []github.Repo
+
+	access map[github.Repo]Access
+}
+
+// Access is a person's standing in one of their repositories.
+type Access struct {
+	Installation int64
+	Write        bool
+}
+
+// Access reports false for a repository that the person must learn nothing of.
+func (v *Viewer) Access(repo github.Repo) (Access, bool) {
+	access, ok := v.access[repo]
+	return access, ok
+}
+
+func (g *Gate) ask(ctx context.Context, token string) (*Viewer, error) {
+	api, err := github.NewAPI(g.config.APIURL, github.WithTokenSource(func(context.Context) (string, error) { return token, nil }))
+	if err != nil {
+		return nil, err
+	}
+	viewer, err := g.describe(ctx, api)
+	if status, explained := github.Explain(err); status == http.StatusUnauthorized {
+		return nil, ErrSignedOut
+	} else if err != nil {
+		return nil, fmt.Errorf("asking GitHub what a person may see: %w", explained)
+	}
+	return viewer, nil
+}
+
+func (g *Gate) describe(ctx context.Context, api *gh.Client) (*Viewer, error) {
+	user, _, err := api.Users.Get(ctx, "")
+	if err != nil {
+		return nil, err
+	}
+	v := &Viewer{Actor: event.Actor{Login: user.GetLogin(), ID: user.GetID()}, access: map[github.Repo]Access{}}
+	installations, err := allPages(func(page *gh.ListOptions) ([]*gh.Installation, *gh.Response, error) {
+		return api.Apps.ListUserInstallations(ctx, page)
+	})
+	if err != nil {
+		return nil, err
+	}
+	for _, i := range installations {
+		served := slices.ContainsFunc(g.config.Owners, func(owner string) bool { return strings.EqualFold(owner, i.GetAccount().GetLogin()) })
+		if served && i.SuspendedAt == nil {
+			if err := v.addRepos(ctx, api, i.GetID()); err != nil {
+				return nil, err
+			}
+		}
+	}
+	v.Repos = slices.SortedFunc(maps.Keys(v.access), func(a, b github.Repo) int {
+		return strings.Compare(strings.ToLower(a.String()), strings.ToLower(b.String()))
+	})
+	return v, nil
+}
+
+func (v *Viewer) addRepos(ctx context.Context, api *gh.Client, installation int64) error {
+	repos, err := allPages(func(page *gh.ListOptions) ([]*gh.Repository, *gh.Response, error) {
+		list, resp, err := api.Apps.ListUserRepos(ctx, installation, page)
+		if err != nil {
+			return nil, nil, err
+		}
+		return list.Repositories, resp, nil
+	})
+	for _, r := range repos {
+		if repo, err := github.ParseRepo(r.GetFullName()); err == nil {
+			v.access[repo] = Access{Installation: installation, Write: r.Permissions["push"]}
+		}
+	}
+	return err
+}
+
+// allPages reads the pages after the first side by side, since somebody is waiting. They come in any order.
+func allPages[T any](page func(*gh.ListOptions) ([]T, *gh.Response, error)) ([]T, error) {
+	all, first, err := page(&gh.ListOptions{PerPage: pageSize})
+	if err != nil {
+		return nil, err
+	}
+	var mu sync.Mutex
+	var rest errgroup.Group
+	rest.SetLimit(pagesAtATime)
+	for n := 2; n <= first.LastPage; n++ {
+		rest.Go(func() error {
+			items, _, err := page(&gh.ListOptions{PerPage: pageSize, Page: n})
+			mu.Lock()
+			defer mu.Unlock()
+			all = append(all, items...)
+			return err
+		})
+	}
+	err = rest.Wait()
+	return all, err
+}
+
+func (g *Gate) revoke(ctx context.Context, token string) error {
+	api, err := github.NewAPI(g.config.APIURL, github.WithSigner(&gh.BasicAuthTransport{Username: g.config.ClientID, Password: g.config.ClientSecret}))
+	if err != nil {
+		return err
+	}
+	_, err = api.Authorizations.Revoke(ctx, g.config.ClientID, token)
+	if status, explained := github.Explain(err); err != nil && status != http.StatusNotFound { // then it has ended already
+		return fmt.Errorf("revoking a person's token: %w", explained)
+	}
+	return nil
+}

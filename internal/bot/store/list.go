@@ -1,0 +1,121 @@
+package store
+
+import (
+	"context"
+	"encoding/json"
+	"fmt"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/glovebox/glovebox/internal/bot/database"
+	"github.com/glovebox/glovebox/internal/contract"
+	"github.com/glovebox/glovebox/internal/github"
+)
+
+// Summary is a run as a list shows it. Of its Outcome it has only the status.
+type Summary struct {
+	Run
+	Created, Started, Ended time.Time // zero until then
+	HeldUntil               time.Time
+	CostUSD                 float64 // this and Tokens: over all attempts
+	Tokens                  int64
+}
+
+// Place is the run's position among all runs, for a Query.
+func (r Run) Place() int64 { return r.seq }
+
+const summaryColumns = `seq, id, repo, thread, event, payload, task, actor, attempt, cancelled_by, held_attempt, approved_by, state, status,
+	created_at, started_at, ended_at, held_until,
+	(SELECT COALESCE(SUM(cost_usd), 0) FROM spend WHERE run = runs.id), (SELECT CAST(COALESCE(SUM(tokens), 0) AS BIGINT) FROM spend WHERE run = runs.id)`
+
+func (s *Summary) fields() []any {
+	return []any{
+		&s.seq, &s.ID, (*repoColumn)(&s.Repo), &s.Thread, &s.Event, &s.Payload, &s.Task, &s.Actor.Login, &s.Attempt, &s.CancelledBy,
+		&s.HeldAttempt, &s.ApprovedBy, &s.State, &s.Outcome.Status,
+		(*timeColumn)(&s.Created), (*timeColumn)(&s.Started), (*timeColumn)(&s.Ended), (*timeColumn)(&s.HeldUntil), &s.CostUSD, &s.Tokens,
+	}
+}
+
+// Summary returns a run of any repository by its ID.
+func (s *Store) Summary(ctx context.Context, id string) (found Summary, err error) {
+	err = s.db.Row(ctx, `SELECT `+summaryColumns+` FROM runs WHERE id = $1`, id).Scan(found.fields()...)
+	return found, reading("a run", err)
+}
+
+// Query selects runs. It finds none without Repos.
+type Query struct {
+	Repos []github.Repo
+	// States chooses among open runs, or else Status among those that have ended.
+	States []State
+	Status contract.Status
+	Before int64 // a Place; 0 for the newest
+	Limit  int
+}
+
+// among is true of the values in the JSON array that is parameter n.
+func among(n int) string { return fmt.Sprintf(` IN (SELECT value FROM json_array_elements_text($%d))`, n) }
+
+func array[T any](items []T, text func(T) string) string {
+	texts := make([]string, len(items))
+	for i, item := range items {
+		texts[i] = text(item)
+	}
+	encoded, _ := json.Marshal(texts) // strings always encode
+	return string(encoded)
+}
+
+// List returns runs, newest first.
+func (s *Store) List(ctx context.Context, q Query) ([]Summary, error) {
+	where, args := `repo`+among(2), []any{q.Limit, array(q.Repos, github.Repo.String)}
+	and := func(condition string, arg any) { where, args = where+` AND `+condition, append(args, arg) }
+	if q.Before > 0 {
+		and(`seq < $3`, q.Before)
+	}
+	if len(q.States) > 0 {
+		and(`status = '' AND state`+among(len(args)+1), array(q.States, func(s State) string { return string(s) }))
+	} else if q.Status != "" {
+		and(fmt.Sprintf(`status = $%d`, len(args)+1), string(q.Status))
+	}
+	// The inner query needs only an index, so that no more than a page of rows is read.
+	runs, err := database.Rows(ctx, s.db.Conn, (*Summary).fields,
+		`SELECT `+summaryColumns+` FROM runs WHERE seq IN (SELECT seq FROM runs WHERE `+where+` ORDER BY seq DESC LIMIT $1) ORDER BY seq DESC`, args...)
+	return runs, reading("runs", err)
+}
+
+// Open counts the runs of some repositories that have not ended, by state.
+func (s *Store) Open(ctx context.Context, repos []github.Repo) (map[State]int, error) {
+	type count struct {
+		state State
+		runs  int
+	}
+	counts, err := database.Rows(ctx, s.db.Conn, func(c *count) []any { return []any{&c.state, &c.runs} },
+		`SELECT state, COUNT(*) FROM runs WHERE status = '' AND repo`+among(1)+` GROUP BY state`, array(repos, github.Repo.String))
+	byState := map[State]int{}
+	for _, c := range counts {
+		byState[c.state] = c.runs
+	}
+	return byState, reading("runs", err)
+}
+
+// LastOfTask returns a task's newest run, or ErrGone.
+func (s *Store) LastOfTask(ctx context.Context, repo github.Repo, task string) (found Summary, err error) {
+	err = s.db.Row(ctx, `SELECT `+summaryColumns+` FROM runs WHERE seq = (SELECT MAX(seq) FROM runs WHERE repo = $1 AND task = $2 AND task <> '')`,
+		repo.String(), task).Scan(found.fields()...)
+	return found, reading("a task's last run", err)
+}
+
+// DaySpend is what one repository spent on one day.
+type DaySpend struct {
+	Repo    string    // in lower case
+	Day     time.Time // its start, in UTC
+	CostUSD float64
+}
+
+// SpendSince returns the spend of some repositories from the start of a day on.
+func (s *Store) SpendSince(ctx context.Context, repos []github.Repo, day time.Time) ([]DaySpend, error) {
+	spent, err := database.Rows(ctx, s.db.Conn, func(d *DaySpend) []any { return []any{&d.Repo, (*timeColumn)(&d.Day), &d.CostUSD} },
+		`SELECT repo, day * 86400000, SUM(cost_usd) FROM spend WHERE repo`+among(1)+` AND day >= $2 GROUP BY repo, day`,
+		strings.ToLower(array(repos, github.Repo.String)), day.Unix()/86400)
+	return slices.DeleteFunc(spent, func(d DaySpend) bool { return d.CostUSD <= 0 }), reading("spend", err)
+}
