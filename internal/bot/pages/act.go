@@ -1,0 +1,89 @@
+package pages
+
+import (
+	"errors"
+	"fmt"
+	"net/http"
+	"strconv"
+
+	"github.com/glovebox/glovebox/internal/bot/store"
+	"github.com/glovebox/glovebox/internal/github"
+)
+
+// mayAct asks GitHub afresh: what the viewer may see can be a minute old, but not what they may do.
+func (s *site) mayAct(r request, repo github.Repo) (installation int64, err error) {
+	access, ok := r.viewer.Access(repo)
+	if !ok {
+		return 0, store.ErrGone
+	}
+	role, err := s.Bot.Role(r.Context(), access.Installation, repo, r.viewer.Login)
+	if err == nil && role < github.RoleWrite {
+		err = Refusal(fmt.Sprintf("this takes write access to %s, and `%s` has the role %s", repo, r.viewer.Login, role))
+	}
+	return access.Installation, err
+}
+
+// act does something to a run, and goes to the page of the run whose ID that returns.
+func (s *site) act(do func(request, store.Run) (string, error)) func(request, store.Summary) error {
+	return func(r request, summary store.Summary) error {
+		installation, err := s.mayAct(r, summary.Repo)
+		if err != nil {
+			return err
+		}
+		run := summary.Run
+		run.Installation = installation // the App may have been installed anew
+		id, err := do(r, run)
+		if err == nil {
+			s.done(r, id)
+		}
+		return err
+	}
+}
+
+func (s *site) done(r request, id string) {
+	s.Log.Info("asked on a page", "route", r.Pattern, "run", id, "by", r.viewer.Login)
+	http.Redirect(r.w, r.Request, s.base+"/"+id, http.StatusSeeOther)
+}
+
+func (s *site) tooLate(run store.Run, text string) problem {
+	return problem{Status: http.StatusConflict, Title: "The run has moved on", Text: text, Link: s.base + "/" + run.ID, Label: "See the run"}
+}
+
+func (s *site) approve(r request, run store.Run) (string, error) {
+	shown, _ := strconv.Atoi(r.PostFormValue("attempt")) // no run is held at attempt 0
+	err := s.Store.Approve(r.Context(), run, shown, r.viewer.Login)
+	if errors.Is(err, store.ErrGone) {
+		err = s.tooLate(run, "What your page showed no longer waits for approval. Someone has approved or discarded it, or it has expired.")
+	}
+	return run.ID, err
+}
+
+func (s *site) cancel(r request, run store.Run) (string, error) {
+	if run.State == store.Ended {
+		return "", s.tooLate(run, "It had ended before you asked.")
+	}
+	return run.ID, s.Store.CancelRun(r.Context(), run, r.viewer.Login)
+}
+
+func (s *site) retry(r request, run store.Run) (string, error) {
+	if run.State != store.Ended {
+		return "", Refusal("a run can be tried again only when it has ended")
+	}
+	return s.Bot.Retry(r.Context(), run, r.viewer.Actor)
+}
+
+func (s *site) runNow(r request) error {
+	repo, err := github.ParseRepo(r.PostFormValue("repository"))
+	if err != nil {
+		return badAddress("The form names no repository.")
+	}
+	installation, err := s.mayAct(r, repo)
+	if err != nil {
+		return err
+	}
+	id, err := s.Bot.RunNow(r.Context(), installation, repo, r.PostFormValue("task"), r.viewer.Actor)
+	if err == nil {
+		s.done(r, id)
+	}
+	return err
+}

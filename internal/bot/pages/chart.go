@@ -1,0 +1,91 @@
+package pages
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/glovebox/glovebox/internal/bot/store"
+	"github.com/glovebox/glovebox/internal/github"
+)
+
+const (
+	chartDays = 14
+	// chartColours is how many series app.css can tell apart. The last may stand for all further repositories.
+	chartColours = 5
+)
+
+// chart is spend by day, stacked by repository.
+type chart struct {
+	Series         []series // the largest first
+	Days           []column
+	Total, Highest float64
+}
+
+type series struct {
+	Name  string
+	Total float64
+}
+
+type column struct {
+	Day   time.Time
+	Total float64
+	Bars  []bar // one for each series
+}
+
+// bar is in percent of the chart's size.
+type bar struct {
+	CostUSD             float64
+	X, Y, Width, Height string
+}
+
+func (s *site) chart(ctx context.Context, repos []github.Repo) (chart, error) {
+	first := time.Now().UTC().Truncate(day).Add(-(chartDays - 1) * day)
+	spent, err := s.Store.SpendSince(ctx, repos, first)
+	return newChart(spent, first), err
+}
+
+func newChart(spent []store.DaySpend, first time.Time) (c chart) {
+	totals := map[string]float64{}
+	for _, s := range spent {
+		totals[s.Repo] += s.CostUSD
+	}
+	ranked := slices.SortedFunc(maps.Keys(totals), func(a, b string) int { return cmp.Or(cmp.Compare(totals[b], totals[a]), strings.Compare(a, b)) })
+	place := map[string]int{}
+	for i, repo := range ranked {
+		if place[repo] = min(i, chartColours-1); i < chartColours {
+			c.Series = append(c.Series, series{Name: repo})
+		} else {
+			c.Series[chartColours-1].Name = fmt.Sprintf("%d others", i-chartColours+2)
+		}
+	}
+	for i := range chartDays {
+		c.Days = append(c.Days, column{Day: first.Add(time.Duration(i) * day), Bars: make([]bar, len(c.Series))})
+	}
+	for _, s := range spent {
+		column := &c.Days[min(int(s.Day.Sub(first)/day), chartDays-1)] // the database's clock may be past our midnight
+		column.Bars[place[s.Repo]].CostUSD += s.CostUSD
+		column.Total += s.CostUSD
+		c.Series[place[s.Repo]].Total += s.CostUSD
+		c.Total, c.Highest = c.Total+s.CostUSD, max(c.Highest, column.Total)
+	}
+	c.layOut()
+	return c
+}
+
+func (c chart) layOut() {
+	const slot, gap = 1.0 / chartDays, 0.25 / chartDays
+	percent := func(share float64) string { return fmt.Sprintf("%.2f%%", share*100) }
+	for i, column := range c.Days {
+		top := 1.0
+		for j := range column.Bars {
+			b := &column.Bars[j]
+			top -= b.CostUSD / c.Highest
+			b.X, b.Y, b.Width, b.Height = percent(float64(i)*slot+gap/2), percent(top), percent(slot-gap), percent(b.CostUSD/c.Highest)
+		}
+	}
+}

@@ -1,0 +1,91 @@
+package pages
+
+import (
+	"bufio"
+	"bytes"
+	"io"
+	"mime"
+	"net/http"
+	"strconv"
+	"time"
+
+	"github.com/glovebox/glovebox/internal/bot/journal"
+	"github.com/glovebox/glovebox/internal/bot/store"
+)
+
+const (
+	plainText    = "text/plain; charset=utf-8"
+	downloadTime = 30 * time.Minute
+	logBatch     = 1 << 20
+)
+
+// attach makes the answer a file to save, and allows a slow line the time for it.
+func attach(r request, name, mediaType string) {
+	r.w.Header().Set("Content-Type", mediaType)
+	r.w.Header().Set("Content-Disposition", mime.FormatMediaType("attachment", map[string]string{"filename": name}))
+	_ = http.NewResponseController(r.w).SetWriteDeadline(time.Now().Add(downloadTime)) // without it, the server's own holds
+}
+
+func serve(r request, content io.ReadSeeker) error {
+	http.ServeContent(r.w, r.Request, "", time.Time{}, content)
+	return nil
+}
+
+func (s *site) sendPatch(r request, run store.Summary) error {
+	patch, err := s.Store.Artifact(r.Context(), run.Run, journal.PatchArtifact)
+	if err != nil {
+		return err
+	}
+	attach(r, run.ID+".patch", plainText)
+	return serve(r, patch)
+}
+
+func (s *site) sendResult(r request, summary store.Summary) error {
+	run, err := s.Store.FindRun(r.Context(), summary.Repo, summary.ID)
+	if err != nil {
+		return err
+	}
+	if run.State != store.Ended || run.Outcome.Result == nil {
+		return store.ErrGone
+	}
+	result, err := run.Result().Encode()
+	if err != nil {
+		return err
+	}
+	attach(r, "result.json", "application/json")
+	return serve(r, bytes.NewReader(result))
+}
+
+func (s *site) sendScreenshot(r request, run store.Summary) error {
+	n, err := strconv.Atoi(r.PathValue("n"))
+	if err != nil {
+		return store.ErrGone
+	}
+	image, err := s.Store.Artifact(r.Context(), run.Run, journal.ScreenshotArtifact(n))
+	if err != nil {
+		return err
+	}
+	r.w.Header().Set("Content-Type", "image/png")
+	return serve(r, image)
+}
+
+// sendLog writes the log as a terminal would have shown it.
+func (s *site) sendLog(r request, run store.Summary) error {
+	attach(r, run.ID+".log", plainText)
+	out := bufio.NewWriterSize(r.w, logWindowBytes)
+	for at := int64(0); ; {
+		parts, err := s.Store.Log(r.Context(), run.Run, at, at+logBatch)
+		if err != nil {
+			s.Log.Warn("sending a log", "run", run.ID, "error", err)
+			panic(http.ErrAbortHandler) // or half a log would pass for the whole
+		}
+		for kind, line := range journal.Lines(parts) {
+			_, _ = out.WriteString(kind.Prefix()) // Flush returns any error
+			_, _ = out.Write(line)
+		}
+		if gone := out.Flush() != nil; gone || len(parts) == 0 {
+			return nil
+		}
+		at = parts[len(parts)-1].End()
+	}
+}

@@ -1,0 +1,96 @@
+package pages
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/glovebox/glovebox/internal/bot/store"
+	"github.com/glovebox/glovebox/internal/contract"
+	"github.com/glovebox/glovebox/internal/event"
+	"github.com/glovebox/glovebox/internal/redact"
+)
+
+const longestHeadline = 140
+
+// status is a run's state or ending, as people see and choose it.
+type status struct {
+	Key, Label string // the key is in addresses and class names
+	states     []store.State
+	ending     contract.Status
+}
+
+func statuses() []status {
+	return []status{
+		{"held", "Needs approval", []store.State{store.Held}, ""},
+		{"running", "Running", []store.State{store.Running}, ""},
+		{"queued", "Queued", []store.State{store.Waiting, store.Ready}, ""},
+		{"success", "Succeeded", nil, contract.StatusSuccess},
+		{"failure", "Failed", nil, contract.StatusFailure},
+		{"timeout", "Timed out", nil, contract.StatusTimeout},
+		{"cancelled", "Cancelled", nil, contract.StatusCancelled},
+		{"skipped", "Skipped", nil, store.Skipped},
+	}
+}
+
+func statusOf(run store.Run) status {
+	for _, s := range statuses() {
+		if slices.Contains(s.states, run.State) || s.ending != "" && s.ending == run.Outcome.Status {
+			return s
+		}
+	}
+	return status{Key: "unknown", Label: "Unknown"}
+}
+
+// entry is a run, with what its event says of it.
+type entry struct {
+	store.Summary
+	Status   status
+	Headline string
+	On       event.Thread // zero for a task
+	Source   event.Source
+	Label    string
+}
+
+func newEntry(run store.Summary) entry {
+	e := entry{Summary: run, Status: statusOf(run.Run), Headline: "Task: " + run.Task}
+	if asked, err := event.Parse(run.Event, run.Payload); err == nil && asked.Thread != nil {
+		e.On, e.Source, e.Label = *asked.Thread, asked.Source, asked.Label
+		e.On.Title = redact.Printable(e.On.Title)
+		if e.Headline = e.On.Title; e.Label == "" && e.Source.Kind != event.SourceIssue {
+			e.Headline = cmp.Or(commandLine(e.Source.Text), e.Headline)
+		}
+	}
+	e.Headline = redact.Printable(clip(e.Headline, longestHeadline))
+	return e
+}
+
+// commandLine picks the line that most looks like the command, for a heading.
+func commandLine(text string) (first string) {
+	for line := range strings.Lines(text) {
+		if line = strings.TrimSpace(line); strings.HasPrefix(line, "/") {
+			return line
+		}
+		first = cmp.Or(first, line)
+	}
+	return first
+}
+
+// ThreadPath is the issue or pull request's path on GitHub.
+func (e entry) ThreadPath() string {
+	kind := "issues"
+	if e.On.IsPull {
+		kind = "pull"
+	}
+	return fmt.Sprintf("/%s/%s/%d", e.Repo, kind, e.On.Number)
+}
+
+// Took is the time since a worker began the run, or 0 before that and while a person has it.
+func (e entry) Took() time.Duration {
+	if e.Started.IsZero() || e.State == store.Held {
+		return 0
+	}
+	return cmp.Or(e.Ended, time.Now()).Sub(e.Started)
+}

@@ -1,0 +1,177 @@
+package pages
+
+import (
+	"errors"
+	"net/http"
+	"net/url"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/glovebox/glovebox/internal/bot/store"
+	"github.com/glovebox/glovebox/internal/github"
+)
+
+const (
+	runsPerPage = 25
+	maxTasks    = 50
+)
+
+// filter is what a list's address asks for.
+type filter struct {
+	Repo   string // "" for all that the viewer may see
+	Status status // zero for any
+	before int64
+
+	repos []github.Repo
+}
+
+func readFilter(r request) (f filter, err error) {
+	f.repos = r.viewer.Repos
+	if name := strings.TrimSpace(r.FormValue("repository")); name != "" {
+		i := slices.IndexFunc(f.repos, func(repo github.Repo) bool { return strings.EqualFold(repo.String(), name) })
+		if i < 0 {
+			return f, problem{Status: http.StatusNotFound, Title: "There is no such repository", Text: "Or this account has no role in it, or the App is not installed on it."}
+		}
+		f.Repo, f.repos = f.repos[i].String(), f.repos[i:i+1]
+	}
+	if key := r.FormValue("status"); key != "" {
+		i := slices.IndexFunc(statuses(), func(s status) bool { return strings.EqualFold(s.Key, key) })
+		if i < 0 {
+			return f, badAddress("It names a `status` that no run can have.")
+		}
+		f.Status = statuses()[i]
+	}
+	if text := r.FormValue("before"); text != "" {
+		if f.before, err = strconv.ParseInt(text, 10, 64); err != nil || f.before <= 0 {
+			return f, badAddress("Its `before` must be a number above zero.")
+		}
+	}
+	return f, nil
+}
+
+// query is the end of the address that asks for the filter.
+func (f filter) query() string {
+	values := url.Values{}
+	for name, value := range map[string]string{"repository": f.Repo, "status": f.Status.Key, "before": strconv.FormatInt(f.before, 10)} {
+		if value != "" && value != "0" {
+			values.Set(name, value)
+		}
+	}
+	return strings.TrimSuffix("?"+values.Encode(), "?")
+}
+
+// rows is the part of the list that keeps itself up to date.
+type rows struct {
+	Filter filter
+	Tiles  []tile
+	Runs   []entry
+	// The addresses of this part, and of the first and the next page if there are such.
+	Self, Newest, Older string
+}
+
+// tile counts the runs that have an open status.
+type tile struct {
+	status
+	Runs    int
+	URL     string
+	Current bool
+}
+
+func (s *site) rows(r request) (rows, error) {
+	f, err := readFilter(r)
+	if err != nil {
+		return rows{}, err
+	}
+	runs, err := s.Store.List(r.Context(), store.Query{Repos: f.repos, States: f.Status.states, Status: f.Status.ending, Before: f.before, Limit: runsPerPage + 1})
+	if err != nil {
+		return rows{}, err
+	}
+	view := rows{Filter: f, Self: s.base + "/rows" + f.query()}
+	for _, run := range runs[:min(len(runs), runsPerPage)] {
+		view.Runs = append(view.Runs, newEntry(run))
+	}
+	if f.before != 0 {
+		view.Newest = s.base + filter{Repo: f.Repo, Status: f.Status}.query()
+	}
+	if len(runs) > runsPerPage {
+		view.Older = s.base + filter{Repo: f.Repo, Status: f.Status, before: runs[runsPerPage-1].Place()}.query()
+	}
+	view.Tiles, err = s.tiles(r, f)
+	return view, err
+}
+
+func (s *site) tiles(r request, f filter) (tiles []tile, err error) {
+	open, err := s.Store.Open(r.Context(), f.repos)
+	for _, status := range statuses() {
+		t := tile{status: status, Current: status.Key == f.Status.Key, URL: s.base + filter{Repo: f.Repo, Status: status}.query()}
+		if t.Current {
+			t.URL = s.base + filter{Repo: f.Repo}.query()
+		}
+		for _, state := range status.states {
+			t.Runs += open[state]
+		}
+		if len(status.states) > 0 {
+			tiles = append(tiles, t)
+		}
+	}
+	return tiles, err
+}
+
+func (s *site) showRows(r request) error {
+	view, err := s.rows(r)
+	if err != nil {
+		return err
+	}
+	return s.send(r.w, http.StatusOK, "rows", view)
+}
+
+type listPage struct {
+	frame
+	rows
+	Statuses  []status
+	Chart     chart
+	Tasks     []taskEntry
+	MoreTasks int
+}
+
+type taskEntry struct {
+	Task
+	Last   *entry
+	MayRun bool
+}
+
+func (s *site) showList(r request) (err error) {
+	page := listPage{frame: frame{"Runs", r.viewer}, Statuses: statuses()}
+	if page.rows, err = s.rows(r); err != nil {
+		return err
+	}
+	if page.Chart, err = s.chart(r.Context(), page.Filter.repos); err != nil {
+		return err
+	}
+	if err := s.addTasks(r, &page); err != nil {
+		return err
+	}
+	return s.send(r.w, http.StatusOK, "list", page)
+}
+
+// addTasks shows those that are due first.
+func (s *site) addTasks(r request, page *listPage) error {
+	tasks, err := s.Bot.Tasks(r.Context(), page.Filter.repos)
+	if err != nil {
+		return err
+	}
+	slices.SortStableFunc(tasks, func(a, b Task) int { return a.Next.Compare(b.Next) })
+	page.MoreTasks = max(len(tasks)-maxTasks, 0)
+	for _, task := range tasks[:min(len(tasks), maxTasks)] {
+		access, _ := r.viewer.Access(task.Repo)
+		shown := taskEntry{Task: task, MayRun: access.Write}
+		if last, err := s.Store.LastOfTask(r.Context(), task.Repo, task.Name); err == nil {
+			shown.Last = new(newEntry(last))
+		} else if !errors.Is(err, store.ErrGone) {
+			return err
+		}
+		page.Tasks = append(page.Tasks, shown)
+	}
+	return nil
+}

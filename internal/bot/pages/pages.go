@@ -1,0 +1,161 @@
+// Package pages serves /runs: the list of runs, and each run's page. They are
+// rendered here, from the database alone, so any replica can serve any request.
+package pages
+
+import (
+	"context"
+	"errors"
+	"log/slog"
+	"net/http"
+	"regexp"
+	"time"
+
+	"github.com/glovebox/glovebox/internal/bot/signin"
+	"github.com/glovebox/glovebox/internal/bot/store"
+	"github.com/glovebox/glovebox/internal/event"
+	"github.com/glovebox/glovebox/internal/github"
+)
+
+// Path is where the pages are. A run's is Path/ID.
+const Path = "/runs"
+
+const (
+	contentPolicy = "default-src 'none'; script-src 'self'; style-src 'self'; img-src 'self'; connect-src 'self'; " +
+		"form-action 'self'; base-uri 'none'; frame-ancestors 'none'"
+	maxForm = 4 << 10
+)
+
+var runID = regexp.MustCompile(`^[\w-]{1,64}$`)
+
+// Config is what the pages need of the bot.
+type Config struct {
+	Store *store.Store
+	Bot   Bot
+	// Gate is nil if sign-in is not set up. Every page then says how to do that.
+	Gate *signin.Gate
+	// Prefix is what a reverse proxy takes off the front of each path.
+	Prefix    string
+	GitHubURL string
+	// Closing ends the streams, which browsers then take up elsewhere.
+	Closing <-chan struct{}
+	Log     *slog.Logger
+}
+
+// Bot does what takes more than the store. An error that is a [Refusal] is shown to whoever asked.
+type Bot interface {
+	Role(ctx context.Context, installation int64, repo github.Repo, login string) (github.Role, error)
+	// Retry and RunNow return the ID of the run to go to.
+	Retry(ctx context.Context, earlier store.Run, by event.Actor) (string, error)
+	RunNow(ctx context.Context, installation int64, repo github.Repo, task string, by event.Actor) (string, error)
+	Tasks(ctx context.Context, repos []github.Repo) ([]Task, error)
+}
+
+// Task is a repository's scheduled task.
+type Task struct {
+	Repo           github.Repo
+	Name, Schedule string
+	Next           time.Time
+}
+
+// Refusal says why a person may not do something. Backticks in it mark code.
+type Refusal string
+
+func (r Refusal) Error() string { return string(r) }
+
+type site struct {
+	Config
+	*renderer
+	streams chan struct{} // holds a value for each that is open
+}
+
+// request is one from a person who has signed in.
+type request struct {
+	*http.Request
+	w      http.ResponseWriter
+	viewer *signin.Viewer
+}
+
+// New returns the handler for Path and all below it.
+func New(c Config) http.Handler {
+	s := &site{Config: c, renderer: newRenderer(c.Prefix+Path, c.GitHubURL), streams: make(chan struct{}, maxStreams)}
+	mux := http.NewServeMux()
+	for _, name := range assetNames() {
+		mux.Handle("GET "+Path+"/"+name, serveAsset(name))
+	}
+	if c.Gate == nil {
+		mux.HandleFunc("/", func(w http.ResponseWriter, _ *http.Request) { s.explain(w, nil, notSetUp) })
+	} else {
+		s.route(mux)
+	}
+	guarded := http.MaxBytesHandler(http.NewCrossOriginProtection().Handler(mux), maxForm)
+	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		h := w.Header()
+		h.Set("Content-Security-Policy", contentPolicy)
+		h.Set("X-Content-Type-Options", "nosniff")
+		h.Set("Referrer-Policy", "same-origin")
+		h.Set("Cross-Origin-Resource-Policy", "same-origin")
+		h.Set("Cache-Control", "no-store")
+		guarded.ServeHTTP(w, r)
+	})
+}
+
+func (s *site) route(mux *http.ServeMux) {
+	mux.HandleFunc("GET /runs/sign-in", s.beginSignIn)
+	mux.HandleFunc("GET /runs/callback", s.finishSignIn)
+	mux.HandleFunc("POST /runs/sign-out", s.signOut)
+	for pattern, handle := range map[string]func(request) error{
+		"/":                              func(request) error { return store.ErrGone },
+		"GET /runs":                      s.showList,
+		"GET /runs/{$}":                  s.showList,
+		"GET /runs/rows":                 s.showRows,
+		"POST /runs/tasks":               s.runNow,
+		"GET /runs/{id}":                 s.onRun(s.showRun),
+		"GET /runs/{id}/events":          s.onRun(s.stream),
+		"GET /runs/{id}/log":             s.onRun(s.showEarlierLog),
+		"GET /runs/{id}/files":           s.onRun(s.showFiles),
+		"GET /runs/{id}/files/{n}":       s.onRun(s.showHunks),
+		"GET /runs/{id}/screenshots/{n}": s.onRun(s.sendScreenshot),
+		"GET /runs/{id}/log.txt":         s.onRun(s.sendLog),
+		"GET /runs/{id}/changes.patch":   s.onRun(s.sendPatch),
+		"GET /runs/{id}/result.json":     s.onRun(s.sendResult),
+		"POST /runs/{id}/approve":        s.onRun(s.act(s.approve)),
+		"POST /runs/{id}/cancel":         s.onRun(s.act(s.cancel)),
+		"POST /runs/{id}/retry":          s.onRun(s.act(s.retry)),
+	} {
+		mux.Handle(pattern, s.signedIn(handle))
+	}
+}
+
+// signedIn is the one way to a handler that shows or changes anything.
+func (s *site) signedIn(handle func(request) error) http.HandlerFunc {
+	return func(w http.ResponseWriter, r *http.Request) {
+		viewer, err := s.Gate.Viewer(r)
+		if err == nil {
+			err = handle(request{r, w, viewer})
+		}
+		switch {
+		case err == nil, r.Context().Err() != nil:
+		case errors.Is(err, signin.ErrSignedOut):
+			s.askToSignIn(w, r)
+		default:
+			s.explain(w, viewer, s.problemOf(r, err))
+		}
+	}
+}
+
+// onRun answers for a run that the viewer may not see as it does for one that does not exist.
+func (s *site) onRun(handle func(request, store.Summary) error) func(request) error {
+	return func(r request) error {
+		if !runID.MatchString(r.PathValue("id")) {
+			return store.ErrGone
+		}
+		run, err := s.Store.Summary(r.Context(), r.PathValue("id"))
+		if err != nil {
+			return err
+		}
+		if _, ok := r.viewer.Access(run.Repo); !ok {
+			return store.ErrGone
+		}
+		return handle(r, run)
+	}
+}

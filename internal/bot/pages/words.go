@@ -1,0 +1,75 @@
+package pages
+
+import (
+	"fmt"
+	"strings"
+	"time"
+
+	"golang.org/x/text/language"
+	"golang.org/x/text/message"
+
+	"github.com/glovebox/glovebox/internal/report"
+)
+
+const day = 24 * time.Hour
+
+func number(n any) string { return message.NewPrinter(language.English).Sprint(n) }
+
+func dollars(usd float64) string {
+	if usd > 0 && usd < 0.005 {
+		return "<$0.01"
+	}
+	return message.NewPrinter(language.English).Sprintf("$%.2f", usd)
+}
+
+func duration(d time.Duration) string {
+	switch d = max(d, 0); {
+	case d < time.Second:
+		return "<1s"
+	case d < time.Minute:
+		return fmt.Sprintf("%ds", d/time.Second)
+	case d < time.Hour:
+		return fmt.Sprintf("%dm %ds", d/time.Minute, d%time.Minute/time.Second)
+	default:
+		return fmt.Sprintf("%dh %dm", d/time.Hour, d%time.Hour/time.Minute)
+	}
+}
+
+// relative is as in "3 hours ago" and "in 2 days".
+func relative(t time.Time) string {
+	var amount string
+	switch d := time.Since(t).Abs(); {
+	case d < time.Minute && t.Before(time.Now()):
+		return "just now"
+	case d < time.Minute:
+		amount = "under a minute"
+	case d < time.Hour:
+		amount = report.Count(int(d/time.Minute), "minute")
+	case d < 2*day:
+		amount = report.Count(int(d.Round(time.Hour)/time.Hour), "hour")
+	default:
+		amount = report.Count(int(d.Round(day)/day), "day")
+	}
+	if t.After(time.Now()) {
+		return "in " + amount
+	}
+	return amount + " ago"
+}
+
+func sentence(text string) string { return strings.TrimSuffix(report.Sentence(text), ".") + "." }
+
+// spans splits a text at its backticks, so that every second piece is code. One with a fence or a stray backtick stays whole.
+func spans(text string) []string {
+	if pieces := strings.Split(text, "`"); len(pieces)%2 == 1 && !strings.Contains(text, "``") {
+		return pieces
+	}
+	return []string{text}
+}
+
+// clip says that it has cut a text.
+func clip(text string, characters int) string {
+	if cut := fmt.Sprintf("%.*s", characters, text); len(cut) < len(text) {
+		return cut + "…"
+	}
+	return text
+}
