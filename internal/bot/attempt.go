@@ -1,6 +1,7 @@
 package bot
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -15,6 +16,7 @@ import (
 	"github.com/glovebox/glovebox/internal/git"
 	"github.com/glovebox/glovebox/internal/github"
 	"github.com/glovebox/glovebox/internal/pipeline"
+	"github.com/glovebox/glovebox/internal/progress"
 	"github.com/glovebox/glovebox/internal/sandbox"
 	"github.com/glovebox/glovebox/internal/scratch"
 )
@@ -28,7 +30,7 @@ func (a *attempt) carryOut(ctx context.Context) (store.Outcome, error) {
 	switch {
 	case a.CancelledBy != "":
 		return failed(cancelledBy(a.CancelledBy)), nil
-	case a.Attempt > maxAttempts:
+	case a.Tries() > maxAttempts:
 		return failed(fmt.Errorf("the run was begun %d times, and its worker stopped each time: ask the bot's operator to look in its log for run %s", maxAttempts, a.ID)), nil
 	}
 	req, err := a.request(ctx)
@@ -42,20 +44,21 @@ func (a *attempt) carryOut(ctx context.Context) (store.Outcome, error) {
 	}
 	defer a.cleanUp(dir.Remove)
 	req.Dir = filepath.Join(dir.Path, "repository")
+	req.Log.Step("Checking out the repository")
 	clone, err := a.clone(ctx, req.Trigger, req.Dir)
 	if err != nil {
 		return store.Outcome{}, err
 	}
 	defer a.cleanUp(clone.Close)
 	req.Trigger.Ref, req.Trigger.SHA, req.Host.Notes = "refs/heads/"+req.Trigger.DefaultBranch, clone.Commit, clone.Notes
+	a.record.Commit = cmp.Or(a.record.Commit, clone.Commit) // until the outcome says
 
-	var outcome store.Outcome
-	err = pipeline.Run(ctx, req, func(o pipeline.Outcome) { outcome = outcomeOf(o) })
+	err = pipeline.Run(ctx, req, func(o pipeline.Outcome) { a.shown = o })
 	if errors.Is(err, pipeline.ErrInterrupted) {
-		return outcome, err
+		return store.Outcome{}, err
 	}
 	a.cleanUp(func() error { return err })
-	return outcome, nil
+	return outcomeOf(a.shown, a.Origin), nil
 }
 
 func (a *attempt) cleanUp(do func() error) {
@@ -68,7 +71,7 @@ func (a *attempt) request(ctx context.Context) (req pipeline.Request, err error)
 	if req, err = a.service.request(a.Origin, a.ID, a.log); err != nil {
 		return req, err
 	}
-	req.Trigger.Actor = a.Actor
+	req.Trigger.Actor, req.Trigger.LogURL, req.Log = a.Actor, a.pageURL(a.ID), progress.New(a.write)
 	req.ResultDir, req.PathForUser = filepath.Join(a.resultsDir(), a.ID), a.pathForUser
 	if req.GitHub.Author, err = a.author(ctx); err != nil {
 		return req, err
@@ -100,11 +103,10 @@ func (a *attempt) clone(ctx context.Context, t *pipeline.Trigger, into string) (
 // submoduleToken opens only what the asker can read. Otherwise a line in
 // .gitmodules would give one repository's writers every other in the installation.
 func (a *attempt) submoduleToken(ctx context.Context, repo github.Repo) (string, error) {
-	api, err := a.app.Client(a.Installation, repo, app.ScopeRead)
-	if err != nil {
-		return "", err
+	if a.Actor.Login == "" {
+		return "", errors.New("a scheduled run acts for nobody, so it reads no other private repository")
 	}
-	role, err := api.Role(ctx, a.Actor.Login)
+	role, err := a.role(ctx, a.Installation, repo, a.Actor.Login)
 	if err != nil {
 		return "", err
 	}
@@ -117,13 +119,13 @@ func (a *attempt) submoduleToken(ctx context.Context, repo github.Repo) (string,
 // startCheck shows a run on a pull request among its checks. A run that cannot do so still goes on.
 func (a *attempt) startCheck(ctx context.Context) {
 	e, err := event.Parse(a.Event, a.Payload)
-	if err != nil || !e.Thread.IsPull || a.CheckRun != 0 {
+	if err != nil || e.Thread == nil || !e.Thread.IsPull || a.CheckRun != 0 {
 		return
 	}
 	// Cut short, this could leave a check run that is in progress for ever.
 	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), grace)
 	defer cancel()
-	if err := a.createCheck(ctx, e.Source.URL); err != nil {
+	if err := a.createCheck(ctx, cmp.Or(a.pageURL(a.ID), e.Source.URL)); err != nil {
 		a.log.Warn("no check run was started", "error", err)
 	}
 }
@@ -137,9 +139,11 @@ func (a *attempt) createCheck(ctx context.Context, detailsURL string) error {
 	if err != nil {
 		return err
 	}
+	a.record.Commit = cmp.Or(a.record.Commit, pull.HeadSHA)
 	id, err := a.app.Checks(a.Installation, a.Repo).Start(ctx, pull.HeadSHA, a.ID, detailsURL)
 	if err != nil {
 		return err
 	}
+	a.CheckRun = id
 	return a.persist(ctx, func() error { return a.store.SetCheckRun(ctx, a.Run, id) })
 }

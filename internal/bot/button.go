@@ -8,6 +8,7 @@ import (
 
 	"github.com/glovebox/glovebox/internal/bot/app"
 	"github.com/glovebox/glovebox/internal/bot/store"
+	"github.com/glovebox/glovebox/internal/event"
 	"github.com/glovebox/glovebox/internal/github"
 )
 
@@ -46,11 +47,7 @@ func (s *service) press(ctx context.Context, d store.Delivery, log *slog.Logger)
 // mayPress returns why a person may not press a button, or "". It takes write
 // access, as GitHub's own buttons do, and for Re-run also what the command takes.
 func (s *service) mayPress(ctx context.Context, d store.Delivery, run store.Run, button app.Button, log *slog.Logger) (string, error) {
-	api, err := s.app.Client(d.Installation, d.Repo, app.ScopeTalk)
-	if err != nil {
-		return "", err
-	}
-	role, err := api.Role(ctx, button.Actor.Login)
+	role, err := s.role(ctx, d.Installation, d.Repo, button.Actor.Login)
 	switch {
 	case err != nil:
 		return "", err
@@ -60,11 +57,16 @@ func (s *service) mayPress(ctx context.Context, d store.Delivery, run store.Run,
 		return "", nil
 	}
 	run.Installation = d.Installation // the App may have been installed anew
-	req, err := s.request(run.Origin, d.RunID, log)
+	return s.mayAsk(ctx, run.Origin, button.Actor, log)
+}
+
+// mayAsk returns why a person may not have what an earlier webhook, or a schedule, asks for; or "".
+func (s *service) mayAsk(ctx context.Context, o store.Origin, actor event.Actor, log *slog.Logger) (string, error) {
+	req, err := s.request(o, "", log)
 	if err != nil {
 		return "", err
 	}
-	req.Trigger.Actor = button.Actor
-	verdict, _, err := s.consider(ctx, run.Origin, req)
+	req.Trigger.Actor, req.Host.Manual = actor, o.Task != ""
+	verdict, _, err := s.consider(ctx, o, req)
 	return verdict.Skip, err
 }

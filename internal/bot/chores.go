@@ -20,6 +20,7 @@ const (
 	// recoveryOverlap allows for a delivery that GitHub lists late, and for its clock.
 	recoveryOverlap = 30 * time.Minute
 	forgetInterval  = time.Hour
+	expiryInterval  = 10 * time.Second
 	choreTimeout    = 10 * time.Minute
 )
 
@@ -37,7 +38,9 @@ func (s *service) startChores(ctx context.Context, group *sync.WaitGroup) {
 			}
 		})
 	}
+	group.Go(func() { s.scheduler.Run(ctx) })
 	every(queue.Heartbeat, "rescuing jobs", s.rescue)
+	every(expiryInterval, "ending runs that nobody approved", s.store.Expire)
 	every(forgetInterval, "deleting old runs", s.forget)
 	var sinceLast time.Duration // a start may follow an outage, so it does not wait for its turn
 	every(time.Minute, "looking for missed deliveries", func(ctx context.Context) error {

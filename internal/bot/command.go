@@ -25,7 +25,7 @@ const usage = `Usage: glovebox-bot serve
 Runs Glovebox as a GitHub App. It is configured by variables:
 
   GLOVEBOX_OWNERS            the accounts to serve, separated by commas (required)
-  GLOVEBOX_PUBLIC_URL        where GitHub reaches this service
+  GLOVEBOX_PUBLIC_URL        where GitHub and browsers reach this service
   GLOVEBOX_LISTEN            the address to listen on (` + defaultListen + `)
   GLOVEBOX_DATA_DIR          the database, credentials and clones (` + defaultDataDir + `)
   GLOVEBOX_DATABASE_URL      a PostgreSQL database, in place of SQLite
@@ -37,7 +37,7 @@ Runs Glovebox as a GitHub App. It is configured by variables:
   GLOVEBOX_PRIVATE_KEY_FILE  them, the first start prints a link that
   GLOVEBOX_WEBHOOK_SECRET    creates one
   GLOVEBOX_CLIENT_ID, GLOVEBOX_CLIENT_SECRET
-                             the App's OAuth credentials
+                             the App's OAuth credentials, for signing in to /runs
   ANTHROPIC_API_KEY, CLAUDE_CODE_OAUTH_TOKEN, OPENAI_API_KEY, GEMINI_API_KEY
                              the keys for the models
 

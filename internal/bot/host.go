@@ -2,6 +2,7 @@ package bot
 
 import (
 	"context"
+	"errors"
 	"math"
 
 	"github.com/glovebox/glovebox/internal/contract"
@@ -15,10 +16,14 @@ func (a *attempt) host(ctx context.Context, h *pipeline.Host) error {
 	if err != nil {
 		return err
 	}
+	if a.ApprovedBy != "" && len(state) == 0 { // or the agent would run again, and what it did be published unseen
+		return errors.New("the run was approved, but its work is not in the database")
+	}
 	if len(state) > 0 {
 		h.Resume = &pipeline.Checkpoint{State: state, Patch: patch}
 	}
 	h.Again, h.Fence, h.Spent = a.Attempt > 1, a.fence, a.spend
+	h.ApprovedBy, h.Manual = a.ApprovedBy, a.Task != "" && a.Actor.Login != ""
 	h.Save = func(ctx context.Context, c pipeline.Checkpoint) error {
 		return a.persist(ctx, func() error { return a.store.SaveCheckpoint(ctx, a.Run, c.State, c.Patch) })
 	}
@@ -30,10 +35,15 @@ func (a *attempt) host(ctx context.Context, h *pipeline.Host) error {
 				return s, err
 			}
 		}
-		return a.operator.Limits.Apply(s, remaining)
+		limited, err := a.operator.Limits.Apply(s, remaining)
+		if err == nil {
+			a.showPolicy(ctx, limited)
+		}
+		return limited, err
 	}
-	// Triage takes a cancel itself. One gets here only if the settings changed its meaning in between, and then it is alone on its thread.
+	// Triage takes these itself. One gets here only if the settings changed its meaning in between.
 	h.Cancel = func(context.Context) (int, error) { return 0, nil }
+	h.Approve = h.Cancel
 	return nil
 }
 

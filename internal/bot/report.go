@@ -15,7 +15,10 @@ import (
 )
 
 // outcomeOf is what to store of a run that the pipeline has ended.
-func outcomeOf(o pipeline.Outcome) store.Outcome {
+func outcomeOf(o pipeline.Outcome, origin store.Origin) store.Outcome {
+	if o.Skipped != "" && origin.Task != "" {
+		return store.Outcome{Status: store.Skipped, Title: "Skipped", Summary: o.Skipped}
+	}
 	if o.Skipped != "" { // triage let it through, so whoever asked is waiting to hear
 		return failed(contract.Failf(contract.CauseSettings, "%s", o.Skipped))
 	}
@@ -46,8 +49,8 @@ func (s *service) report(ctx context.Context, turn *queue.Turn) error {
 	if err != nil {
 		return err
 	}
-	if run.Attempt == 0 {
-		run.Outcome = failed(contract.Failf(contract.CauseCancelled, "`%s` cancelled the run before it began", run.CancelledBy))
+	if run.Outcome.Title == "" { // no worker ended it
+		run.Outcome = describe(report.Run{Result: run.Result(), LogURL: s.pageURL(run.ID)})
 	}
 	log := s.logFor(run.Origin).With("run", run.ID)
 	err = errors.Join(s.concludeComment(ctx, run), s.concludeCheck(ctx, run))
@@ -64,7 +67,7 @@ func (s *service) report(ctx context.Context, turn *queue.Turn) error {
 }
 
 func (s *service) concludeComment(ctx context.Context, run store.Run) error {
-	if run.Outcome.Comment == "" {
+	if run.Outcome.Comment == "" || run.Thread == 0 {
 		return nil
 	}
 	e, err := event.Parse(run.Event, run.Payload)

@@ -10,6 +10,7 @@ import (
 
 	"github.com/glovebox/glovebox/internal/bot/app"
 	"github.com/glovebox/glovebox/internal/bot/store"
+	"github.com/glovebox/glovebox/internal/command"
 	"github.com/glovebox/glovebox/internal/event"
 	"github.com/glovebox/glovebox/internal/github"
 	"github.com/glovebox/glovebox/internal/pipeline"
@@ -25,20 +26,36 @@ const grace = 30 * time.Second
 func (s *service) request(o store.Origin, id string, log *slog.Logger) (pipeline.Request, error) {
 	e, err := event.Parse(o.Event, o.Payload)
 	scopes := [...]app.Scope{pipeline.AccessRead: app.ScopeRead, pipeline.AccessTalk: app.ScopeTalk, pipeline.AccessPublish: app.ScopePublish}
+	given := []settings.Layer{s.operator.Given, s.keys}
+	if o.Task != "" && err == nil {
+		var task settings.Layer
+		task, err = command.Command{Kind: command.Run, Task: o.Task}.Layer()
+		given = append(given, task)
+	}
 	return pipeline.Request{
-		ID: id, Given: []settings.Layer{s.operator.Given, s.keys}, Secrets: s.hidden, Grace: grace,
+		ID: id, Given: given, Secrets: s.hidden, Grace: grace,
 		Trigger: &pipeline.Trigger{Event: e, Repo: o.Repo},
 		GitHub: pipeline.GitHub{ServerURL: s.githubURL, APIURL: s.apiURL, Token: func(ctx context.Context, access pipeline.Access) (string, error) {
 			return s.app.Token(ctx, o.Installation, o.Repo, scopes[access])
 		}},
 		Host: &pipeline.Host{Defaults: func(ctx context.Context) ([]*settings.File, error) { return s.defaults(ctx, o) }},
-		// What the agent says and does is the repository's business, and stays out of the operator's log.
-		Log: progress.New(func(kind progress.Kind, line string) {
-			if kind == progress.Warning {
-				log.Warn("run warning", "text", line)
-			}
-		}),
+		Log:  progress.New(func(kind progress.Kind, line string) { logWarning(log, kind, line) }),
 	}, err
+}
+
+// logWarning is all of a run's log that the operator's gets. What the agent says and does is the repository's business.
+func logWarning(log *slog.Logger, kind progress.Kind, line string) {
+	if kind == progress.Warning {
+		log.Warn("run warning", "text", line)
+	}
+}
+
+func (s *service) role(ctx context.Context, installation int64, repo github.Repo, login string) (github.Role, error) {
+	api, err := s.app.Client(installation, repo, app.ScopeRead)
+	if err != nil {
+		return github.RoleNone, err
+	}
+	return api.Role(ctx, login)
 }
 
 // defaults are the settings under a repository's own: the operator's, then those in its owner's .github repository.

@@ -7,12 +7,14 @@ import (
 	"log/slog"
 	"time"
 
+	"github.com/glovebox/glovebox/internal/bot/journal"
 	"github.com/glovebox/glovebox/internal/bot/queue"
 	"github.com/glovebox/glovebox/internal/bot/store"
 	"github.com/glovebox/glovebox/internal/contract"
 	"github.com/glovebox/glovebox/internal/engine"
 	"github.com/glovebox/glovebox/internal/github"
 	"github.com/glovebox/glovebox/internal/pipeline"
+	"github.com/glovebox/glovebox/internal/progress"
 )
 
 const (
@@ -30,6 +32,10 @@ type attempt struct {
 	turn   *queue.Turn
 	engine *engine.Engine
 	log    *slog.Logger
+	// journal, record and shown are for the run's page. shown is zero until the pipeline has an outcome.
+	journal *journal.Writer
+	record  journal.Record
+	shown   pipeline.Outcome
 	// stop ends the pipeline's context, with the cause.
 	stop context.CancelCauseFunc
 	// spent is the last total that the pipeline reported.
@@ -56,6 +62,10 @@ func (s *service) run(held context.Context, turn *queue.Turn) error {
 		return err
 	}
 	a := &attempt{service: s, Run: run, turn: turn, engine: e, log: s.logFor(run.Origin).With("run", run.ID, "attempt", run.Attempt)}
+	if err := a.openJournal(held); err != nil {
+		return err
+	}
+	defer a.cleanUp(func() error { return a.journal.Close(held) })
 	a.log.Info("run started")
 	return a.supervise(held)
 }
@@ -79,8 +89,10 @@ func (a *attempt) supervise(held context.Context) error {
 	switch {
 	case errors.Is(err, pipeline.ErrInterrupted):
 		a.log.Warn("run handed back", "reason", err)
+		a.journal.Write(progress.Warning, "This worker has stopped. The next that is free goes on.")
 		return queue.ErrHandBack
-	case err != nil && ctx.Err() == nil && a.Attempt < maxAttempts:
+	case err != nil && ctx.Err() == nil && a.Tries() < maxAttempts:
+		a.journal.Write(progress.Warning, "That did not work, and will be tried again.")
 		a.log.Warn("run will be tried again", "error", err)
 		return err
 	case err != nil:
@@ -91,12 +103,18 @@ func (a *attempt) supervise(held context.Context) error {
 }
 
 func (a *attempt) end(ctx context.Context, outcome store.Outcome) error {
-	err := a.persist(ctx, func() error { return a.store.End(ctx, a.Run, outcome) })
+	err := a.closeJournal(ctx)
+	if err == nil && a.shown.Held {
+		err = a.hold(ctx, outcome)
+	} else if err == nil {
+		if err = a.persist(ctx, func() error { return a.store.End(ctx, a.Run, outcome) }); err == nil {
+			a.log.Info("run ended", "status", outcome.Status)
+		}
+	}
 	if err != nil {
 		a.log.Warn("run handed back", "reason", err)
 		return queue.ErrHandBack
 	}
-	a.log.Info("run ended", "status", outcome.Status)
 	return nil
 }
 

@@ -46,7 +46,9 @@ func serve(life lifetime, c config, log *slog.Logger, secrets *secrets) error {
 	if err != nil {
 		return err
 	}
-	front.open(s.routes())
+	closing := make(chan struct{})
+	defer close(closing)
+	front.open(s.routes(closing))
 	return s.work()
 }
 

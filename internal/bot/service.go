@@ -13,7 +13,10 @@ import (
 	"github.com/glovebox/glovebox/internal/bot/app"
 	"github.com/glovebox/glovebox/internal/bot/clones"
 	"github.com/glovebox/glovebox/internal/bot/database"
+	"github.com/glovebox/glovebox/internal/bot/pages"
 	"github.com/glovebox/glovebox/internal/bot/queue"
+	"github.com/glovebox/glovebox/internal/bot/schedule"
+	"github.com/glovebox/glovebox/internal/bot/signin"
 	"github.com/glovebox/glovebox/internal/bot/store"
 	"github.com/glovebox/glovebox/internal/bot/webhook"
 	"github.com/glovebox/glovebox/internal/pipeline"
@@ -31,16 +34,18 @@ const (
 // service is the bot once it has an App to act as.
 type service struct {
 	config
-	life    lifetime
-	log     *slog.Logger
-	hidden  []string // credentials that nothing published may hold
-	app     *app.App
-	db      *database.DB
-	queue   *queue.Queue
-	store   *store.Store
-	clones  *clones.Cache
-	webhook *webhook.Handler
-	metrics *metrics
+	life      lifetime
+	log       *slog.Logger
+	hidden    []string // credentials that nothing published may hold
+	app       *app.App
+	db        *database.DB
+	queue     *queue.Queue
+	store     *store.Store
+	clones    *clones.Cache
+	webhook   *webhook.Handler
+	metrics   *metrics
+	scheduler *schedule.Scheduler
+	gate      *signin.Gate // nil if the pages are not set up
 }
 
 func newService(life lifetime, c config, credentials app.Credentials, db *database.DB, log *slog.Logger) (s *service, err error) {
@@ -55,6 +60,10 @@ func newService(life lifetime, c config, credentials app.Credentials, db *databa
 		return nil, err
 	}
 	s.store = store.New(db, s.queue, c.operator.Limits.RunsPerRepo)
+	if s.gate, err = newGate(c, credentials); err != nil {
+		return nil, err
+	}
+	s.scheduler = schedule.New(schedule.Config{DB: db, App: s.app, Owners: c.owners, Now: time.Now, Log: log, Start: s.startDue})
 	s.metrics = newMetrics(s.store)
 	s.webhook, err = webhook.New(webhook.Config{
 		Secret: credentials.WebhookSecret, Owners: c.owners, Log: log,
@@ -62,16 +71,22 @@ func newService(life lifetime, c config, credentials app.Credentials, db *databa
 			d.RunID = pipeline.NewID()
 			return s.store.Accept(ctx, d)
 		},
+		Mark:    s.scheduler.Mark,
 		Observe: func(result webhook.Result) { s.metrics.webhooks.WithLabelValues(string(result)).Inc() },
 	})
 	return s, err
 }
 
-func (s *service) routes() map[string]http.Handler {
+// routes serve until closing is closed, and then for as long as a request takes.
+func (s *service) routes(closing <-chan struct{}) map[string]http.Handler {
+	site := s.site(closing)
 	return map[string]http.Handler{
-		"POST /webhook": s.metrics.timeWebhooks(s.webhook),
-		"GET /readyz":   http.HandlerFunc(s.serveReadiness),
-		"GET /metrics":  s.metrics.handler(),
+		"POST /webhook":  s.metrics.timeWebhooks(s.webhook),
+		"GET /readyz":    http.HandlerFunc(s.serveReadiness),
+		"GET /metrics":   s.metrics.handler(),
+		"GET /{$}":       http.RedirectHandler(s.pathPrefix()+pages.Path, http.StatusSeeOther),
+		pages.Path:       site,
+		pages.Path + "/": site,
 	}
 }
 

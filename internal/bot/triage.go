@@ -94,6 +94,7 @@ func (s *service) answer(ctx context.Context, d store.Delivery, req pipeline.Req
 		}
 	}
 	req.Host.Cancel = func(context.Context) (int, error) { return cancelled, nil }
+	req.Host.Approve = func(ctx context.Context) (int, error) { return s.store.ApproveThread(ctx, d, req.Trigger.Actor.Login) }
 	req.Host.Again = true // a worker may have died between answering and settling
 	outcome := pipeline.Answer(ctx, req, defaultBranch)
 	if outcome.Untold != nil {

@@ -62,6 +62,18 @@ func (c *Checks) Finish(ctx context.Context, id int64, status contract.Status, t
 	})
 }
 
+// Hold shows that a check run waits for a person, with a Discard button. Finish may follow.
+func (c *Checks) Hold(ctx context.Context, id int64) error {
+	client, err := c.app.Client(c.installation, c.repo, ScopeChecks)
+	if err != nil {
+		return err
+	}
+	return client.FinishCheck(ctx, id, "action_required", github.Check{
+		Name: CheckName, Title: "Waiting for approval", Summary: "The agent has finished. Nothing is published until someone with write access approves it.",
+		Button: github.Button{Identifier: string(ButtonCancel), Label: "Discard", Description: "End this run, and publish nothing"},
+	})
+}
+
 func conclusion(status contract.Status) string {
 	switch status {
 	case contract.StatusSuccess, contract.StatusCancelled, "skipped":

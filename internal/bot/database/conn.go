@@ -32,25 +32,7 @@ func (c Conn) Row(ctx context.Context, query string, args ...any) *sql.Row {
 
 // Column returns all the values of a query for one column.
 func Column[T any](ctx context.Context, c Conn, query string, args ...any) ([]T, error) {
-	return Rows(ctx, c, func(value *T) []any { return []any{value} }, query, args...)
-}
-
-// Rows returns a T for each row of a query. fields says where in it the columns go.
-func Rows[T any](ctx context.Context, c Conn, fields func(*T) []any, query string, args ...any) ([]T, error) {
-	rows, err := c.on.QueryContext(ctx, c.dialect.Replace(query), args...)
-	if err != nil {
-		return nil, err
-	}
-	defer rows.Close()
-	var values []T
-	for rows.Next() {
-		var value T
-		if err := rows.Scan(fields(&value)...); err != nil {
-			return nil, err
-		}
-		values = append(values, value)
-	}
-	return values, rows.Err()
+	return Structs(ctx, c, func(value *T) []any { return []any{value} }, query, args...)
 }
 
 // Tx is a transaction.

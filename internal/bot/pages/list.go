@@ -8,6 +8,7 @@ import (
 	"strconv"
 	"strings"
 
+	"github.com/glovebox/glovebox/internal/bot/schedule"
 	"github.com/glovebox/glovebox/internal/bot/store"
 	"github.com/glovebox/glovebox/internal/github"
 )
@@ -136,7 +137,7 @@ type listPage struct {
 }
 
 type taskEntry struct {
-	Task
+	schedule.Task
 	Last   *entry
 	MayRun bool
 }
@@ -155,17 +156,17 @@ func (s *site) showList(r request) (err error) {
 	return s.send(r.w, http.StatusOK, "list", page)
 }
 
-// addTasks shows those that are due first.
+// addTasks shows those with a problem first, and then those that are due soonest.
 func (s *site) addTasks(r request, page *listPage) error {
 	tasks, err := s.Bot.Tasks(r.Context(), page.Filter.repos)
 	if err != nil {
 		return err
 	}
-	slices.SortStableFunc(tasks, func(a, b Task) int { return a.Next.Compare(b.Next) })
+	slices.SortStableFunc(tasks, func(a, b schedule.Task) int { return a.Next.Compare(b.Next) })
 	page.MoreTasks = max(len(tasks)-maxTasks, 0)
 	for _, task := range tasks[:min(len(tasks), maxTasks)] {
 		access, _ := r.viewer.Access(task.Repo)
-		shown := taskEntry{Task: task, MayRun: access.Write}
+		shown := taskEntry{Task: task, MayRun: access.Write && task.Problem == ""}
 		if last, err := s.Store.LastOfTask(r.Context(), task.Repo, task.Name); err == nil {
 			shown.Last = new(newEntry(last))
 		} else if !errors.Is(err, store.ErrGone) {

@@ -8,8 +8,8 @@ import (
 	"log/slog"
 	"net/http"
 	"regexp"
-	"time"
 
+	"github.com/glovebox/glovebox/internal/bot/schedule"
 	"github.com/glovebox/glovebox/internal/bot/signin"
 	"github.com/glovebox/glovebox/internal/bot/store"
 	"github.com/glovebox/glovebox/internal/event"
@@ -47,14 +47,7 @@ type Bot interface {
 	// Retry and RunNow return the ID of the run to go to.
 	Retry(ctx context.Context, earlier store.Run, by event.Actor) (string, error)
 	RunNow(ctx context.Context, installation int64, repo github.Repo, task string, by event.Actor) (string, error)
-	Tasks(ctx context.Context, repos []github.Repo) ([]Task, error)
-}
-
-// Task is a repository's scheduled task.
-type Task struct {
-	Repo           github.Repo
-	Name, Schedule string
-	Next           time.Time
+	Tasks(ctx context.Context, repos []github.Repo) ([]schedule.Task, error)
 }
 
 // Refusal says why a person may not do something. Backticks in it mark code.

@@ -41,7 +41,7 @@ func manifestFor(publicURL, organisation string) (string, error) {
 		RedirectURL: publicURL + callbackPath, CallbackURLs: []string{publicURL + SignInPath},
 		Permissions: map[string]string{},
 		Events: []string{
-			"issue_comment", "issues", "pull_request", "pull_request_review", "pull_request_review_comment", "check_run", "push",
+			"issue_comment", "issues", "pull_request", "pull_request_review", "pull_request_review_comment", "check_run", "push", "repository",
 		},
 	}
 	if name := m.Name + " " + organisation; organisation != "" && len(name) <= longestName {

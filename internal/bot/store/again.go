@@ -4,15 +4,13 @@ import (
 	"context"
 	"database/sql"
 	"errors"
+	"strings"
 	"time"
 
 	"github.com/glovebox/glovebox/internal/bot/database"
 	"github.com/glovebox/glovebox/internal/event"
 	"github.com/glovebox/glovebox/internal/github"
 )
-
-// ScheduleEvent is the Origin.Event of a task's run.
-const ScheduleEvent = "schedule"
 
 // Repeat settles a button's delivery by asking again for an earlier run, as actor.
 func (s *Store) Repeat(ctx context.Context, d Delivery, earlier Run, actor event.Actor) error {
@@ -28,24 +26,33 @@ func (s *Store) Repeat(ctx context.Context, d Delivery, earlier Run, actor event
 // that run is open, a second call returns it and starts none.
 func (s *Store) Retry(ctx context.Context, earlier Run, id string, actor event.Actor) (string, error) {
 	o := earlier.Origin
-	if o.GUID = "retry of " + earlier.ID; o.Task != "" {
-		return s.addOnce(ctx, o, id, actor, `task = $2`, o.Task)
+	o.GUID = "retry-" + earlier.ID
+	return s.Start(ctx, o, id, actor)
+}
+
+// TaskOrigin is that of a task's run, which no webhook has asked for.
+func TaskOrigin(installation int64, repo github.Repo, task string) Origin {
+	return Origin{Installation: installation, Repo: repo, Event: "schedule", Payload: []byte("{}"), Task: strings.ToLower(task)}
+}
+
+// Start queues a run that has no delivery, and returns its ID. If its task has
+// an open run, or with no task its GUID, that is returned and none is queued.
+func (s *Store) Start(ctx context.Context, o Origin, id string, actor event.Actor) (open string, err error) {
+	err = s.db.Transact(ctx, func(tx database.Tx) error {
+		open, err = s.StartIn(ctx, tx, o, id, actor)
+		return err
+	})
+	return open, err
+}
+
+// StartIn is Start as a part of the caller's transaction.
+func (s *Store) StartIn(ctx context.Context, tx database.Tx, o Origin, id string, actor event.Actor) (string, error) {
+	same, value := `task = $2`, o.Task
+	if o.Task == "" {
+		same, value = `delivery = $2`, o.GUID
 	}
-	return s.addOnce(ctx, o, id, actor, `delivery = $2`, o.GUID)
-}
-
-// StartTask queues a run of a task and returns its ID, or returns that of the task's
-// open run. The actor is zero when the clock asks. A second call with one ID starts nothing.
-func (s *Store) StartTask(ctx context.Context, installation int64, repo github.Repo, task, id string, actor event.Actor) (string, error) {
-	o := Origin{Installation: installation, Repo: repo, Event: ScheduleEvent, Payload: []byte("{}"), Task: task}
-	return s.addOnce(ctx, o, id, actor, `task = $2`, task)
-}
-
-// addOnce adds a run unless the repository has an open one for which a condition on $2 holds.
-func (s *Store) addOnce(ctx context.Context, o Origin, id string, actor event.Actor, same, value string) (string, error) {
-	err := s.change(ctx, o.Repo, func(tx database.Tx) error {
-		err := tx.Row(ctx, `SELECT id FROM runs WHERE repo = $1 AND ended_at IS NULL AND `+same+` UNION ALL SELECT id FROM runs WHERE id = $3`,
-			o.Repo.String(), value, id).Scan(&id)
+	err := s.changeIn(ctx, tx, o.Repo, func(tx database.Tx) error {
+		err := tx.Row(ctx, `SELECT id FROM runs WHERE repo = $1 AND status = '' AND `+same, o.Repo.String(), value).Scan(&id)
 		if !errors.Is(err, sql.ErrNoRows) {
 			return err
 		}

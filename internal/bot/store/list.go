@@ -54,7 +54,9 @@ type Query struct {
 }
 
 // among is true of the values in the JSON array that is parameter n.
-func among(n int) string { return fmt.Sprintf(` IN (SELECT value FROM json_array_elements_text($%d))`, n) }
+func among(n int) string {
+	return fmt.Sprintf(` IN (SELECT value FROM json_array_elements_text($%d))`, n)
+}
 
 func array[T any](items []T, text func(T) string) string {
 	texts := make([]string, len(items))
@@ -78,7 +80,7 @@ func (s *Store) List(ctx context.Context, q Query) ([]Summary, error) {
 		and(fmt.Sprintf(`status = $%d`, len(args)+1), string(q.Status))
 	}
 	// The inner query needs only an index, so that no more than a page of rows is read.
-	runs, err := database.Rows(ctx, s.db.Conn, (*Summary).fields,
+	runs, err := database.Structs(ctx, s.db.Conn, (*Summary).fields,
 		`SELECT `+summaryColumns+` FROM runs WHERE seq IN (SELECT seq FROM runs WHERE `+where+` ORDER BY seq DESC LIMIT $1) ORDER BY seq DESC`, args...)
 	return runs, reading("runs", err)
 }
@@ -89,7 +91,7 @@ func (s *Store) Open(ctx context.Context, repos []github.Repo) (map[State]int, e
 		state State
 		runs  int
 	}
-	counts, err := database.Rows(ctx, s.db.Conn, func(c *count) []any { return []any{&c.state, &c.runs} },
+	counts, err := database.Structs(ctx, s.db.Conn, func(c *count) []any { return []any{&c.state, &c.runs} },
 		`SELECT state, COUNT(*) FROM runs WHERE status = '' AND repo`+among(1)+` GROUP BY state`, array(repos, github.Repo.String))
 	byState := map[State]int{}
 	for _, c := range counts {
@@ -101,7 +103,7 @@ func (s *Store) Open(ctx context.Context, repos []github.Repo) (map[State]int, e
 // LastOfTask returns a task's newest run, or ErrGone.
 func (s *Store) LastOfTask(ctx context.Context, repo github.Repo, task string) (found Summary, err error) {
 	err = s.db.Row(ctx, `SELECT `+summaryColumns+` FROM runs WHERE seq = (SELECT MAX(seq) FROM runs WHERE repo = $1 AND task = $2 AND task <> '')`,
-		repo.String(), task).Scan(found.fields()...)
+		repo.String(), strings.ToLower(task)).Scan(found.fields()...)
 	return found, reading("a task's last run", err)
 }
 
@@ -114,7 +116,7 @@ type DaySpend struct {
 
 // SpendSince returns the spend of some repositories from the start of a day on.
 func (s *Store) SpendSince(ctx context.Context, repos []github.Repo, day time.Time) ([]DaySpend, error) {
-	spent, err := database.Rows(ctx, s.db.Conn, func(d *DaySpend) []any { return []any{&d.Repo, (*timeColumn)(&d.Day), &d.CostUSD} },
+	spent, err := database.Structs(ctx, s.db.Conn, func(d *DaySpend) []any { return []any{&d.Repo, (*timeColumn)(&d.Day), &d.CostUSD} },
 		`SELECT repo, day * 86400000, SUM(cost_usd) FROM spend WHERE repo`+among(1)+` AND day >= $2 GROUP BY repo, day`,
 		strings.ToLower(array(repos, github.Repo.String)), day.Unix()/86400)
 	return slices.DeleteFunc(spent, func(d DaySpend) bool { return d.CostUSD <= 0 }), reading("spend", err)

@@ -37,7 +37,7 @@ func (s *Store) Log(ctx context.Context, r Run, from, to int64) ([]LogPart, erro
 	if from >= to {
 		return nil, nil
 	}
-	parts, err := database.Rows(ctx, s.db.Conn, func(p *LogPart) []any { return []any{&p.Start, &p.Data} }, `
+	parts, err := database.Structs(ctx, s.db.Conn, func(p *LogPart) []any { return []any{&p.Start, &p.Data} }, `
 		SELECT start, data FROM logs WHERE run = $1 AND start < $3 AND start + length(data) > $2
 		AND start >= COALESCE((SELECT MAX(start) FROM logs WHERE run = $1 AND start <= $2), 0) ORDER BY start`, r.seq, from, to)
 	return parts, reading("a log", err)
@@ -45,7 +45,7 @@ func (s *Store) Log(ctx context.Context, r Run, from, to int64) ([]LogPart, erro
 
 // Steps returns the parts that begin a phase, without their data.
 func (s *Store) Steps(ctx context.Context, r Run) ([]LogPart, error) {
-	parts, err := database.Rows(ctx, s.db.Conn, func(p *LogPart) []any { return []any{&p.Start, &p.Step, (*timeColumn)(&p.At)} },
+	parts, err := database.Structs(ctx, s.db.Conn, func(p *LogPart) []any { return []any{&p.Start, &p.Step, (*timeColumn)(&p.At)} },
 		`SELECT start, step, written_at FROM logs WHERE run = $1 AND step <> '' ORDER BY start`, r.seq)
 	return parts, reading("a run's steps", err)
 }

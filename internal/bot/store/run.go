@@ -43,6 +43,9 @@ const (
 	Ended   State = "ended"
 )
 
+// Skipped is the status of a task's run that found nothing to do. It has no result, and the reason as its Summary.
+const Skipped contract.Status = "skipped"
+
 // Tries counts the attempts since the run was asked for, or approved.
 func (r Run) Tries() int { return r.Attempt - r.HeldAttempt }
 

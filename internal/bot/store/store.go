@@ -44,15 +44,17 @@ func New(db *database.DB, q *queue.Queue, runsPerRepo int) *Store {
 
 // change alters a repository's line of runs, one caller at a time, and then lets through those whose turn has come.
 func (s *Store) change(ctx context.Context, repo github.Repo, alter func(database.Tx) error) error {
-	return s.db.Transact(ctx, func(tx database.Tx) error {
-		if err := tx.Lock(ctx, repo.String()); err != nil {
-			return err
-		}
-		if err := alter(tx); err != nil {
-			return err
-		}
-		return s.dispatch(ctx, tx, repo)
-	})
+	return s.db.Transact(ctx, func(tx database.Tx) error { return s.changeIn(ctx, tx, repo, alter) })
+}
+
+func (s *Store) changeIn(ctx context.Context, tx database.Tx, repo github.Repo, alter func(database.Tx) error) error {
+	if err := tx.Lock(ctx, repo.String()); err != nil {
+		return err
+	}
+	if err := alter(tx); err != nil {
+		return err
+	}
+	return s.dispatch(ctx, tx, repo)
 }
 
 // dispatch readies the oldest runs that are first on their threads, as far as the repository has room.

@@ -17,6 +17,7 @@ import (
 	"regexp"
 	"strings"
 
+	"github.com/glovebox/glovebox/internal/bot/schedule"
 	"github.com/glovebox/glovebox/internal/bot/store"
 )
 
@@ -49,6 +50,8 @@ type Config struct {
 	Owners []string
 	// Accept is [store.Store.Accept].
 	Accept func(context.Context, store.Delivery) (fresh bool, err error)
+	// Mark is [schedule.Scheduler.Mark].
+	Mark func(context.Context, schedule.Change) error
 	// Observe hears of every webhook.
 	Observe func(Result)
 	Log     *slog.Logger

@@ -9,6 +9,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/glovebox/glovebox/internal/bot/schedule"
 	"github.com/glovebox/glovebox/internal/bot/store"
 	"github.com/glovebox/glovebox/internal/event"
 	"github.com/glovebox/glovebox/internal/github"
@@ -46,6 +47,9 @@ func IsRefusal(err error) bool {
 
 // Take stores a payload that is known to be GitHub's, if it may matter, and says what became of it.
 func (h *Handler) Take(ctx context.Context, guid, eventName string, payload []byte) (answer string, err error) {
+	if change, ok := schedule.Sift(eventName, payload); ok && h.serves(change.Installation.Owner) {
+		return h.mark(ctx, guid, eventName, change)
+	}
 	d := store.Delivery{Origin: store.Origin{GUID: guid, Event: eventName, Payload: payload}}
 	ignored, err := h.sift(&d)
 	if err != nil {
@@ -69,6 +73,21 @@ func (h *Handler) Take(ctx context.Context, guid, eventName string, payload []by
 	return string(result), nil
 }
 
+// mark tells the scheduler to read some settings again.
+func (h *Handler) mark(ctx context.Context, guid, eventName string, change schedule.Change) (answer string, err error) {
+	if err := h.config.Mark(ctx, change); err != nil {
+		h.config.Observe(Failed)
+		return "", err
+	}
+	h.config.Observe(Accepted)
+	h.config.Log.Info("scheduled tasks will be read again", "delivery", guid, "event", eventName, "owner", change.Installation.Owner)
+	return string(Accepted), nil
+}
+
+func (h *Handler) serves(owner string) bool {
+	return slices.ContainsFunc(h.config.Owners, func(served string) bool { return strings.EqualFold(served, owner) })
+}
+
 // sift fills in a delivery from its payload, or says why it can be ignored.
 func (h *Handler) sift(d *store.Delivery) (ignored string, err error) {
 	if actions(d.Event) == nil {
@@ -86,7 +105,7 @@ func (h *Handler) sift(d *store.Delivery) (ignored string, err error) {
 	if d.Installation, d.Repo, err = address(d.Payload); err != nil {
 		return "", err
 	}
-	if !slices.ContainsFunc(h.config.Owners, func(owner string) bool { return strings.EqualFold(owner, d.Repo.Owner) }) {
+	if !h.serves(d.Repo.Owner) {
 		h.config.Log.Warn("webhook from an account that is not in GLOVEBOX_OWNERS", "delivery", d.GUID, "owner", d.Repo.Owner)
 		return d.Repo.Owner + " is not in GLOVEBOX_OWNERS", nil
 	}

@@ -59,6 +59,7 @@ func (m Manifest) valid(p Permissions) bool {
 	const longestName = 34
 	needs := map[string]Level{
 		"issue_comment": p.Issues, "issues": p.Issues, "check_run": p.Checks, "push": p.Contents, "workflow_run": p.Actions,
+		"repository":   Read, // it takes only metadata, which every App has
 		"pull_request": p.PullRequests, "pull_request_review": p.PullRequests, "pull_request_review_comment": p.PullRequests,
 	}
 	return m.URL != "" && m.Hook.URL != "" && m.RedirectURL != "" && len(m.Name) <= longestName &&

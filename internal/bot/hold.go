@@ -1,0 +1,43 @@
+package bot
+
+import (
+	"context"
+	"time"
+
+	"github.com/glovebox/glovebox/internal/bot/app"
+	"github.com/glovebox/glovebox/internal/bot/store"
+	"github.com/glovebox/glovebox/internal/event"
+	"github.com/glovebox/glovebox/internal/feedback"
+)
+
+// hold leaves the run to a person. Its checkpoint is what an approval will publish.
+func (a *attempt) hold(ctx context.Context, outcome store.Outcome) error {
+	asking, cancel := context.WithTimeout(ctx, grace)
+	defer cancel()
+	if a.CheckRun != 0 { // first, or this could overwrite how the run ends
+		if err := a.app.Checks(a.Installation, a.Repo).Hold(asking, a.CheckRun); err != nil {
+			a.log.Warn("the check run does not say that it waits", "error", err)
+		}
+	}
+	since := a.heldSince(asking)
+	err := a.persist(ctx, func() error {
+		return a.store.Hold(ctx, a.Run, outcome.Result, since, a.operator.Limits.ApprovalTimeout)
+	})
+	if err == nil {
+		a.log.Info("run held for approval")
+	}
+	return err
+}
+
+// heldSince is when the run's comment began to say that it waits. An approving comment must be
+// later, however late its webhook comes, and only GitHub's own clock can tell. Ours is the last resort.
+func (a *attempt) heldSince(ctx context.Context) time.Time {
+	e, _ := event.Parse(a.Event, a.Payload) // the run has read it
+	api, err := a.app.Client(a.Installation, a.Repo, app.ScopeTalk)
+	if err == nil && e.Thread != nil && a.shown.Untold == nil {
+		if edited, err := feedback.Edited(ctx, api, *e.Thread, a.ID); err == nil && !edited.IsZero() {
+			return edited
+		}
+	}
+	return time.Now()
+}

@@ -1,0 +1,89 @@
+package bot
+
+import (
+	"cmp"
+	"context"
+	"os"
+	"path/filepath"
+
+	"github.com/glovebox/glovebox/internal/bot/journal"
+	"github.com/glovebox/glovebox/internal/pipeline"
+	"github.com/glovebox/glovebox/internal/progress"
+	"github.com/glovebox/glovebox/internal/report"
+	"github.com/glovebox/glovebox/internal/settings"
+)
+
+// openJournal goes on from what earlier attempts have left for the run's page.
+func (a *attempt) openJournal(ctx context.Context) (err error) {
+	if a.record, err = journal.LoadRecord(ctx, a.store, a.Run); err != nil {
+		return err
+	}
+	a.journal, err = journal.Open(ctx, a.store, a.Run)
+	return err
+}
+
+func (a *attempt) write(kind progress.Kind, line string) {
+	a.journal.Write(kind, line)
+	logWarning(a.log, kind, line)
+}
+
+// showPolicy puts the settings on the page while the run is still under way.
+func (a *attempt) showPolicy(ctx context.Context, s settings.Settings) {
+	if a.ApprovedBy != "" {
+		return // the page keeps those that the agent worked under
+	}
+	a.record.Policy = s.Entries()
+	if err := journal.SaveRecord(ctx, a.store, a.Run, a.record); err != nil {
+		a.log.Warn("writing to the database", "error", err) // closeJournal makes up for it
+	}
+}
+
+// closeJournal stores all that the page shows, before the run ends or anybody is asked to approve it.
+func (a *attempt) closeJournal(ctx context.Context) error {
+	o, r := a.shown, &a.record
+	r.ReviewURL, r.Evidence = o.ReviewURL, cmp.Or(o.Evidence, r.Evidence)
+	if notes := report.Notes(o.Run); len(notes) > 0 {
+		r.Notes = notes
+	}
+	if a.ApprovedBy == "" && o.Result.Status != "" { // what was approved stays as it was shown
+		r.Commit, r.Prompt, r.Image = cmp.Or(o.Start, r.Commit), o.Request, o.Image
+		r.Answer, r.Printed, r.Allowed, r.Refused = o.Answer, o.Answer.Printed, o.Allowed, o.Refused
+		if r.Policy == nil {
+			r.Policy = o.Policy
+		}
+		if err := cmp.Or(a.keepPatch(ctx), a.keepScreenshots(ctx)); err != nil {
+			return err
+		}
+	}
+	return a.persist(ctx, func() error { return cmp.Or(journal.SaveRecord(ctx, a.store, a.Run, *r), a.journal.Close(ctx)) })
+}
+
+// keepPatch takes the pipeline's file, in which any secret is masked.
+func (a *attempt) keepPatch(ctx context.Context) (err error) {
+	var patch []byte
+	if a.shown.Result.PatchFile != "" {
+		patch, err = os.ReadFile(filepath.Join(a.resultsDir(), a.ID, pipeline.PatchName))
+	}
+	if err != nil && a.shown.Held {
+		return err // nobody could see what they approve
+	}
+	a.cleanUp(func() error { return err })
+	return a.persist(ctx, func() error { return journal.SavePatch(ctx, a.store, a.Run, patch) })
+}
+
+func (a *attempt) keepScreenshots(ctx context.Context) error {
+	var names []string
+	for _, shot := range a.shown.Screenshots {
+		image, err := os.ReadFile(shot.File)
+		if err != nil {
+			a.log.Warn("a screenshot is left out", "error", err)
+			continue
+		}
+		if err := a.persist(ctx, func() error { return a.store.SaveArtifact(ctx, a.Run, journal.ScreenshotArtifact(len(names)), image) }); err != nil {
+			return err
+		}
+		names = append(names, shot.Name)
+		a.record.Screenshots = names
+	}
+	return nil
+}

@@ -1,0 +1,47 @@
+package bot
+
+import (
+	"context"
+	"slices"
+	"strings"
+
+	"github.com/glovebox/glovebox/internal/bot/database"
+	"github.com/glovebox/glovebox/internal/bot/pages"
+	"github.com/glovebox/glovebox/internal/bot/schedule"
+	"github.com/glovebox/glovebox/internal/bot/store"
+	"github.com/glovebox/glovebox/internal/event"
+	"github.com/glovebox/glovebox/internal/github"
+	"github.com/glovebox/glovebox/internal/pipeline"
+)
+
+// startDue queues a task's run. A time that comes while its last run is open passes with none.
+func (s *service) startDue(ctx context.Context, tx database.Tx, due schedule.Due) error {
+	o, id := store.TaskOrigin(due.Installation, due.Repo, due.Task), pipeline.NewID()
+	o.GUID = due.Key()
+	open, err := s.store.StartIn(ctx, tx, o, id, event.Actor{})
+	if log := s.logFor(o).With("task", o.Task, "run", open); err == nil && open == id {
+		log.Info("run queued")
+	} else if err == nil {
+		log.Info("nothing to do", "reason", "the task's last run has not ended")
+	}
+	return err
+}
+
+func (d desk) Tasks(ctx context.Context, repos []github.Repo) ([]schedule.Task, error) {
+	return d.scheduler.Tasks(ctx, repos)
+}
+
+func (d desk) RunNow(ctx context.Context, installation int64, repo github.Repo, task string, by event.Actor) (string, error) {
+	tasks, err := d.scheduler.Tasks(ctx, []github.Repo{repo})
+	if err != nil {
+		return "", err
+	}
+	if task == "" || !slices.ContainsFunc(tasks, func(t schedule.Task) bool { return strings.EqualFold(t.Name, task) }) {
+		return "", pages.Refusal(repo.String() + " has no scheduled task of that name: its settings may have changed since your page was loaded")
+	}
+	o := store.TaskOrigin(installation, repo, task)
+	if err := d.allow(ctx, o, by); err != nil {
+		return "", err
+	}
+	return d.store.Start(ctx, o, pipeline.NewID(), by)
+}
