@@ -54,8 +54,8 @@ func benchSchedule(ctx context.Context, dir string) error {
 	small, large := sizes[0], sizes[1]
 	fmt.Printf("  %10d × %8.1f × %8.1f × %10.1f × %8.1f ×\n", 10,
 		large.read.Seconds()/small.read.Seconds(), large.start.Seconds()/small.start.Seconds(), large.allocated/small.allocated, large.live/small.live)
-	fmt.Printf("  Time and memory include the fake GitHub's. In the worst hour, webhooks never stop asking for all to be read again.\n")
-	fmt.Printf("  An installation may make at least %d requests an hour.\n", leastHourlyLimit)
+	fmt.Printf("  Time and memory include the fake GitHub's. The worst hour is four times a quarter in which\n")
+	fmt.Printf("  webhooks never stop asking for all to be read again. An installation may make at least %d requests an hour.\n", leastHourlyLimit)
 	return nil
 }
 
@@ -133,15 +133,16 @@ func (f *fleet) install(db *database.DB, repos int) error {
 	return err
 }
 
-// worstHour counts the requests of an hour by the scheduler's clock, polled as a replica polls.
+// worstHour counts the requests of a quarter of an hour by the scheduler's clock, four times over. That
+// errs on the high side, as each quarter would start with a look.
 func (f *fleet) worstHour(ctx context.Context) (int, error) {
 	before := len(f.server.APICalls())
-	for end := f.now.Add(time.Hour); f.now.Before(end); f.now = f.now.Add(schedule.PollInterval) {
+	for end := f.now.Add(time.Hour / 4); f.now.Before(end); f.now = f.now.Add(schedule.PollInterval) {
 		if err := errors.Join(f.Mark(ctx, schedule.Change{Installation: f.installation}), f.Look(ctx)); err != nil {
 			return 0, err
 		}
 	}
-	return len(f.server.APICalls()) - before, nil
+	return 4 * (len(f.server.APICalls()) - before), nil
 }
 
 // watchMemory returns a function that ends the watch. It gives the bytes allocated since, and the most

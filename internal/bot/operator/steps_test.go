@@ -9,7 +9,7 @@ import (
 
 func TestEachStepIsHeldToTheLimits(t *testing.T) {
 	t.Parallel()
-	c, err := load(t, "limits: {agents: [command, claude-code], models: [claude-haiku-*]}")
+	c, err := load(t, "defaults: {model: claude-haiku-4-5}\nlimits: {agents: [command, claude-code], models: [claude-haiku-*]}")
 	noError(t, err)
 	withStep := func(step string) (settings.Settings, error) {
 		file, err := settings.ParseFile("repo.yml", []byte("tasks: {a: {agent: command, steps: [{prompt: x}, {prompt: x, "+step+"}]}}"))
