@@ -1,0 +1,134 @@
+package e2e
+
+import (
+	"bytes"
+	"crypto/rand"
+	"encoding/json"
+	"io"
+	"os/exec"
+	"path/filepath"
+	"slices"
+	"strings"
+	"syscall"
+
+	pty "github.com/glovebox/glovebox/entrypoint/process"
+	"github.com/glovebox/glovebox/internal/run"
+)
+
+// box is a lasting sandbox that goes when its test ends.
+type box struct {
+	*world
+	name string
+}
+
+func (w *world) newBox() *box { return w.adopt("test-" + strings.ToLower(rand.Text()[:10])) }
+
+func (w *world) adopt(name string) *box {
+	b := &box{w, name}
+	w.t.Cleanup(func() { _ = exec.Command("docker", "rm", "--force", "--volumes", b.container()).Run() })
+	return b
+}
+
+// create makes a sandbox with no agent, unless the flags name one.
+func (w *world) create(flags ...string) *box {
+	w.t.Helper()
+	b := w.newBox()
+	b.do("create", append([]string{"--agent", "command", "--model-url", w.modelURL}, flags...)...).succeeds()
+	return b
+}
+
+func (b *box) container() string { return "glovebox-sandbox-" + b.name }
+
+func (b *box) command(verb string, args ...string) *exec.Cmd {
+	cmd := exec.Command(filepath.Join(binDir, "glovebox"), append([]string{"sandbox", verb, b.name}, args...)...)
+	cmd.Dir = b.dir
+	cmd.Env = slices.Concat(machineEnv(), []string{"HOME=" + b.home, "TMPDIR=" + b.tempDir(), "ANTHROPIC_API_KEY=" + modelKey, "OPENAI_API_KEY=" + modelKey, "GEMINI_API_KEY=" + modelKey}, b.env)
+	return cmd
+}
+
+func (b *box) do(verb string, args ...string) *process { return start(b.t, b.command(verb, args...)) }
+
+func (b *box) sh(script string) *process { return b.do("exec", "bash", "-ec", script) }
+
+// stdout runs a command that must succeed.
+func (b *box) stdout(verb string, args ...string) string {
+	b.t.Helper()
+	var stderr bytes.Buffer
+	cmd := b.command(verb, args...)
+	cmd.Stderr = &stderr
+	out, err := cmd.Output()
+	if err != nil {
+		b.t.Fatalf("%s: %v\n%s", cmd, err, &stderr)
+	}
+	return string(out)
+}
+
+// eventually waits, in the sandbox, for a condition.
+func (b *box) eventually(condition string) {
+	b.t.Helper()
+	b.sh("until " + condition + "; do sleep 0.05; done").succeeds()
+}
+
+type listedBox struct {
+	Name, State, Error string
+	Policy             run.Policy
+}
+
+// listed is the zero value if the list lacks the sandbox.
+func (b *box) listed() listedBox {
+	b.t.Helper()
+	var all []listedBox
+	must(b.t, json.Unmarshal([]byte(b.glovebox("sandbox", "list", "--json").succeeds().text()), &all))
+	for _, entry := range all {
+		if entry.Name == b.name {
+			return entry
+		}
+	}
+	return listedBox{}
+}
+
+// volumes are the container's own.
+func (b *box) volumes() []string {
+	names := strings.Fields(dockerCLI(b.t, "inspect", "--format", "{{range .Mounts}}{{.Name}} {{end}}", b.container()))
+	return slices.DeleteFunc(names, func(name string) bool { return name == "glovebox-agents" })
+}
+
+// session is `glovebox sandbox shell` on a real terminal.
+type session struct {
+	*process
+	terminal pty.Terminal
+	drained  chan struct{} // closed when the terminal has no more to show
+}
+
+func (b *box) openShell(args ...string) session {
+	b.t.Helper()
+	terminal, err := pty.OpenTerminal()
+	must(b.t, err)
+	b.t.Cleanup(func() { _, _ = terminal.Close(), terminal.Device.Close() })
+	must(b.t, terminal.Resize(31, 111))
+	shell := b.command("shell", args...)
+	cmd := exec.Command("sh", append([]string{"-c", `exec "$@" >&0 2>&0`, "sh"}, shell.Args...)...)
+	cmd.Dir, cmd.Env, cmd.Stdin, cmd.SysProcAttr = shell.Dir, shell.Env, terminal.Device, &syscall.SysProcAttr{Setsid: true, Setctty: true}
+	p := start(b.t, cmd)
+	drained := make(chan struct{})
+	go func() { _, _ = io.Copy(p, terminal); close(drained) }()
+	return session{p, terminal, drained}
+}
+
+// press types keys, and waits for text that their echo must not contain.
+func (s session) press(keys, text string) session {
+	s.t.Helper()
+	_, err := io.WriteString(s.terminal, keys)
+	must(s.t, err)
+	s.until(text)
+	return s
+}
+
+// mode is the terminal's settings.
+func (s session) mode() string {
+	stty := exec.Command("stty", "-a")
+	stty.Stdin = s.terminal.Device
+	out, err := stty.Output()
+	must(s.t, err)
+	return string(out)
+}
