@@ -33,6 +33,7 @@ func TestContainerSpec(t *testing.T) {
 	engine := system.Info{NCPU: 4, MemTotal: 10 << 30, CPUCfsQuota: true}
 	for name, vary := range map[string]func(*Spec){
 		"copy":      func(s *Spec) { s.Env = []string{"TRAVELS=over the pipe"} },
+		"lasting":   func(s *Spec) { s.Name, s.Policy, s.Env = "app", `{"version":1}`, []string{"TRAVELS=over the pipe"} },
 		"installer": func(s *Spec) { s.Installer, s.Memory, s.CPUs = true, 100<<30, 64 },
 		"read-only": func(s *Spec) { s.WorkFrom, s.Blocked, s.CPUs = &Sandbox{id: "writer"}, []string{"sudo"}, 1.5 },
 		"read-write": func(s *Spec) {

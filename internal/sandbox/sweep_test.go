@@ -3,6 +3,7 @@ package sandbox
 import (
 	"context"
 	"crypto/rand"
+	"strings"
 	"testing"
 	"time"
 
@@ -37,6 +38,15 @@ func TestSweepTakesOnlyWhatNeverStartedLongAgo(t *testing.T) {
 	orphan, err := e.ContainerCreate(ctx, spec.config(), spec.hostConfig(e.Info), nil, nil, "")
 	must(t, err)
 
+	// A stopped lasting sandbox, whose image has given it a run's label.
+	keep := spec
+	keep.Name, keep.Policy = strings.ToLower(spec.Run), "{}"
+	config := keep.config()
+	config.Labels[RunLabel] = spec.Run
+	lasting, err := e.ContainerCreate(ctx, config, keep.hostConfig(e.Info), nil, nil, namePrefix+keep.Name)
+	must(t, err)
+	defer func() { must(t, remove(context.WithoutCancel(ctx), e, lasting.ID)) }()
+
 	must(t, sweep(ctx, e, RunLabel+"="+spec.Run))
 	young, err := e.ContainerInspect(ctx, orphan.ID)
 	must(t, err)
@@ -45,6 +55,8 @@ func TestSweepTakesOnlyWhatNeverStartedLongAgo(t *testing.T) {
 	must(t, sweep(ctx, e, RunLabel+"="+spec.Run))
 	wantGone(t, e, young)
 	must(t, running.Baseline(ctx))
+	_, err = Find(ctx, e, keep.Name)
+	must(t, err)
 }
 
 func wantGone(t *testing.T, e *engine.Engine, c container.InspectResponse) {
