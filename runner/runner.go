@@ -14,7 +14,7 @@ var Dockerfile string
 //go:embed derived.Dockerfile
 var Derived string
 
-// BrowserBase makes another image fit to be Dockerfile's DEBIAN_BASE, or fails.
+// Browser adds the browser target's Chromium to a derived image.
 //
 //go:embed browser.Dockerfile
-var BrowserBase string
+var Browser string

@@ -38,31 +38,19 @@ func (s Store) Runner(ctx context.Context, name string) (Image, error) {
 	if name != "" {
 		return s.get(ctx, name)
 	}
-	return s.target(ctx, "runner", "the runner image", "")
+	return s.target(ctx, "runner", "the runner image")
 }
 
-// Browser returns the runner image with Chromium. Its packages come from Debian,
-// so a base, if one is given, must be a Debian image.
-func (s Store) Browser(ctx context.Context, base string) (Image, error) {
-	if base == "" {
-		return s.target(ctx, "browser", "the runner image with a browser", "")
+// BrowserRunner is Runner with Chromium. An image that is named must bring its own.
+func (s Store) BrowserRunner(ctx context.Context, name string) (Image, error) {
+	if name != "" {
+		return s.get(ctx, name)
 	}
-	from, err := s.get(ctx, base)
-	if err != nil {
-		return Image{}, err
-	}
-	debian, err := s.build(ctx, build{
-		about: "a base for the browser from " + base, dockerfile: runner.BrowserBase, args: []buildArg{{"BASE", from.ID}}, network: "none",
-		cure: "`browser` installs Debian's Chromium, so `image` must be a Debian one (many have a -bookworm tag) or `runner`, not Ubuntu or Alpine",
-	})
-	if err != nil {
-		return Image{}, err
-	}
-	return s.target(ctx, "browser", "a runner with a browser from "+base, debian.ID)
+	return s.target(ctx, "browser", "the runner image with a browser")
 }
 
-// target builds a stage of runner/Dockerfile, on another Debian image if one is given.
-func (s Store) target(ctx context.Context, stage, about, debian string) (Image, error) {
+// target builds a stage of runner/Dockerfile.
+func (s Store) target(ctx context.Context, stage, about string) (Image, error) {
 	entrypoint, err := readEntrypoint()
 	if err != nil {
 		return Image{}, err
@@ -80,9 +68,6 @@ func (s Store) target(ctx context.Context, stage, about, debian string) (Image, 
 		local, found, err := s.find(ctx, localBases+base.name)
 		if err != nil {
 			return Image{}, err
-		}
-		if base.arg == "DEBIAN_BASE" && debian != "" {
-			local.ID, found = debian, true
 		}
 		if found {
 			b.args = append(b.args, buildArg{base.arg, local.ID})
@@ -103,6 +88,18 @@ func (s Store) Derive(ctx context.Context, runnerImage Image, base string) (Imag
 		args:       []buildArg{{"RUNNER", runnerImage.ID}, {"BASE", from.ID}},
 		network:    "none",
 		cure:       "`image` must be a Linux image with glibc 2.28 or later and libstdc++, such as a Debian or Ubuntu one, not Alpine",
+	})
+}
+
+// AddBrowser returns an image from Derive with the Chromium of one from BrowserRunner.
+func (s Store) AddBrowser(ctx context.Context, browser, derived Image) (Image, error) {
+	return s.build(ctx, build{
+		about:      "the browser into that image",
+		dockerfile: runner.Browser,
+		args:       []buildArg{{"BROWSER", browser.ID}, {"BASE", derived.ID}},
+		network:    "none",
+		cure: "with `browser`, `image` must have glibc 2.36 or later, as Debian 12 and Ubuntu 24.04 do, " +
+			"and a `runner-image` must be one that was built with `--target browser`",
 	})
 }
 

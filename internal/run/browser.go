@@ -29,7 +29,7 @@ func (w *Workspace) checkBrowser(ctx context.Context) error {
 	exit, err := w.Script(ctx, "mkdir -p "+contract.ScreenshotsDir+"; command -v playwright-cli >/dev/null")
 	if err == nil && exit.Code != 0 {
 		return contract.Failf(contract.CauseSettings, "`browser` needs playwright-cli, which the sandbox lacks: "+
-			"leave out `runner-image`, or name one that was built with `--target browser` and set `image: runner`")
+			"leave out `runner-image`, or name one that was built with `--target browser`")
 	}
 	return err
 }

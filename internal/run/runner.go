@@ -112,15 +112,18 @@ func (r *Runner) chooseImage(ctx context.Context) (err error) {
 }
 
 // imageFrom adds what the run needs to base, or with none to the runner image.
-func (r *Runner) imageFrom(ctx context.Context, images image.Store, base string) (image.Image, error) {
-	switch {
-	case r.Settings.Browser && r.Settings.RunnerImage == "":
-		return images.Browser(ctx, base)
-	case base == "":
-		return r.plain, nil
-	default:
-		return images.Derive(ctx, r.plain, base)
+func (r *Runner) imageFrom(ctx context.Context, images image.Store, base string) (from image.Image, err error) {
+	if from = r.plain; base != "" {
+		from, err = images.Derive(ctx, r.plain, base)
 	}
+	if err != nil || !r.Settings.Browser {
+		return from, err
+	}
+	browser, err := images.BrowserRunner(ctx, r.Settings.RunnerImage)
+	if err != nil || base == "" {
+		return browser, err
+	}
+	return images.AddBrowser(ctx, browser, from)
 }
 
 func (r *Runner) detectImage(ctx context.Context, images image.Store) error {
