@@ -2,6 +2,7 @@ package main
 
 import (
 	"archive/tar"
+	"cmp"
 	"errors"
 	"io"
 	"net/http"
@@ -23,6 +24,7 @@ type sandbox struct {
 }
 
 type sandboxOptions struct {
+	image     string
 	flags     []string
 	deadline  string
 	configure contract.Configure
@@ -38,7 +40,7 @@ func seal(t *testing.T, o sandboxOptions) sandbox {
 	docker, _ := dockerRun(t, slices.Concat([]string{
 		"--interactive", "--network=none", "--cap-drop=ALL", "--security-opt=no-new-privileges", "--read-only", "--log-driver=none",
 		"--pids-limit=512", "-v", contract.WorkDir, "-v", contract.HomeDir, "-v", contract.TempDir,
-	}, o.flags, []string{image, "pipe", "--deadline", o.deadline})...)
+	}, o.flags, []string{cmp.Or(o.image, image), "pipe", "--deadline", o.deadline})...)
 	stdin, err := docker.StdinPipe()
 	must(t, err)
 	stdout, err := docker.StdoutPipe()

@@ -75,13 +75,14 @@ ENTRYPOINT ["/opt/glovebox/bin/glovebox-entrypoint"]
 FROM browser-tools AS desktop-tools
 RUN apt-get update \
  && DEBIAN_FRONTEND=noninteractive apt-get install -y --no-install-recommends \
-      xpra xvfb xauth libjs-jquery libjs-jquery-ui python3-pil \
+      xpra xvfb xauth libjs-jquery libjs-jquery-ui python3-lz4 python3-pil \
       bind9-dnsutils iproute2 iputils-ping lsof netcat-openbsd openssh-client rsync wget \
-      bzip2 p7zip zip zstd file gawk nano psmisc tmux tree tzdata vim-tiny \
- && rm -rf /var/lib/apt/lists/* \
+      bzip2 p7zip-full zip zstd file gawk nano psmisc tmux tree tzdata vim-tiny \
+ && rm -rf /var/lib/apt/lists/* /etc/xpra/*.pem \
  && install -d -m 1777 /tmp/.X11-unix
 # There is no desktop session for xpra to start, and it would open a window to say so.
-RUN sed -i '/^start.*Xsession/d' /etc/xpra/conf.d/*.conf
+# With no socket-dirs, xpra's commands look under XDG_RUNTIME_DIR.
+RUN sed -i -e '/^start.*Xsession/d' -e '/^socket-dirs/d' /etc/xpra/conf.d/*.conf
 # A version such as 3.14 has uv download that Python, which then comes before Debian's.
 ARG PYTHON_VERSION=
 RUN [ -z "$PYTHON_VERSION" ] || UV_PYTHON_BIN_DIR=/usr/local/bin \

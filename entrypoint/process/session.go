@@ -2,6 +2,7 @@ package process
 
 import (
 	"fmt"
+	"sync/atomic"
 	"time"
 
 	"golang.org/x/sys/unix"
@@ -21,6 +22,7 @@ type Session struct {
 	grace   time.Duration
 	streams *streams
 	exited  <-chan unix.WaitStatus
+	ended   atomic.Bool
 }
 
 // Start starts c. The caller owes one call of Wait.
@@ -51,13 +53,18 @@ func (s *Supervisor) Start(c Command) (*Session, error) {
 // written. What it leaves in the background lives on, with its output discarded.
 func (s *Session) Wait() unix.WaitStatus {
 	defer s.streams.finish()
+	defer s.ended.Store(true)
 	return <-s.exited
 }
 
 // Stop sends SIGTERM to the session's processes and their descendants, kills
 // those that outlast the grace, and returns when they are gone. It misses only
-// a daemon, which has left both the session and its parent.
+// a daemon, which has left both the session and its parent. After Wait, it
+// stops what the program left in the background.
 func (s *Session) Stop() {
+	if s.ended.Load() && unix.Kill(s.id, 0) == nil {
+		return // the ID is another's by now, so nothing of the session is left
+	}
 	sessions := map[int]bool{s.id: true}
 	deadline := time.Now().Add(s.grace)
 	alive := signalSessions(sessions, unix.SIGTERM, unix.SIGCONT)

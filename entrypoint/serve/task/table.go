@@ -135,7 +135,9 @@ func (t *Table) Kill(ctx context.Context, id string) (Kill, error) {
 func (t *Table) KillAll() {
 	var killing sync.WaitGroup
 	for _, task := range t.all() {
-		killing.Go(func() { task.kill() })
+		if task.status() == Running {
+			killing.Go(func() { task.kill() })
+		}
 	}
 	killing.Wait()
 }

@@ -53,9 +53,7 @@ func (t *task) kill() bool {
 	running := t.status() == Running
 	t.killed = t.killed || running
 	t.mu.Unlock()
-	if running {
-		t.stopping.Do(t.session.Stop)
-	}
+	t.stopping.Do(t.session.Stop) // a completed task may have left something in the background
 	return running
 }
 
