@@ -66,10 +66,12 @@ demo-bot: bases build ## Start the bot with a few real runs, and click through i
 bench: setup build runner-image ## Time Glovebox beside a plain `docker run` of the same agent, and beside `cp -a`
 	go run ./internal/bench
 
+# FuzzCollect runs git for each input, and so gets fewer.
 FUZZ_RUNS ?= 10000
 fuzz: ## Give each fuzz target FUZZ_RUNS new inputs; `make test` runs only their seeds
 	git grep -o '^func Fuzz[A-Za-z]*' -- '*_test.go' | while IFS=': ' read -r file _ target; do \
-		go test "./$$(dirname "$$file")" -run '^$$' -fuzz "^$$target\$$" -fuzztime $(FUZZ_RUNS)x -fuzzminimizetime 200x -parallel 1 || exit; \
+		runs=$(FUZZ_RUNS); [[ $$target != FuzzCollect ]] || runs=$$((runs / 20 + 1)); \
+		go test "./$$(dirname "$$file")" -run '^$$' -fuzz "^$$target\$$" -fuzztime "$$runs"x -fuzzminimizetime 20x -parallel 1 || exit; \
 	done
 
 VERSION ?= $(shell git describe --tags --match 'v*' --always --dirty)

@@ -3,6 +3,7 @@
 package image
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"os"
@@ -20,6 +21,10 @@ import (
 // localBases names the stand-ins that `make setup` makes where no registry can be reached.
 const localBases = "glovebox-base/"
 
+// releasedRunner is the variable by which a release's action.yml names its runner image. As a
+// default for `runner-image` it would be taken for the image with a browser too.
+const releasedRunner = "GLOVEBOX_RELEASED_RUNNER"
+
 // Image is one that the engine has.
 type Image struct {
 	Name string
@@ -35,7 +40,7 @@ type Store struct {
 // Runner returns the image of that name or, with none, the one built from
 // runner/Dockerfile and the entrypoint that came with this program.
 func (s Store) Runner(ctx context.Context, name string) (Image, error) {
-	if name != "" {
+	if name = cmp.Or(name, os.Getenv(releasedRunner)); name != "" {
 		return s.get(ctx, name)
 	}
 	return s.target(ctx, "runner", "the runner image")
