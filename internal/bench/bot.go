@@ -30,7 +30,8 @@ type runningBot struct {
 	stop func()
 }
 
-func startBot(ctx context.Context, dir string) (*runningBot, error) {
+// startBot keeps its data in dir. The variables given win over its own.
+func startBot(ctx context.Context, dir string, env ...string) (*runningBot, error) {
 	keyFile := filepath.Join(dir, "key.pem")
 	if err := writeKey(keyFile); err != nil {
 		return nil, err
@@ -40,6 +41,7 @@ func startBot(ctx context.Context, dir string) (*runningBot, error) {
 	cmd := command(ctx, "bin/glovebox-bot", "serve")
 	cmd.Env = append(engineEnv(), "GLOVEBOX_OWNERS=acme", "GLOVEBOX_LISTEN=127.0.0.1:0", "GLOVEBOX_DATA_DIR="+filepath.Join(dir, "data"),
 		"GLOVEBOX_GITHUB_URL="+github.URL, "GLOVEBOX_APP_ID=1", "GLOVEBOX_PRIVATE_KEY_FILE="+keyFile, "GLOVEBOX_WEBHOOK_SECRET="+webhookSecret)
+	cmd.Env = append(cmd.Env, env...)
 	bot := &runningBot{stop: func() { cancel(); _ = cmd.Wait(); github.Close() }}
 	log, err := cmd.StderrPipe()
 	if err == nil {
@@ -87,7 +89,7 @@ func (b *runningBot) resident(ctx context.Context) (float64, error) {
 	return kib * 1024, err
 }
 
-// emptyGitHub has tokens and no files. The tests' fake runs git for each call, which would take the CPU that is being measured.
+// emptyGitHub has tokens, one person and no files. The tests' fake runs git for each call, which would take the CPU that is being measured.
 func emptyGitHub(w http.ResponseWriter, r *http.Request) {
 	time.Sleep(githubLatency)
 	switch {
@@ -97,7 +99,19 @@ func emptyGitHub(w http.ResponseWriter, r *http.Request) {
 		w.WriteHeader(http.StatusCreated)
 		fmt.Fprintf(w, `{"token":"ghs_bench","expires_at":%q,"repositories":[{"full_name":"acme/%s"}]}`,
 			time.Now().Add(time.Hour).Format(time.RFC3339), asked.Repositories[0])
-	case strings.HasSuffix(r.URL.Path, "/deliveries"):
+	case strings.HasSuffix(r.URL.Path, "/login/oauth/access_token"):
+		fmt.Fprint(w, "access_token=ghu_bench")
+	case strings.HasSuffix(r.URL.Path, "/user"):
+		fmt.Fprint(w, `{"login":"ada"}`)
+	case strings.HasSuffix(r.URL.Path, "/user/installations"):
+		fmt.Fprint(w, `{"installations":[{"id":1,"account":{"login":"acme"}}]}`)
+	case strings.HasSuffix(r.URL.Path, "/user/installations/1/repositories"):
+		var repos []string
+		for n := range benchRepos {
+			repos = append(repos, fmt.Sprintf(`{"full_name":"acme/app-%d"}`, n))
+		}
+		fmt.Fprintf(w, `{"repositories":[%s]}`, strings.Join(repos, ","))
+	case strings.HasSuffix(r.URL.Path, "/deliveries"), strings.HasSuffix(r.URL.Path, "/app/installations"):
 		fmt.Fprint(w, `[]`)
 	default:
 		http.Error(w, `{"message":"Not Found"}`, http.StatusNotFound)

@@ -35,7 +35,7 @@ tasks:
     repair: 0
   soak:
     agent: command
-    prompt: for round in $(seq 1500); do echo "round $round of 1500 - $(npm test 2>&1 | grep -c '^ok') tests pass"; sleep 2; done
+    prompt: for round in $(seq 1000); do echo "round $round, $(node --test --test-reporter=tap | grep -c '^ok') tests pass"; sleep 2; done
 `
 
 const question = "why does a renewal on 31 January land in March?"

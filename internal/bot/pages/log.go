@@ -54,7 +54,7 @@ func (s *site) logBetween(ctx context.Context, run store.Run, from, to int64) (l
 		if len(line) > longestLine {
 			line = fmt.Appendf(nil, "%s … (the download has the rest of this line)\n", bytes.ToValidUTF8(line[:longestLine], nil))
 		}
-		if n := len(w.Blocks); n == 0 || w.Blocks[n-1].kind != kind || kind == progress.Step {
+		if n := len(w.Blocks); n == 0 || w.Blocks[n-1].kind != kind || kind == progress.Step || kind == progress.Tool {
 			w.Blocks = append(w.Blocks, block{kind: kind})
 		}
 		last := &w.Blocks[len(w.Blocks)-1]

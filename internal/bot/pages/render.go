@@ -57,7 +57,7 @@ func newRenderer(base, githubURL string) *renderer {
 		"github": func() string { return githubURL },
 		"asset":  func(name string) string { return assets[name] },
 		"count":  report.Count[int], "number": number, "dollars": dollars, "duration": duration,
-		"relative": relative, "sentence": sentence, "spans": spans, "odd": func(n int) bool { return n%2 == 1 },
+		"relative": relative, "sentence": sentence, "spans": spans,
 	}).ParseFS(embedded, "templates/*.html"))}
 }
 

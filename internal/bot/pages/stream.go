@@ -76,16 +76,17 @@ func (f *follower) sendLines(ctx context.Context, run store.Run) error {
 	if err != nil || size <= f.at {
 		return err
 	}
-	name, from := "log", f.at
-	if size-f.at > farBehind {
-		name, from = "tail", size-logWindowBytes
+	from := f.at
+	if size-from > farBehind {
+		from = size - logWindowBytes
 	}
 	window, err := f.logBetween(ctx, run, from, size)
 	if err != nil {
 		return err
 	}
-	if name == "log" {
-		window.Earlier = "" // the page has that
+	name := "tail" // in place of all that the page has
+	if from == f.at && from > 0 {
+		name, window.Earlier = "log", ""
 	}
 	html, err := f.render("log", window)
 	if err != nil {

@@ -2,6 +2,7 @@ package pages
 
 import (
 	"fmt"
+	"regexp"
 	"strings"
 	"time"
 
@@ -58,12 +59,23 @@ func relative(t time.Time) string {
 
 func sentence(text string) string { return strings.TrimSuffix(report.Sentence(text), ".") + "." }
 
-// spans splits a text at its backticks, so that every second piece is code. One with a fence or a stray backtick stays whole.
-func spans(text string) []string {
-	if pieces := strings.Split(text, "`"); len(pieces)%2 == 1 && !strings.Contains(text, "``") {
-		return pieces
+// span is a piece of prose. Its Kind is "" for plain words.
+type span struct{ Kind, Text string }
+
+var marks = regexp.MustCompile("(?ms)^```\\w*\\n(?P<block>.+?)\\n```$\\n?|`(?P<code>[^`\\n]+)`|\\B\\*\\*(?P<strong>\\w[^*`\\n]*)\\*\\*\\B")
+
+// spans finds the only Markdown that the pages heed: code and bold. Neither can hide a word, or lead anywhere.
+func spans(text string) (all []span) {
+	var done int
+	for _, at := range marks.FindAllStringSubmatchIndex(text, -1) {
+		for group, kind := range marks.SubexpNames() {
+			if kind != "" && at[2*group] >= 0 {
+				all = append(all, span{Text: text[done:at[0]]}, span{kind, text[at[2*group]:at[2*group+1]]})
+			}
+		}
+		done = at[1]
 	}
-	return []string{text}
+	return append(all, span{Text: text[done:]})
 }
 
 // clip says that it has cut a text.

@@ -62,7 +62,7 @@ function follow(log) {
     on("log", (html, atEnd) => {
       log.insertAdjacentHTML("beforeend", html);
       if ((gathered += html.length) > MOST_LIVE_CHARACTERS && atEnd) {
-        at = gathered = 0; // from so far behind, the server sends only the end
+        at = gathered = 0; // the server answers that with the log's end
         connect();
       }
     });
