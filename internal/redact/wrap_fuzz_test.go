@@ -25,7 +25,7 @@ func TestOnlyTheSecretsOwnLineBreaksAreMasked(t *testing.T) {
 	}
 }
 
-func FuzzWrappedBase64(f *testing.F) {
+func FuzzWrappedSecret(f *testing.F) {
 	f.Add([]byte(strings.Repeat("x", 50)), uint8(75), false)
 	f.Add([]byte(strings.Repeat("x", 40)), uint8(63), true)
 	f.Add([]byte(strings.Repeat("x", 48<<10+25)), uint8(0), true) // across two of Scan's windows
