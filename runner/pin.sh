@@ -8,9 +8,7 @@ if [[ $# -ne 2 || ! $1 =~ $pinned || ! $2 =~ $pinned ]]; then
   exit 1
 fi
 
-# A repository's file cannot set runner-image, so this default overrides nothing.
 awk -v trusted="$1" -v runner="$2" '
-  $0 == "  image: Dockerfile" { $0 = "  image: docker://" trusted }
+  $0 == "  image: Dockerfile" { $0 = "  image: docker://" trusted "\n  env:\n    GLOVEBOX_RELEASED_RUNNER: " runner }
   { print }
-  $0 == "  runner-image:" { print "    default: " runner }
 ' "$(dirname "$0")/../action.yml"

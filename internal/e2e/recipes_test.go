@@ -15,7 +15,10 @@ import (
 type actionFile struct {
 	Inputs  map[string]struct{ Default string }
 	Outputs map[string]struct{}
-	Runs    struct{ Image string }
+	Runs    struct {
+		Image string
+		Env   map[string]string
+	}
 }
 
 func parseYAML[T any](t *testing.T, text string) (parsed T) {

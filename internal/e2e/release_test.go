@@ -5,6 +5,7 @@ import (
 	"os/exec"
 	"path/filepath"
 	"runtime"
+	"slices"
 	"strings"
 	"testing"
 )
@@ -63,13 +64,26 @@ func TestInstalledFromAClone(t *testing.T) {
 	w.opensPullRequestWith(filepath.Join(w.home, "glovebox"))
 }
 
-func TestReleasedActionNamesBothImagesByDigest(t *testing.T) {
-	t.Parallel()
+func TestReleasedActionBuildsNoImage(t *testing.T) {
+	w := newWorld(t, files{"a": "a\n"})
 	trusted, runner := "example.com/glovebox@sha256:"+strings.Repeat("a", 64), "example.com/glovebox-runner@sha256:"+strings.Repeat("b", 64)
-	want := parseYAML[actionFile](t, actionDefinition(t))
-	want.Runs.Image, want.Inputs["runner-image"] = "docker://"+trusted, struct{ Default string }{runner}
-
-	equal(t, "action.yml", parseYAML[actionFile](t, sh(t, "../..", `runner/pin.sh "$@"`, trusted, runner)), want)
-
 	start(t, exec.Command("../../runner/pin.sh", trusted, "example.com/glovebox-runner:latest")).exits(1).logs("NAME@sha256:DIGEST")
+
+	released := parseYAML[actionFile](t, sh(t, "../..", `runner/pin.sh "$@"`, trusted, runner))
+
+	equal(t, "its image", released.Runs.Image, "docker://"+trusted)
+	equal(t, "its inputs", released.Inputs, parseYAML[actionFile](t, actionDefinition(t)).Inputs)
+	// Without the entrypoint beside it, glovebox cannot build a runner. One that the engine has stands in for the pull.
+	sh(t, binDir, `cp glovebox "$1"`, w.home)
+	run := func(env ...string) *process {
+		cmd := exec.Command(filepath.Join(w.home, "glovebox"), "run", "--agent", "command", "true")
+		cmd.Dir, cmd.Env = w.dir, slices.Concat(machineEnv(), env, []string{"HOME=" + w.home, "TMPDIR=" + w.tempDir()})
+		return start(t, cmd)
+	}
+	var env []string
+	for name, value := range released.Runs.Env {
+		env = append(env, name+"="+strings.Replace(value, runner, "glovebox-runner:dev", 1))
+	}
+	run(env...).succeeds()
+	run().exits(1).logs("keep the two programs")
 }
