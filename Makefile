@@ -69,7 +69,7 @@ bench: setup build runner-image ## Time Glovebox beside a plain `docker run` of 
 # FuzzCollect runs git for each input, and so gets fewer.
 FUZZ_RUNS ?= 10000
 fuzz: ## Give each fuzz target FUZZ_RUNS new inputs; `make test` runs only their seeds
-	git grep -o '^func Fuzz[A-Za-z]*' -- '*_test.go' | while IFS=': ' read -r file _ target; do \
+	git grep -o '^func Fuzz[A-Za-z0-9_]*' -- '*_test.go' | while IFS=': ' read -r file _ target; do \
 		runs=$(FUZZ_RUNS); [[ $$target != FuzzCollect ]] || runs=$$((runs / 20 + 1)); \
 		go test "./$$(dirname "$$file")" -run '^$$' -fuzz "^$$target\$$" -fuzztime "$$runs"x -fuzzminimizetime 20x -parallel 1 || exit; \
 	done
