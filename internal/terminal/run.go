@@ -138,6 +138,10 @@ func (s screen) run(ctx context.Context, given settings.Layer, invalid error, ke
 	defer context.AfterFunc(ctx, func() { req.Log.Step("Stopping, and saving the work so far (Ctrl-C again gives it up)") })()
 	var ended error
 	err = pipeline.Run(ctx, req, func(outcome pipeline.Outcome) {
+		if outcome.Skipped != "" {
+			s.err.say(green, "Skipped: %s.", outcome.Skipped)
+			return
+		}
 		ended = errors.Join(runs.record(id, outcome.Root), s.outcome(outcome, filepath.Join(req.ResultDir, pipeline.PatchName)))
 		if code := outcome.Result.ExitCode(); code != 0 {
 			ended = exit(code)
