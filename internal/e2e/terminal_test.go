@@ -151,6 +151,37 @@ func TestInitAndValidate(t *testing.T) {
 	equal(t, file, w.read(file), mistaken)
 }
 
+func TestReadyTasksAreOfferedAddedAndListed(t *testing.T) {
+	w := newWorld(t, files{"package.json": `{"scripts":{"test":"node --test"}}`, "package-lock.json": "{}"})
+	const file = ".github/glovebox.yml"
+	w.glovebox("init", "--tasks", "deps").exits(1).logs("choose from dependencies")
+	w.glovebox("tasks").exits(1).logs("glovebox init")
+
+	w.glovebox("init").succeeds().logs("--tasks", "flaky-test")
+	w.glovebox("tasks").succeeds().logs("no tasks")
+	w.glovebox("init", "--tasks", "docs,dependencies").succeeds().logs("Added dependencies, docs", "Wrote .github/workflows/glovebox-tasks.yml")
+
+	w.write(files{file: w.read(file) + "  mine: {agent: codex}\n  fleet: {schedule: 0 9 1 1 *, timezone: Asia/Tokyo, topics: [go]}\n"})
+	w.glovebox("tasks").succeeds().logs("command, claude-code", "17 5 * * 1 UTC", "Mon ", "when asked", " 1 Jan 20", "09:00 JST", "topic:go")
+}
+
+func TestReadyTasksCanBeRehearsed(t *testing.T) {
+	// With no registry in reach, a lock file that is behind its manifest gives npm something to update.
+	w := newWorld(t, files{
+		"package.json":      `{"name":"app","version":"2.0.0","scripts":{"lint":"true","test":"test -f mended"}}`,
+		"package-lock.json": `{"name":"app","version":"1.0.0","lockfileVersion":3,"packages":{"":{"name":"app","version":"1.0.0"}}}`,
+		".npmrc":            "offline=true\n",
+	})
+	w.glovebox("init", "--tasks", "all").succeeds()
+
+	w.run("--task", "lint", "--network", "none").exits(0).logs("nothing to do")
+	equal(t, "model requests", len(w.model.Requests()), 0)
+
+	w.script(step{Shell: "git diff --quiet || touch mended"}, step{Say: "Mended."})
+	contains(t, "the patch", w.run("--task", "dependencies", "--network", "none").succeeds().patch(), `"version": "2.0.0"`, "b/mended")
+	contains(t, "what the model was told", w.toldModel(), "Run `npm run lint && npm test` first")
+}
+
 func TestDoctor(t *testing.T) {
 	w := newWorld(t, files{"a": "a\n"})
 	doctor := func() *process { return w.glovebox("doctor", "--model-url", w.modelURL) }
