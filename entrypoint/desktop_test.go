@@ -83,6 +83,7 @@ func TestComposeFile(t *testing.T) {
 		api.sh(`kill -9 $(pgrep -f '^/usr/bin/python3 /usr/bin/xpra start'); while curl -s 127.0.0.1:14499 >/dev/null; do sleep 0.1; done`)
 		wantStatus(t, desktop, 502, "start-xpra")
 		wantExactly(t, api.sh("start-xpra >&2 & start-xpra >&2 && wait $! && "+servers), "2\n")
+		wantExactly(t, api.sh("xpra stop >&2 && start-xpra >&2 && "+servers), "2\n")
 
 		// A proxy that is not there keeps the browser in its container.
 		api.sh("all_proxy=http://127.0.0.1:9999 playwright-cli open --headed 'data:text/html,<title>On the desktop</title>'")
