@@ -169,5 +169,18 @@ func TestRunKeepsItsSandbox(t *testing.T) {
 	b.do("apply").succeeds()
 	equal(t, "a", w.read("a"), "whole\n")
 
+	// The sandbox outlives a run that is killed, but its agent does not.
+	killed := w.shell("sleep 4001 & echo wait''ing; wait", "--keep").until("waiting")
+	names := dockerCLI(t, "ps", "--format", `{{.Names}} {{.Label "dev.glovebox.sandbox"}}`)
+	for _, match := range regexp.MustCompile(`glovebox-sandbox-(\S+) .*`+regexp.QuoteMeta(w.dir)).FindAllStringSubmatch(names, -1) {
+		if match[1] != b.name {
+			b = w.adopt(match[1])
+			break
+		}
+	}
+	b.sh("pgrep -x sleep").succeeds()
+	killed.signal(syscall.SIGKILL)
+	b.eventually("! pgrep -f '^sleep 4001'")
+
 	lacks(t, "the log", w.shell("true", "--keep", "--setup", "false").exits(1).text(), "was kept")
 }

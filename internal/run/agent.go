@@ -78,6 +78,11 @@ func (w *Workspace) Agent(ctx context.Context, task contract.Task, model *gatewa
 	if err := w.box.WriteFiles(ctx, contract.ContextDir, stale, files); err != nil {
 		return Words{}, err
 	}
+	if w.runner.Settings.Browser {
+		if err := w.box.WriteFiles(ctx, contract.ScreenshotsDir, nil, nil); err != nil {
+			return Words{}, err
+		}
+	}
 	ctx, stop := context.WithCancelCause(ctx)
 	defer stop(nil)
 	if model != nil {

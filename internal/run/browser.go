@@ -26,7 +26,7 @@ func (w *Workspace) checkBrowser(ctx context.Context) error {
 	if !w.runner.Settings.Browser {
 		return nil
 	}
-	exit, err := w.Script(ctx, "mkdir -p "+contract.ScreenshotsDir+"; command -v playwright-cli >/dev/null")
+	exit, err := w.Script(ctx, "command -v playwright-cli >/dev/null")
 	if err == nil && exit.Code != 0 {
 		return contract.Failf(contract.CauseSettings, "`browser` needs playwright-cli, which the sandbox lacks: "+
 			"leave out `runner-image`, or name one that was built with `--target browser`")
