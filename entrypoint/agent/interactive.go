@@ -54,7 +54,7 @@ func (claudeCode) interactive(task contract.Task, site Site) (Interactive, error
 	return Interactive{Program: "claude", Env: env, Files: []contract.File{state}}, err
 }
 
-func (c codex) interactive(task contract.Task, site Site) (Interactive, error) {
+func (c codex) interactive(task contract.Task, site Site) (Interactive, error) { //nolint:unparam // the other agents can fail
 	return Interactive{
 		Program: "codex",
 		// Its own sandbox needs rights that this one does not give.
