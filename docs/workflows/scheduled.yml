@@ -17,6 +17,7 @@ jobs:
     permissions:
       contents: write # to push
       pull-requests: write # to open the pull request
+      issues: write # to pause the task, with an issue, if it keeps failing
     steps:
       - uses: actions/checkout@v5
         with:
