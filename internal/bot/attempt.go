@@ -29,9 +29,9 @@ func (a *attempt) carryOut(ctx context.Context) (store.Outcome, error) {
 	}
 	switch {
 	case a.CancelledBy != "":
-		return failed(cancelledBy(a.CancelledBy)), nil
+		return a.failed(cancelledBy(a.CancelledBy)), nil
 	case a.Tries() > maxAttempts:
-		return failed(fmt.Errorf("the run was begun %d times, and its worker stopped each time: ask the bot's operator to look in its log for run %s", maxAttempts, a.ID)), nil
+		return a.failed(fmt.Errorf("the run was begun %d times, and its worker stopped each time: ask the bot's operator to look in its log for run %s", maxAttempts, a.ID)), nil
 	}
 	req, err := a.request(ctx)
 	if err != nil {
@@ -58,7 +58,7 @@ func (a *attempt) carryOut(ctx context.Context) (store.Outcome, error) {
 		return store.Outcome{}, err
 	}
 	a.cleanUp(func() error { return err })
-	return outcomeOf(a.shown, a.Origin), nil
+	return a.outcomeOf(a.shown), nil
 }
 
 func (a *attempt) cleanUp(do func() error) {

@@ -15,12 +15,12 @@ import (
 )
 
 // outcomeOf is what to store of a run that the pipeline has ended.
-func outcomeOf(o pipeline.Outcome, origin store.Origin) store.Outcome {
-	if o.Skipped != "" && origin.Task != "" {
+func (a *attempt) outcomeOf(o pipeline.Outcome) store.Outcome {
+	if o.Skipped != "" && a.Task != "" {
 		return store.Outcome{Status: store.Skipped, Title: "Skipped", Summary: o.Skipped}
 	}
 	if o.Skipped != "" { // triage let it through, so whoever asked is waiting to hear
-		return failed(contract.Failf(contract.CauseSettings, "%s", o.Skipped))
+		return a.failed(contract.Failf(contract.CauseSettings, "%s", o.Skipped))
 	}
 	outcome := describe(o.Run)
 	if o.Untold == nil && outcome.Status == contract.StatusSuccess {
@@ -30,8 +30,8 @@ func outcomeOf(o pipeline.Outcome, origin store.Origin) store.Outcome {
 }
 
 // failed is the outcome of a run that the pipeline could not end.
-func failed(err error) store.Outcome {
-	var r report.Run
+func (a *attempt) failed(err error) store.Outcome {
+	r := report.Run{LogURL: a.pageURL(a.ID)}
 	r.Result.End(err)
 	return describe(r)
 }

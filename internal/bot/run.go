@@ -96,7 +96,7 @@ func (a *attempt) supervise(held context.Context) error {
 		a.log.Warn("run will be tried again", "error", err)
 		return err
 	case err != nil:
-		outcome = failed(err)
+		outcome = a.failed(err)
 	}
 	a.metrics.runSeconds.Observe(time.Since(began).Seconds())
 	return a.end(held, outcome)

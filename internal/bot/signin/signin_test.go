@@ -35,7 +35,7 @@ func newWorld(t *testing.T) *world {
 	app.AllowCallback(callback)
 	return &world{t, github, app, signin.Config{
 		ClientID: app.ClientID, ClientSecret: app.ClientSecret, GitHubURL: github.URL, APIURL: github.APIURL, CallbackURL: callback,
-		Owners: []string{"ACME"}, Recheck: time.Millisecond,
+		Owners: []string{"ACME"}, Recheck: time.Second,
 	}}
 }
 
