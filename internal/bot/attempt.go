@@ -144,6 +144,6 @@ func (a *attempt) createCheck(ctx context.Context, detailsURL string) error {
 	if err != nil {
 		return err
 	}
-	a.CheckRun = id
+	a.newCheck = id
 	return a.persist(ctx, func() error { return a.store.SetCheckRun(ctx, a.Run, id) })
 }

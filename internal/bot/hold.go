@@ -1,6 +1,7 @@
 package bot
 
 import (
+	"cmp"
 	"context"
 	"time"
 
@@ -14,8 +15,8 @@ import (
 func (a *attempt) hold(ctx context.Context, outcome store.Outcome) error {
 	asking, cancel := context.WithTimeout(ctx, grace)
 	defer cancel()
-	if a.CheckRun != 0 { // first, or this could overwrite how the run ends
-		if err := a.app.Checks(a.Installation, a.Repo).Hold(asking, a.CheckRun); err != nil {
+	if check := cmp.Or(a.CheckRun, a.newCheck); check != 0 { // first, or this could overwrite how the run ends
+		if err := a.app.Checks(a.Installation, a.Repo).Hold(asking, check); err != nil {
 			a.log.Warn("the check run does not say that it waits", "error", err)
 		}
 	}

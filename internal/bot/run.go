@@ -36,6 +36,8 @@ type attempt struct {
 	journal *journal.Writer
 	record  journal.Record
 	shown   pipeline.Outcome
+	// newCheck is the check run that this attempt made. Run cannot take it, since watch reads that.
+	newCheck int64
 	// stop ends the pipeline's context, with the cause.
 	stop context.CancelCauseFunc
 	// spent is the last total that the pipeline reported.

@@ -34,10 +34,11 @@ var buildBot = sync.OnceValues(func() ([]byte, error) {
 // botWorld is a world with an App, which is installed on its repository.
 type botWorld struct {
 	*world
-	app         *fakegithub.App
-	dataDir     string
-	databaseURL string
-	limits      string // for the operator's file, as the inside of a YAML mapping
+	app          *fakegithub.App
+	installation int64
+	dataDir      string
+	databaseURL  string
+	limits       string // for the operator's file, as the inside of a YAML mapping
 }
 
 func newBotWorld(t *testing.T, databaseURL string) *botWorld {
@@ -50,7 +51,7 @@ func newBotWorld(t *testing.T, databaseURL string) *botWorld {
 	w.app = w.github.CreateApp("glovebox", fakegithub.Permissions{
 		Contents: fakegithub.Write, PullRequests: fakegithub.Write, Issues: fakegithub.Write, Checks: fakegithub.Write, Actions: fakegithub.Read,
 	})
-	w.app.Install(w.repo)
+	w.installation = w.app.Install(w.repo)
 	return w
 }
 

@@ -14,10 +14,12 @@ import (
 )
 
 const (
-	flushInterval = 250 * time.Millisecond
+	flushInterval = 500 * time.Millisecond
 	flushTimeout  = 5 * time.Second
 	// partSize is passed only by a part that is one line.
 	partSize = 32 << 10
+	// partsPerCommit share a sync to disk, and are few enough that no webhook waits long for them.
+	partsPerCommit = 32
 	// longestStep bounds a phase's name, which may hold a user's command.
 	longestStep = 200
 )
@@ -84,13 +86,12 @@ func (w *Writer) flush(ctx context.Context) error {
 	parts := slices.Clone(w.pending)
 	w.sealed = len(parts)
 	w.mu.Unlock()
-	for _, part := range parts {
-		if err := w.store.AppendLog(ctx, w.run, part); err != nil {
+	for batch := range slices.Chunk(parts, partsPerCommit) {
+		if err := w.store.AppendLog(ctx, w.run, batch...); err != nil {
 			return fmt.Errorf("storing the run's log: %w", err)
 		}
 		w.mu.Lock()
-		w.pending[0] = store.LogPart{}
-		w.pending, w.sealed = w.pending[1:], w.sealed-1
+		w.pending, w.sealed = slices.Delete(w.pending, 0, len(batch)), w.sealed-len(batch)
 		w.mu.Unlock()
 	}
 	return nil

@@ -18,12 +18,19 @@ type LogPart struct {
 // End is where the next part starts.
 func (p LogPart) End() int64 { return p.Start + int64(len(p.Data)) }
 
-// AppendLog stores a part, unless it is there already or the attempt has been overtaken.
-func (s *Store) AppendLog(ctx context.Context, r Run, p LogPart) error {
-	_, err := s.db.Exec(ctx, `
-		INSERT INTO logs (run, start, step, written_at, data) SELECT seq, $3, $4, $5, $6 FROM runs`+current+` ON CONFLICT DO NOTHING`,
-		r.seq, r.Attempt, p.Start, p.Step, p.At.UnixMilli(), p.Data)
-	return err
+// AppendLog stores parts, unless they are there already or the attempt has been overtaken.
+func (s *Store) AppendLog(ctx context.Context, r Run, parts ...LogPart) error {
+	return s.db.Transact(ctx, func(tx database.Tx) error {
+		for _, p := range parts {
+			_, err := tx.Exec(ctx, `
+				INSERT INTO logs (run, start, step, written_at, data) SELECT seq, $3, $4, $5, $6 FROM runs`+current+` ON CONFLICT DO NOTHING`,
+				r.seq, r.Attempt, p.Start, p.Step, p.At.UnixMilli(), p.Data)
+			if err != nil {
+				return err
+			}
+		}
+		return nil
+	})
 }
 
 // LogSize returns where the log ends so far.

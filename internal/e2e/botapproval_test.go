@@ -1,0 +1,79 @@
+package e2e
+
+import (
+	"net/http"
+	"strings"
+	"testing"
+
+	fakegithub "github.com/glovebox/glovebox/internal/fake/github"
+)
+
+// dice makes another change each time that it runs.
+const dice = "  dice: {prompt: 'cat /proc/sys/kernel/random/uuid > roll.txt'}\n"
+
+func TestBotPublishesWhatWasHeldOnceItIsApproved(t *testing.T) {
+	w := newPagesWorld(t, "", pagesTasks+dice)
+	b, pull := w.serve(), w.newPull()
+	before := w.repo.Head("topic")
+	asked, early := w.repo.Comment(pull, "acme", "/agent run dice"), w.repo.Comment(pull, "writer", "/agent approve")
+	b.deliver(asked)
+	run := b.await("run held for approval", 1)[0].Run
+	check := w.repo.CheckRuns()[0]
+	equal(t, "its check", []string{check.Conclusion, check.DetailsURL}, []string{"action_required", w.front.URL + "/runs/" + run})
+	shown := w.visitor("reader").wants("GET /runs/"+run+"/changes.patch", http.StatusOK, "roll.txt").Body
+	w.visitor("reader").wants("GET /runs/"+run, http.StatusOK, "/commit/"+before)
+
+	b.kill()
+	b = w.serve()
+	b.deliver(early) // it arrives late, but its author cannot have seen the change
+	b.await("answered", 1)
+	b.deliver(w.repo.Comment(pull, "reader", "/agent approve"))
+	contains(t, "the reason", b.await("nothing to do", 1)[0].Reason, "`reader` has the role read")
+	equal(t, "the branch", w.repo.Head("topic"), before)
+
+	b.deliver(w.repo.Comment(pull, "writer", "/agent approve"))
+	b.await("run reported", 1)
+	b.await("answered", 2)
+	equal(t, "what was pushed", addedLine(w.repo.Diff(before, "topic")), addedLine(shown))
+	w.wantOutcomes(pull, "`writer` approved", "Nothing waits", "Approved")
+	equal(t, "its check", w.repo.CheckRuns()[0].Conclusion, "success")
+}
+
+// addedLine is the last line of a patch.
+func addedLine(patch string) string {
+	lines := strings.Split(strings.TrimSpace(patch), "\n")
+	return lines[len(lines)-1]
+}
+
+func TestBotDiscardsAHeldRun(t *testing.T) {
+	w := newPagesWorld(t, "", pagesTasks)
+	w.limits = "runs-per-repository: 1"
+	b, issue, pull := w.serve(), w.newIssue(), w.newPull()
+	b.hears(issue, "/agent run edit")
+	b.hears(pull, "/agent run edit")
+	b.await("run held for approval", 2) // the first leaves room for the second
+
+	b.hears(issue, "/agent cancel")
+	b.deliver(w.repo.Press(w.repo.CheckRuns()[0].ID, "Discard", "writer"))
+	b.await("run reported", 2)
+	b.await("answered", 1)
+	w.wantOutcomes(issue, "`acme` discarded the run", "Cancelling 1 run")
+	w.wantOutcomes(pull, "`writer` discarded the run")
+	equal(t, "its check", w.repo.CheckRuns()[0].Conclusion, "cancelled")
+	equal(t, "branches", w.repo.Branches(), []string{fakegithub.DefaultBranch, "topic"})
+}
+
+func TestBotEndsARunThatNobodyApproves(t *testing.T) {
+	w := newPagesWorld(t, "", pagesTasks)
+	w.limits = "approval-timeout: 1s"
+	b, issue := w.botWorld.serve(), w.newIssue() // and with no sign-in
+	b.hears(issue, "/agent run edit")
+	equal(t, "its status", b.await("run reported", 1)[0].Status, "cancelled")
+	w.wantOutcomes(issue, "approved the run in time")
+	w.wantNothingPushed()
+
+	status, page := b.get("/runs")
+	equal(t, "the pages' status", status, http.StatusServiceUnavailable)
+	contains(t, "the page", page, "GLOVEBOX_CLIENT_ID")
+	lacks(t, "the comment", w.outcomes(issue)[0], "/runs/")
+}
