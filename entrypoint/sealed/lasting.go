@@ -8,6 +8,7 @@ import (
 	"os/signal"
 	"path"
 	"strconv"
+	"sync"
 
 	"golang.org/x/sys/unix"
 
@@ -55,8 +56,9 @@ func (s *server) exec(ctx context.Context, request contract.Exec, stream *pipe.S
 			}
 		}
 	}()
+	var turn sync.Mutex
 	exit, err := s.runner.Load().Exec(ctx, request, job.Console{
-		Stdin: s.stdin, Stdout: output{stream, false}, Stderr: output{stream, true}, Resizes: resizes,
+		Stdin: s.stdin, Stdout: output{stream, &turn, false}, Stderr: output{stream, &turn, true}, Resizes: resizes,
 	})
 	return contract.Output{Exit: &exit}, err
 }
@@ -72,11 +74,17 @@ func (s *server) input(stream *pipe.Stream) error {
 
 type output struct {
 	stream *pipe.Stream
+	turn   *sync.Mutex // the two outputs share the stream
 	stderr bool
 }
 
 func (o output) Write(p []byte) (int, error) {
-	return len(p), o.stream.Send(contract.Output{Data: p, Stderr: o.stderr})
+	o.turn.Lock()
+	defer o.turn.Unlock()
+	if err := o.stream.Send(contract.Output{Size: int64(len(p)), Stderr: o.stderr}); err != nil {
+		return 0, err
+	}
+	return o.stream.Write(p)
 }
 
 func dial(ctx context.Context, stream *pipe.Stream) error {

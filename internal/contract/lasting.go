@@ -39,9 +39,9 @@ type WindowSize struct {
 	Columns uint16 `json:"columns"`
 }
 
-// Output is some of what an Exec printed, or its Exit.
+// Output is an Exec's Exit, or comes before Size raw bytes of what it printed.
 type Output struct {
-	Data   []byte `json:"data,omitempty"`
-	Stderr bool   `json:"stderr,omitempty"`
-	Exit   *Exit  `json:"exit,omitempty"`
+	Size   int64 `json:"size,omitempty"`
+	Stderr bool  `json:"stderr,omitempty"`
+	Exit   *Exit `json:"exit,omitempty"`
 }

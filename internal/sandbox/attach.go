@@ -88,9 +88,9 @@ func (s *Sandbox) Exec(ctx context.Context, e contract.Exec, console Console) (e
 				exit.Error = clip(exit.Error, contract.MaxEventText)
 				return nil
 			case output.Stderr:
-				_, err = console.Stderr.Write(output.Data)
+				_, err = io.CopyN(console.Stderr, stream, output.Size)
 			default:
-				_, err = console.Stdout.Write(output.Data)
+				_, err = io.CopyN(console.Stdout, stream, output.Size)
 			}
 			if err != nil {
 				return err
