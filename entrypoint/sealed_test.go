@@ -94,7 +94,9 @@ func TestSupervisorIsOutOfTheAgentsReach(t *testing.T) {
 	s := seal(t, sandboxOptions{})
 	s.sh(`for signal in $(seq 64); do kill -n $signal 1; done`)
 	wantText(t, s.sh(`ls /proc/1/fd 2>&1 || true`), "Permission denied")
-	if got := s.sh(`echo $(cat /proc/{1,self}/oom_score_adj) $(ls /proc/self/fd) $(grep SigIgn /proc/self/status)`); got != "0 1000 0 1 2 3 SigIgn: 0000000000000000" {
+	// Signals 32 and 33 are the C library's own, and some engines start every container with them ignored.
+	const ignored = `$((0x$(grep SigIgn /proc/self/status | cut -f2) & ~(3 << 31)))`
+	if got := s.sh(`echo $(cat /proc/{1,self}/oom_score_adj) $(ls /proc/self/fd) ` + ignored); got != "0 1000 0 1 2 3 0" {
 		t.Errorf("scores, descriptors and ignored signals = %s", got)
 	}
 }
