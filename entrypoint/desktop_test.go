@@ -91,7 +91,7 @@ func TestComposeFile(t *testing.T) {
 		_, greeting, err := api.send("POST", "/mcp", `{"jsonrpc":"2.0","id":1,"method":"initialize","params":{"protocolVersion":"2025-06-18"}}`,
 			"Content-Type", "application/json", "Accept", "application/json, text/event-stream")
 		must(t, err)
-		wantText(t, greeting, "playwright-cli")
+		wantText(t, greeting, "event: message", "playwright-cli") // a stream, or Claude Code would drop a slow call
 	})
 }
 

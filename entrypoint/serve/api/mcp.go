@@ -20,7 +20,9 @@ type listArguments struct {
 }
 
 func mcpHandler(tasks *task.Table, instructions string) http.Handler {
-	server := mcp.NewServer(&mcp.Implementation{Name: "glovebox", Version: "1"}, &mcp.ServerOptions{Instructions: instructions})
+	server := mcp.NewServer(&mcp.Implementation{Name: "glovebox", Version: "1"}, &mcp.ServerOptions{
+		Instructions: instructions, Capabilities: &mcp.ServerCapabilities{Tools: &mcp.ToolCapabilities{}}, // no change to listen for
+	})
 	readOnly := &mcp.ToolAnnotations{ReadOnlyHint: true}
 
 	addTool(server, &mcp.Tool{
@@ -38,8 +40,10 @@ func mcpHandler(tasks *task.Table, instructions string) http.Handler {
 		Name: "exec_kill", Description: "End a task and its child processes: SIGTERM, then SIGKILL after one second.",
 	}, func(ctx context.Context, a taskArguments) (task.Kill, error) { return tasks.Kill(ctx, a.ID) }, nil)
 
+	// Answers are event streams, whose keep-alives carry a slow call past the minute
+	// for which Claude Code waits for a first byte.
 	return mcp.NewStreamableHTTPHandler(func(*http.Request) *mcp.Server { return server }, &mcp.StreamableHTTPOptions{
-		Stateless: true, JSONResponse: true, MaxRequestBodyBytes: maxBody, PropagateRequestCancellation: true,
+		Stateless: true, MaxRequestBodyBytes: maxBody, PropagateRequestCancellation: true,
 		DisableLocalhostProtection: true, // guard does that for every route, and on any address
 	})
 }
