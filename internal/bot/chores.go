@@ -98,7 +98,7 @@ func (s *service) recoverDelivery(ctx context.Context, d app.Delivery) error {
 
 // forget applies the retention to the database and to this process's result files.
 func (s *service) forget(ctx context.Context) error {
-	retention := s.operator.Limits.Retention
+	retention := s.operator.Retention
 	err := s.store.Chore(ctx, "retention", forgetInterval/2, func(time.Time) error { return s.store.Forget(ctx, retention) })
 	entries, _ := os.ReadDir(s.resultsDir()) // there is none before the first run
 	for _, entry := range entries {

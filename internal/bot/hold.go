@@ -22,7 +22,7 @@ func (a *attempt) hold(ctx context.Context, outcome store.Outcome) error {
 	}
 	since := a.heldSince(asking)
 	err := a.persist(ctx, func() error {
-		return a.store.Hold(ctx, a.Run, outcome.Result, since, a.operator.Limits.ApprovalTimeout)
+		return a.store.Hold(ctx, a.Run, outcome.Result, since, a.operator.ApprovalTimeout)
 	})
 	if err == nil {
 		a.log.Info("run held for approval")

@@ -35,7 +35,7 @@ func (a *attempt) host(ctx context.Context, h *pipeline.Host) error {
 				return s, err
 			}
 		}
-		limited, err := a.operator.Limits.Apply(s, remaining)
+		limited, err := a.operator.Apply(s, remaining)
 		if err == nil {
 			a.showPolicy(ctx, limited)
 		}

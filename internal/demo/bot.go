@@ -126,7 +126,9 @@ func (g *stage) command(ctx context.Context) (*exec.Cmd, error) {
 	}
 	// Ctrl-C must come from us, and twice: after one, the bot would wait for its runs. Signals of one kind can merge.
 	cmd.SysProcAttr, cmd.WaitDelay = &syscall.SysProcAttr{Setpgid: true}, time.Minute
-	cmd.Cancel = func() error { return errors.Join(cmd.Process.Signal(os.Interrupt), cmd.Process.Signal(syscall.SIGTERM)) }
+	cmd.Cancel = func() error {
+		return errors.Join(cmd.Process.Signal(os.Interrupt), cmd.Process.Signal(syscall.SIGTERM))
+	}
 	return cmd, err
 }
 

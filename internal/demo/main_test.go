@@ -8,6 +8,7 @@ import (
 	"os/exec"
 	"path/filepath"
 	"regexp"
+	"slices"
 	"strings"
 	"syscall"
 	"testing"
@@ -19,10 +20,11 @@ import (
 
 // runDemo runs the program, and calls watch with each line of its output. It
 // fails the test if the program leaves a file or a container behind.
-func runDemo(t *testing.T, binary string, env []string, watch func(line string, pid int)) (output string, exitCode int) {
+func runDemo(t *testing.T, binary string, env []string, watch func(line string, pid int), args ...string) (output string, exitCode int) {
 	t.Helper()
 	temp := t.TempDir()
-	cmd := exec.Command(binary)
+	cmd := exec.Command(binary, args...)
+	cmd.Dir = "../.." // where make starts it, and has built bin/
 	cmd.Env = append([]string{"PATH=" + os.Getenv("PATH"), "DOCKER_HOST=" + os.Getenv("DOCKER_HOST"), "TMPDIR=" + temp}, env...)
 	cmd.SysProcAttr = &syscall.SysProcAttr{Setpgid: true} // as a shell starts it
 	stdout, err := cmd.StdoutPipe()
@@ -105,6 +107,20 @@ func TestDemo(t *testing.T) {
 		})
 		wantInOrder(t, output, "Glovebox was cancelled", "demo: interrupted")
 		if code != 1 || strings.Contains(output, "acme/billing#1") {
+			t.Errorf("exit code %d, after:\n%s", code, output)
+		}
+	})
+	t.Run("serves the bot until Ctrl-C", func(t *testing.T) {
+		t.Parallel()
+		var settled []string
+		output, code := runDemo(t, binary, []string{"HOME=" + t.TempDir(), "SSL_CERT_FILE=" + os.Getenv("SSL_CERT_FILE")}, func(line string, pid int) {
+			if how := regexp.MustCompile(`held for approval|success|failure`).FindString(line); how != "" {
+				if settled = append(settled, how); len(settled) == len(errands())-1 { // one never ends
+					_ = syscall.Kill(-pid, syscall.SIGINT)
+				}
+			}
+		}, "bot")
+		if slices.Sort(settled); code != 0 || !slices.Equal(settled, []string{"failure", "held for approval", "success", "success"}) {
 			t.Errorf("exit code %d, after:\n%s", code, output)
 		}
 	})

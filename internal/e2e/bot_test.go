@@ -76,7 +76,7 @@ func TestBotReceiverLeavesRunsToAWorkerWithAnEngine(t *testing.T) {
 	broken.await("runs wait until there is an engine", 1)
 
 	worker := w.serve("GLOVEBOX_DATA_DIR=" + t.TempDir())
-	run := worker.awaitSandbox(1)
+	run := worker.awaitSandbox()
 	receiver.hears(issue, "/agent cancel")
 
 	equal(t, "its status", worker.await("run ended", 1)[0].Status, "cancelled")
@@ -170,7 +170,7 @@ func TestBotKeepsAThreadsOrderAndSharesItsWorkers(t *testing.T) {
 	second := b.hears(issue, "/agent run edit")
 	b.await("run queued", 1)
 	stalled := b.hears(other, "/agent run stall")
-	b.awaitSandbox(1)
+	b.awaitSandbox()
 	release()
 	b.await("run queued", 3)
 
@@ -191,7 +191,7 @@ func TestBotCancelsARunAndThoseBehindIt(t *testing.T) {
 	w := newBotWorld(t, "")
 	b, issue := w.serve("GLOVEBOX_WORKERS=1"), w.newIssue()
 	b.hears(issue, "/agent run stall")
-	run := b.awaitSandbox(1)
+	run := b.awaitSandbox()
 	b.hears(issue, "/agent run edit")
 	b.await("run queued", 2)
 
@@ -210,7 +210,7 @@ func TestBotCheckRunButtons(t *testing.T) {
 	w.repo.SetPerson("writer", fakegithub.Person{Role: "write"})
 	b, pull := w.serve(), w.newPull()
 	b.hears(pull, "/agent run stall")
-	b.awaitSandbox(1)
+	b.awaitSandbox()
 	check := w.repo.CheckRuns()[0]
 	equal(t, "the check run", []string{check.Status, check.Commit}, []string{"in_progress", w.repo.Head("topic")})
 

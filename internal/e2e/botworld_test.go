@@ -208,10 +208,10 @@ func pollUntil(t *testing.T, what string, holds func() bool) {
 	}
 }
 
-// awaitSandbox waits for the nth attempt that this bot begins to have a running container, and returns its run's ID.
-func (b *bot) awaitSandbox(n int) string {
+// awaitSandbox waits for the first attempt that this bot begins to have a running container, and returns its run's ID.
+func (b *bot) awaitSandbox() string {
 	b.t.Helper()
-	run := b.await("run started", n)[n-1].Run
+	run := b.await("run started", 1)[0].Run
 	pollUntil(b.t, "the run has a container", func() bool { return len(containersOfRun(b.t, run, "--filter", "status=running")) > 0 })
 	return run
 }

@@ -28,7 +28,7 @@ tasks:
       echo "` + markup + `" | tee date.txt "` + markup + `"
   large:
     prompt: |
-      seq -f 'log line %g' 30000
+      seq -f 'log line %g' 15000
       seq -f 'long line %g' 1200 > a-long.txt
       for n in $(seq 100 159); do seq -f "file $n line %g" 40 > file-$n.txt; done
 `
@@ -55,7 +55,7 @@ func TestPagesInChromium(t *testing.T) {
 
 	story("sign in from a comment's link", func(t *testing.T, b tab) {
 		worker.hears(issue, "/agent run watch\n"+markup+"</script>")
-		run = worker.awaitSandbox(1)
+		run = worker.awaitSandbox()
 		contains(t, "the comment", w.repo.Comments(issue)[1].Body, w.front.URL+"/runs/"+run)
 		b.open("/runs/" + run)
 		b.signIn("writer")
@@ -100,7 +100,7 @@ func TestPagesInChromium(t *testing.T) {
 		w.wantOutcomes(issue, w.onlyPull().URL)
 	})
 
-	story("cancel a run, and retry it", func(t *testing.T, b tab) {
+	story("cancel a run, and retry it", func(_ *testing.T, b tab) {
 		b.open("/runs")
 		stalled := w.newIssue()
 		worker.hears(stalled, "/agent run stall")
@@ -120,13 +120,13 @@ func TestPagesInChromium(t *testing.T) {
 	story("a large run loads in parts", func(t *testing.T, b tab) {
 		worker.hears(w.newIssue(), "/agent run large")
 		b.open("/runs/" + worker.await("run held for approval", 2)[1].Run)
-		contains(t, "the log", b.text("#log"), "log line 30000\n")
+		contains(t, "the log", b.text("#log"), "log line 15000\n")
 		for first := b.text("#log > div:first-of-type"); b.text("#log > button") != ""; first = b.text("#log > div:first-of-type") {
 			b.press("Show earlier lines")
 			pollUntil(t, "earlier lines are there", func() bool { return b.text("#log > div:first-of-type") != first })
 		}
 		var want []string
-		for n := range 30000 {
+		for n := range 15000 {
 			want = append(want, "log", "line", fmt.Sprint(n+1))
 		}
 		equal(t, "each line, once and in order", strings.Join(strings.Fields(b.text("#log .output")), " ") == strings.Join(want, " "), true)

@@ -16,7 +16,7 @@ const (
 	filesPerPart = 50
 	// Files come open until a part has this much. The others load when they are opened.
 	openBytes = 96 << 10
-	openLines = 1000
+	openLines = 500
 )
 
 // changes is some of a patch's files, with the totals of all.

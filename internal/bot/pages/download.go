@@ -80,11 +80,11 @@ func (s *site) sendLog(r request, run store.Summary) error {
 			panic(http.ErrAbortHandler) // or half a log would pass for the whole
 		}
 		for kind, line := range journal.Lines(parts) {
-			_, _ = out.WriteString(kind.Prefix()) // Flush returns any error
+			_, _ = out.WriteString(kind.Prefix()) // a browser that has left ends the context, and so the next read
 			_, _ = out.Write(line)
 		}
-		if gone := out.Flush() != nil; gone || len(parts) == 0 {
-			return nil
+		if len(parts) == 0 {
+			return out.Flush()
 		}
 		at = parts[len(parts)-1].End()
 	}

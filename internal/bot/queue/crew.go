@@ -10,7 +10,7 @@ import (
 	"github.com/riverqueue/river"
 )
 
-// ErrHandBack, from a handler, returns its job to the queue for any worker to take at once.
+// ErrHandBack from a handler returns its job to the queue for any worker to take at once.
 var ErrHandBack = errors.New("the job was handed back")
 
 // Handler does a job. After an error the job is tried again later. If the

@@ -14,6 +14,7 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/glovebox/glovebox/internal/bot/schedule"
 	"github.com/glovebox/glovebox/internal/bot/store"
 	"github.com/glovebox/glovebox/internal/bot/webhook"
 )
@@ -101,6 +102,35 @@ func TestHandler(t *testing.T) {
 				t.Errorf("stored %q, want %q", got, want)
 			}
 		})
+	}
+}
+
+func TestAChangeToScheduledTasksIsMarkedBeforeItIsAnswered(t *testing.T) {
+	t.Parallel()
+	for _, c := range []struct {
+		owner   string
+		markErr error
+		want    string
+	}{
+		{"Acme", nil, "[5] accepted <nil>"},
+		{"Acme", errors.New("no space"), "[5]  no space"},
+		{"other", nil, "[] ignored: no command comes in this event <nil>"},
+	} {
+		var marked []int64
+		h, err := webhook.New(webhook.Config{
+			Secret: secret, Owners: []string{"acme"}, Log: slog.New(slog.DiscardHandler), Observe: func(webhook.Result) {},
+			Mark: func(_ context.Context, change schedule.Change) error {
+				marked = append(marked, change.Installation.ID)
+				return c.markErr
+			},
+		})
+		if err != nil {
+			t.Fatal(err)
+		}
+		answer, err := h.Take(t.Context(), "guid", "installation_repositories", fmt.Appendf(nil, `{"installation":{"id":5,"account":{"login":%q}}}`, c.owner))
+		if got := fmt.Sprint(marked, " ", answer, " ", err); got != c.want {
+			t.Errorf("for %s: %q, want %q", c.owner, got, c.want)
+		}
 	}
 }
 
