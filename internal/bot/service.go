@@ -56,10 +56,10 @@ func newService(life lifetime, c config, credentials app.Credentials, db *databa
 	if s.queue, err = queue.New(db, slog.New(warnings{log.Handler()})); err != nil {
 		return nil, err
 	}
-	if s.clones, err = clones.Open(filepath.Join(c.dataDir, "clones"), c.operator.Limits.CloneCacheBytes); err != nil {
+	if s.clones, err = clones.Open(filepath.Join(c.dataDir, "clones"), c.operator.CloneCacheBytes); err != nil {
 		return nil, err
 	}
-	s.store = store.New(db, s.queue, c.operator.Limits.RunsPerRepo)
+	s.store = store.New(db, s.queue, c.operator.RunsPerRepo)
 	if s.gate, err = newGate(c, credentials); err != nil {
 		return nil, err
 	}
