@@ -265,3 +265,13 @@ func TestSettingsComeFromDefaultBranch(t *testing.T) {
 
 	equal(t, "base", w.onlyPull().Base, "topic")
 }
+
+func TestPushIsRepeatedWhenGitHubCouldNotCheckIt(t *testing.T) {
+	w := newWorld(t, files{"a": "a\n"})
+	w.repo.RejectNextPush("Unable to determine if workflow can be created or updated due to timeout; `workflows` scope may be required.")
+
+	w.action(w.scripted("echo b > b", inputs{"sign-commits": "false"})).succeeds()
+
+	w.wantTree(w.onlyPull().HeadCommit, "main", change{Write: files{"b": "b\n"}})
+	equal(t, "pushes", len(w.github.Calls(fakegithub.GitPush)), 2)
+}

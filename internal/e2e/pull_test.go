@@ -264,3 +264,16 @@ func TestCommandsThatDoNotFitTheThreadSaySo(t *testing.T) {
 	w.repo.ClosePull(pull.Number)
 	w.says(pull.Number, "/agent fix it").fails(contract.CausePublish, "is closed")
 }
+
+func TestPullRequestThatIsMergedDuringTheRun(t *testing.T) {
+	w := newWorld(t, files{configFile: "tasks:\n  edit: {agent: command, prompt: echo x >> notes}\n"})
+	pull := w.openPull(change{Write: files{"a": "a\n"}})
+	const warning = "merged or closed during the run"
+	lacks(t, "the summary", w.says(pull.Number, "/agent run edit").succeeds().summary(), warning)
+
+	w.github.Before(fakegithub.UpdateRef, func() { w.repo.MergePull(pull.Number) })
+	w.says(pull.Number, "/agent run edit").succeeds()
+
+	equal(t, "notes", w.repo.Files("topic")["notes"], "x\nx\n")
+	contains(t, "the reply", w.lastReply(pull.Number), warning, "/compare/main...topic")
+}

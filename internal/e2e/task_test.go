@@ -233,3 +233,40 @@ func TestApprovalNeedsTheBot(t *testing.T) {
 
 	w.action(w.scripted("echo b > b", inputs{"approval": "required", "publish": "summary"})).succeeds()
 }
+
+func TestTaskWhosePullRequestEndsDuringTheRun(t *testing.T) {
+	w := newWorld(t, files{configFile: syncTask, "source": "1\n", "copy": "0\n"})
+	// A run lists the open pull requests, and then fetches the task's branch.
+	meanwhile := func(do func()) {
+		w.github.Before(fakegithub.ListPulls, func() { w.github.Before(fakegithub.GitFetch, do) })
+	}
+	w.due("sync", nil).succeeds()
+	first := w.onlyPull()
+
+	w.repo.Commit("main", change{Write: files{"source": "2\n"}})
+	meanwhile(func() { w.repo.ClosePull(1) })
+	equal(t, "another change's pull request", w.due("sync", nil).succeeds().outputs()["pull-request-number"], "2")
+	equal(t, "the closed one's description", w.repo.Pulls()[0].Body, first.Body)
+
+	meanwhile(func() { w.repo.ClosePull(2) })
+	w.wantQuiet("sync", "declined in [pull request #2]")
+}
+
+func TestTaskOutlivesAChangeToAWorkflow(t *testing.T) {
+	const workflow = ".github/workflows/ci.yml"
+	w := newWorld(t, files{configFile: syncTask, workflow: "# 1\n", "source": "1\n", "copy": "0\n"})
+	w.due("sync", nil).succeeds()
+
+	w.repo.Commit("main", change{Write: files{workflow: "# 2\n", "source": "2\n"}})
+	w.due("sync", inputs{"prompt": "echo x >> " + workflow, "protect": "!.github/workflows"}).fails(contract.CausePublish, "workflows: write")
+	equal(t, "closed for a change that cannot be pushed", w.onlyPull().Closed, false)
+
+	equal(t, "pull request", w.due("sync", nil).succeeds().outputs()["pull-request-number"], "2")
+	equal(t, "closed", w.repo.Pulls()[0].Closed, true)
+	contains(t, "the comment", w.lastReply(1), "A new pull request")
+	w.wantTree(taskBranch, "main", change{Write: files{"copy": "2\n"}})
+
+	w.repo.MergePull(2) // which leaves the branch
+	w.repo.Commit("main", change{Write: files{workflow: "# 3\n", "source": "3\n"}})
+	equal(t, "pull request", w.due("sync", nil).succeeds().outputs()["pull-request-number"], "3")
+}

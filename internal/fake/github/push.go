@@ -33,6 +33,13 @@ type rejection struct {
 	api    string // the message of the REST API's 422; without one, it answers 403
 }
 
+// RejectNextPush has the next push turned down once, with this status for its refs.
+func (r *Repo) RejectNextPush(reason string) {
+	r.server.mu.Lock()
+	defer r.server.mu.Unlock()
+	r.nextRejection = reason
+}
+
 // receivePush applies GitHub's rules, then lets git take the push. The rules are
 // not in a hook because a hook cannot set the status that a client gets for a ref.
 func (r *Repo) receivePush(w http.ResponseWriter, req *http.Request, caller grant) {
@@ -42,6 +49,11 @@ func (r *Repo) receivePush(w http.ResponseWriter, req *http.Request, caller gran
 	req.Body = io.NopCloser(bytes.NewReader(body))
 
 	p := parsePush(body)
+	if reason := r.nextRejection; reason != "" {
+		r.nextRejection = ""
+		p.reject(w, rejection{reason: reason})
+		return
+	}
 	if p.pack != "" {
 		// The rules need the objects. If they are corrupt, git says so below.
 		_, _ = r.git.reading(p.pack).try("index-pack", "--stdin", "--fix-thin")

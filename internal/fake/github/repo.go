@@ -36,6 +36,8 @@ type Repo struct {
 
 	checks       []*CheckRun
 	installation *github.Installation // the one that its events name
+
+	nextRejection string
 }
 
 // Settings are what a repository's administrator can change. The zero value is a
