@@ -18,11 +18,13 @@ type Record struct {
 	Comment github.Comment
 }
 
-// Earlier lists the comments of this account's other runs on the thread,
+// Earlier lists the comments of this account's runs that began on the thread before this one,
 // newest first. Anybody can write a marker, so no other author's counts.
 func (c *Comment) Earlier(ctx context.Context) ([]Record, error) {
 	records, err := list(ctx, c.api, c.thread)
-	return slices.DeleteFunc(records, func(r Record) bool { return r.Comment.Author != c.Author() || r.Comment.ID == c.posted.ID }), err
+	return slices.DeleteFunc(records, func(r Record) bool {
+		return r.Comment.Author != c.Author() || r.Comment.ID == c.posted.ID || r.Comment.CreatedAt.After(c.posted.CreatedAt)
+	}), err
 }
 
 func list(ctx context.Context, api *github.Client, thread event.Thread) ([]Record, error) {

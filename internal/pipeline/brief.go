@@ -46,6 +46,12 @@ func (j *job) writeBrief(ctx context.Context) (err error) {
 
 // gather reads from GitHub what the agents need to know besides their request.
 func (j *job) gather(ctx context.Context) error {
+	switch {
+	case j.saved != nil && j.reviews: // for the reviews that are there by now
+		return j.addThread(ctx)
+	case j.saved != nil: // no agent will run, and what GitHub says now must not cost the stored work
+		return nil
+	}
 	if err := j.addProposals(ctx); err != nil || j.Trigger == nil {
 		return err
 	}

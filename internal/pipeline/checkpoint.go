@@ -5,8 +5,6 @@ import (
 	"context"
 	"encoding/json"
 	"fmt"
-	"os"
-	"path/filepath"
 	"time"
 
 	"github.com/glovebox/glovebox/internal/brief"
@@ -105,7 +103,7 @@ func (j *job) resume(ctx context.Context) (err error) {
 	if j.settings.Mode != settings.ModeChange {
 		return nil
 	}
-	if j.report.Changes, err = j.storedChanges(ctx); err != nil {
+	if j.report.Changes, err = changes.Restore(ctx, j.checkout, j.Host.Resume.Patch); err != nil {
 		return fmt.Errorf("restoring the agent's change: %w", err)
 	}
 	if err := j.savePatch(ctx); err != nil {
@@ -121,15 +119,4 @@ func (j *job) resume(ctx context.Context) (err error) {
 	defer cancel()
 	_, err = j.verify(ctx, j.report.Changes)
 	return err
-}
-
-func (j *job) storedChanges(ctx context.Context) (*changes.Set, error) {
-	if len(j.Host.Resume.Patch) == 0 {
-		return changes.None(ctx, j.checkout)
-	}
-	file := filepath.Join(j.scratch.Path, "stored.patch")
-	if err := os.WriteFile(file, j.Host.Resume.Patch, 0o600); err != nil {
-		return nil, err
-	}
-	return changes.FromPatch(ctx, j.checkout, file)
 }
