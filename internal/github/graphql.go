@@ -5,31 +5,50 @@ import (
 	"fmt"
 	"net/http"
 	"strings"
+
+	gh "github.com/google/go-github/v62/github"
 )
 
-// graphQL runs an operation that is harmless to repeat, and returns its data.
-func graphQL[Data, Variables any](ctx context.Context, c *Client, query string, variables Variables, permission string) (Data, error) {
+// Objection is an error that GraphQL lists in its answer, where there may be data as well.
+type Objection struct{ Type, Message string }
+
+// Err words the objection. It can be [ErrRateLimited].
+func (o Objection) Err() error {
+	if o.Type == "RATE_LIMITED" {
+		return fmt.Errorf("%w: try again later", ErrRateLimited)
+	}
+	return fmt.Errorf("GitHub answered: %s", o.Message)
+}
+
+// GraphQL runs an operation that is harmless to repeat, through a client from [NewAPI].
+func GraphQL[Data, Variables any](ctx context.Context, api *gh.Client, query string, variables Variables) (Data, []Objection, error) {
 	path := "graphql"
-	if strings.HasSuffix(c.api.BaseURL.Path, "/api/v3/") {
+	if strings.HasSuffix(api.BaseURL.Path, "/api/v3/") {
 		path = "../graphql"
 	}
-	request := struct {
-		Query     string    `json:"query"`
-		Variables Variables `json:"variables"`
-	}{query, variables}
 	var answer struct {
 		Data   Data
-		Errors []struct{ Type, Message string }
+		Errors []Objection
 	}
-	if err := c.do(Repeatable(ctx), http.MethodPost, path, request, &answer); err != nil || len(answer.Errors) == 0 {
-		return answer.Data, explain(err, permission)
+	req, err := api.NewRequest(http.MethodPost, path, struct {
+		Query     string    `json:"query"`
+		Variables Variables `json:"variables"`
+	}{query, variables})
+	if err == nil {
+		_, err = api.Do(Repeatable(ctx), req, &answer)
 	}
-	switch refusal := answer.Errors[0]; refusal.Type {
-	case "FORBIDDEN":
-		return answer.Data, lacks(permission)
-	case "RATE_LIMITED":
-		return answer.Data, fmt.Errorf("%w: try again later", ErrRateLimited)
+	return answer.Data, answer.Errors, err
+}
+
+// graphQL is GraphQL for an operation that any objection fails.
+func graphQL[Data, Variables any](ctx context.Context, c *Client, query string, variables Variables, permission string) (Data, error) {
+	data, objections, err := GraphQL[Data](ctx, c.api, query, variables)
+	switch {
+	case err != nil || len(objections) == 0:
+		return data, explain(err, permission)
+	case objections[0].Type == "FORBIDDEN":
+		return data, lacks(permission)
 	default:
-		return answer.Data, fmt.Errorf("GitHub answered: %s", refusal.Message)
+		return data, objections[0].Err()
 	}
 }

@@ -6,7 +6,6 @@ import (
 	"fmt"
 	"io"
 	"io/fs"
-	"net/http"
 	"strings"
 
 	"github.com/glovebox/glovebox/internal/github"
@@ -96,32 +95,19 @@ func (s *Survey) query(ctx context.Context, ids []string) ([]*repositoryNode, er
 		Second string   `json:"second"`
 	}
 	paths := settings.FilePaths()
-	req, err := s.api.NewRequest(http.MethodPost, s.graphQLPath(), struct {
-		Query     string    `json:"query"`
-		Variables variables `json:"variables"`
-	}{surveyQuery, variables{ids, "HEAD:" + paths[0], "HEAD:" + paths[1]}})
-	if err != nil {
+	data, objections, err := github.GraphQL[struct{ Nodes []*repositoryNode }](ctx, s.api, surveyQuery, variables{ids, "HEAD:" + paths[0], "HEAD:" + paths[1]})
+	if _, err := github.Explain(err); err != nil {
 		return nil, err
 	}
-	var answer struct {
-		Data   struct{ Nodes []*repositoryNode }
-		Errors []struct{ Type, Message string }
-	}
-	if _, err := s.api.Do(github.Repeatable(ctx), req, &answer); err != nil {
-		_, err = github.Explain(err)
-		return nil, err
-	}
-	for _, refusal := range answer.Errors {
-		if refusal.Type == "RATE_LIMITED" {
-			return nil, github.ErrRateLimited
-		} else if refusal.Type != "NOT_FOUND" {
-			return nil, fmt.Errorf("GitHub answered: %s", refusal.Message)
+	for _, objection := range objections {
+		if objection.Type != "NOT_FOUND" {
+			return nil, objection.Err()
 		}
 	}
-	if len(answer.Data.Nodes) != len(ids) {
-		return nil, fmt.Errorf("GitHub answered for %d of %d", len(answer.Data.Nodes), len(ids))
+	if len(data.Nodes) != len(ids) {
+		return nil, fmt.Errorf("GitHub answered for %d of %d", len(data.Nodes), len(ids))
 	}
-	return answer.Data.Nodes, nil
+	return data.Nodes, nil
 }
 
 func (s *Survey) repository(ctx context.Context, id string, node *repositoryNode) (Repository, error) {
@@ -170,11 +156,4 @@ func (s *Survey) content(ctx context.Context, repo github.Repo, path string, blo
 	}
 	defer file.Close()
 	return io.ReadAll(file)
-}
-
-func (s *Survey) graphQLPath() string {
-	if strings.HasSuffix(s.api.BaseURL.Path, "/api/v3/") {
-		return "../graphql"
-	}
-	return "graphql"
 }
