@@ -3,6 +3,7 @@ package command
 import (
 	"fmt"
 	"strings"
+	"time"
 
 	"github.com/glovebox/glovebox/internal/event"
 	"github.com/glovebox/glovebox/internal/marker"
@@ -49,19 +50,26 @@ func forComment(e event.Event, action, trigger string, tasks []string) (Decision
 }
 
 func forIssue(e event.Event, s settings.Settings, tasks []string) (Decision, error) {
-	if e.Action == "opened" {
-		if c, found, err := Find(e.Source.Text, s.Trigger, tasks...); found {
-			return Decision{Asked: true, Command: c}, err
-		}
-	}
+	c, found, err := Find(e.Source.Text, s.Trigger, tasks...)
 	switch {
+	case found && e.Action == "opened":
+		return Decision{Asked: true, Command: c}, err
 	case hasJob(s):
 		return Decision{}, nil
+	case found && strings.EqualFold(e.Label, s.TriggerLabel) && cameWithIssue(e):
+		return skip("the issue was opened with both the label and a command, and the command starts its run"), nil
 	case strings.EqualFold(e.Label, s.TriggerLabel):
 		return byLabel(), nil
 	}
 	return skip("the issue was neither opened with a line that starts with %s nor just given the label %q, "+
 		"and the workflow gives no prompt, prompt-file or task", s.Trigger, s.TriggerLabel), nil
+}
+
+// cameWithIssue reports whether a label was chosen as the issue was opened. GitHub tells of
+// that in an event of its own, which differs from a later labelling only by its time.
+func cameWithIssue(e event.Event) bool {
+	const moment = 5 * time.Second
+	return e.Thread != nil && e.Actor == e.Thread.Author && e.At.Sub(e.Thread.OpenedAt) <= moment
 }
 
 func forPull(e event.Event, s settings.Settings) Decision {

@@ -2,6 +2,7 @@ package command
 
 import (
 	"encoding/json"
+	"fmt"
 	"os"
 	"path/filepath"
 	"strings"
@@ -63,6 +64,29 @@ func TestFor(t *testing.T) {
 		}
 		if err != nil || !strings.Contains(got, c.want) {
 			t.Errorf("%+v gave %q, %v", c, got, err)
+		}
+	}
+}
+
+func TestAnIssueOpenedWithACommandAndTheLabelRunsOnce(t *testing.T) {
+	t.Parallel()
+	for name, c := range map[string]struct {
+		body, labeller, second string
+		runs                   bool
+	}{
+		"both at once":         {"/agent plan", "ann", "01", false},
+		"the label alone":      {"It is broken.", "ann", "01", true},
+		"the label later":      {"/agent plan", "ann", "30", true},
+		"somebody else's word": {"/agent plan", "sam", "01", true},
+	} {
+		e, err := event.Parse("issues", fmt.Appendf(nil, `{"action": "labeled", "label": {"name": "agent"}, "sender": {"login": %q},
+			"issue": {"number": 1, "user": {"login": "ann"}, "body": %q, "created_at": "2026-01-02T03:04:00Z", "updated_at": "2026-01-02T03:04:%sZ"}}`,
+			c.labeller, c.body, c.second))
+		if err != nil {
+			t.Fatal(err)
+		}
+		if d, err := For(e, workflow(t, ""), nil); err != nil || d.Asked != c.runs || strings.Contains(d.Skip, "both the label and a command") == c.runs {
+			t.Errorf("%s gave %+v, %v", name, d, err)
 		}
 	}
 }

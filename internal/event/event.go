@@ -32,6 +32,7 @@ type Thread struct {
 	IsPull      bool
 	Title, Body string
 	Author      Actor
+	OpenedAt    time.Time
 	Association string // the author's, such as MEMBER; it says nothing of their access
 	HeadSHA     string // as the event saw it; "" for issue_comment
 	FromFork    bool   // if the payload says, which that of issue_comment does not

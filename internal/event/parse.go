@@ -75,7 +75,7 @@ func (e *Event) readThread(t thread, p payload) {
 	if t.Number == 0 {
 		return
 	}
-	e.Thread = &Thread{Number: t.Number, Title: t.Title, Body: t.Body, Author: t.User.actor(), Association: t.Association}
+	e.Thread = &Thread{Number: t.Number, Title: t.Title, Body: t.Body, Author: t.User.actor(), OpenedAt: t.CreatedAt, Association: t.Association}
 	e.At = t.UpdatedAt
 	if p.Action == "labeled" {
 		e.Label = p.Label.Name
