@@ -4,9 +4,11 @@ import (
 	"flag"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 	"testing"
 	"time"
+	"unicode/utf8"
 
 	"github.com/google/go-cmp/cmp"
 
@@ -84,6 +86,26 @@ func TestAnUnapprovedChangeStaysOutOfTheComment(t *testing.T) {
 			if shown := strings.Contains(report.Comment(r), part); shown == r.Withheld {
 				t.Errorf("withheld = %t, and %q is shown = %t", r.Withheld, part, shown)
 			}
+		}
+	}
+}
+
+func TestTextsKeepToGitHubsLimits(t *testing.T) {
+	t.Parallel()
+	r, long := failing(), "```\n"+strings.Repeat("語語語 @x\n", 100_000)
+	r.Request, r.Answer.Description, r.Evidence.Checks[0].Output = long, long, long
+	r.Result.PatchFile, r.Patch = "changes.patch", strings.Repeat("+語\n", report.MaxShownPatch/5)
+	r.Notes = slices.Repeat([]string{strings.Repeat("語", 1000)}, 200)
+	for name, c := range map[string]struct {
+		text  string
+		limit int
+	}{
+		"pull request": {report.PullRequest(r), 65_536 - 512}, // the marker is still to come
+		"comment":      {report.Comment(r), 65_536 - 512},
+		"summary":      {report.Summary(r), 1 << 20},
+	} {
+		if len(c.text) > c.limit || len(c.text) < c.limit/2 || !utf8.ValidString(c.text) || !strings.HasSuffix(c.text, "</sub>\n") {
+			t.Errorf("the %s has %d bytes, with room for %d, and ends %q", name, len(c.text), c.limit, c.text[len(c.text)-50:])
 		}
 	}
 }
