@@ -277,3 +277,42 @@ func TestPullRequestThatIsMergedDuringTheRun(t *testing.T) {
 	equal(t, "notes", w.repo.Files("topic")["notes"], "x\nx\n")
 	contains(t, "the reply", w.lastReply(pull.Number), warning, "/compare/main...topic")
 }
+
+func TestPullRequestThatMovesASubmoduleGetsNoCommitForAnAnswer(t *testing.T) {
+	w := newWorld(t, files{".gitmodules": "[submodule \"lib\"]\n\tpath = lib\n\turl = ../lib\n", configFile: "tasks:\n  look: {agent: command, prompt: ls}\n"})
+	for i, branch := range []string{"main", "topic"} {
+		w.git("update-index", "--add", "--cacheinfo", fmt.Sprintf("160000,%040d,lib", i+1))
+		w.git("commit", "-qm", "Move the library")
+		w.git("push", "-q", "origin", "HEAD:refs/heads/"+branch)
+	}
+	pull := w.repo.OpenPull(fakegithub.Pull{Head: "topic", Title: "A topic"})
+
+	p := w.says(pull.Number, "/agent run look").succeeds()
+
+	equal(t, "changed", p.outputs()["changed"], "false")
+	equal(t, "topic", w.repo.Head("topic"), pull.HeadCommit)
+}
+
+func TestFullCloneStaysFullThoughItsBaseHasMovedOn(t *testing.T) {
+	w := newWorld(t, files{configFile: "tasks:\n  count: {agent: command, prompt: git rev-list --count HEAD > commits}\n"})
+	w.repo.Commit("main", change{Write: files{"a": "1\n"}})
+	w.checkOut(fakegithub.CheckoutOptions{Full: true})
+	pull := w.openPull(change{Write: files{"b": "b\n"}})
+	w.repo.Commit("main", change{Write: files{"a": "2\n"}})
+
+	w.says(pull.Number, "/agent run count").succeeds()
+
+	equal(t, "commits that the agent saw", w.repo.Files("topic")["commits"], "3\n")
+	equal(t, "shallow", w.git("rev-parse", "--is-shallow-repository"), "false")
+}
+
+func TestDependencyBotsPullRequestIsSkippedUnlessAllowed(t *testing.T) {
+	w := newWorld(t, files{"a": "a\n"})
+	opened := w.repo.PullEvent(w.openPull(change{Write: files{"a": "b\n"}}).Number, "opened", "dependabot[bot]")
+	given := inputs{"agent": "command", "prompt": "true"}
+
+	wantIdle(w.action(w.on(opened, given)), "add it to `allow-bots`")
+
+	given["allow-bots"] = "dependabot[bot]"
+	equal(t, "status", w.action(w.on(opened, given)).succeeds().outputs()["status"], "success")
+}

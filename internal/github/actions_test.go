@@ -99,3 +99,11 @@ func TestJobLogOfARenamedRepository(t *testing.T) {
 	noError(t, err)
 	same(t, "log", string(text), "the log")
 }
+
+func TestRefsOfAnotherTaskAreNotListed(t *testing.T) {
+	t.Parallel()
+	url := serve(t, answer(200, `[{"ref": "refs/failures/lint-fix/1"}, {"ref": "refs/failures/lint/2"}]`))
+	refs, err := newClient(t, url, "token", nil).Refs(t.Context(), "refs/failures/lint/")
+	noError(t, err)
+	same(t, "refs", refs, []string{"refs/failures/lint/2"})
+}

@@ -11,6 +11,9 @@ import (
 // ActionsBot is the account that a workflow's own GITHUB_TOKEN acts as.
 const ActionsBot = "github-actions[bot]"
 
+// WorkflowsDir starts the paths that only a token with the `workflows` permission may change.
+const WorkflowsDir = ".github/workflows/"
+
 // RepoAt reads a git remote's URL, of any form that git takes. The remote must
 // be on the given server, so that its token goes nowhere else.
 func RepoAt(serverURL, remote string) (Repo, error) {

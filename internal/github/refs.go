@@ -3,6 +3,7 @@ package github
 import (
 	"context"
 	"fmt"
+	"strings"
 
 	gh "github.com/google/go-github/v62/github"
 )
@@ -13,9 +14,11 @@ func (c *Client) Refs(ctx context.Context, prefix string) ([]string, error) {
 	if err != nil {
 		return nil, fmt.Errorf("listing %s: %w", prefix, explain(err, contentsRead))
 	}
-	names := make([]string, len(refs))
-	for i, ref := range refs {
-		names[i] = ref.GetRef()
+	var names []string
+	for _, ref := range refs {
+		if strings.HasPrefix(ref.GetRef(), prefix) { // GitHub does not promise to heed a final slash
+			names = append(names, ref.GetRef())
+		}
 	}
 	return names, nil
 }

@@ -57,7 +57,7 @@ func (p Policy) Check(ctx context.Context, set *changes.Set) error {
 func (p Policy) leaks(ctx context.Context, set *changes.Set) (reasons []string, err error) {
 	files, err := set.Holding(ctx, p.Secrets)
 	for _, f := range files {
-		reasons = append(reasons, fmt.Sprintf("%q holds one of this run's secrets, which no setting allows; replace that secret", f.Path))
+		reasons = append(reasons, fmt.Sprintf("%q holds one of this run's secrets, which no setting allows, even if the file had it before; replace that secret", f.Path))
 	}
 	for _, f := range set.Files {
 		if f.Status != changes.Deleted && p.Secrets.Contains([]byte(f.Path)) {

@@ -190,7 +190,7 @@ func (j *job) target() (publish.Target, error) {
 // pullTarget is the pull request's own branch, or a pull request on top of it.
 func (j *job) pullTarget(t publish.Target) (publish.Target, error) {
 	pull := j.pull
-	t.Pinned = pull.HeadSHA
+	t.Pull, t.Pinned = pull.Number, pull.HeadSHA
 	switch {
 	case !pull.Open:
 		return t, errors.New("this pull request is closed, so nothing can be pushed to it: reopen it, or open an issue")

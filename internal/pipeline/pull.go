@@ -110,7 +110,7 @@ func (j *job) startMerge(ctx context.Context, remote git.Remote, base, ancestor 
 	if err != nil {
 		return "", err
 	}
-	isWorkflow := func(path string) bool { return strings.HasPrefix(path, ".github/workflows/") }
+	isWorkflow := func(path string) bool { return strings.HasPrefix(path, github.WorkflowsDir) }
 	if i := slices.IndexFunc(merged, isWorkflow); i >= 0 && (j.Host != nil || j.comment.Author() == github.ActionsBot) {
 		return "", contract.Failf(contract.CausePublish, "the merge would bring in a change to `%s`, which takes the `workflows` permission, and neither GITHUB_TOKEN nor the bot has that: "+
 			"merge by hand or, in a workflow, give `github-token` an App token that has it", merged[i])

@@ -81,7 +81,8 @@ type Target struct {
 	Task    string `json:"task,omitempty"`
 	Self    string `json:"self,omitempty"`
 	MaxOpen int    `json:"max_open,omitempty"`
-	// Pinned, if set, is the commit that the change sits on.
+	// Pull, if set, is the pull request that the run is on, and Pinned the commit of it that the change sits on.
+	Pull   int    `json:"pull,omitempty"`
 	Pinned string `json:"pinned,omitempty"`
 	// InFork says that Branch is in a fork, and ForkURL is that fork if its owner lets maintainers push.
 	InFork  bool   `json:"in_fork,omitempty"`
@@ -142,16 +143,24 @@ func (p *Publisher) Publish(ctx context.Context, change Change) (out Outcome, er
 		}
 	}
 	err = p.toTarget(ctx, change, branch, &out)
+	if p.staleWorkflows(change, err) {
+		if err = p.clearBranch(ctx, change.Run); err == nil {
+			err = p.toTarget(ctx, change, branch, &out)
+		}
+	}
 	if reason, ok := errors.AsType[*diverged](err); ok {
-		return out, p.toSideBranch(ctx, change, branch, reason, &out)
-	}
-	if err == nil && p.FollowUp != 0 {
-		out.PullRequest = github.PullRequest{Number: p.FollowUp, URL: p.FollowUpURL, Existed: true}
-	}
-	if err != nil || p.Target.Base == "" {
+		err = p.toSideBranch(ctx, change, branch, reason, &out)
 		return out, err
 	}
-	return out, p.openPullRequest(ctx, change, &out)
+	if err != nil {
+		return out, err
+	}
+	if p.Target.Base == "" {
+		p.checkStillOpen(ctx, &out)
+		return out, nil
+	}
+	err = p.openPullRequest(ctx, change, &out)
+	return out, err
 }
 
 func (p *Publisher) toTarget(ctx context.Context, change Change, branch string, out *Outcome) error {

@@ -1,6 +1,7 @@
 package publish
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -53,4 +54,20 @@ func (p *Publisher) openPullRequest(ctx context.Context, change Change, out *Out
 		}
 	}
 	return nil
+}
+
+// checkStillOpen is for a commit on a pull request's branch, which nobody would see if that has ended meanwhile.
+func (p *Publisher) checkStillOpen(ctx context.Context, out *Outcome) {
+	number := cmp.Or(p.FollowUp, p.Target.Pull)
+	if number == 0 {
+		return
+	}
+	if pull, err := p.API.Pull(ctx, number); err == nil && !pull.Open { // the commit stands, whatever GitHub says
+		out.Notes = append(out.Notes, "The pull request was merged or closed during the run, so the commit is on its branch but may be in no pull request.")
+		if !pull.FromFork {
+			out.CompareURL = p.compareURL(pull.BaseRef, out.Branch)
+		}
+	} else if p.FollowUp != 0 {
+		out.PullRequest = github.PullRequest{Number: p.FollowUp, URL: p.FollowUpURL, Existed: true}
+	}
 }

@@ -5,8 +5,6 @@ import (
 	"fmt"
 	"slices"
 
-	"github.com/go-git/go-git/v5/plumbing"
-
 	"github.com/glovebox/glovebox/internal/changes"
 	"github.com/glovebox/glovebox/internal/github"
 	"github.com/glovebox/glovebox/internal/marker"
@@ -21,6 +19,11 @@ func (p *Publisher) Needless(ctx context.Context, set *changes.Set, failing bool
 	id, err := changeID(ctx, g, set.Base, set.Tree)
 	if err != nil {
 		return out, false, err
+	}
+	if merged, err := p.dropIfClosed(ctx); err != nil {
+		return out, false, err
+	} else if merged != nil && merged.Change == id {
+		return Outcome{Action: Unchanged, Branch: p.Target.Branch, Commit: p.StartTip, PullRequest: merged.pullRequest()}, true, nil
 	}
 	open := p.Task.Open
 	if i := slices.IndexFunc(p.Task.Declined, func(d Proposal) bool { return d.Change == id }); i >= 0 && (open == nil || open.Change != id) {
@@ -50,6 +53,26 @@ func (p *Publisher) Needless(ctx context.Context, set *changes.Set, failing bool
 	return out, err == nil && now == before, err
 }
 
+// dropIfClosed looks at the task's pull request again, since a run can wait days for approval. One that
+// has been closed meanwhile counts as declined, and one that has been merged is returned.
+func (p *Publisher) dropIfClosed(ctx context.Context) (merged *Proposal, err error) {
+	if p.Task.Open == nil {
+		return nil, nil
+	}
+	if err := p.authorise(ctx); err != nil {
+		return nil, err
+	}
+	pull, err := p.API.Pull(ctx, p.Task.Open.Number)
+	if err != nil || pull.Open {
+		return nil, err
+	}
+	if p.Task.Open = nil; pull.Merged {
+		return new(p.proposal(pull)), nil
+	}
+	p.addDeclined(pull)
+	return nil, nil
+}
+
 func (o Proposal) pullRequest() github.PullRequest {
 	return github.PullRequest{Number: o.Number, URL: o.URL, Existed: true}
 }
@@ -75,36 +98,4 @@ func (p *Publisher) refresh(ctx context.Context, change Change, body string, out
 		}
 	}
 	return p.API.RewritePull(ctx, open.Number, change.Title, body)
-}
-
-// Withdraw closes the task's open pull request, with a comment, and deletes its branch. It leaves
-// alone one that somebody has committed to, or merged or closed, during the run.
-func (p *Publisher) Withdraw(ctx context.Context, run, why string) (out Outcome, err error) {
-	open := p.Task.Open
-	if open == nil {
-		return out, nil
-	}
-	conn, err := p.connect(ctx, p.URL)
-	if err != nil {
-		return out, err
-	}
-	pull, err := p.API.Pull(ctx, open.Number)
-	if err != nil || !pull.Open || conn.tip(p.Target.Branch) != p.StartTip {
-		return out, err
-	}
-	p.Log.Step("Closing the pull request")
-	// Without its change's ID, no later run takes it for one that a maintainer has declined.
-	m, _ := marker.Read(pull.Body)
-	m.Change = ""
-	if err := p.API.ClosePull(ctx, open.Number, marker.Replace(pull.Body, m)); err != nil {
-		return out, err
-	}
-	out = Outcome{Action: Withdrawn, About: open.pullRequest()}
-	if _, err := p.API.Comment(ctx, open.Number, 0, marker.Marker{Run: run}.String()+"\n"+why); err != nil {
-		return out, err
-	}
-	if err := conn.move(ctx, p.Target.Branch, plumbing.ZeroHash.String(), nil); err != nil {
-		out.Notes = append(out.Notes, fmt.Sprintf("Its branch was not deleted: %v", err))
-	}
-	return out, nil
 }

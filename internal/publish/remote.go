@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"io"
 	"maps"
+	"regexp"
 	"slices"
 	"strings"
 	"time"
@@ -18,6 +19,13 @@ import (
 
 	"github.com/glovebox/glovebox/internal/git"
 	"github.com/glovebox/glovebox/internal/github"
+)
+
+var (
+	// workflowRefusal matches GitHub's words to an App and to a person whose token may not touch workflows.
+	workflowRefusal = regexp.MustCompile("without `workflows?` (permission|scope)")
+	// passingRejection matches its words for a push that it failed at, rather than refused.
+	passingRejection = regexp.MustCompile(`Unable to determine if workflow|Internal Server Error|fatal error in commit_refs`)
 )
 
 // connection is one attempt to push. Opening it is also the test of whether a token may.
@@ -101,7 +109,11 @@ func (c *connection) pushObjects(ctx context.Context, g git.Git, branch, commit,
 	return c.move(ctx, branch, commit, pack)
 }
 
-// move asks for the update. The zero commit, with no pack, deletes the branch.
+// delete removes a branch, on the same condition as push.
+func (c *connection) delete(ctx context.Context, branch string) error {
+	return c.move(ctx, branch, plumbing.ZeroHash.String(), nil)
+}
+
 func (c *connection) move(ctx context.Context, branch, commit string, pack io.ReadCloser) error {
 	request := packp.NewReferenceUpdateRequestFromCapabilities(c.refs.Capabilities)
 	request.Commands = []*packp.Command{{
@@ -116,10 +128,14 @@ func (c *connection) move(ctx context.Context, branch, commit string, pack io.Re
 	}
 	request.Packfile = pack
 	report, err := c.session.ReceivePack(ctx, request)
-	if err != nil && report != nil {
-		return &refusal{explainRejection(branch, strings.TrimSpace(err.Error()+"\n"+remarks.String()))}
+	if err == nil || report == nil {
+		return err
 	}
-	return err
+	said := strings.TrimSpace(err.Error() + "\n" + remarks.String())
+	if passingRejection.MatchString(said) {
+		return fmt.Errorf("GitHub failed to take the push to %s: try again later. It said: %.1000s", branch, said)
+	}
+	return &refusal{explainRejection(branch, said)}
 }
 
 // refusal is the server's considered answer, which trying again would not change.
@@ -134,7 +150,7 @@ func refused(err error) bool {
 
 func explainRejection(branch, said string) string {
 	cure := "see the repository's rules for that branch, or set `publish: pull-request`"
-	if strings.Contains(said, "`workflows` permission") {
+	if workflowRefusal.MatchString(said) {
 		cure = "GITHUB_TOKEN can never change a workflow, so give `github-token` an App token with `workflows: write`"
 	}
 	return fmt.Sprintf("GitHub refused the push to %s: %s. It said: %.1000s", branch, cure, said)

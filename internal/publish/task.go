@@ -17,7 +17,7 @@ type Task struct {
 	Open *Proposal `json:"open,omitempty"`
 	// From is the parent of the branch's tip if that commit is ours, and so may be replaced.
 	From string `json:"from,omitempty"`
-	// Declined are the pull requests that were closed unmerged, newest first.
+	// Declined are the pull requests that were closed unmerged.
 	Declined []Proposal `json:"declined,omitempty"`
 }
 
@@ -112,11 +112,16 @@ func (p *Publisher) ownTip(ctx context.Context, conn *connection) (string, error
 func (p *Publisher) findDeclined(ctx context.Context, branch string) error {
 	closed, err := p.API.ClosedPullsFrom(ctx, branch)
 	for _, pull := range closed {
-		if m := p.markerOf(pull); m.Task == p.Target.Task && m.Change != "" && !pull.Merged {
-			p.Task.Declined = append(p.Task.Declined, p.proposal(pull))
-		}
+		p.addDeclined(pull)
 	}
 	return err
+}
+
+// addDeclined takes a closed pull request, and passes over one that was merged or that we withdrew.
+func (p *Publisher) addDeclined(pull github.Pull) {
+	if m := p.markerOf(pull); m.Task == p.Target.Task && m.Change != "" && !pull.Merged {
+		p.Task.Declined = append(p.Task.Declined, p.proposal(pull))
+	}
 }
 
 // markerOf is zero for a pull request that is not ours, whatever its description says.

@@ -1,0 +1,68 @@
+package publish
+
+import (
+	"context"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/glovebox/glovebox/internal/github"
+	"github.com/glovebox/glovebox/internal/marker"
+)
+
+const superseded = "**A new pull request takes the place of this one.** A workflow has changed on the base branch, " +
+	"and GitHub does not let this token bring that into an existing branch."
+
+// Withdraw closes the task's open pull request, with a comment, and deletes its branch. It leaves
+// alone one that somebody has committed to, or merged or closed, during the run.
+func (p *Publisher) Withdraw(ctx context.Context, run, why string) (out Outcome, err error) {
+	open := p.Task.Open
+	if open == nil {
+		return out, nil
+	}
+	conn, err := p.connect(ctx, p.URL)
+	if err != nil {
+		return out, err
+	}
+	pull, err := p.API.Pull(ctx, open.Number)
+	if err != nil || !pull.Open || conn.tip(p.Target.Branch) != p.StartTip {
+		return out, err
+	}
+	p.Log.Step("Closing the pull request")
+	// Without its change's ID, no later run takes it for one that a maintainer has declined.
+	m, _ := marker.Read(pull.Body)
+	m.Change = ""
+	if err := p.API.ClosePull(ctx, open.Number, marker.Replace(pull.Body, m)); err != nil {
+		return out, err
+	}
+	out = Outcome{Action: Withdrawn, About: open.pullRequest()}
+	if _, err := p.API.Comment(ctx, open.Number, 0, marker.Marker{Run: run}.String()+"\n"+why); err != nil {
+		return out, err
+	}
+	if err := conn.delete(ctx, p.Target.Branch); err != nil {
+		out.Notes = append(out.Notes, fmt.Sprintf("Its branch was not deleted: %v", err))
+	}
+	return out, nil
+}
+
+// staleWorkflows reports whether a task's commit was refused only for the workflows that its new base has.
+func (p *Publisher) staleWorkflows(change Change, err error) bool {
+	return p.Task.From != "" && refused(err) && workflowRefusal.MatchString(err.Error()) &&
+		!slices.ContainsFunc(change.Set.Paths(), func(path string) bool { return strings.HasPrefix(path, github.WorkflowsDir) })
+}
+
+// clearBranch gets the task's branch out of the way, unless it has moved. A new branch may start from any base.
+func (p *Publisher) clearBranch(ctx context.Context, run string) error {
+	if p.Task.Open != nil {
+		out, err := p.Withdraw(ctx, run, superseded)
+		if out.Action == Withdrawn {
+			p.Task.Open = nil
+		}
+		return err
+	}
+	conn, err := p.connect(ctx, p.URL)
+	if err != nil || conn.tip(p.Target.Branch) != p.StartTip {
+		return err
+	}
+	return conn.delete(ctx, p.Target.Branch)
+}
