@@ -157,7 +157,7 @@ func (j *job) preparePublisher(ctx context.Context) error {
 func (j *job) repository(ctx context.Context) (github.Repo, error) {
 	repo, err := github.RepoAt(j.GitHub.ServerURL, j.checkout.Origin(ctx))
 	if t := j.Trigger; t != nil && (err != nil || t.Thread != nil) {
-		return t.Repo, nil
+		repo, err = t.Repo, nil
 	}
 	return repo, err
 }

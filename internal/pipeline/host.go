@@ -14,7 +14,7 @@ import (
 // spendInterval is how often a host hears what a run has spent.
 const spendInterval = 2 * time.Second
 
-// ErrInterrupted, as the cause of a context's end, says that another attempt
+// ErrInterrupted is the cause of a context's end when another attempt
 // will take the run over. Run then records no outcome, and returns this error.
 var ErrInterrupted = errors.New("the run was interrupted")
 
