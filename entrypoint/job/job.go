@@ -4,6 +4,7 @@ package job
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"io"
 	"os"
@@ -48,6 +49,8 @@ type Runner struct {
 	ModelURL  string
 	// Activity is touched by whoever carries the agent's connections.
 	Activity *Activity
+	// Volume, if set, is a folder on the disk that a job must not fill.
+	Volume string
 	// Raw, if set, gets an agent's output as it was printed.
 	Raw io.Writer
 }
@@ -91,9 +94,13 @@ func (r Runner) run(ctx context.Context, c process.Command) (contract.Exit, erro
 		return contract.Exit{}, fmt.Errorf("finding the folder to run in: %w", err)
 	}
 	c.Grace = r.Grace
-	kills := process.OOMKills()
+	kills, disk := process.OOMKills(), newDisk(r.Volume)
+	ctx, stop := context.WithCancelCause(ctx)
+	defer stop(nil)
+	go func() { stop(disk.awaitFull(ctx)) }()
 	code, err := r.Processes.Run(ctx, c)
-	return contract.Exit{Code: code, OutOfMemory: process.OOMKills() > kills}, err
+	full := errors.Is(context.Cause(ctx), errDiskFull) || code != 0 && disk.full()
+	return contract.Exit{Code: code, OutOfMemory: process.OOMKills() > kills, OutOfDisk: full}, err
 }
 
 func writeFile(dir string, file contract.File) error {

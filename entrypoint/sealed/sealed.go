@@ -155,7 +155,7 @@ func (s *server) configure(ctx context.Context, c contract.Configure, _ *pipe.St
 		return done, err
 	}
 	s.runner.Store(&job.Runner{
-		Layout: s.Layout, Processes: s.Processes, Env: env, Grace: contract.StopGrace,
+		Layout: s.Layout, Processes: s.Processes, Env: env, Grace: contract.StopGrace, Volume: s.Home,
 		ModelURL: fmt.Sprintf("http://127.0.0.1:%d", modelPort), Activity: &relay.activity,
 	})
 	return done, nil

@@ -23,6 +23,7 @@ const (
 	CauseMaxTokens   Cause = "max_tokens"
 	CauseMaxCost     Cause = "max_cost"
 	CauseMemory      Cause = "memory"
+	CauseDisk        Cause = "disk"
 	CauseCancelled   Cause = "cancelled"
 	CauseSilence     Cause = "silence"
 	CauseTimeout     Cause = "timeout"

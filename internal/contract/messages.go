@@ -185,4 +185,6 @@ type Exit struct {
 	Silent bool `json:"silent,omitempty"`
 	// OutOfMemory says that the kernel killed a process while it ran.
 	OutOfMemory bool `json:"out_of_memory,omitempty"`
+	// OutOfDisk says that it was stopped, or had failed, with the engine's disk nearly full.
+	OutOfDisk bool `json:"out_of_disk,omitempty"`
 }

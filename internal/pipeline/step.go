@@ -110,12 +110,18 @@ func (j *job) describeSteps() string {
 	return strings.Join(lines, "\n")
 }
 
-// precheck ends the run before any token is spent, unless its command finds work.
-func (j *job) precheck(ctx context.Context, w *run.Workspace) error {
+// precheck ends the run before any token is spent, unless its command finds work. It gets a sandbox
+// of its own, so that it can find out by trying, as with `npm update; ! git diff --quiet`.
+func (j *job) precheck(ctx context.Context) error {
 	if j.settings.Precheck == "" {
 		return nil
 	}
 	j.Log.Step("Checking whether there is anything to do")
+	w, err := j.runner.OpenAside(ctx)
+	if err != nil {
+		return err
+	}
+	defer w.Close()
 	switch exit, err := w.Script(ctx, j.settings.Precheck); {
 	case err != nil, exit.Code == 0:
 		return err

@@ -30,14 +30,14 @@ func (j *job) work(ctx context.Context) error {
 	}
 	ctx, cancel := j.limitTime(ctx) // after the images, whose first build is not the task's doing
 	defer cancel()
+	if err := j.precheck(ctx); err != nil {
+		return err
+	}
 	w, err := j.openWorkspace(ctx)
 	if err != nil {
 		return err
 	}
 	defer w.Close()
-	if err := j.precheck(ctx, w); err != nil {
-		return err
-	}
 	if err := j.rounds(ctx, w); err != nil || j.report.Evidence == nil {
 		return err
 	}

@@ -116,6 +116,8 @@ func (w *Workspace) verdict(ctx context.Context, model *gateway.Model, exit cont
 		return context.Cause(ctx)
 	case err != nil:
 		return err
+	case exit.OutOfDisk:
+		return outOfDisk()
 	case exit.Silent:
 		return contract.Failf(contract.CauseSilence, "the agent was stopped after %s with no output, traffic or CPU use; if it was only waiting, raise `no-activity-timeout`",
 			w.runner.Settings.NoActivityTimeout)
@@ -132,4 +134,9 @@ func (w *Workspace) verdict(ctx context.Context, model *gateway.Model, exit cont
 
 func (r *Runner) outOfMemory(who string) error {
 	return contract.Failf(contract.CauseMemory, "%s ran out of memory: raise `memory`, which is %s, or use a larger machine", who, units.BytesSize(float64(r.Settings.Memory)))
+}
+
+func outOfDisk() error {
+	return contract.Failf(contract.CauseDisk, "the sandbox was stopped because the Docker engine's disk is nearly full: "+
+		"make room on it, or have the task write less")
 }

@@ -2,6 +2,7 @@ package run
 
 import (
 	"archive/tar"
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -62,6 +63,11 @@ func (r *Runner) Open(ctx context.Context, agents ...contract.AgentRelease) (*Wo
 		}
 		return w.finishKeeping(ctx)
 	})
+}
+
+// OpenAside makes a workspace with `setup` done and no agent, whose changes nobody reads.
+func (r *Runner) OpenAside(ctx context.Context) (*Workspace, error) {
+	return r.open(ctx, nil, func(w *Workspace, _ sandbox.Spec) error { return w.setUp(ctx) })
 }
 
 // OpenAt makes a fresh workspace with no `setup` done, in
@@ -162,10 +168,10 @@ func (w *Workspace) setUp(ctx context.Context) error {
 // Script runs shell text in the run's folder, showing its output.
 func (w *Workspace) Script(ctx context.Context, text string) (contract.Exit, error) {
 	exit, err := w.box.Script(ctx, w.runner.workDir(), text, w.runner.Log.Event)
-	if err == nil {
-		err = context.Cause(ctx)
+	if err == nil && exit.OutOfDisk {
+		err = outOfDisk()
 	}
-	return exit, err
+	return exit, cmp.Or(err, context.Cause(ctx))
 }
 
 // Changes returns what the agent has changed; see changes.Tracker.Collect.
