@@ -43,7 +43,7 @@ ENTRYPOINT ["/opt/glovebox/bin/glovebox-entrypoint"]
 FROM tools AS browser-tools
 RUN apt-get update \
  && DEBIAN_FRONTEND=noninteractive apt-get install -y --no-install-recommends \
-      chromium fonts-liberation fonts-noto-cjk fonts-noto-color-emoji \
+      chromium fonts-liberation fonts-dejavu-core fonts-noto-cjk fonts-noto-color-emoji \
  && rm -rf /var/lib/apt/lists/*
 ENV PATH=$PATH:/opt/glovebox/node/bin:/opt/glovebox/bin LANG=C.UTF-8
 ARG PLAYWRIGHT_CLI_VERSION=0.1.22

@@ -103,7 +103,8 @@ func TestEngineFillsAndRestarts(t *testing.T) {
 	p := run(stubbornAgent).until("│ waiting")
 	old := e.terminate()
 	p.fails(contract.CauseEngine, "Docker engine")
-	pollUntil(t, "the engine is back, with nothing left", func() bool { return e.pid() != old && nothingIsLeft() })
+	pollUntil(t, "the engine is back", func() bool { _, up := e.holdings(); return up && e.pid() != old })
 
 	contains(t, "the patch", run("head -c 100M /dev/zero > /tmp/fits; echo b > b").succeeds().patch(), "+b")
+	pollUntil(t, "that run has swept up", nothingIsLeft)
 }

@@ -114,7 +114,13 @@ func (s Spec) hostConfig(engine system.Info) *container.HostConfig {
 }
 
 func (s Spec) mounts() []mount.Mount {
-	anonymous := func(target string) mount.Mount { return mount.Mount{Type: mount.TypeVolume, Target: target} }
+	anonymous := func(target string) mount.Mount {
+		m := mount.Mount{Type: mount.TypeVolume, Target: target}
+		if !s.lasting() { // for Sweep
+			m.VolumeOptions = &mount.VolumeOptions{Labels: map[string]string{RunLabel: s.Run}}
+		}
+		return m
+	}
 	mounts := []mount.Mount{anonymous(contract.HomeDir), anonymous(contract.TempDir), {
 		Type: mount.TypeVolume, Source: AgentsVolume, Target: contract.SharedAgentsDir, ReadOnly: !s.Installer,
 		// Docker fills an empty volume from the image, and a user's image must not choose other runs' agents.

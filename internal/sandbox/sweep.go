@@ -9,6 +9,7 @@ import (
 	"github.com/containerd/errdefs"
 	"github.com/docker/docker/api/types/container"
 	"github.com/docker/docker/api/types/filters"
+	"github.com/docker/docker/api/types/volume"
 
 	"github.com/glovebox/glovebox/internal/engine"
 )
@@ -20,7 +21,8 @@ const (
 )
 
 // Sweep removes sandboxes that were never started because their run was killed
-// at that moment. One that did start removes itself.
+// at that moment. One that did start removes itself, though an engine that is
+// stopped under it forgets its volumes; those go too.
 func Sweep(ctx context.Context, e *engine.Engine) error { return sweep(ctx, e, RunLabel) }
 
 func sweep(ctx context.Context, e *engine.Engine, label string) error {
@@ -29,7 +31,20 @@ func sweep(ctx context.Context, e *engine.Engine, label string) error {
 		return fmt.Errorf("reading the engine's clock: %w", err)
 	}
 	stopped := filters.NewArgs(filters.Arg("label", label), filters.Arg("status", "created"), filters.Arg("status", "exited"), filters.Arg("status", "dead"))
-	return removeAll(ctx, e, stopped, func(c container.Summary) bool { return now.Sub(time.Unix(c.Created, 0)) > startAllowance })
+	err = removeAll(ctx, e, stopped, func(c container.Summary) bool { return now.Sub(time.Unix(c.Created, 0)) > startAllowance })
+	return errors.Join(err, removeVolumes(ctx, e, label))
+}
+
+// removeVolumes takes those that no container has.
+func removeVolumes(ctx context.Context, e *engine.Engine, label string) error {
+	unused, err := e.VolumeList(ctx, volume.ListOptions{Filters: filters.NewArgs(filters.Arg("label", label), filters.Arg("dangling", "true"))})
+	if err != nil {
+		return fmt.Errorf("listing leftover volumes: %w", err)
+	}
+	for _, v := range unused.Volumes {
+		_ = e.VolumeRemove(ctx, v.Name, true) // the engine or another run may be removing it too; if not, the next run tries
+	}
+	return nil
 }
 
 // RemoveRun removes whatever one run still has, running or not.
