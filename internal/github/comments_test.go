@@ -47,7 +47,7 @@ func TestPull(t *testing.T) {
 	noError(t, err)
 	same(t, "pull request", got, github.Pull{
 		Number: 1, URL: fromFork.URL, Title: "T", Body: "B", Author: "ann", Open: true, HeadSHA: head, HeadRef: branch, BaseSHA: base, BaseRef: "main",
-		Commits: 2, FromFork: true, ForkURL: fork.URL + ".git", MaintainerCanModify: true, HeadPushedAt: w.server.Now(),
+		NodeID: "N_3", Commits: 2, FromFork: true, ForkURL: fork.URL + ".git", MaintainerCanModify: true, HeadPushedAt: w.server.Now(),
 	})
 	for _, tip := range []string{head, branch} {
 		common, err := w.client.MergeBase(t.Context(), "main", tip)
