@@ -32,7 +32,7 @@ func startOwnEngine(t *testing.T) *ownEngine {
 	if _, err := exec.LookPath("dockerd"); err != nil || os.Geteuid() != 0 {
 		t.Skip("an engine of the test's own takes root and dockerd")
 	}
-	dir, err := os.MkdirTemp("", "engine") // a test's own folder is too long a name for a socket
+	dir, err := os.MkdirTemp("", "engine") //nolint:usetesting // a test's own folder has too long a name for a socket
 	must(t, err)
 	t.Cleanup(func() { must(t, os.RemoveAll(dir)) })
 	e := &ownEngine{t, dir}

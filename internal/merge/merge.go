@@ -57,9 +57,10 @@ func Start(ctx context.Context, g git.Git, remote git.Remote, head, ref, ancesto
 
 func (m *Merge) deepen(ctx context.Context, remote git.Remote, ancestor string) error {
 	const complete = 1<<31 - 1 // git's own number for all of history
+	shallow := func() bool { _, err := os.Stat(m.git.Path("shallow")); return err == nil }
 	for _, depth := range []int{32, 512, 8192, complete} {
 		found, _ := m.git.Run(ctx, "merge-base", "--all", m.Head, m.Base) // it fails while there is none
-		if _, err := os.Stat(m.git.Path("shallow")); err != nil || strings.Contains(found, ancestor) {
+		if !shallow() || strings.Contains(found, ancestor) {
 			break
 		}
 		if err := m.git.Deepen(ctx, remote, depth, m.Head, m.Base); err != nil {

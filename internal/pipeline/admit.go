@@ -92,7 +92,7 @@ func (j *job) authorise(ctx context.Context) error {
 	if j.command.Kind == command.Cancel && (needed == settings.PermissionAnyone || needed == settings.PermissionRead) {
 		needed = settings.PermissionTriage // those who may ask a question may not stop somebody else's
 	}
-	if j.command.Kind == command.Approve && needed != settings.PermissionAdmin && needed != settings.PermissionMaintain {
+	if j.command.Kind == command.Approve {
 		needed = settings.PermissionWrite
 	}
 	switch {

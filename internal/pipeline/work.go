@@ -65,7 +65,8 @@ func (j *job) rounds(ctx context.Context, w *run.Workspace) (err error) {
 			return err
 		}
 		if round == j.settings.Repair || j.lead.scripted() { // a script would only do the same again
-			return j.verifier().Blame(ctx, j.report.Changes, j.report.Evidence)
+			j.blame(ctx)
+			return nil
 		}
 		j.Log.Step("Handing the failure back to the agent (round %d of %d)", round+1, j.settings.Repair)
 		failed := j.report.Evidence.Failed()
@@ -156,4 +157,11 @@ func (j *job) verify(ctx context.Context, set *changes.Set) (passed bool, err er
 	}
 	j.report.Evidence, err = j.verifier().Run(ctx, set)
 	return j.report.Evidence.Failed() == nil, err
+}
+
+// blame finds out whether the failed check is the change's doing. Not knowing is no reason to lose the draft.
+func (j *job) blame(ctx context.Context) {
+	if err := j.verifier().Blame(ctx, j.report.Changes, j.report.Evidence); err != nil {
+		j.note("Whether the check failed before the change could not be found out: %v", err)
+	}
 }
