@@ -2,6 +2,7 @@ package main
 
 import (
 	"bufio"
+	"bytes"
 	"context"
 	"crypto/rand"
 	"crypto/rsa"
@@ -18,6 +19,8 @@ import (
 	"strconv"
 	"strings"
 	"time"
+
+	"github.com/glovebox/glovebox/internal/contract"
 )
 
 // githubLatency is about what a call to GitHub's API takes.
@@ -28,6 +31,8 @@ type runningBot struct {
 	url  string
 	pid  int
 	stop func()
+	// reported has the status of the first run that has ended since it was last read.
+	reported chan contract.Status
 }
 
 // startBot keeps its data in dir. The variables given win over its own.
@@ -42,14 +47,14 @@ func startBot(ctx context.Context, dir string, env ...string) (*runningBot, erro
 	cmd.Env = append(engineEnv(), "GLOVEBOX_OWNERS=acme", "GLOVEBOX_LISTEN=127.0.0.1:0", "GLOVEBOX_DATA_DIR="+filepath.Join(dir, "data"),
 		"GLOVEBOX_GITHUB_URL="+github.URL, "GLOVEBOX_APP_ID=1", "GLOVEBOX_PRIVATE_KEY_FILE="+keyFile, "GLOVEBOX_WEBHOOK_SECRET="+webhookSecret)
 	cmd.Env = append(cmd.Env, env...)
-	bot := &runningBot{stop: func() { cancel(); _ = cmd.Wait(); github.Close() }}
+	bot := &runningBot{stop: func() { cancel(); _ = cmd.Wait(); github.Close() }, reported: make(chan contract.Status, 1)}
 	log, err := cmd.StderrPipe()
 	if err == nil {
 		err = cmd.Start()
 	}
 	if err == nil {
 		bot.pid = cmd.Process.Pid
-		bot.url, err = awaitAddress(log)
+		err = bot.follow(log)
 	}
 	if err != nil {
 		bot.stop()
@@ -66,16 +71,28 @@ func writeKey(path string) error {
 	return os.WriteFile(path, pem.EncodeToMemory(&pem.Block{Type: "RSA PRIVATE KEY", Bytes: x509.MarshalPKCS1PrivateKey(key)}), 0o600)
 }
 
-// awaitAddress reads the log until the bot listens, and discards the rest.
-func awaitAddress(log io.Reader) (string, error) {
-	var line struct{ Msg, Address string }
-	for lines := bufio.NewScanner(log); lines.Scan(); {
-		if json.Unmarshal(lines.Bytes(), &line) == nil && line.Address != "" {
-			go func() { _, _ = io.Copy(io.Discard, log) }()
-			return "http://" + line.Address, nil
-		}
+// follow returns once the log says that the bot listens, and goes on reading it.
+func (b *runningBot) follow(log io.Reader) error {
+	var line struct {
+		Msg, Address string
+		Status       contract.Status
 	}
-	return "", errors.New("the bot did not start: " + line.Msg)
+	lines := bufio.NewScanner(log)
+	for line.Address == "" {
+		if !lines.Scan() {
+			return errors.New("the bot did not start: " + line.Msg)
+		}
+		_ = json.Unmarshal(lines.Bytes(), &line) // any other line has no address
+	}
+	b.url = "http://" + line.Address
+	go func() {
+		for lines.Scan() {
+			if bytes.Contains(lines.Bytes(), []byte(`"run reported"`)) && json.Unmarshal(lines.Bytes(), &line) == nil && len(b.reported) == 0 {
+				b.reported <- line.Status
+			}
+		}
+	}()
+	return nil
 }
 
 // resident is the bot's memory in bytes, once it has settled.
