@@ -26,18 +26,21 @@ const day = 24 * time.Hour
 // world is a store that allows two runs a repository, and has no workers.
 type world struct {
 	*store.Store
-	t   *testing.T
-	ctx context.Context
-	db  *database.DB
+	t     *testing.T
+	ctx   context.Context
+	db    *database.DB
+	queue *queue.Queue
 }
 
 func onBoth(t *testing.T, test func(w *world)) {
-	databasetest.OnBoth(t, func(t *testing.T, db *database.DB) {
-		q, err := queue.New(db, slog.New(slog.DiscardHandler))
-		w := &world{Store: store.New(db, q, 2), t: t, ctx: t.Context(), db: db}
-		w.must(err)
-		test(w)
-	})
+	databasetest.OnBoth(t, func(t *testing.T, db *database.DB) { test(newWorld(t, db)) })
+}
+
+func newWorld(t *testing.T, db *database.DB) *world {
+	q, err := queue.New(db, slog.New(slog.DiscardHandler))
+	w := &world{Store: store.New(db, q, 2), t: t, ctx: t.Context(), db: db, queue: q}
+	w.must(err)
+	return w
 }
 
 func (w *world) must(err error) {

@@ -59,6 +59,19 @@ func serve(t testing.TB, server *exec.Cmd) {
 	t.Fatalf("PostgreSQL did not start:\n%s", &said)
 }
 
+// Client runs one of PostgreSQL's client programs, and returns its output.
+func Client(t testing.TB, name string, args ...string) string {
+	t.Helper()
+	var said strings.Builder
+	cmd := exec.Command(filepath.Join(programs(t), name), args...)
+	cmd.Env, cmd.Stderr = []string{"LC_ALL=C"}, &said
+	out, err := cmd.Output()
+	if err != nil {
+		t.Fatalf("%s: %v\n%s", name, err, &said)
+	}
+	return string(out)
+}
+
 // programs returns the folder that `runner/setup.sh postgres` has linked to.
 func programs(t testing.TB) string {
 	t.Helper()
