@@ -69,7 +69,7 @@ func (a *attempt) spend(costUSD float64, tokens int64) {
 	if costUSD <= a.spentUSD && tokens <= a.spentTokens {
 		return
 	}
-	ctx, cancel := context.WithTimeout(context.Background(), probeTimeout)
+	ctx, cancel := context.WithTimeout(context.Background(), grace) // nothing repeats an attempt's last total
 	defer cancel()
 	if remaining, err := a.remainingUSD(ctx); err == nil && remaining <= 0 {
 		a.stop(contract.Failf(contract.CauseMaxCost, "this and other runs have spent all that the operator allows in a day: ask again after midnight UTC"))

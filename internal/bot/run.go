@@ -38,6 +38,8 @@ type attempt struct {
 	shown   pipeline.Outcome
 	// newCheck is the check run that this attempt made. Run cannot take it, since watch reads that.
 	newCheck int64
+	// leased ends when the job is no longer this worker's.
+	leased context.Context
 	// stop ends the pipeline's context, with the cause.
 	stop context.CancelCauseFunc
 	// spent is the last total that the pipeline reported.
@@ -63,7 +65,7 @@ func (s *service) run(held context.Context, turn *queue.Turn) error {
 	} else if err != nil {
 		return err
 	}
-	a := &attempt{service: s, Run: run, turn: turn, engine: e, log: s.logFor(run.Origin).With("run", run.ID, "attempt", run.Attempt)}
+	a := &attempt{service: s, Run: run, turn: turn, leased: held, engine: e, log: s.logFor(run.Origin).With("run", run.ID, "attempt", run.Attempt)}
 	if err := a.openJournal(held); err != nil {
 		return err
 	}
@@ -124,7 +126,7 @@ func (a *attempt) end(ctx context.Context, outcome store.Outcome) error {
 func (a *attempt) persist(ctx context.Context, write func() error) error {
 	for {
 		err := write()
-		if err == nil || errors.Is(err, store.ErrGone) {
+		if err == nil || errors.Is(err, store.ErrGone) || errors.Is(err, queue.ErrLeaseLost) {
 			return err
 		}
 		a.log.Warn("writing to the database", "error", err)
@@ -151,14 +153,15 @@ func (a *attempt) look(ctx context.Context) error {
 	return err
 }
 
-// fence returns nil only if no other attempt can begin for a while.
-func (a *attempt) fence(ctx context.Context) error {
-	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), probeTimeout) // a cancelled run must get through, to say so
-	defer cancel()
-	if err := a.turn.Confirm(ctx); err != nil {
-		return err
-	}
-	return a.look(ctx)
+// fence returns nil only if no other attempt can begin for a while. It waits for a slow database for as long
+// as the lease does, since giving up may mean paying for the agent again. A cancelled run gets through, to say so.
+func (a *attempt) fence(context.Context) error {
+	return a.persist(a.leased, func() error {
+		if err := a.turn.Confirm(a.leased); err != nil {
+			return err
+		}
+		return a.look(a.leased)
+	})
 }
 
 func cancelledBy(login string) error {

@@ -64,6 +64,27 @@ func TestBotThatLostItsLeaseCannotPublish(t *testing.T) {
 	w.wantOutcomes(issue, w.onlyPull().URL)
 }
 
+// A disk that stalls is no reason to give a run up, while its lease lasts.
+func TestBotWaitsForASlowDatabase(t *testing.T) {
+	w := newBotWorld(t, "")
+	arrive, release := w.holdAt(fakegithub.CreatePull)
+	b, issue := w.serve(), w.newIssue()
+	b.hears(issue, "/agent run edit")
+	arrive()
+	db, err := database.Open(t.Context(), "", w.dataDir)
+	must(t, err)
+	defer db.Close()
+	must(t, db.Transact(t.Context(), func(database.Tx) error { // which holds SQLite's one lock for writing
+		release()
+		time.Sleep(7 * time.Second)
+		return nil
+	}))
+
+	b.await("run reported", 1)
+	equal(t, "attempts", len(linesOf(b.process, "run started")), 1)
+	w.wantOutcomes(issue, w.onlyPull().URL)
+}
+
 func TestBotDrains(t *testing.T) {
 	w := newBotWorld(t, "")
 	b, edited, stalled, late := w.serve(), w.newIssue(), w.newIssue(), w.newIssue()
