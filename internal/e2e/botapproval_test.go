@@ -1,10 +1,16 @@
 package e2e
 
 import (
+	"bytes"
+	"encoding/base64"
+	"fmt"
+	"image"
+	"image/png"
 	"net/http"
 	"strings"
 	"testing"
 
+	"github.com/glovebox/glovebox/internal/contract"
 	fakegithub "github.com/glovebox/glovebox/internal/fake/github"
 )
 
@@ -37,6 +43,32 @@ func TestBotPublishesWhatWasHeldOnceItIsApproved(t *testing.T) {
 	equal(t, "what was pushed", addedLine(w.repo.Diff(before, "topic")), addedLine(shown))
 	w.wantOutcomes(pull, "`writer` approved", "Nothing waits", "Approved")
 	equal(t, "its check", w.repo.CheckRuns()[0].Conclusion, "success")
+}
+
+func TestPageOfAReviewKeepsItsEvidenceThroughApproval(t *testing.T) {
+	w := newPagesWorld(t, "", "defaults: {approval: required, browser: true}")
+	allowed, unlisted := newLoopbackSite(t, sayReached), newLoopbackSite(t, sayReached)
+	w.defaults = "runner-image: 'glovebox-runner:desktop', allow-private: ['127.0.0.1:" + allowed.port + "']"
+	var picture bytes.Buffer
+	must(t, png.Encode(&picture, image.NewGray(image.Rect(0, 0, 2, 2))))
+	w.answers(fmt.Sprintf("curl -s --noproxy '' %s %s; echo %s | base64 -d > %s/home.png",
+		allowed.URL, unlisted.URL, base64.StdEncoding.EncodeToString(picture.Bytes()), contract.ScreenshotsDir),
+		`{"description": "One real bug.", "comments": [{"path": "topic.txt", "line": 1, "body": "Not new.", "suggestion": "old"}]}`)
+	b, pull := w.serve(), w.newPull()
+	b.hears(pull, "/agent review")
+	page, writer := "/runs/"+b.await("run held for approval", 1)[0].Run, w.visitor("writer")
+	shows := func(verdict string) {
+		t.Helper()
+		writer.wants("GET "+page, http.StatusOK, verdict, "<code>topic.txt:1</code>", "Not new.", page+"/screenshots/0", "home.png",
+			allowed.port+"</span>\n      <span class=\"badge success\">Allowed", "add <code>127.0.0.1:"+unlisted.port+"</code> to <code>allow-private</code>")
+		equal(t, "the screenshot", writer.wants("GET "+page+"/screenshots/0", http.StatusOK).Body, picture.String())
+	}
+	shows("Approve and publish")
+	equal(t, "reviews", len(w.repo.Reviews(pull)), 0)
+
+	writer.wants("POST "+page+"/approve attempt=1", http.StatusOK)
+	equal(t, "its status", b.await("run reported", 1)[0].Status, "success")
+	shows(w.repo.Reviews(pull)[0].URL)
 }
 
 // addedLine is the last line of a patch.

@@ -38,7 +38,8 @@ type botWorld struct {
 	installation int64
 	dataDir      string
 	databaseURL  string
-	limits       string // for the operator's file, as the inside of a YAML mapping
+	// For the operator's file, each as the inside of a YAML mapping.
+	defaults, limits string
 }
 
 func newBotWorld(t *testing.T, databaseURL string) *botWorld {
@@ -68,7 +69,7 @@ func (w *botWorld) launch(env ...string) *process {
 	dir := w.t.TempDir()
 	key, config := filepath.Join(dir, "key.pem"), filepath.Join(dir, "operator.yml")
 	must(w.t, os.WriteFile(key, w.app.PrivateKey, 0o600))
-	must(w.t, os.WriteFile(config, []byte("defaults: {model-url: '"+w.modelURL+"'}\nlimits: {"+w.limits+"}\n"), 0o600))
+	must(w.t, os.WriteFile(config, []byte("defaults: {model-url: '"+w.modelURL+"', "+w.defaults+"}\nlimits: {"+w.limits+"}\n"), 0o600))
 	cmd := exec.Command(filepath.Join(binDir, "glovebox-bot"), "serve")
 	cmd.Env = slices.Concat(machineEnv(), []string{
 		"HOME=" + w.home, "TMPDIR=" + w.tempDir(), "ANTHROPIC_API_KEY=" + modelKey, "GLOVEBOX_CONFIG=" + config,
