@@ -8,6 +8,7 @@ import (
 	"os"
 	"path/filepath"
 	"strings"
+	"sync"
 
 	"github.com/glovebox/glovebox/internal/bot/app"
 	"github.com/glovebox/glovebox/internal/bot/clones"
@@ -17,13 +18,17 @@ import (
 	"github.com/glovebox/glovebox/internal/github"
 	"github.com/glovebox/glovebox/internal/pipeline"
 	"github.com/glovebox/glovebox/internal/progress"
+	"github.com/glovebox/glovebox/internal/publish"
 	"github.com/glovebox/glovebox/internal/sandbox"
 	"github.com/glovebox/glovebox/internal/scratch"
+	"github.com/glovebox/glovebox/internal/settings"
 )
 
 // carryOut prepares what the pipeline needs, and calls it. An error means that there is no outcome yet.
 func (a *attempt) carryOut(ctx context.Context) (store.Outcome, error) {
-	a.startCheck(ctx) // even for a run that ends here: an earlier attempt may have made one and not recorded it
+	var checking sync.WaitGroup
+	defer checking.Wait()
+	checking.Go(func() { a.startCheck(ctx) }) // even for a run that ends here: an earlier attempt may have made one and not recorded it
 	if a.Attempt > 1 {
 		a.cleanUp(func() error { return sandbox.RemoveRun(ctx, a.engine, a.ID) })
 	}
@@ -37,6 +42,10 @@ func (a *attempt) carryOut(ctx context.Context) (store.Outcome, error) {
 	if err != nil {
 		return store.Outcome{}, err
 	}
+	// What GitHub has to say apart from the clone is asked for beside it.
+	author := begin(func() (publish.Author, error) { return a.author(ctx) })
+	defaults := begin(func() ([]*settings.File, error) { return a.defaults(ctx, a.Origin) })
+	req.Host.Defaults = func(context.Context) ([]*settings.File, error) { return defaults() }
 
 	dir, err := scratch.New(os.TempDir())
 	if err != nil {
@@ -50,6 +59,10 @@ func (a *attempt) carryOut(ctx context.Context) (store.Outcome, error) {
 		return store.Outcome{}, err
 	}
 	defer a.cleanUp(clone.Close)
+	if req.GitHub.Author, err = author(); err != nil {
+		return store.Outcome{}, err
+	}
+	checking.Wait()
 	req.Trigger.Ref, req.Trigger.SHA, req.Host.Notes = "refs/heads/"+req.Trigger.DefaultBranch, clone.Commit, clone.Notes
 	a.record.Commit = cmp.Or(a.record.Commit, clone.Commit) // until the outcome says
 
@@ -59,6 +72,13 @@ func (a *attempt) carryOut(ctx context.Context) (store.Outcome, error) {
 	}
 	a.cleanUp(func() error { return err })
 	return a.outcomeOf(a.shown), nil
+}
+
+// begin calls do in the background, and returns a function that waits for its answer.
+func begin[T any](do func() (T, error)) func() (T, error) {
+	answer := sync.OnceValues(do)
+	go func() { _, _ = answer() }()
+	return answer
 }
 
 func (a *attempt) cleanUp(do func() error) {
@@ -73,9 +93,6 @@ func (a *attempt) request(ctx context.Context) (req pipeline.Request, err error)
 	}
 	req.Trigger.Actor, req.Trigger.LogURL, req.Log = a.Actor, a.pageURL(a.ID), progress.New(a.write)
 	req.ResultDir, req.PathForUser = filepath.Join(a.resultsDir(), a.ID), a.pathForUser
-	if req.GitHub.Author, err = a.author(ctx); err != nil {
-		return req, err
-	}
 	return req, a.host(ctx, req.Host)
 }
 
