@@ -9,7 +9,6 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
-	"regexp"
 	"strconv"
 	"strings"
 	"time"
@@ -24,9 +23,6 @@ const (
 	// maxFiles is where small fetches have left an entry so scattered that a new one would be quicker.
 	// Repacking instead would pull objects from under the runs that borrow them.
 	maxFiles = 10_000
-
-	fetchAttempts = 4
-	fetchBackoff  = 250 * time.Millisecond
 )
 
 // entry is one remote's place in the cache, held against eviction until it is closed.
@@ -65,11 +61,11 @@ func (e *entry) fetch(ctx context.Context, ref, commit string) (_ string, err er
 			err = errors.Join(err, e.record())
 		}
 	}()
-	tip, err := e.fetchInto(ctx, g, ref, "refs/heads/main")
+	tip, err := g.Fetch(ctx, e.remote, "+"+ref+":refs/heads/main")
 	if err != nil || commit == "" || commit == tip {
 		return tip, err
 	}
-	return e.fetchInto(ctx, g, commit, "refs/heads/pinned")
+	return g.Fetch(ctx, e.remote, "+"+commit+":refs/heads/pinned")
 }
 
 // begin marks a fetch as under way, and clears what a killed one left.
@@ -97,21 +93,6 @@ func (e *entry) sound(ctx context.Context, g git.Git, fetchErr error) bool {
 	}
 	_, err := g.Run(ctx, "rev-list", "--quiet", "--objects", "refs/heads/main", "--all")
 	return err == nil
-}
-
-// passing matches git's words for a failure that the next attempt may not have.
-var passing = regexp.MustCompile(`(error:|HTTP) (5\d\d|429)|early EOF|Empty reply|Connection reset|unexpected disconnect`)
-
-func (e *entry) fetchInto(ctx context.Context, g git.Git, source, ref string) (string, error) {
-	for attempt := 1; ; attempt++ {
-		commit, err := g.Fetch(ctx, e.remote, "+"+source+":"+ref)
-		if err == nil || attempt == fetchAttempts || !passing.MatchString(err.Error()) {
-			return commit, err
-		}
-		if err := pause(ctx, fetchBackoff<<(attempt-1)); err != nil {
-			return "", err
-		}
-	}
 }
 
 func (e *entry) record() error {

@@ -7,6 +7,8 @@ import (
 	"os"
 	"syscall"
 	"time"
+
+	"github.com/glovebox/glovebox/internal/github"
 )
 
 const (
@@ -16,9 +18,16 @@ const (
 	lockPoll = 20 * time.Millisecond
 )
 
-// lock makes a folder if need be, and locks it until the file is closed. It polls, because a blocked
+type heldLock struct{ folder *os.File }
+
+// Close unlocks first: a child that is between fork and exec has a copy of the descriptor, which would keep the lock.
+func (l *heldLock) Close() error {
+	return errors.Join(syscall.Flock(int(l.folder.Fd()), syscall.LOCK_UN), l.folder.Close())
+}
+
+// lock makes a folder if need be, and locks it until Close. It polls, because a blocked
 // flock cannot be cancelled.
-func lock(ctx context.Context, dir string, how int) (*os.File, error) {
+func lock(ctx context.Context, dir string, how int) (*heldLock, error) {
 	for {
 		if err := os.Mkdir(dir, 0o700); err != nil && !errors.Is(err, fs.ErrExist) {
 			return nil, err
@@ -26,20 +35,20 @@ func lock(ctx context.Context, dir string, how int) (*os.File, error) {
 		if held, err := tryLock(dir, how); held != nil || err != nil && !errors.Is(err, fs.ErrNotExist) {
 			return held, err
 		}
-		if err := pause(ctx, lockPoll); err != nil {
+		if err := github.Sleep(ctx, lockPoll); err != nil {
 			return nil, err
 		}
 	}
 }
 
 // tryLock returns nil if another holds the folder, or it was evicted between opening and locking.
-func tryLock(dir string, how int) (*os.File, error) {
+func tryLock(dir string, how int) (*heldLock, error) {
 	f, err := os.Open(dir)
 	if err != nil {
 		return nil, err
 	}
 	if err = syscall.Flock(int(f.Fd()), how|syscall.LOCK_NB); err == nil && isAt(f, dir) {
-		return f, nil
+		return &heldLock{f}, nil
 	}
 	if errors.Is(err, syscall.EWOULDBLOCK) {
 		err = nil
@@ -51,13 +60,4 @@ func isAt(f *os.File, path string) bool {
 	opened, _ := f.Stat() // on an error, nil is the same as no file
 	now, _ := os.Stat(path)
 	return os.SameFile(opened, now)
-}
-
-func pause(ctx context.Context, d time.Duration) error {
-	select {
-	case <-time.After(d):
-		return nil
-	case <-ctx.Done():
-		return context.Cause(ctx)
-	}
 }
