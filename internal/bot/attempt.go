@@ -12,6 +12,7 @@ import (
 
 	"github.com/glovebox/glovebox/internal/bot/app"
 	"github.com/glovebox/glovebox/internal/bot/clones"
+	"github.com/glovebox/glovebox/internal/bot/journal"
 	"github.com/glovebox/glovebox/internal/bot/store"
 	"github.com/glovebox/glovebox/internal/event"
 	"github.com/glovebox/glovebox/internal/git"
@@ -97,7 +98,11 @@ func (a *attempt) request(ctx context.Context) (req pipeline.Request, err error)
 }
 
 // pathForUser names a kept file without showing how the operator's machine is laid out.
+// Whoever asked cannot reach that machine, so the patch is named by its download, if there is one.
 func (a *attempt) pathForUser(path string) string {
+	if page := a.pageURL(a.ID); page != "" && filepath.Base(path) == pipeline.PatchName {
+		return page + "/" + journal.PatchArtifact
+	}
 	return filepath.Join("$GLOVEBOX_DATA_DIR", strings.TrimPrefix(path, a.dataDir))
 }
 

@@ -211,7 +211,7 @@ func TestPagesGiveEachPersonOnlyWhatGitHubDoes(t *testing.T) {
 	w.repo.SetPerson("writer", fakegithub.Person{Role: "write"})
 	writer.wants("POST "+page+"/approve attempt=1", http.StatusOK, "writer")
 	b.await("run reported", 1)
-	reader.wants("GET "+page+"/result.json", http.StatusOK, `"status": "success"`, w.onlyPull().URL)
+	reader.wants("GET "+page+"/result.json", http.StatusOK, `"status": "success"`, w.onlyPull().URL, w.front.URL+page+"/changes.patch")
 	shutOut("GET " + page + "/result.json")
 
 	front, err := url.Parse(w.front.URL)
