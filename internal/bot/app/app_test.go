@@ -11,10 +11,10 @@ import (
 	"testing"
 	"time"
 
-	"github.com/google/go-cmp/cmp"
 	gh "github.com/google/go-github/v62/github"
 
 	"github.com/glovebox/glovebox/internal/bot/app"
+	"github.com/glovebox/glovebox/internal/bot/expect"
 	"github.com/glovebox/glovebox/internal/contract"
 	"github.com/glovebox/glovebox/internal/event"
 	fakegithub "github.com/glovebox/glovebox/internal/fake/github"
@@ -40,35 +40,21 @@ type world struct {
 func newWorld(t *testing.T, permissions fakegithub.Permissions) *world {
 	t.Helper()
 	server, err := fakegithub.Start(t)
-	noError(t, err)
+	expect.NoError(t, err)
 	t.Cleanup(server.Close)
 	w := &world{server: server, fake: server.CreateApp("box", permissions)}
 	w.repo = server.CreateRepo("acme/widgets", fakegithub.Files{"docs/a b.md": "text", "big": strings.Repeat("x", 1<<20+1)})
 	w.installation = w.fake.Install(w.repo)
 	w.App, err = app.New(server.APIURL, app.Credentials{AppID: w.fake.ID, PrivateKey: w.fake.PrivateKey}, noWait)
-	noError(t, err)
+	expect.NoError(t, err)
 	return w
 }
 
 func (w *world) token(t *testing.T, scope app.Scope) string {
 	t.Helper()
 	token, err := w.Token(t.Context(), w.installation, widgets, scope)
-	noError(t, err)
+	expect.NoError(t, err)
 	return token
-}
-
-func noError(t *testing.T, err error) {
-	t.Helper()
-	if err != nil {
-		t.Fatal(err)
-	}
-}
-
-func same[T any](t *testing.T, what string, got, want T) {
-	t.Helper()
-	if diff := cmp.Diff(want, got); diff != "" {
-		t.Errorf("%s (-want +got):\n%s", what, diff)
-	}
 }
 
 func refusal(t *testing.T, err, kind error, text string) {
@@ -89,7 +75,7 @@ func TestTokensAreNarrow(t *testing.T) {
 	} {
 		w.token(t, scope)
 		calls := w.server.Calls(fakegithub.CreateToken)
-		same(t, "request", calls[len(calls)-1].Body, `{"repositories":["widgets"],"permissions":{`+want+"}}\n")
+		expect.Same(t, "request", calls[len(calls)-1].Body, `{"repositories":["widgets"],"permissions":{`+want+"}}\n")
 	}
 }
 
@@ -98,22 +84,22 @@ func TestTokensAreReusedOnlyWithTimeLeft(t *testing.T) {
 	w := newWorld(t, granted)
 	w.server.Advance(24 * time.Hour) // GitHub's clock is not ours
 	reused := func(scope app.Scope) bool { first := w.token(t, scope); return first == w.token(t, scope) }
-	same(t, "with an hour left", reused(app.ScopeRead), true)
-	same(t, "for publishing", reused(app.ScopePublish), false)
+	expect.Same(t, "with an hour left", reused(app.ScopeRead), true)
+	expect.Same(t, "for publishing", reused(app.ScopePublish), false)
 	w.fake.SetTokenLife(9 * time.Minute)
-	same(t, "with nine minutes left", reused(app.ScopeTalk), false)
+	expect.Same(t, "with nine minutes left", reused(app.ScopeTalk), false)
 
 	fixed, err := github.New(w.server.APIURL, w.token(t, app.ScopeTalk), widgets)
-	noError(t, err)
+	expect.NoError(t, err)
 	renewing, err := w.Client(w.installation, widgets, app.ScopeTalk)
-	noError(t, err)
+	expect.NoError(t, err)
 	_, err = fixed.DefaultBranch(t.Context())
-	noError(t, err)
+	expect.NoError(t, err)
 	w.server.Advance(9 * time.Minute)
 	_, err = fixed.DefaultBranch(t.Context())
 	refusal(t, err, nil, "has not expired")
 	_, err = renewing.DefaultBranch(t.Context())
-	noError(t, err)
+	expect.NoError(t, err)
 }
 
 func TestTokenRefusals(t *testing.T) {
@@ -130,11 +116,11 @@ func TestTokenRefusals(t *testing.T) {
 
 	w.server.Inject(fakegithub.CreateToken, fakegithub.Fault{Status: 429})
 	w.server.Inject(fakegithub.CreateToken, fakegithub.Fault{Status: 502, After: true})
-	noError(t, mint("ACME", "Widgets", app.ScopeRead))
+	expect.NoError(t, mint("ACME", "Widgets", app.ScopeRead))
 
 	w.fake.Uninstall(w.installation)
 	client, err := w.Client(w.installation, widgets, app.ScopeTalk)
-	noError(t, err)
+	expect.NoError(t, err)
 	_, err = client.Files(t.Context()).Open("docs/a b.md")
 	refusal(t, err, app.ErrNoAccess, "404")
 }
@@ -143,13 +129,13 @@ func TestCredentialsAreChecked(t *testing.T) {
 	t.Parallel()
 	w := newWorld(t, granted)
 	slug, err := w.Slug(t.Context())
-	noError(t, err)
-	same(t, "slug", slug, "box")
+	expect.NoError(t, err)
+	expect.Same(t, "slug", slug, "box")
 
 	_, err = app.New(w.server.APIURL, app.Credentials{AppID: 1, PrivateKey: []byte("nonsense")})
 	refusal(t, err, nil, ".pem file")
 	mixed, err := app.New(w.server.APIURL, app.Credentials{AppID: w.fake.ID, PrivateKey: w.server.CreateApp("other", granted).PrivateKey})
-	noError(t, err)
+	expect.NoError(t, err)
 	_, err = mixed.Slug(t.Context())
 	refusal(t, err, nil, "private key belongs to this App ID")
 }
@@ -163,18 +149,18 @@ func TestJWTDoesNotFollowARedirect(t *testing.T) {
 	defer elsewhere.Close()
 	w.server.Inject(fakegithub.GetApp, fakegithub.Fault{Status: 307, Header: http.Header{"Location": {elsewhere.URL}}})
 	slug, err := w.Slug(t.Context())
-	noError(t, err)
-	same(t, "credentials", slug, "got 0")
+	expect.NoError(t, err)
+	expect.Same(t, "credentials", slug, "got 0")
 }
 
 func TestFiles(t *testing.T) {
 	t.Parallel()
 	w := newWorld(t, granted)
 	client, err := w.Client(w.installation, widgets, app.ScopeRead)
-	noError(t, err)
+	expect.NoError(t, err)
 	content, err := fs.ReadFile(client.Files(t.Context()), "docs/a b.md")
-	noError(t, err)
-	same(t, "content", string(content), "text")
+	expect.NoError(t, err)
+	expect.Same(t, "content", string(content), "text")
 	for name, text := range map[string]string{"docs": "is a folder", "big": "larger than", "../x": "invalid"} {
 		_, err := client.Files(t.Context()).Open(name)
 		refusal(t, err, nil, text)
@@ -210,16 +196,16 @@ func TestDeliveries(t *testing.T) {
 	deliver(receiver.URL, "mended", true)
 
 	found, err := w.Deliveries(t.Context(), since)
-	noError(t, err)
+	expect.NoError(t, err)
 	var got []string
 	for _, d := range found {
 		got = append(got, fmt.Sprintln(d.GUID, d.Event, d.Action, d.Succeeded))
 	}
-	same(t, "deliveries", got, []string{"mended issues opened true\n", "answered issues opened true\n", "missed issues opened false\n"})
-	same(t, "pages read", len(w.server.Calls(fakegithub.ListDeliveries)), 3)
+	expect.Same(t, "deliveries", got, []string{"mended issues opened true\n", "answered issues opened true\n", "missed issues opened false\n"})
+	expect.Same(t, "pages read", len(w.server.Calls(fakegithub.ListDeliveries)), 3)
 	payload, err := w.Payload(t.Context(), missed.ID)
-	noError(t, err)
-	same(t, "payload", string(payload), string(e.Payload))
+	expect.NoError(t, err)
+	expect.Same(t, "payload", string(payload), string(e.Payload))
 }
 
 func TestCheckRunAndItsButtons(t *testing.T) {
@@ -228,12 +214,12 @@ func TestCheckRunAndItsButtons(t *testing.T) {
 	checks := w.Checks(w.installation, widgets)
 	start := func(runID string) int64 {
 		id, err := checks.Start(t.Context(), w.repo.Head("main"), runID, "")
-		noError(t, err)
+		expect.NoError(t, err)
 		return id
 	}
 	pressed := func(e fakegithub.Event, kind app.ButtonKind) {
 		button, _ := app.ParseButton(e.Name, e.Payload)
-		same(t, "button", button, app.Button{Kind: kind, RunID: "one", Actor: event.Actor{Login: "ann", ID: fakegithub.UserID("ann")}})
+		expect.Same(t, "button", button, app.Button{Kind: kind, RunID: "one", Actor: event.Actor{Login: "ann", ID: fakegithub.UserID("ann")}})
 		for _, edit := range [][2]string{{app.CheckName, "CI"}, {`"action":"re`, `"action":"un`}, {`"one"`, `""`}} {
 			if _, ok := app.ParseButton(e.Name, []byte(strings.ReplaceAll(string(e.Payload), edit[0], edit[1]))); ok {
 				t.Errorf("still a button after the edit %q", edit)
@@ -243,13 +229,13 @@ func TestCheckRunAndItsButtons(t *testing.T) {
 	w.server.Inject(fakegithub.CreateCheck, fakegithub.Fault{Status: 502, After: true})
 	id := start("one")
 	start("two")
-	same(t, "started again", start("one"), id)
-	same(t, "check runs", len(w.repo.CheckRuns()), 2)
+	expect.Same(t, "started again", start("one"), id)
+	expect.Same(t, "check runs", len(w.repo.CheckRuns()), 2)
 	pressed(w.repo.Press(id, "Cancel", "ann"), app.ButtonCancel)
 
-	noError(t, checks.Finish(t.Context(), id, contract.StatusTimeout, "Out of\ntime", strings.Repeat("é", 40000)))
+	expect.NoError(t, checks.Finish(t.Context(), id, contract.StatusTimeout, "Out of\ntime", strings.Repeat("é", 40000)))
 	run := w.repo.CheckRuns()[0]
-	same(t, "finished", []any{run.Status, run.Conclusion, run.Title, len(run.Buttons)}, []any{"completed", "timed_out", "Out of time", 1})
+	expect.Same(t, "finished", []any{run.Status, run.Conclusion, run.Title, len(run.Buttons)}, []any{"completed", "timed_out", "Out of time", 1})
 	pressed(w.repo.Press(id, "Re-run", "ann"), app.ButtonRerun)
 	pressed(w.repo.Rerequest(id, "ann"), app.ButtonRerun)
 }
@@ -262,10 +248,10 @@ func TestOneCheckRunEachWhileGitHubFails(t *testing.T) {
 	checks := w.Checks(w.installation, widgets)
 	for i := range runs {
 		id, err := checks.Start(t.Context(), w.repo.Head("main"), fmt.Sprint(i), "https://bot.example/runs")
-		noError(t, err)
-		noError(t, checks.Finish(t.Context(), id, contract.StatusSuccess, "", ""))
+		expect.NoError(t, err)
+		expect.NoError(t, checks.Finish(t.Context(), id, contract.StatusSuccess, "", ""))
 	}
-	same(t, "check runs", len(w.repo.CheckRuns()), runs)
+	expect.Same(t, "check runs", len(w.repo.CheckRuns()), runs)
 	if n := len(w.server.Calls(fakegithub.CreateCheck, fakegithub.UpdateCheck)); n == 2*runs {
 		t.Error("no write was repeated, so none can have failed")
 	}

@@ -13,8 +13,7 @@ import (
 	"sync"
 	"testing"
 
-	"github.com/google/go-cmp/cmp"
-
+	"github.com/glovebox/glovebox/internal/bot/expect"
 	opened "github.com/glovebox/glovebox/internal/checkout"
 	fakegithub "github.com/glovebox/glovebox/internal/fake/github"
 	"github.com/glovebox/glovebox/internal/git"
@@ -32,10 +31,10 @@ type world struct {
 func newWorld(t *testing.T) *world {
 	t.Parallel()
 	server, err := fakegithub.Start(t)
-	noError(t, err)
+	expect.NoError(t, err)
 	t.Cleanup(server.Close)
 	cache, err := Open(t.TempDir(), 1<<30)
-	noError(t, err)
+	expect.NoError(t, err)
 	return &world{t, server, cache}
 }
 
@@ -46,34 +45,20 @@ func remote(repo *fakegithub.Repo) git.Remote {
 func (w *world) clone(repo *fakegithub.Repo, tokenFor TokenFunc) Clone {
 	w.Helper()
 	clone, err := w.cache.Checkout(w.Context(), remote(repo), "main", w.TempDir(), tokenFor)
-	noError(w.T, err)
+	expect.NoError(w.T, err)
 	w.Cleanup(func() { _ = clone.Close() })
 	return clone
 }
 
 func (w *world) entries(pattern string) []string {
 	found, err := filepath.Glob(filepath.Join(w.cache.dir, "*", pattern))
-	noError(w.T, err)
+	expect.NoError(w.T, err)
 	return found
 }
 
 func read(c Clone, name string) string {
 	content, _ := os.ReadFile(filepath.Join(c.dir, name))
 	return string(content)
-}
-
-func noError(t *testing.T, err error) {
-	t.Helper()
-	if err != nil {
-		t.Fatal(err)
-	}
-}
-
-func same[T any](t *testing.T, what string, got, want T) {
-	t.Helper()
-	if diff := cmp.Diff(want, got); diff != "" {
-		t.Errorf("%s (-want +got):\n%s", what, diff)
-	}
 }
 
 func TestCheckoutOpensAndHoldsNoToken(t *testing.T) {
@@ -85,19 +70,19 @@ func TestCheckoutOpensAndHoldsNoToken(t *testing.T) {
 	w.server.Inject(fakegithub.GitFetch, fakegithub.Fault{Status: 502, After: true})
 	from := remote(repo)
 	second, err := w.cache.Checkout(t.Context(), from, "release/1", filepath.Join(t.TempDir(), "new"), nil)
-	noError(t, err)
-	same(t, "clones", []any{read(first, "a"), read(second, "a"), second.Commit, len(second.Notes)}, []any{"one", "two", head, 0})
+	expect.NoError(t, err)
+	expect.Same(t, "clones", []any{read(first, "a"), read(second, "a"), second.Commit, len(second.Notes)}, []any{"one", "two", head, 0})
 
 	c, err := opened.Open(t.Context(), second.dir, t.TempDir())
-	noError(t, err)
-	same(t, "opened", []any{c.Head, c.Branch, c.Origin(t.Context()), slices.Contains(c.Pushed(), head)}, []any{head, "release/1", repo.URL, true})
+	expect.NoError(t, err)
+	expect.Same(t, "opened", []any{c.Head, c.Branch, c.Origin(t.Context()), slices.Contains(c.Pushed(), head)}, []any{head, "release/1", repo.URL, true})
 	status, err := git.Find(second.dir).Run(t.Context(), "status", "--porcelain")
-	noError(t, err)
-	same(t, "status", status, "")
+	expect.NoError(t, err)
+	expect.Same(t, "status", status, "")
 
 	basic := base64.StdEncoding.EncodeToString([]byte(git.TokenUser + ":" + from.Token))
 	for _, dir := range []string{w.cache.dir, second.dir} {
-		noError(t, filepath.WalkDir(dir, func(path string, _ fs.DirEntry, err error) error {
+		expect.NoError(t, filepath.WalkDir(dir, func(path string, _ fs.DirEntry, err error) error {
 			if content, _ := os.ReadFile(path); strings.Contains(string(content), from.Token) || strings.Contains(string(content), basic) {
 				t.Errorf("%s holds the token", path)
 			}
@@ -107,8 +92,8 @@ func TestCheckoutOpensAndHoldsNoToken(t *testing.T) {
 	if _, err := w.cache.Checkout(t.Context(), from, "main", second.dir, nil); err == nil || !strings.Contains(err.Error(), "not an empty folder") {
 		t.Errorf("into a folder in use: %v", err)
 	}
-	noError(t, second.Close())
-	same(t, "after Close", read(second, "a"), "")
+	expect.NoError(t, second.Close())
+	expect.Same(t, "after Close", read(second, "a"), "")
 }
 
 func TestLeastRecentlyUsedGoFirstButNeverInUse(t *testing.T) {
@@ -119,22 +104,22 @@ func TestLeastRecentlyUsedGoFirstButNeverInUse(t *testing.T) {
 	}
 	use := func(i int) (cached bool) {
 		before := len(w.server.Calls(fakegithub.GitFetch))
-		noError(t, w.clone(repos[i], nil).Close())
+		expect.NoError(t, w.clone(repos[i], nil).Close())
 		return len(w.server.Calls(fakegithub.GitFetch))-before < 2 // one lists the refs, and one gets a pack
 	}
 	use(0)
 	size, _ := recorded(w.entries("")[0])
 	w.cache.maxBytes = size * 5 / 2
-	same(t, "cached", []bool{use(1), use(0), use(2), use(0), use(1)}, []bool{false, true, false, true, false})
+	expect.Same(t, "cached", []bool{use(1), use(0), use(2), use(0), use(1)}, []bool{false, true, false, true, false})
 
 	held := w.clone(repos[0], nil)
 	w.cache.maxBytes = 1
 	use(2)
-	same(t, "kept while in use", len(w.entries("")), 1)
+	expect.Same(t, "kept while in use", len(w.entries("")), 1)
 	_, err := git.Find(held.dir).Run(t.Context(), "fsck")
-	noError(t, err)
-	noError(t, held.Close())
-	same(t, "kept afterwards", len(w.entries("")), 0)
+	expect.NoError(t, err)
+	expect.NoError(t, held.Close())
+	expect.Same(t, "kept afterwards", len(w.entries("")), 0)
 }
 
 func TestConcurrentRunsUnderEviction(t *testing.T) {
@@ -156,37 +141,37 @@ func TestConcurrentRunsUnderEviction(t *testing.T) {
 		})
 	}
 	group.Wait()
-	same(t, "left", len(w.entries("")), 0)
+	expect.Same(t, "left", len(w.entries("")), 0)
 }
 
 func TestWhatACrashLeavesIsCleared(t *testing.T) {
 	w := newWorld(t)
 	repo := w.server.CreateRepo("acme/widgets", files{"a": "one"})
-	noError(t, w.clone(repo, nil).Close())
+	expect.NoError(t, w.clone(repo, nil).Close())
 	dir := w.entries("")[0]
-	noError(t, errors.Join(os.Remove(filepath.Join(dir, sizeFile)), os.WriteFile(filepath.Join(dir, "git/refs/heads/main.lock"), nil, 0o600)))
+	expect.NoError(t, errors.Join(os.Remove(filepath.Join(dir, sizeFile)), os.WriteFile(filepath.Join(dir, "git/refs/heads/main.lock"), nil, 0o600)))
 	head := repo.Commit("main", fakegithub.Change{Write: files{"a": "two"}})
 	clone := w.clone(repo, nil)
-	same(t, "after a killed fetch", clone.Commit, head)
-	noError(t, clone.Close())
+	expect.Same(t, "after a killed fetch", clone.Commit, head)
+	expect.NoError(t, clone.Close())
 
 	for _, object := range w.entries("git/objects/??/*") { // as after a power cut
-		noError(t, errors.Join(os.Remove(object), os.WriteFile(object, nil, 0o600)))
+		expect.NoError(t, errors.Join(os.Remove(object), os.WriteFile(object, nil, 0o600)))
 	}
 	if _, err := w.cache.Checkout(t.Context(), remote(repo), "main", t.TempDir(), nil); err == nil {
 		t.Fatal("empty objects went unnoticed")
 	}
-	same(t, "after damage", read(w.clone(repo, nil), "a"), "two")
+	expect.Same(t, "after damage", read(w.clone(repo, nil), "a"), "two")
 }
 
 func TestSubmodulesAndLFS(t *testing.T) {
 	w := newWorld(t)
 	other, err := fakegithub.Start(t)
-	noError(t, err)
+	expect.NoError(t, err)
 	defer other.Close()
 	open, secret := w.server.CreateRepo("else/open", files{"f": "open"}), w.server.CreateRepo("acme/secret", files{"f": "secret"})
 	open.Configure(fakegithub.Settings{Public: true})
-	noError(t, w.clone(secret, nil).Close()) // being in the cache must not make it readable
+	expect.NoError(t, w.clone(secret, nil).Close()) // being in the cache must not make it readable
 	link := func(repo *fakegithub.Repo, branch string, modules ...[3]string) string {
 		change := fakegithub.Change{Write: files{}, Modes: map[string]fakegithub.Mode{}}
 		for _, m := range modules {
@@ -210,7 +195,7 @@ func TestSubmodulesAndLFS(t *testing.T) {
 		}
 		return remote(lib).Token, nil
 	})
-	same(t, "files", []string{read(clone, "a/lib/f"), read(clone, "a/lib/inner/f"), read(clone, "b/f")}, []string{"lib", "open", ""})
+	expect.Same(t, "files", []string{read(clone, "a/lib/f"), read(clone, "a/lib/inner/f"), read(clone, "b/f")}, []string{"lib", "open", ""})
 	want := []string{
 		"`b` was not fetched: `acme/secret` does not exist, or this run may not read it", "`c` was not fetched: it is not on this",
 		"`d` was not fetched: it is not on this", "`e` was not fetched: `.gitmodules` gives no address",
@@ -219,8 +204,8 @@ func TestSubmodulesAndLFS(t *testing.T) {
 	if !slices.EqualFunc(clone.Notes, want, strings.Contains) {
 		t.Errorf("notes = %q, want %q in them", clone.Notes, want)
 	}
-	same(t, "calls to the other server", len(other.Calls()), 0)
+	expect.Same(t, "calls to the other server", len(other.Calls()), 0)
 	c, err := opened.Open(t.Context(), clone.dir, t.TempDir())
-	noError(t, err)
-	same(t, "tracks a nested file", c.Tracks("a/lib/inner/f"), true)
+	expect.NoError(t, err)
+	expect.Same(t, "tracks a nested file", c.Tracks("a/lib/inner/f"), true)
 }

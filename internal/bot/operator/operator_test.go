@@ -11,8 +11,7 @@ import (
 	"testing"
 	"time"
 
-	"github.com/google/go-cmp/cmp"
-
+	"github.com/glovebox/glovebox/internal/bot/expect"
 	"github.com/glovebox/glovebox/internal/bot/operator"
 	"github.com/glovebox/glovebox/internal/contract"
 	fakemodel "github.com/glovebox/glovebox/internal/fake/model"
@@ -23,7 +22,7 @@ import (
 func load(t *testing.T, yaml string) (*operator.Config, error) {
 	t.Helper()
 	path := filepath.Join(t.TempDir(), "bot.yml")
-	noError(t, os.WriteFile(path, []byte(yaml), 0o600))
+	expect.NoError(t, os.WriteFile(path, []byte(yaml), 0o600))
 	return operator.Load(path)
 }
 
@@ -31,33 +30,19 @@ func load(t *testing.T, yaml string) (*operator.Config, error) {
 func apply(t *testing.T, config, defaults string, remainingUSD float64) (settings.Settings, error) {
 	t.Helper()
 	c, err := load(t, config)
-	noError(t, err)
+	expect.NoError(t, err)
 	file, err := settings.ParseFile("repo.yml", []byte("defaults: {"+defaults+"}"))
-	noError(t, err)
+	expect.NoError(t, err)
 	s, err := settings.Resolve(file.Over(c.Defaults), c.Given)
-	noError(t, err)
+	expect.NoError(t, err)
 	return c.Apply(s, remainingUSD)
 }
 
 func mustApply(t *testing.T, config, defaults string) settings.Settings {
 	t.Helper()
 	s, err := apply(t, config, defaults, math.Inf(1))
-	noError(t, err)
+	expect.NoError(t, err)
 	return s
-}
-
-func noError(t *testing.T, err error) {
-	t.Helper()
-	if err != nil {
-		t.Fatal(err)
-	}
-}
-
-func same[T any](t *testing.T, what string, got, want T) {
-	t.Helper()
-	if diff := cmp.Diff(want, got); diff != "" {
-		t.Errorf("%s (-want +got):\n%s", what, diff)
-	}
 }
 
 func refusal(t *testing.T, err error, text string) {
@@ -70,17 +55,17 @@ func refusal(t *testing.T, err error, text string) {
 func TestLoad(t *testing.T) {
 	t.Parallel()
 	service := func(c *operator.Config, err error) []any {
-		noError(t, err)
+		expect.NoError(t, err)
 		return []any{c.DailyRepoUSD, c.DailyOwnerUSD, c.RunsPerRepo, c.Retention, c.CloneCacheBytes}
 	}
-	same(t, "with no file", service(operator.Load("")), []any{0.0, 0.0, 2, 720 * time.Hour, int64(10 << 30)})
-	same(t, "as Notepad saves it", service(load(t, "\ufeffLimits:\r\n  daily-repository-usd: $5\r\n  daily-owner-usd: 50\r\n"+
+	expect.Same(t, "with no file", service(operator.Load("")), []any{0.0, 0.0, 2, 720 * time.Hour, int64(10 << 30)})
+	expect.Same(t, "as Notepad saves it", service(load(t, "\ufeffLimits:\r\n  daily-repository-usd: $5\r\n  daily-owner-usd: 50\r\n"+
 		"  runs-per-repository: 3\r\n  retention: 7 days\r\n  clone-cache: 1g\r\n")), []any{5.0, 50.0, 3, 168 * time.Hour, int64(1 << 30)})
 
 	const trusted = "defaults: {model-url: 'https://llm.example', allow-private: [10.0.0.0/8], forward: ['db:5432']}"
 	s := mustApply(t, trusted, "")
-	same(t, "settings for the operator alone", []any{s.ModelURL, s.AllowPrivate, len(s.Forward)}, []any{"https://llm.example", []string{"10.0.0.0/8"}, 1})
-	same(t, "with the network closed", mustApply(t, trusted, "network: none").AllowPrivate, nil)
+	expect.Same(t, "settings for the operator alone", []any{s.ModelURL, s.AllowPrivate, len(s.Forward)}, []any{"https://llm.example", []string{"10.0.0.0/8"}, 1})
+	expect.Same(t, "with the network closed", mustApply(t, trusted, "network: none").AllowPrivate, nil)
 }
 
 func TestLoadRefusals(t *testing.T) {
@@ -117,16 +102,16 @@ func TestResourcesAndBudgetsAreLowered(t *testing.T) {
 		"cpus: 1, memory: 64m, timeout: 1m, max-tokens: 5, max-cost-usd: 1":   {1.0, int64(64 << 20), time.Minute, int64(5), 1.0},
 	} {
 		s := mustApply(t, config, defaults)
-		same(t, defaults, []any{s.CPUs, s.Memory, s.Timeout, s.MaxTokens, s.MaxCostUSD}, want)
+		expect.Same(t, defaults, []any{s.CPUs, s.Memory, s.Timeout, s.MaxTokens, s.MaxCostUSD}, want)
 	}
 
 	s, err := apply(t, "", "prices: {claude-opus-4-5: '0,0'}", 0.25)
-	noError(t, err)
-	same(t, "what is left of the day", s.MaxCostUSD, 0.25)
-	same(t, "prices", s.Prices, gateway.DefaultPrices())
+	expect.NoError(t, err)
+	expect.Same(t, "what is left of the day", s.MaxCostUSD, 0.25)
+	expect.Same(t, "prices", s.Prices, gateway.DefaultPrices())
 	_, err = apply(t, "", "", 0)
 	refusal(t, err, "daily spending limit")
-	same(t, "cause", contract.CauseOf(err), contract.CauseMaxCost)
+	expect.Same(t, "cause", contract.CauseOf(err), contract.CauseMaxCost)
 }
 
 func TestChoicesAreRefused(t *testing.T) {
@@ -158,13 +143,13 @@ func TestChoicesAreRefused(t *testing.T) {
 
 func TestWhatARepositoryCouldSteerIsSettled(t *testing.T) {
 	t.Parallel()
-	same(t, "auto, not listed", mustApply(t, "limits: {images: ['*']}", "").Image, settings.ImageRunner)
-	same(t, "auto, listed", mustApply(t, "limits: {images: [auto]}", "").Image, settings.ImageAuto)
+	expect.Same(t, "auto, not listed", mustApply(t, "limits: {images: ['*']}", "").Image, settings.ImageRunner)
+	expect.Same(t, "auto, listed", mustApply(t, "limits: {images: [auto]}", "").Image, settings.ImageAuto)
 
 	const hosts, steered = "limits: {hosts: [mirror.example, docs.example]}", "allow-hosts: [npm, auto], env: {NPM_CONFIG_REGISTRY: 'https://own.example'}"
-	same(t, "registries", mustApply(t, hosts, steered).AllowHosts, []string{"docs.example", "mirror.example"})
-	same(t, "registries by default", mustApply(t, hosts+"\ndefaults: {allow-hosts: [mirror.example]}", steered).AllowHosts, []string{"mirror.example"})
-	same(t, "with no limit", mustApply(t, "", steered).AllowHosts, []string{"npm", "auto"})
+	expect.Same(t, "registries", mustApply(t, hosts, steered).AllowHosts, []string{"docs.example", "mirror.example"})
+	expect.Same(t, "registries by default", mustApply(t, hosts+"\ndefaults: {allow-hosts: [mirror.example]}", steered).AllowHosts, []string{"mirror.example"})
+	expect.Same(t, "with no limit", mustApply(t, "", steered).AllowHosts, []string{"npm", "auto"})
 }
 
 func TestTheGatewayPassesOnlyAllowedModels(t *testing.T) {
@@ -177,15 +162,15 @@ func TestTheGatewayPassesOnlyAllowedModels(t *testing.T) {
 	route, err := gateway.NewModel(gateway.ModelConfig{
 		Provider: contract.Anthropic, URL: upstream.URL, Key: "key", Prices: s.Prices, Limits: gateway.Limits{CostUSD: s.MaxCostUSD},
 	})
-	noError(t, err)
+	expect.NoError(t, err)
 	ask := func(model string) int {
 		answer := httptest.NewRecorder()
 		body := fmt.Sprintf(`{"model": %q, "max_tokens": 1, "messages": [{"role": "user", "content": "hi"}]}`, model)
 		route.ServeHTTP(answer, httptest.NewRequest(http.MethodPost, "/v1/messages", strings.NewReader(body)))
 		return answer.Code
 	}
-	same(t, "allowed", ask("small"), http.StatusOK)
-	same(t, "another", ask("large"), http.StatusBadRequest)
+	expect.Same(t, "allowed", ask("small"), http.StatusOK)
+	expect.Same(t, "another", ask("large"), http.StatusBadRequest)
 	refusal(t, route.Err(), "large has no price")
-	same(t, "requests passed on", len(provider.Requests()), 1)
+	expect.Same(t, "requests passed on", len(provider.Requests()), 1)
 }

@@ -17,9 +17,8 @@ import (
 	"testing"
 	"time"
 
-	"github.com/google/go-cmp/cmp"
-
 	"github.com/glovebox/glovebox/internal/bot/app"
+	"github.com/glovebox/glovebox/internal/bot/expect"
 	fakegithub "github.com/glovebox/glovebox/internal/fake/github"
 	"github.com/glovebox/glovebox/internal/github"
 )
@@ -36,13 +35,13 @@ type world struct {
 func newWorld(t *testing.T) *world {
 	t.Parallel()
 	server, err := fakegithub.Start(t)
-	noError(t, err)
+	expect.NoError(t, err)
 	t.Cleanup(server.Close)
 	w := &world{T: t, github: server, log: filepath.Join(t.TempDir(), "log"), done: make(chan app.Credentials, 2)}
 	bot := httptest.NewServer(http.HandlerFunc(func(rw http.ResponseWriter, r *http.Request) { w.handler.Load().ServeHTTP(rw, r) }))
 	t.Cleanup(bot.Close)
 	log, err := os.Create(w.log)
-	noError(t, err)
+	expect.NoError(t, err)
 	t.Cleanup(func() { log.Close() })
 	w.config = Config{
 		DataDir: filepath.Join(t.TempDir(), "data"), PublicURL: bot.URL + "/", GitHubURL: server.URL, APIURL: server.APIURL,
@@ -54,7 +53,7 @@ func newWorld(t *testing.T) *world {
 
 func (w *world) restart() *Handler {
 	h, err := New(w.config)
-	noError(w.T, err)
+	expect.NoError(w.T, err)
 	w.handler.Store(h)
 	return h
 }
@@ -73,13 +72,13 @@ func (w *world) open(address string, form url.Values, status int, text string) s
 		method = http.MethodPost
 	}
 	req, err := http.NewRequest(method, address, strings.NewReader(form.Encode()))
-	noError(w.T, err)
+	expect.NoError(w.T, err)
 	req.Header.Set("Content-Type", "application/x-www-form-urlencoded")
 	resp, err := http.DefaultClient.Do(req)
-	noError(w.T, err)
+	expect.NoError(w.T, err)
 	defer resp.Body.Close()
 	body, err := io.ReadAll(resp.Body)
-	noError(w.T, err)
+	expect.NoError(w.T, err)
 	if resp.StatusCode != status || !strings.Contains(string(body), text) {
 		w.Fatalf("%s answered %d, want %d with %q:\n%s", address, resp.StatusCode, status, text, body)
 	}
@@ -91,22 +90,8 @@ func (w *world) submit(s screen, organisation string, status int, text string) s
 	w.Helper()
 	m := regexp.MustCompile(`action="(.*)">\n<input type="hidden" name="(\w+)" value="(.*)">`).FindStringSubmatch(s.body)
 	action, err := s.url.Parse(html.UnescapeString(m[1]))
-	noError(w.T, err)
+	expect.NoError(w.T, err)
 	return w.open(action.String(), url.Values{m[2]: {html.UnescapeString(m[3])}, "organisation": {organisation}}, status, text)
-}
-
-func noError(t *testing.T, err error) {
-	t.Helper()
-	if err != nil {
-		t.Fatal(err)
-	}
-}
-
-func same[T any](t *testing.T, what string, got, want T) {
-	t.Helper()
-	if diff := cmp.Diff(want, got); diff != "" {
-		t.Errorf("%s (-want +got):\n%s", what, diff)
-	}
 }
 
 func TestSetUpAcrossARestart(t *testing.T) {
@@ -114,34 +99,34 @@ func TestSetUpAcrossARestart(t *testing.T) {
 	link, secret := w.handler.Load().URL(), string(w.handler.Load().token)
 	first := w.open(link, nil, http.StatusOK, "Organisation")
 	second := w.submit(first, " @Acme ", http.StatusOK, "<strong>Acme</strong>")
-	same(t, "the link after a restart", w.restart().URL(), link)
+	expect.Same(t, "the link after a restart", w.restart().URL(), link)
 	last := w.submit(second, "", http.StatusOK, w.github.URL+"/github-apps/glovebox-acme/installations/new")
 
 	made := w.github.Apps()[0]
-	same(t, "manifest", []any{made.Manifest.Organisation, made.Manifest.Public, made.Manifest.Hook.URL, made.Permissions.Workflows},
+	expect.Same(t, "manifest", []any{made.Manifest.Organisation, made.Manifest.Public, made.Manifest.Hook.URL, made.Permissions.Workflows},
 		[]any{"Acme", false, w.config.PublicURL + "webhook", fakegithub.None})
 	stored, found, err := Load(w.config.DataDir)
-	noError(t, err)
+	expect.NoError(t, err)
 	want := app.Credentials{
 		AppID: made.ID, PrivateKey: made.PrivateKey, WebhookSecret: made.WebhookSecret, ClientID: made.ClientID, ClientSecret: made.ClientSecret, Slug: made.Slug,
 	}
-	same(t, "credentials", []any{found, stored, <-w.done}, []any{true, want, want})
+	expect.Same(t, "credentials", []any{found, stored, <-w.done}, []any{true, want, want})
 	left, err := os.ReadDir(w.config.DataDir)
-	noError(t, err)
+	expect.NoError(t, err)
 	info, err := left[0].Info()
-	noError(t, err)
-	same(t, "files", []any{len(left), info.Name(), info.Mode()}, []any{1, credentialsFile, os.FileMode(0o600)})
+	expect.NoError(t, err)
+	expect.Same(t, "files", []any{len(left), info.Name(), info.Mode()}, []any{1, credentialsFile, os.FileMode(0o600)})
 
 	a, err := app.New(w.github.APIURL, stored)
-	noError(t, err)
+	expect.NoError(t, err)
 	installation := made.Install(w.github.CreateRepo("acme/widgets", nil))
 	for _, scope := range []app.Scope{app.ScopeRead, app.ScopeTalk, app.ScopePublish, app.ScopeChecks} {
 		_, err := a.Token(t.Context(), installation, github.Repo{Owner: "acme", Name: "widgets"}, scope)
-		noError(t, err)
+		expect.NoError(t, err)
 	}
 
 	log, err := os.ReadFile(w.log)
-	noError(t, err)
+	expect.NoError(t, err)
 	key := []string{string(made.PrivateKey[40:80]), base64.StdEncoding.EncodeToString(made.PrivateKey)}
 	for _, hidden := range append(key, secret, made.WebhookSecret, made.ClientSecret) {
 		if strings.Contains(second.body+last.body+string(log), hidden) {
@@ -149,7 +134,7 @@ func TestSetUpAcrossARestart(t *testing.T) {
 		}
 	}
 	w.open(link, nil, http.StatusGone, "Set-up is done")
-	same(t, "the link afterwards", w.restart().URL(), "")
+	expect.Same(t, "the link afterwards", w.restart().URL(), "")
 	w.open(last.url.String(), nil, http.StatusGone, "Set-up is done")
 }
 
@@ -162,7 +147,7 @@ func TestRefusalsLeaveSetUpOpen(t *testing.T) {
 	for _, state := range []string{"", token("another").state(time.Now()), h.token.state(time.Now().Add(-stateLife))} {
 		w.open(base+"/callback?code=c&state="+state, nil, http.StatusForbidden, "did not start here")
 	}
-	same(t, "codes traded", len(w.github.Calls(fakegithub.ConvertManifest)), 0)
+	expect.Same(t, "codes traded", len(w.github.Calls(fakegithub.ConvertManifest)), 0)
 
 	again := w.submit(w.open(h.URL(), nil, http.StatusOK, ""), `"><b>a/b`, http.StatusUnprocessableEntity, `value="&#34;&gt;&lt;b&gt;a/b"`)
 	w.github.Inject(fakegithub.ConvertManifest, fakegithub.Fault{Status: 503})
@@ -174,9 +159,9 @@ func TestPolicyAllowsOnlyTheStyleAndGitHub(t *testing.T) {
 	w := newWorld(t)
 	s := w.open(w.handler.Load().URL(), nil, http.StatusOK, "")
 	hash := sha256.Sum256([]byte(regexp.MustCompile(`(?s)<style>(.*)</style>`).FindStringSubmatch(s.body)[1]))
-	same(t, "policy", s.header.Get("Content-Security-Policy"), "default-src 'none'; style-src 'sha256-"+
+	expect.Same(t, "policy", s.header.Get("Content-Security-Policy"), "default-src 'none'; style-src 'sha256-"+
 		base64.StdEncoding.EncodeToString(hash[:])+"'; form-action 'self' "+w.github.URL+"; base-uri 'none'; frame-ancestors 'none'")
-	same(t, "referrer", s.header.Get("Referrer-Policy"), "no-referrer")
+	expect.Same(t, "referrer", s.header.Get("Referrer-Policy"), "no-referrer")
 }
 
 func TestBadStarts(t *testing.T) {
@@ -188,10 +173,10 @@ func TestBadStarts(t *testing.T) {
 	}
 	_, err := New(Config{DataDir: t.TempDir(), GitHubURL: w.github.URL, PublicURL: "bot.example"})
 	refusal(err, "GLOVEBOX_PUBLIC_URL is not a web address")
-	noError(t, os.WriteFile(filepath.Join(w.config.DataDir, tokenFile), nil, 0o600))
+	expect.NoError(t, os.WriteFile(filepath.Join(w.config.DataDir, tokenFile), nil, 0o600))
 	_, err = New(w.config)
 	refusal(err, "too short")
-	noError(t, os.WriteFile(filepath.Join(w.config.DataDir, credentialsFile), []byte("{}"), 0o600))
+	expect.NoError(t, os.WriteFile(filepath.Join(w.config.DataDir, credentialsFile), []byte("{}"), 0o600))
 	_, _, err = Load(w.config.DataDir)
 	refusal(err, "is damaged")
 }
