@@ -19,7 +19,7 @@ type Config struct {
 	Home      string
 	ProxyPort int      // on loopback
 	CACerts   string   // PEM, trusted beside the image's authorities
-	Extra     []string // NAME=value; wins over all else
+	Extra     []string // NAME=value; wins over all else, but keeps the shims and what Java and Node need for the proxy
 }
 
 // Prepare returns the environment for every child, and writes the files in
@@ -35,6 +35,9 @@ func Prepare(c Config) (Env, error) {
 		}
 	}
 	env = env.With(c.Extra...)
+	for name, options := range c.proxyOptions() {
+		env[name] = strings.TrimSpace(env[name] + " " + options)
+	}
 	env["PATH"] = joinPath(contract.ShimsDir, env["PATH"])
 	if err := c.furnishHome(env["PATH"]); err != nil {
 		return nil, fmt.Errorf("preparing the home folder: %w", err)
@@ -131,17 +134,22 @@ func (c Config) tools() Env {
 func (c Config) proxy() Env {
 	const direct = "localhost,127.0.0.1,::1"
 	url := fmt.Sprintf("http://127.0.0.1:%d", c.ProxyPort)
-	// Java reads neither the proxy variables nor HOME, and Maven must be told to
-	// heed Java's settings. Gradle does by itself.
-	java := fmt.Sprintf("%s -Duser.home=%s -Dhttp.proxyHost=127.0.0.1 -Dhttp.proxyPort=%[3]d"+
-		" -Dhttps.proxyHost=127.0.0.1 -Dhttps.proxyPort=%[3]d -Daether.connector.http.useSystemProperties=true",
-		c.Image["JAVA_TOOL_OPTIONS"], c.Home, c.ProxyPort)
 	return Env{
 		"HTTP_PROXY": url, "HTTPS_PROXY": url, "NO_PROXY": direct,
 		"http_proxy": url, "https_proxy": url, "no_proxy": direct,
+		"YARN_HTTP_PROXY": url, "YARN_HTTPS_PROXY": url, // since version 2, Yarn reads none of those
 		"NODE_USE_ENV_PROXY": "1",
-		"NODE_OPTIONS":       strings.TrimSpace(fmt.Sprintf("%s --require %q", c.Image["NODE_OPTIONS"], c.nodePreloadFile())),
-		"JAVA_TOOL_OPTIONS":  strings.TrimSpace(java),
+	}
+}
+
+// proxyOptions go after the options that the image or the user gives, such as a larger heap.
+func (c Config) proxyOptions() Env {
+	return Env{
+		"NODE_OPTIONS": fmt.Sprintf("--require %q", c.nodePreloadFile()),
+		// Java reads neither the proxy variables nor HOME, and Maven must be told to
+		// heed Java's settings. Gradle does by itself.
+		"JAVA_TOOL_OPTIONS": fmt.Sprintf("-Duser.home=%s -Dhttp.proxyHost=127.0.0.1 -Dhttp.proxyPort=%[2]d"+
+			" -Dhttps.proxyHost=127.0.0.1 -Dhttps.proxyPort=%[2]d -Daether.connector.http.useSystemProperties=true", c.Home, c.ProxyPort),
 	}
 }
 

@@ -47,7 +47,7 @@ func TestPrecedence(t *testing.T) {
 	})
 	for name, want := range map[string]string{
 		"RUSTUP_HOME": "/rustup", "CARGO_HOME": home + "/.cargo", "GOBIN": "", "https_proxy": "http://127.0.0.1:99",
-		"CI": "a=b", "MINE": "", "SSL_CERT_FILE": "",
+		"CI": "a=b", "MINE": "", "SSL_CERT_FILE": "", "YARN_HTTPS_PROXY": "http://127.0.0.1:99",
 	} {
 		if env[name] != want {
 			t.Errorf("%s = %q, want %q", name, env[name], want)
@@ -55,6 +55,20 @@ func TestPrecedence(t *testing.T) {
 	}
 	if path := env["PATH"]; !strings.HasPrefix(path, contract.ShimsDir+":"+home) || !strings.HasSuffix(path, ":/jdk/bin:/bin:"+contract.NodeDir+"/bin") {
 		t.Errorf("PATH = %s", path)
+	}
+}
+
+func TestAUsersJavaOptionsKeepTheProxy(t *testing.T) {
+	t.Parallel()
+	env := prepare(t, Config{
+		Home: t.TempDir(), ProxyPort: 99, Image: Env{"JAVA_TOOL_OPTIONS": "-Xmx1g"},
+		Extra: []string{"JAVA_TOOL_OPTIONS=-Xmx2g", "NODE_OPTIONS=--max-old-space-size=4096"},
+	})
+	if got := env["JAVA_TOOL_OPTIONS"]; !strings.HasPrefix(got, "-Xmx2g -Duser.home=") || !strings.Contains(got, "-Dhttps.proxyPort=99") {
+		t.Errorf("JAVA_TOOL_OPTIONS = %s", got)
+	}
+	if got := env["NODE_OPTIONS"]; !strings.HasPrefix(got, "--max-old-space-size=4096 --require ") {
+		t.Errorf("NODE_OPTIONS = %s", got)
 	}
 }
 

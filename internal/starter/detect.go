@@ -131,7 +131,7 @@ func (p *project) mentions(pattern *regexp.Regexp, names ...string) bool {
 
 // read returns a file's text, or nothing if there is no such file.
 func (p *project) read(name string) []byte {
-	const limit = 8 << 20
+	const limit = 32 << 20 // a large project's lock file has a few MiB
 	file, err := p.files.Open(name)
 	if err != nil {
 		p.fail(name, err)

@@ -4,6 +4,7 @@ import (
 	"encoding/json"
 	"fmt"
 	"regexp"
+	"slices"
 	"strings"
 )
 
@@ -12,6 +13,10 @@ var (
 	pinnedManager = regexp.MustCompile(`^(pnpm|yarn)@(\d+\.\d+\.\d+)`)
 	// unfitScript is npm's placeholder, or a script that never ends or that rewrites what it checks.
 	unfitScript = regexp.MustCompile(`no test specified|--(watch|watchAll|fix|write)(\s|$)`)
+	// yarnHost is where a version 1 lock file, or the settings of a later version, say that packages come from.
+	yarnHost = regexp.MustCompile(`(?m)^\s*(?:resolved|npmRegistryServer:) +["']?https?://([\w-]+(?:\.[\w-]+)+(?::\d+)?)(?:[/"'\s]|$)`)
+	// yarnRegistry is the setting that covers packages of every scope.
+	yarnRegistry = regexp.MustCompile(`(?m)^npmRegistryServer:`)
 )
 
 func node(p *project) commands {
@@ -27,6 +32,9 @@ func node(p *project) commands {
 	}
 	manager, install := packageManager(p, manifest.PackageManager)
 	c := commands{Setup: []string{manager + " " + install}, Update: nodeUpdate(manager, install)}
+	if strings.Contains(manager, "yarn") {
+		c = withYarnRegistry(p, c)
+	}
 	for _, name := range []string{"lint", "typecheck", "test"} {
 		text := strings.TrimSpace(string(manifest.Scripts[name]))
 		switch {
@@ -35,6 +43,22 @@ func node(p *project) commands {
 			c = c.tested(manager + " test")
 		default:
 			c.Verify, c.Lint = append(c.Verify, manager+" run "+name), append(c.Lint, manager+" run "+name)
+		}
+	}
+	return c
+}
+
+// withYarnRegistry lets Yarn download. Its default registry is not npm's, which is all that `auto` allows.
+func withYarnRegistry(p *project, c commands) commands {
+	for _, match := range yarnHost.FindAllSubmatch(slices.Concat(p.read(".yarnrc.yml"), []byte("\n"), p.read("yarn.lock")), -1) {
+		c.Hosts = append(c.Hosts, string(match[1]))
+	}
+	c.Hosts = slices.Compact(slices.Sorted(slices.Values(c.Hosts)))
+	if strings.Contains(c.Setup[0], "@yarnpkg/") && !p.mentions(yarnRegistry, ".yarnrc.yml") {
+		for _, downloads := range [][]string{c.Setup, c.Update} {
+			for i, command := range downloads {
+				downloads[i] = "YARN_NPM_REGISTRY_SERVER=$(npm config get registry) " + command
+			}
 		}
 	}
 	return c

@@ -48,6 +48,25 @@ func start(t *testing.T, f files, agentName string) (settings.Settings, []byte) 
 	return s, made[1].Content
 }
 
+const fromNPM = "YARN_NPM_REGISTRY_SERVER=$(npm config get registry) "
+
+func TestYarnMayReachTheRegistryThatTheProjectNames(t *testing.T) {
+	t.Parallel()
+	const entry = "a@1:\r\n  resolved \"https://yarn.example.com/a/-/a-1.0.0.tgz#ab\"\r\n"
+	for _, c := range []struct {
+		files files
+		hosts string
+	}{
+		{files{"package.json": "{}", "yarn.lock": entry + entry}, "auto yarn.example.com"},
+		{files{"package.json": "{}", "yarn.lock": "", ".yarnrc.yml": "npmRegistryServer: https://npm.example.com:8443"}, "auto npm.example.com:8443"},
+	} {
+		s, _ := start(t, c.files, "")
+		if got := strings.Join(s.AllowHosts, " "); got != c.hosts || strings.HasPrefix(s.Setup[0], fromNPM) {
+			t.Errorf("allow-hosts = %q, want %q; setup = %q", got, c.hosts, s.Setup)
+		}
+	}
+}
+
 func TestCommandsFitTheRepository(t *testing.T) {
 	t.Parallel()
 	const tested = `{"scripts": {"test": "jest"}}`
@@ -62,7 +81,7 @@ func TestCommandsFitTheRepository(t *testing.T) {
 		{files{"package.json": tested, "pnpm-lock.yaml": ""}, "npx --yes pnpm install --frozen-lockfile", "npx --yes pnpm test"},
 		{files{"package.json": `{"packageManager": "pnpm@9.1.0+sha512.ab"}`, "yarn.lock": ""}, "npx --yes pnpm@9.1.0 install --no-lockfile", ""},
 		{files{"package.json": tested, "yarn.lock": ""}, "npx --yes yarn install --frozen-lockfile", "npx --yes yarn test"},
-		{files{"package.json": `{"packageManager": "yarn@4.5.0"}`, "yarn.lock": ""}, "npx --yes --package @yarnpkg/cli-dist@4.5.0 yarn install --immutable", ""},
+		{files{"package.json": `{"packageManager": "yarn@4.5.0"}`, "yarn.lock": ""}, fromNPM + "npx --yes --package @yarnpkg/cli-dist@4.5.0 yarn install --immutable", ""},
 		{files{"package.json": `{"packageManager": "pnpm@$(id)"}`}, "npm install --no-package-lock", ""},
 		{files{"go.mod": "", "Makefile": "test:\n"}, "go mod download", "go vet ./...; go test ./..."},
 		{files{"Cargo.toml": "", "package.json": tested, "package-lock.json": ""}, "npm ci; cargo fetch", "npm test; cargo test"},

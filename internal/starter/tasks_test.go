@@ -55,7 +55,7 @@ func TestReadyTasksFitTheRepository(t *testing.T) {
 		{files{"package.json": scripts}, "", "npm run lint", "npm test"},
 		{files{"package.json": "{}", "pnpm-lock.yaml": ""}, "npx --yes pnpm update", "", ""},
 		{files{"package.json": "{}", "yarn.lock": ""}, "npx --yes yarn upgrade", "", ""},
-		{files{"package.json": "{}", "yarn.lock": "", ".yarnrc.yml": ""}, "npx --yes --package @yarnpkg/cli-dist yarn up --recursive '*' '@*/*'", "", ""},
+		{files{"package.json": "{}", "yarn.lock": "", ".yarnrc.yml": ""}, fromNPM + "npx --yes --package @yarnpkg/cli-dist yarn up --recursive '*' '@*/*'", "", ""},
 		{
 			files{"go.mod": "", "package.json": scripts, "package-lock.json": ""},
 			"npm update\ngo get -u -t ./...\ngo mod tidy", "npm run lint && go vet ./...", "npm test && go test -count=1",
