@@ -4,6 +4,7 @@ package engine
 import (
 	"cmp"
 	"context"
+	"errors"
 	"fmt"
 	"os"
 	"strings"
@@ -57,6 +58,9 @@ func Connect(ctx context.Context) (*Engine, error) {
 	switch e.Info, err = e.Client.Info(asking); {
 	case ctx.Err() != nil:
 		return nil, context.Cause(ctx)
+	case errors.Is(err, os.ErrPermission):
+		return nil, contract.Failf(contract.CauseEngine, "this user may not use the Docker engine at %s: "+
+			"add them to the group that owns that socket, usually docker, and log in again", e.Host)
 	case err != nil:
 		return nil, contract.Failf(contract.CauseEngine, "no Docker engine answers at %s: start Docker, or choose another engine with DOCKER_HOST or `docker context use`; "+
 			"in a workflow, use a Linux runner that has Docker (%w)", e.Host, err)
