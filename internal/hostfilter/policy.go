@@ -13,6 +13,9 @@ const (
 	AllowPrivate = "allow-private"
 )
 
+// ReasonOff is the reason for every refusal by a Policy that is Off.
+const ReasonOff = "network is none, so first set that to allowlist"
+
 // Policy says where a sandbox may connect. The zero value refuses everything.
 type Policy struct {
 	// Off refuses everything, with a reason that says no list would be heeded.
@@ -37,7 +40,7 @@ type Verdict struct {
 // since a DNS query carries data out as well as a connection does.
 func (p Policy) CheckHost(d Destination) Verdict {
 	if p.Off {
-		return Verdict{Reason: "network is none, so first set that to allowlist", Setting: AllowHosts}
+		return Verdict{Reason: ReasonOff, Setting: AllowHosts}
 	}
 	if addr, ok := d.Addr(); ok {
 		// Only allow-private would help here, so point to it and not to the list.

@@ -70,6 +70,12 @@ func Suggest(name string) string {
 	return likely
 }
 
+// SuggestVariable returns the variable that holds the secret for which a flag was likely meant, or "".
+func SuggestVariable(name string) string {
+	def, _ := lookup(closest(name, settingNames()))
+	return def.variable
+}
+
 // closest returns the candidate that word was likely meant to be, or "".
 func closest(word string, candidates []string) string {
 	const longestWord = 100

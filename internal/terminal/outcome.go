@@ -2,11 +2,13 @@ package terminal
 
 import (
 	"os"
+	"slices"
 	"strings"
 
 	"github.com/glovebox/glovebox/internal/changes"
 	"github.com/glovebox/glovebox/internal/contract"
 	"github.com/glovebox/glovebox/internal/gateway"
+	"github.com/glovebox/glovebox/internal/hostfilter"
 	"github.com/glovebox/glovebox/internal/pipeline"
 	"github.com/glovebox/glovebox/internal/report"
 	"github.com/glovebox/glovebox/internal/verify"
@@ -43,6 +45,12 @@ func (s screen) refusals(refused []gateway.Decision, cure string) {
 	}
 	for _, decision := range refused {
 		s.err.say(yellow, "  --%s %s", decision.Setting, decision.Entry)
+	}
+	if slices.ContainsFunc(refused, func(d gateway.Decision) bool { return d.Reason == hostfilter.ReasonOff }) {
+		s.err.say(yellow, "The network is off, so that also takes --network allowlist.")
+	}
+	if slices.ContainsFunc(refused, func(d gateway.Decision) bool { return d.Setting == hostfilter.AllowHosts }) {
+		s.err.say(yellow, "Flags replace the list in force, so repeat that too: --allow-hosts auto keeps your package registries.")
 	}
 }
 

@@ -75,8 +75,8 @@ func (s screen) groupFlags(cmd *cobra.Command) {
 func explainFlag(cmd *cobra.Command, err error) error {
 	if unknown, ok := errors.AsType[*pflag.NotExistError](err); ok {
 		name := unknown.GetSpecifiedName()
-		if strings.HasSuffix(name, "-key") || strings.HasSuffix(name, "-token") {
-			return fmt.Errorf("%w: a key would show in the list of processes, so set %s instead", err, strings.ToUpper(strings.ReplaceAll(name, "-", "_")))
+		if variable := settings.SuggestVariable(name); variable != "" && (strings.Contains(name, "key") || strings.Contains(name, "token")) {
+			return fmt.Errorf("%w: a key would show in the list of processes, so set %s instead", err, variable)
 		}
 		if likely := settings.Suggest(name); cmd.Flags().Lookup(likely) != nil {
 			return fmt.Errorf("%w: did you mean --%s?", err, likely)

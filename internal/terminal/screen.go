@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"io"
 	"os"
+	"slices"
 	"strings"
 
 	"golang.org/x/term"
@@ -39,7 +40,8 @@ type stream struct {
 
 func newStream(f *os.File) stream {
 	terminal := term.IsTerminal(int(f.Fd()))
-	wanted := terminal && os.Getenv("TERM") != "dumb" || os.Getenv("FORCE_COLOR") != ""
+	forced := !slices.Contains([]string{"", "0", "false"}, os.Getenv("FORCE_COLOR"))
+	wanted := terminal && os.Getenv("TERM") != "dumb" || forced
 	return stream{f, terminal, wanted && os.Getenv("NO_COLOR") == ""}
 }
 
@@ -111,5 +113,9 @@ func oneLine(text string) string {
 	if start := fmt.Sprintf("%.*s", maxDiffWidth, text); len(start) < len(text) {
 		text = start + " (cut; the patch file has the rest)"
 	}
-	return strings.NewReplacer("\x1b", `\x1b`, "\r", `\r`, "\n", `\n`, "\u200b", `\u200b`).Replace(text)
+	return spelledOut.Replace(text)
 }
+
+var spelledOut = strings.NewReplacer(
+	"\x1b", `\x1b`, "\r", `\r`, "\n", `\n`, "\u200b", `\u200b`, "\u2060", `\u2060`, "\ufeff", `\ufeff`, "\u00ad", `\u00ad`,
+)

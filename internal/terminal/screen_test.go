@@ -12,6 +12,7 @@ func TestDiffSaysWhenItIsCut(t *testing.T) {
 		"one line more":        {strings.Repeat("+x\n", maxDiffLines+1), "+x\n(cut at 2000 lines; the patch file has the rest)\n"},
 		"as wide as fits":      {strings.Repeat("é", maxDiffWidth) + "\r\n", "é\n"},
 		"one letter more":      {strings.Repeat("é", maxDiffWidth+1) + "\n", "é (cut; the patch file has the rest)\n"},
+		"invisible characters": {"+a\u200b\u2060\ufeff\u00adb\n", `+a\u200b\u2060\ufeff\u00adb` + "\n"},
 		"binary":               {"GIT binary patch\nliteral 2\nJcmZSh4*&rH0RR91\n\ndiff --git a/b b/b\n", "(binary)\ndiff --git a/b b/b\n"},
 	} {
 		var out strings.Builder
