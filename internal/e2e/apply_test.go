@@ -51,6 +51,16 @@ func TestApplyNeverRevertsWhatTheUserDidDuringTheRun(t *testing.T) {
 	equal(t, "long", w.read("long"), "user\n"+strings.Repeat("line\n", 20)+"agent\n")
 }
 
+func TestApplyNamesACommandThatMergesWithUncommittedEdits(t *testing.T) {
+	w := newWorld(t, files{"both": "a\n", "free": "a\n"})
+	w.shell("echo agent | tee -a both >> free").succeeds()
+	w.write(files{"both": "user\n"})
+
+	cure := captured(t, "`(git apply [^`]+)`", w.glovebox("apply").exits(1).text())[0]
+	w.userDoes(cure + " || test -s both.rej")
+	equal(t, "the files", []string{w.read("both"), w.read("free")}, []string{"user\n", "a\nagent\n"})
+}
+
 func TestApplyOfARefusedRunNeedsForce(t *testing.T) {
 	w := newWorld(t, files{"a": "a\n"})
 	w.shell("echo b >> a", "--protect", "a", "--publish", "workspace").fails(contract.CauseGuard).logs("glovebox apply --force")

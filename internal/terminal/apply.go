@@ -72,7 +72,7 @@ func (s screen) apply(ctx context.Context, c *checkout.Checkout, which string, f
 	}
 	set, err := changes.FromPatch(ctx, c, patch)
 	if errors.Is(err, changes.ErrConflict) {
-		return fmt.Errorf("%w\nNothing was changed. It may be applied already, or those files were edited since; `git apply --3way %s` lets you merge by hand", err, patch)
+		return fmt.Errorf("%w\nNothing was changed. It may be applied already, or those files were edited since; to merge by hand, run `git apply --reject %s` in %s", err, patch, c.Root)
 	} else if err != nil {
 		return err
 	}

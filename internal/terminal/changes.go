@@ -135,6 +135,6 @@ func conflictError(p pending, conflicts []string) error {
 	if len(conflicts) > most {
 		fmt.Fprintf(&list, "\n  and %d more", len(conflicts)-most)
 	}
-	return fmt.Errorf("the sandbox would overwrite what has changed in %s meanwhile:%s\nNothing was changed. Put your versions aside (`git stash -u`) and apply again, "+
-		"or merge by hand: `glovebox sandbox diff %s | git apply --reject`", p.folder.Root, &list, p.Name())
+	return fmt.Errorf("the sandbox would overwrite what has changed in %s meanwhile:%s\nNothing was changed. Merge by hand there: `glovebox sandbox diff %s | git apply --reject`. "+
+		"Or, if the sandbox had those files as they are committed, put yours aside (`git stash -u`) and apply again", p.folder.Root, &list, p.Name())
 }

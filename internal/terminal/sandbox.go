@@ -47,7 +47,6 @@ the folder and no key, and it reaches the model and the allowed hosts only throu
 		SuggestionsMinimumDistance: 2,
 		RunE:                       func(cmd *cobra.Command, _ []string) error { return cmd.Help() },
 	}
-	cmd.SetFlagErrorFunc(func(cmd *cobra.Command, err error) error { return explainFlag(cmd, err) })
 	cmd.AddCommand(
 		createCommand(s), listCommand(s),
 		s.eachCommand("start", "Start stopped sandboxes", "Started", func(ctx context.Context, l sandbox.Lasting) error { return l.Start(ctx) }),

@@ -35,6 +35,7 @@ func Main(ctx context.Context, args []string) int {
 		SilenceUsage:  true,
 	}
 	root.AddCommand(runCommand(s, args), applyCommand(s), sandboxCommand(s), initCommand(s), validateCommand(s), tasksCommand(s), doctorCommand(s))
+	root.SetFlagErrorFunc(explainFlag)
 	root.SetArgs(args)
 
 	err := root.ExecuteContext(ctx)
