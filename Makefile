@@ -59,9 +59,11 @@ demo: action-image ## Watch a real agent open a pull request, with a scripted mo
 	runner/setup.sh openapi
 	go run ./internal/demo
 
+# Ctrl-C is how this ends, and `go run` would call that a failure.
 demo-bot: bases build ## Start the bot with a few real runs, and click through its pages
 	runner/setup.sh openapi
-	go run ./internal/demo bot
+	go build -o .cache/demo ./internal/demo
+	.cache/demo bot
 
 bench: setup build runner-image ## Time Glovebox beside a plain `docker run` of the same agent, and beside `cp -a`
 	go run ./internal/bench
