@@ -43,7 +43,7 @@ desktop-image: bases build ## Build glovebox-runner:desktop, with Chromium and x
 		--build-arg AGENTS="$(AGENTS)" $(VERSIONS) --file runner/Dockerfile --target desktop --tag glovebox-runner:desktop .
 
 test: setup build images desktop-image ## Run every test, with real containers
-	go test -race -shuffle=on -timeout 40m ./...
+	go test -race -shuffle=on -parallel 4 -timeout 40m ./...
 
 lint: ## Check the Go code, the workflows and the scripts
 	runner/setup.sh linters

@@ -112,10 +112,10 @@ trust_level = "untrusted"
 // codexRules lifts Codex's refusal of rm -f, which holds even with approvals bypassed.
 const codexRules = `prefix_rule(pattern = ["rm"], decision = "allow")`
 
-// codexServerVariables are what an MCP server needs to use the gateway. Codex
-// keeps from a server any variable that is not named.
+// codexServerVariables are what an MCP server needs to use the gateway and a mirror.
+// Codex keeps from a server any variable that is not named.
 const codexServerVariables = `env_vars = ["HTTP_PROXY", "HTTPS_PROXY", "NO_PROXY", "http_proxy", "https_proxy", "no_proxy",
-  "NODE_USE_ENV_PROXY", "NODE_EXTRA_CA_CERTS", "SSL_CERT_FILE", "REQUESTS_CA_BUNDLE"]
+  "NODE_USE_ENV_PROXY", "NODE_EXTRA_CA_CERTS", "SSL_CERT_FILE", "REQUESTS_CA_BUNDLE", "NPM_CONFIG_REGISTRY", "PIP_INDEX_URL", "UV_DEFAULT_INDEX"]
 `
 
 func (c codex) config(task contract.Task, site Site) (string, error) {

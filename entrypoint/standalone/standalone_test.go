@@ -76,7 +76,7 @@ func TestSteeringFollowsOnlyLinksThatStayInside(t *testing.T) {
 		t.Fatal(err)
 	}
 	task, err := in.task()
-	if err != nil || task.Instructions != "public" || len(task.Extensions) != 1 || task.Extensions[0].Path != ".claude/rules/a.md" {
+	if err != nil || !strings.Contains(task.Instructions, "public") || strings.Contains(task.Instructions, "private") || len(task.Extensions) != 1 || task.Extensions[0].Path != ".claude/rules/a.md" {
 		t.Errorf("got %+v, %v", task, err)
 	}
 }

@@ -46,7 +46,7 @@ type screen struct {
 
 func newScreen(f *os.File) screen {
 	columns, _, err := term.GetSize(int(f.Fd()))
-	colour := err == nil && os.Getenv("TERM") != "dumb" || os.Getenv("FORCE_COLOR") != ""
+	colour := err == nil && os.Getenv("TERM") != "dumb" || os.Getenv("FORCE_COLOR") == "1"
 	if columns == 0 || columns > maxWidth {
 		columns = maxWidth
 	}

@@ -38,7 +38,7 @@ func runStep(ctx context.Context, step *fakerunner.Step, show func(line string))
 	}
 	post := *step
 	post.Env = state
-	return errors.Join(failure, runContainer(context.WithoutCancel(ctx), &post, show))
+	return errors.Join(failure, runContainer(context.WithoutCancel(ctx), &post, show, "--entrypoint", "glovebox-post"))
 }
 
 // checkReach makes sure that the Action's container can connect to a server on this machine's loopback.
@@ -62,9 +62,9 @@ func checkReach(serverURL string) error {
 	}
 }
 
-func runContainer(ctx context.Context, step *fakerunner.Step, show func(line string)) error {
+func runContainer(ctx context.Context, step *fakerunner.Step, show func(line string), options ...string) error {
 	name := "glovebox-demo-" + strings.ToLower(rand.Text()[:8])
-	plan, err := step.Docker(actionImage, "--name", name)
+	plan, err := step.Docker(actionImage, append(options, "--name", name)...)
 	if err != nil {
 		return err
 	}

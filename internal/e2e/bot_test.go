@@ -199,7 +199,9 @@ func TestBotCancelsARunAndThoseBehindIt(t *testing.T) {
 	b.await("answered", 1)
 	b.await("run reported", 2)
 
-	w.wantOutcomes(issue, "`acme` cancelled the run, and nothing more", "Cancelling 2 runs", "cancelled the run before it began")
+	outcomes := w.outcomes(issue) // the answer and the second run's report are written side by side
+	equal(t, "comments", len(outcomes), 3)
+	contains(t, "the comments", strings.Join(outcomes, "\n"), "`acme` cancelled the run, and nothing more", "Cancelling 2 runs", "cancelled the run before it began")
 	w.wantNothingPushed()
 	equal(t, "containers", len(containersOfRun(t, run)), 0)
 }

@@ -58,7 +58,7 @@ func TestPackagesComeThroughTheGateway(t *testing.T) {
 
 	equal(t, "the output", p.result().ChangesSummary, "hello from npm\nmodule example.test/greet\nrefused\nno way round the proxy")
 	equal(t, "refused hosts", p.result().RefusedHosts, []string{offList})
-	contains(t, "the summary", p.summary(), "allow-hosts: |\n  "+offList)
+	contains(t, "the summary", p.summary(), "allow-hosts: |\n  auto\n  "+offList)
 	equal(t, "connections to the host off the list", unlisted.connections.Load(), 0)
 }
 

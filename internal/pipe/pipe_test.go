@@ -70,7 +70,8 @@ func TestHandlersErrorReachesTheCaller(t *testing.T) {
 
 func TestTooManyStreamsCloseThePipe(t *testing.T) {
 	p := connect(t, func(_ string, s *Stream) error {
-		_, err := io.Copy(s, s)
+		err := s.Send(1)
+		<-t.Context().Done() // not in Read, where yamux spins while its session closes
 		return err
 	})
 	echoes := func() bool {

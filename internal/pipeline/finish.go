@@ -32,7 +32,7 @@ func (j *job) finish(ctx context.Context, ended error) Outcome {
 		return j.held(ctx)
 	}
 	if text, ok := errors.AsType[answer](ended); ok {
-		j.report.Answer.Description, ended = string(text), nil
+		j.report.Answer.Description, j.report.BuiltIn, ended = string(text), true, nil
 	}
 	j.report.Changes = j.report.Changes.WithMaskedNames(j.secrets)
 	j.tally()
@@ -82,6 +82,7 @@ func (j *job) tally() {
 		s = j.lead.settings
 	}
 	result.AgentType, result.AgentVersion = cmp.Or(s.Agent, j.given("agent")), s.AgentVersion
+	r.AllowHosts = s.AllowHosts
 	result.ChangesSummary = r.Answer.Description
 	result.DurationSeconds = math.Round(time.Since(j.started).Seconds()*1000) / 1000
 	result.FilesChanged = nil

@@ -78,7 +78,7 @@ func Comment(r Run) string {
 		d.files(r.Changes, 50, 6<<10)
 		d.verification(r)
 	}
-	d.refusedHosts(r.Refused)
+	d.refusedHosts(r)
 	d.notes(Notes(r))
 	if len(r.Patch) > maxCommentPatch {
 		r.Patch = ""

@@ -56,6 +56,10 @@ type Run struct {
 	Screenshots []Screenshot
 
 	Allowed, Refused []gateway.Decision
+	// AllowHosts is the setting in force.
+	AllowHosts []string
+	// BuiltIn says that Answer is Glovebox's own, and no agent ran.
+	BuiltIn bool
 	// Notes are plain text, in which backticks mark code.
 	Notes  []string
 	Image  string
@@ -111,7 +115,7 @@ func PullRequest(r Run) string {
 	d.request(r)
 	d.files(r.Changes, 100, 12<<10)
 	d.verification(r)
-	d.refusedHosts(r.Refused)
+	d.refusedHosts(r)
 	d.notes(r.Notes)
 	d.upkeep(r)
 	return d.finish(r, maxComment)
@@ -127,7 +131,7 @@ func Summary(r Run) string {
 	d.request(r)
 	d.files(r.Changes, 1000, 100<<10)
 	d.verification(r)
-	d.refusedHosts(r.Refused)
+	d.refusedHosts(r)
 	d.notes(Notes(r))
 	d.patch(r)
 	return d.finish(r, maxSummary)
@@ -172,6 +176,8 @@ func headline(r Run, link func(text, url string) string, code func(string) strin
 	case r.Applied:
 		what = "changed " + Count(len(r.Changes.Files), "file") + " in the workspace"
 	case r.Result.Status != contract.StatusSuccess:
+	case r.BuiltIn:
+		what = "answered"
 	case r.Changes.Empty():
 		what = "finished, with no changes"
 	default:

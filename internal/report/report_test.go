@@ -50,7 +50,7 @@ func failing() report.Run {
 	r.Task, r.Closes, r.RequestURL = "dates", 0, ""
 	r.Evidence.Checks[0].ExitCode, r.Evidence.Checks[0].FailedBefore = 1, true
 	r.Changes.Files[1] = changes.File{Path: "test/dates.test.js", Status: changes.Deleted, Deletions: 17}
-	r.Refused = []gateway.Decision{{Setting: "allow-hosts", Entry: "cdn.example.com"}}
+	r.AllowHosts, r.Refused = []string{"auto"}, []gateway.Decision{{Setting: "allow-hosts", Entry: "cdn.example.com"}}
 	r.Result.End(contract.Failf(contract.CauseVerify, "the change fails verification: `npm test` exited with 1"))
 	return r
 }

@@ -2,12 +2,14 @@ package report
 
 import (
 	"fmt"
+	"maps"
 	"slices"
 	"strings"
 
 	"github.com/glovebox/glovebox/internal/changes"
 	"github.com/glovebox/glovebox/internal/contract"
 	"github.com/glovebox/glovebox/internal/gateway"
+	"github.com/glovebox/glovebox/internal/hostfilter"
 	"github.com/glovebox/glovebox/internal/markdown"
 )
 
@@ -25,8 +27,10 @@ func (d *document) details(summary, body string) {
 // finish ends with the footer, which no amount of text before it can push out.
 func (d *document) finish(r Run, limit int) string {
 	parts := []string{"Glovebox"}
-	for _, fact := range Facts(r) {
-		parts = append(parts, markdown.Escape(fact))
+	if !r.BuiltIn {
+		for _, fact := range Facts(r) {
+			parts = append(parts, markdown.Escape(fact))
+		}
 	}
 	if r.LogURL != "" {
 		parts = append(parts, link("log", r.LogURL))
@@ -113,26 +117,27 @@ func (d *document) files(set *changes.Set, maxRows, limit int) {
 	}
 }
 
-func (d *document) refusedHosts(refused []gateway.Decision) {
-	if len(refused) > 0 {
-		d.add("### Refused hosts", "The sandbox tried to reach these. To allow those that you trust, add them to the settings:",
-			markdown.Cut(markdown.Block("yaml", AllowingLines(refused)), 4<<10))
+func (d *document) refusedHosts(r Run) {
+	if len(r.Refused) > 0 {
+		d.add("### Refused hosts", "The sandbox tried to reach hosts that it may not. These settings would let it; leave out any that you do not trust.",
+			markdown.Cut(markdown.Block("yaml", allowingLines(r)), 4<<10))
 	}
 }
 
-// AllowingLines is the YAML that would allow the refused destinations.
-func AllowingLines(refused []gateway.Decision) string {
+// allowingLines repeats the `allow-hosts` in force, since a list replaces the one below it.
+func allowingLines(r Run) string {
+	var lines []string
+	if slices.ContainsFunc(r.Refused, func(d gateway.Decision) bool { return d.Reason == hostfilter.ReasonOff }) {
+		lines = append(lines, "network: allowlist")
+	}
 	entries := map[string][]string{}
-	var settings []string
-	for _, decision := range refused {
-		if entries[decision.Setting] == nil {
-			settings = append(settings, decision.Setting)
+	for _, decision := range r.Refused {
+		if decision.Setting == hostfilter.AllowHosts && entries[decision.Setting] == nil {
+			entries[decision.Setting] = slices.Clone(r.AllowHosts)
 		}
 		entries[decision.Setting] = append(entries[decision.Setting], decision.Entry)
 	}
-	slices.Sort(settings)
-	var lines []string
-	for _, setting := range settings {
+	for _, setting := range slices.Sorted(maps.Keys(entries)) {
 		lines = append(lines, setting+": |\n  "+strings.Join(entries[setting], "\n  "))
 	}
 	return strings.Join(lines, "\n")
@@ -152,7 +157,7 @@ func (d *document) patch(r Run) {
 	if r.Patch != "" {
 		d.details("Show the patch", markdown.Block("diff", r.Patch))
 	} else {
-		d.add("It is too large to show here. To keep it in a workflow, upload the `patch-file` output under `if: always()`.")
+		d.add("It is too large to show here. A workflow loses it with the runner, unless it uploads the `patch-file` output under `if: always()`.")
 	}
 }
 

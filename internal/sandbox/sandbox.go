@@ -184,13 +184,20 @@ func (s *Sandbox) explain(ctx context.Context, err error) error {
 	}
 	const killed = 128 + 9
 	switch gone := closesWithin(s.gone, 3*time.Second); {
-	case gone && s.exitCode == killed:
-		return contract.Failf(contract.CauseMemory, "the sandbox was killed: unless somebody removed its container, it ran out of memory, so raise `memory`")
-	case gone && s.exitCode >= 0:
+	case gone && s.exitCode == killed && s.engineAnswers(ctx): // one that is stopping kills its containers
+		return contract.Failf(contract.CauseMemory, "the sandbox was killed: unless somebody removed its container or restarted the Docker engine, it ran out of memory, so raise `memory`")
+	case gone && s.exitCode >= 0 && s.engineAnswers(ctx):
 		return contract.Failf(contract.CauseEngine, "the sandbox exited with %d before the run was over: %s", s.exitCode, s.stderr.String())
 	default:
 		return contract.Failf(contract.CauseEngine, "the connection to the sandbox broke (%w): check that the Docker engine is running, and try again", err)
 	}
+}
+
+func (s *Sandbox) engineAnswers(ctx context.Context) bool {
+	ctx, cancel := context.WithTimeout(ctx, 3*time.Second)
+	defer cancel()
+	_, err := s.engine.Ping(ctx)
+	return err == nil
 }
 
 func closesWithin(c <-chan struct{}, limit time.Duration) bool {
