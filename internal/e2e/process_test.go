@@ -5,10 +5,8 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
-	"runtime"
 	"strings"
 	"sync"
-	"syscall"
 	"testing"
 	"time"
 
@@ -135,15 +133,6 @@ func (p *process) result() contract.Result {
 	var result contract.Result
 	must(p.t, json.Unmarshal([]byte(p.open(file)), &result))
 	return result
-}
-
-// peakMemory is the most bytes that the finished process, or any one of its children, had resident.
-func (p *process) peakMemory() int64 {
-	peak := p.cmd.ProcessState.SysUsage().(*syscall.Rusage).Maxrss
-	if runtime.GOOS == "darwin" {
-		return peak
-	}
-	return peak << 10
 }
 
 // patch is the patch that the run kept.

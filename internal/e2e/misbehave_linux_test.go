@@ -1,8 +1,12 @@
 package e2e
 
 import (
+	"fmt"
 	"maps"
+	"os"
+	"strings"
 	"testing"
+	"time"
 
 	"github.com/glovebox/glovebox/internal/contract"
 )
@@ -33,8 +37,8 @@ func TestMisbehavingAgent(t *testing.T) {
 			w := newWorld(t, files{"a": "a\n"})
 			given := inputs{"publish": "summary"}
 			maps.Copy(given, c.given)
-			p := w.scriptStep("echo 'so far' > work; echo be''gun; "+c.script, given).until("│ begun")
-			run := runOf(t, p.step)
+			p := w.scriptStep("echo 'so far' > work; "+c.script, given)
+			peak := p.peakMemory()
 
 			if c.cause == "" {
 				p.succeeds()
@@ -43,11 +47,30 @@ func TestMisbehavingAgent(t *testing.T) {
 			}
 
 			contains(t, "the patch", p.patch(), "+so far")
-			equal(t, "containers", len(containersOfRun(t, run)), 0)
+			equal(t, "containers", len(containersOfRun(t, runOf(t, p.step))), 0)
 			equal(t, "temporary folders", w.userDoes("ls ~/tmp"), "")
-			if peak := p.peakMemory(); peak > 400<<20 { // the race detector takes most of this
+			if peak == 0 || peak > 400<<20 { // the race detector takes most of this
 				t.Errorf("glovebox held %d MiB", peak>>20)
 			}
 		})
+	}
+}
+
+// peakMemory watches the process to its end, and returns the most bytes that it had resident.
+// The figure that comes with its exit status would start from this test program's.
+func (p *process) peakMemory() (peak int64) {
+	for timeout := time.After(patience); ; {
+		status, _ := os.ReadFile(fmt.Sprintf("/proc/%d/status", p.cmd.Process.Pid)) // it may just have ended
+		_, line, _ := strings.Cut(string(status), "VmHWM:")
+		var kib int64
+		_, _ = fmt.Sscan(line, &kib)
+		peak = max(peak, kib<<10)
+		select {
+		case <-time.After(20 * time.Millisecond):
+		case <-p.done:
+			return peak
+		case <-timeout:
+			return peak
+		}
 	}
 }
