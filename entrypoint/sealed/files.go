@@ -20,6 +20,10 @@ func pack(_ context.Context, request contract.Pack, stream *pipe.Stream) (contra
 	return contract.Done{}, worktree.Pack(request, stream)
 }
 
+func (s *server) clear(context.Context, contract.Done, *pipe.Stream) (contract.Done, error) {
+	return contract.Done{}, worktree.Clear(s.WorkDir)
+}
+
 func (s *server) takeBaseline(context.Context, contract.Done, *pipe.Stream) (contract.Done, error) {
 	baseline, err := worktree.TakeBaseline(s.WorkDir)
 	s.baseline.Store(baseline)

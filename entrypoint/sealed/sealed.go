@@ -99,6 +99,8 @@ func (s *server) dispatch(ctx context.Context, op string, stream *pipe.Stream) e
 		return answer(ctx, stream, s.takeBaseline)
 	case contract.OpChanges:
 		return answer(ctx, stream, s.changes)
+	case contract.OpClear:
+		return answer(ctx, stream, s.clear)
 	case contract.OpFindAgent:
 		return answer(ctx, stream, s.findAgent)
 	case contract.OpInstallAgent:

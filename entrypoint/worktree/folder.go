@@ -91,26 +91,44 @@ func (f folder) names() ([]string, error) {
 
 // remove deletes whatever has that name, with all that is below it.
 func (f folder) remove(name string) error {
-	child, err := f.enter(name, toWrite)
-	switch {
+	switch err := unix.Unlinkat(f.fd, name, 0); {
 	case errors.Is(err, unix.ENOENT):
 		return nil
-	case errors.Is(err, unix.ENOTDIR):
-		return unix.Unlinkat(f.fd, name, 0)
-	case err != nil:
+	case !errors.Is(err, unix.EISDIR):
+		return err
+	}
+	child, err := f.enter(name, toWrite)
+	if err != nil {
 		return err
 	}
 	defer child.close()
-	names, err := child.names()
+	if err := child.clear(); err != nil {
+		return err
+	}
+	return unix.Unlinkat(f.fd, name, unix.AT_REMOVEDIR)
+}
+
+// Clear deletes all that is in dir.
+func Clear(dir string) error {
+	root, err := openRoot(dir, toWrite)
+	if err != nil {
+		return err
+	}
+	defer root.close()
+	return root.clear()
+}
+
+func (f folder) clear() error {
+	names, err := f.names()
 	if err != nil {
 		return err
 	}
 	for _, name := range names {
-		if err := child.remove(name); err != nil {
+		if err := f.remove(name); err != nil {
 			return err
 		}
 	}
-	return unix.Unlinkat(f.fd, name, unix.AT_REMOVEDIR)
+	return nil
 }
 
 // replace calls create, clearing the way for it if the name is taken.

@@ -18,6 +18,8 @@ const (
 	OpBaseline = "baseline"
 	// Done → ChangeBatch until one is the last.
 	OpChanges = "changes"
+	// Done → Done. It empties WorkDir.
+	OpClear = "clear"
 	// Script → Progress until one has an Exit.
 	OpScript = "script"
 	// AgentRelease → Installed.

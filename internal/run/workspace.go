@@ -12,6 +12,7 @@ import (
 	"slices"
 	"strings"
 	"sync/atomic"
+	"time"
 
 	"github.com/glovebox/glovebox/internal/changes"
 	"github.com/glovebox/glovebox/internal/checkout"
@@ -20,6 +21,8 @@ import (
 	"github.com/glovebox/glovebox/internal/sandbox"
 	"github.com/glovebox/glovebox/internal/settings"
 )
+
+const discardTimeout = 30 * time.Second
 
 // Workspace is a sandbox that holds the checkout.
 type Workspace struct {
@@ -185,6 +188,7 @@ func (w *Workspace) Close() {
 	w.disconnect()
 	w.runner.background(func() (err error) {
 		if w.box != nil {
+			w.discardCopy()
 			err = w.box.Close()
 		}
 		if w.kept {
@@ -195,6 +199,17 @@ func (w *Workspace) Close() {
 		}
 		return errors.Join(err, w.unmount())
 	})
+}
+
+// discardCopy is only for speed. When a container ends, the engine writes all that is still in the
+// page cache to disk, and deletes its volumes after that: ten times as slow as deleting first.
+func (w *Workspace) discardCopy() {
+	if w.keep != nil || w.runner.Settings.Filesystem != settings.FilesystemCopy {
+		return
+	}
+	ctx, cancel := context.WithTimeout(context.Background(), discardTimeout)
+	defer cancel()
+	_ = w.box.Clear(ctx) // what is left goes with the volume
 }
 
 func (r *Runner) workDir() string { return path.Join(contract.WorkDir, r.Dir) }

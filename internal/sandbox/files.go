@@ -147,6 +147,11 @@ func (s *Sandbox) Baseline(ctx context.Context) error {
 	return s.ask(ctx, contract.OpBaseline, contract.Done{}, &contract.Done{})
 }
 
+// Clear empties WorkDir, so it is only for a sandbox that holds a copy.
+func (s *Sandbox) Clear(ctx context.Context) error {
+	return s.ask(ctx, contract.OpClear, contract.Done{}, &contract.Done{})
+}
+
 // Changes lists the paths that differ from the baseline, by the sandbox's own account.
 func (s *Sandbox) Changes(ctx context.Context) (changes []contract.Change, err error) {
 	err = s.call(ctx, contract.OpChanges, contract.Done{}, func(stream *pipe.Stream) error {
