@@ -138,6 +138,16 @@ func TestUnpackReplacesAndFollowsNoLink(t *testing.T) {
 	}
 }
 
+func TestClearEmptiesTheFolderAndFollowsNoLink(t *testing.T) {
+	t.Parallel()
+	dir := t.TempDir()
+	sh(t, dir, "mkdir -p outside work/locked/deep; touch outside/kept work/.hidden work/locked/deep/file; ln -s ../outside work/link; chmod 0 work/locked")
+	must(t, Clear(filepath.Join(dir, "work")))
+	if got, want := sh(t, dir, "find * | sort"), "outside\noutside/kept\nwork\n"; got != want {
+		t.Errorf("what is left is %q, want %q", got, want)
+	}
+}
+
 func TestUnpackRefusals(t *testing.T) {
 	t.Parallel()
 	for reason, archive := range map[string]io.Reader{

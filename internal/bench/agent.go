@@ -50,7 +50,7 @@ func (j agentJob) glovebox(ctx context.Context) (sample, error) {
 	if err == nil && (o.result.Turns != 2 || !strings.Contains(o.patch, "\n+"+year)) {
 		err = fmt.Errorf("%d turns made this patch:\n%s", o.result.Turns, o.patch)
 	}
-	return sample{time: o.time}, err
+	return sample{time: o.time, shown: o.shown}, err
 }
 
 // plain starts the CLI as Glovebox does, from a fresh home, but with the

@@ -20,7 +20,8 @@ type contender struct {
 // sample is what one job cost.
 type sample struct {
 	time   time.Duration
-	memory int64 // peak resident bytes; zero if that is not of interest
+	shown  time.Duration // until the result was there and only cleaning up was left; zero if that is not known
+	memory int64         // peak resident bytes; zero if that is not of interest
 }
 
 // compare has the two take turns, and prints their medians and the ratio of
@@ -48,23 +49,30 @@ func compare(ctx context.Context, rounds int, baseline, ours contender) error {
 
 type summary struct {
 	median, least, most time.Duration
-	memory              int64 // the most of any round
+	shown               time.Duration // the median
+	memory              int64         // the most of any round
 }
 
 func summarise(samples []sample) summary {
 	var s summary
-	var times []time.Duration
+	var times, results []time.Duration
 	for _, one := range samples {
-		times, s.memory = append(times, one.time), max(s.memory, one.memory)
+		times, results, s.memory = append(times, one.time), append(results, one.shown), max(s.memory, one.memory)
 	}
-	slices.Sort(times)
-	n := len(times)
-	s.median, s.least, s.most = (times[(n-1)/2]+times[n/2])/2, times[0], times[n-1]
+	s.median, s.least, s.most, s.shown = medianTime(times), slices.Min(times), slices.Max(times), medianTime(results)
 	return s
+}
+
+func medianTime(times []time.Duration) time.Duration {
+	slices.Sort(times)
+	return (times[(len(times)-1)/2] + times[len(times)/2]) / 2
 }
 
 func (s summary) String() string {
 	text := fmt.Sprintf("%6.2f s  (%.2f to %.2f)", s.median.Seconds(), s.least.Seconds(), s.most.Seconds())
+	if s.shown > 0 {
+		text += fmt.Sprintf(", the result after %.2f s", s.shown.Seconds())
+	}
 	if s.memory > 0 {
 		text += ", peak memory " + units.BytesSize(float64(s.memory))
 	}

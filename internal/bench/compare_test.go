@@ -29,8 +29,8 @@ func TestCompareTakesTurnsAndStopsAtAFailedJob(t *testing.T) {
 
 func TestSummarise(t *testing.T) {
 	t.Parallel()
-	samples := []sample{{90, 1}, {10, 7}, {20, 2}, {40, 3}}
-	for n, want := range map[int]summary{1: {90, 90, 90, 1}, 3: {20, 10, 90, 7}, 4: {30, 10, 90, 7}} {
+	samples := []sample{{90, 8, 1}, {10, 2, 7}, {20, 4, 2}, {40, 6, 3}}
+	for n, want := range map[int]summary{1: {90, 90, 90, 8, 1}, 3: {20, 10, 90, 4, 7}, 4: {30, 10, 90, 5, 7}} {
 		if got := summarise(samples[:n]); got != want {
 			t.Errorf("the summary of %v = %#v, want %#v", samples[:n], got, want)
 		}

@@ -17,7 +17,7 @@ const (
 // benchFiles shows how a run's cost grows with the repository.
 func benchFiles(ctx context.Context, dir string) error {
 	for _, files := range []int{5_000, 50_000} {
-		fmt.Printf("\n%d files of 4 kB and their history in, %d changes out, with the command agent\n", files, filesChanged)
+		fmt.Printf("\n%d files of 4 kB and their history in, %d changes out, with the command agent (the aim is at most 1.5 ×, under 150 MB)\n", files, filesChanged)
 		job := filesJob{repo: filepath.Join(dir, fmt.Sprint(files)), dir: dir, files: files}
 		if err := makeRepository(ctx, job.repo, files); err != nil {
 			return err

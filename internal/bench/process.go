@@ -68,6 +68,7 @@ func gloveboxRun(ctx context.Context, repo, state string, args ...string) (outco
 	if err := json.Unmarshal(data, &o.result); err != nil {
 		return o, fmt.Errorf("reading the result: %w", err)
 	}
+	o.shown = time.Duration(o.result.DurationSeconds * float64(time.Second))
 	patch, err := os.ReadFile(o.result.PatchFile)
 	if err != nil {
 		return o, fmt.Errorf("reading the patch: %w", err)
