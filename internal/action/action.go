@@ -13,14 +13,13 @@ import (
 	"strings"
 	"time"
 
-	"github.com/sethvargo/go-githubactions"
-
 	"github.com/glovebox/glovebox/internal/engine"
 	"github.com/glovebox/glovebox/internal/event"
 	"github.com/glovebox/glovebox/internal/github"
 	"github.com/glovebox/glovebox/internal/pipeline"
 	"github.com/glovebox/glovebox/internal/progress"
 	"github.com/glovebox/glovebox/internal/publish"
+	"github.com/glovebox/glovebox/internal/report"
 	"github.com/glovebox/glovebox/internal/sandbox"
 	"github.com/glovebox/glovebox/internal/settings"
 )
@@ -39,30 +38,31 @@ const (
 
 // Main runs the step, or its post step, and returns the exit code.
 func Main(ctx context.Context) int {
-	runner := githubactions.New()
 	if filepath.Base(os.Args[0]) == postStep {
 		if id := os.Getenv("STATE_" + runState); id != "" {
-			cleanUp(ctx, runner, id)
+			cleanUp(ctx, id)
 		}
 		return 0
 	}
 	// HOME is a folder of the runner's, which could not delete a cache that root left there.
 	_ = os.Setenv("XDG_CACHE_HOME", cmp.Or(os.Getenv("XDG_CACHE_HOME"), os.TempDir()))
 	id := pipeline.NewID()
-	setInFile(runner, "state", runState, id)
+	if err := stateFile.set(runState, id); err != nil {
+		failure.issue(os.Stdout, report.Sentence(err.Error()))
+		return 1
+	}
 
 	req := request(id)
 	for _, secret := range req.Given[0].Secrets() {
-		runner.AddMask(secret)
+		mask.issue(os.Stdout, secret)
 	}
-	log := newLog(runner, os.Stdout)
+	log := newLog(os.Stdout)
 	defer log.close()
 	req.Log = progress.New(log.line)
 
 	code := 0
 	err := pipeline.Run(ctx, req, func(outcome pipeline.Outcome) {
-		setInFile(runner, "state", endedState, "true")
-		code = show(runner, log, outcome)
+		code = show(log, outcome)
 	})
 	if err != nil {
 		req.Log.Warn("Cleaning up: %v", err)
@@ -71,10 +71,10 @@ func Main(ctx context.Context) int {
 }
 
 // cleanUp is the post step. A cancelled step's container can outlive it, and its sandbox with it.
-func cleanUp(ctx context.Context, runner *githubactions.Action, id string) {
+func cleanUp(ctx context.Context, id string) {
 	if os.Getenv("STATE_"+endedState) == "" {
 		if err := pipeline.Abandon(ctx, request(id)); err != nil {
-			runner.Warningf("Ending the run's comment: %v", err)
+			warning.issue(os.Stdout, "Ending the run's comment: "+err.Error())
 		}
 	}
 	e, err := engine.Connect(ctx)
@@ -83,7 +83,7 @@ func cleanUp(ctx context.Context, runner *githubactions.Action, id string) {
 	}
 	defer e.Close()
 	if err := sandbox.RemoveRun(ctx, e, id); err != nil {
-		runner.Warningf("Cleaning up: %v", err)
+		warning.issue(os.Stdout, "Cleaning up: "+err.Error())
 	}
 }
 

@@ -7,8 +7,6 @@ import (
 	"strings"
 	"sync"
 
-	"github.com/sethvargo/go-githubactions"
-
 	"github.com/glovebox/glovebox/internal/progress"
 )
 
@@ -16,21 +14,20 @@ import (
 // command. The runner is told to obey none, and in case that fails, no line
 // starts with "::" or holds "##[", which counts anywhere.
 type log struct {
-	mu     sync.Mutex
-	runner *githubactions.Action
-	out    io.Writer
-	token  string
+	mu    sync.Mutex
+	out   io.Writer
+	token string
 }
 
-func newLog(runner *githubactions.Action, out io.Writer) *log {
-	l := &log{runner: runner, out: out}
+func newLog(out io.Writer) *log {
+	l := &log{out: out}
 	l.pause()
 	return l
 }
 
 func (l *log) line(kind progress.Kind, text string) {
 	if kind == progress.Warning {
-		l.annotate(l.runner.Warningf, text)
+		l.annotate(warning, text)
 		return
 	}
 	l.mu.Lock()
@@ -38,12 +35,12 @@ func (l *log) line(kind progress.Kind, text string) {
 	fmt.Fprintln(l.out, kind.Prefix()+defuse(text))
 }
 
-// annotate issues one of our own commands, whose text the library escapes.
-func (l *log) annotate(command func(format string, args ...any), text string) {
+// annotate issues one of our own commands.
+func (l *log) annotate(c command, text string) {
 	l.mu.Lock()
 	defer l.mu.Unlock()
 	l.resume()
-	command("%s", defuse(text))
+	c.issue(l.out, defuse(text))
 	l.pause()
 }
 
@@ -55,9 +52,9 @@ func (l *log) close() {
 
 func (l *log) pause() {
 	l.token = rand.Text()
-	l.runner.IssueCommand(&githubactions.Command{Name: "stop-commands", Message: l.token})
+	stopCommands.issue(l.out, l.token)
 }
 
-func (l *log) resume() { l.runner.IssueCommand(&githubactions.Command{Name: l.token}) }
+func (l *log) resume() { command(l.token).issue(l.out, "") }
 
 func defuse(text string) string { return strings.ReplaceAll(text, "##[", "## [") }

@@ -1,14 +1,11 @@
 package action
 
 import (
-	"crypto/rand"
+	"cmp"
 	"encoding/json"
-	"fmt"
 	"os"
 	"strconv"
 	"strings"
-
-	"github.com/sethvargo/go-githubactions"
 
 	"github.com/glovebox/glovebox/internal/contract"
 	"github.com/glovebox/glovebox/internal/markdown"
@@ -21,22 +18,40 @@ import (
 const maxSummaryOutput = 100 << 10
 
 // show reports the outcome to the runner, and returns the step's exit code.
-func show(runner *githubactions.Action, log *log, outcome pipeline.Outcome) int {
+func show(log *log, outcome pipeline.Outcome) int {
+	unwritten := record(outcome)
+	code := conclude(log, outcome)
+	if unwritten != nil {
+		log.annotate(failure, report.Sentence(unwritten.Error()))
+		return cmp.Or(code, 1) // later steps would act on outputs that are not there
+	}
+	return code
+}
+
+// record fills the files that the runner reads after the step.
+func record(outcome pipeline.Outcome) error {
+	err := stateFile.set(endedState, "true")
 	for _, o := range outputs(outcome) {
-		setInFile(runner, "output", o.name, o.value)
+		err = cmp.Or(err, outputFile.set(o.name, o.value))
 	}
 	if outcome.Skipped != "" {
-		addSummary(runner, report.Skipped(outcome.Skipped))
+		return cmp.Or(err, summaryFile.add(report.Skipped(outcome.Skipped)))
+	}
+	return cmp.Or(err, summaryFile.add(report.Summary(outcome.Run)))
+}
+
+// conclude ends the log, and returns the outcome's exit code.
+func conclude(log *log, outcome pipeline.Outcome) int {
+	if outcome.Skipped != "" {
 		log.line(progress.Step, "Skipped: "+outcome.Skipped)
 		return 0
 	}
-	addSummary(runner, report.Summary(outcome.Run))
 	progress.New(log.line).Step("%s", report.Conclusion(outcome.Run))
 	for _, note := range report.Notes(outcome.Run) {
-		log.annotate(runner.Noticef, note)
+		log.annotate(notice, note)
 	}
 	if outcome.Result.Status != contract.StatusSuccess {
-		log.annotate(runner.Errorf, report.Sentence(outcome.Result.Error))
+		log.annotate(failure, report.Sentence(outcome.Result.Error))
 	}
 	return outcome.Result.ExitCode()
 }
@@ -85,21 +100,5 @@ func outputs(outcome pipeline.Outcome) []output {
 		{"result-file", outcome.ResultFile},
 		{"patch-file", r.PatchFile},
 		{"screenshots", string(screenshotsJSON)},
-	}
-}
-
-// setInFile is SetOutput or SaveState with a delimiter that the agent cannot
-// guess; the library's own is fixed.
-func setInFile(runner *githubactions.Action, file, name, value string) {
-	delimiter := "glovebox_" + rand.Text()
-	writeFile(runner, file, fmt.Sprintf("%s<<%s\n%s\n%s", name, delimiter, value, delimiter))
-}
-
-func addSummary(runner *githubactions.Action, text string) { writeFile(runner, "step-summary", text) }
-
-// writeFile does nothing where the runner has no such file; the library would panic.
-func writeFile(runner *githubactions.Action, file, text string) {
-	if os.Getenv("GITHUB_"+strings.ToUpper(strings.ReplaceAll(file, "-", "_"))) != "" {
-		runner.IssueFileCommand(&githubactions.Command{Name: file, Message: text})
 	}
 }
