@@ -11,8 +11,9 @@ import (
 
 func TestAForbiddenSocketIsNotTakenForAStoppedEngine(t *testing.T) {
 	t.Parallel()
-	dir, err := os.MkdirTemp(binDir, "") // which, unlike t.TempDir, another user can enter
-	must(t, err)
+	dir := filepath.Join(binDir, "forbidden") // which, unlike t.TempDir, another user can enter
+	must(t, os.MkdirAll(dir, 0o777))
+	t.Cleanup(func() { must(t, os.RemoveAll(dir)) })
 	must(t, os.Chmod(dir, 0o777))
 	socket := filepath.Join(dir, "docker.sock")
 	listener, err := net.ListenUnix("unix", &net.UnixAddr{Name: socket})
