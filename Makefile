@@ -65,7 +65,7 @@ demo-bot: bases build ## Start the bot with a few real runs, and click through i
 	go build -o .cache/demo ./internal/demo
 	.cache/demo bot
 
-bench: setup build runner-image ## Time Glovebox beside a plain `docker run` of the same agent, and beside `cp -a`
+bench: setup build runner-image ## Measure each speed target beside its plain counterpart
 	go run ./internal/bench
 
 # FuzzCollect runs git for each input, and so gets fewer.
