@@ -1,6 +1,7 @@
 package main
 
 import (
+	"bytes"
 	"context"
 	"fmt"
 	"net/http"
@@ -84,7 +85,27 @@ func (j gatewayJob) download(ctx context.Context) error {
 		fmt.Printf("  %-18s %6.0f MB/s\n  %-18s %6.0f MB/s, peak memory %s\n  %-18s %6.2f ×\n",
 			"direct", direct/units.MB, "through Glovebox", sealed/units.MB, units.BytesSize(float64(memory)), "ratio", sealed/direct)
 	}
-	return nil
+	return stdinRate(ctx)
+}
+
+// stdinRate prints the ceiling of any download: the pipe is the container's stdin, which the engine copies.
+func stdinRate(ctx context.Context) error {
+	var figures []byte
+	for range downloadRounds {
+		cmd := command(ctx, "docker", "run", "--rm", "--interactive", "--pull", "never", "--network", "none", "--log-driver", "none",
+			"--entrypoint", "curl", runnerImage, "-fsS", "-o", "/dev/null", "-w", `%{speed_download}\n`, "file:///dev/stdin")
+		cmd.Stdin = bytes.NewReader(make([]byte, 500*units.MB))
+		_, output, err := timed(cmd)
+		if err != nil {
+			return err
+		}
+		figures = append(figures, output...)
+	}
+	rate, err := medianOf(string(figures), downloadRounds)
+	if err == nil {
+		fmt.Printf("  With no Glovebox at all, `docker run --interactive` carries %.0f MB/s to curl.\n", rate/units.MB)
+	}
+	return err
 }
 
 // direct returns the median of the figures that a script prints.
