@@ -55,6 +55,18 @@ func (db *DB) Transact(ctx context.Context, do func(Tx) error) error {
 	return tx.Commit()
 }
 
+// TransactBehind is Transact for a crowd of workers. database/sql gives SQLite's one connection to a
+// random waiter, so these queue apart, and only the first of them competes with a webhook or a page.
+func (db *DB) TransactBehind(ctx context.Context, do func(Tx) error) error {
+	if !db.isPostgres() {
+		if err := db.behind.Acquire(ctx, 1); err != nil {
+			return err
+		}
+		defer db.behind.Release(1)
+	}
+	return db.Transact(ctx, do)
+}
+
 // Lock keeps every other transaction that locks the same name waiting until this one ends.
 func (tx Tx) Lock(ctx context.Context, name string) error {
 	if !tx.postgres {

@@ -21,6 +21,7 @@ import (
 	"github.com/riverqueue/river/riverdriver"
 	"github.com/riverqueue/river/riverdriver/riverdatabasesql"
 	"github.com/riverqueue/river/riverdriver/riversqlite"
+	"golang.org/x/sync/semaphore"
 	_ "modernc.org/sqlite" // the "sqlite" driver
 )
 
@@ -37,7 +38,8 @@ type DB struct {
 	River riverdriver.Driver[*sql.Tx]
 
 	pool      *sql.DB
-	listeners *pgxpool.Pool // nil for SQLite
+	listeners *pgxpool.Pool       // nil for SQLite
+	behind    *semaphore.Weighted // nil for PostgreSQL
 }
 
 // Open connects to the PostgreSQL database at postgresURL or, if that is empty,
@@ -77,7 +79,7 @@ func openSQLite(path string) (*DB, error) {
 	pool.SetMaxOpenConns(1)
 	dialect := strings.NewReplacer("now_ms()", "CAST(unixepoch('subsec') * 1000 AS INTEGER)",
 		"BIGSERIAL PRIMARY KEY", "INTEGER PRIMARY KEY AUTOINCREMENT", "BYTEA", "BLOB", "json_array_elements_text(", "json_each(")
-	return &DB{Conn: Conn{pool, dialect}, River: riversqlite.New(pool), pool: pool}, nil
+	return &DB{Conn: Conn{pool, dialect}, River: riversqlite.New(pool), pool: pool, behind: semaphore.NewWeighted(1)}, nil
 }
 
 func openPostgres(ctx context.Context, address string) (*DB, error) {

@@ -37,8 +37,10 @@ type Delivery struct {
 func (s *Store) Delivery(ctx context.Context, subject int64) (Delivery, error) {
 	d := Delivery{seq: subject}
 	var askedAt int64
-	err := s.db.Row(ctx, `SELECT guid, installation, repo, thread, event, payload, asked_at, run FROM deliveries WHERE seq = $1 AND payload IS NOT NULL`,
-		subject).Scan(&d.GUID, &d.Installation, (*repoColumn)(&d.Repo), &d.Thread, &d.Event, &d.Payload, &askedAt, &d.RunID)
+	err := s.db.TransactBehind(ctx, func(tx database.Tx) error {
+		return tx.Row(ctx, `SELECT guid, installation, repo, thread, event, payload, asked_at, run FROM deliveries WHERE seq = $1 AND payload IS NOT NULL`,
+			subject).Scan(&d.GUID, &d.Installation, (*repoColumn)(&d.Repo), &d.Thread, &d.Event, &d.Payload, &askedAt, &d.RunID)
+	})
 	d.AskedAt = time.UnixMilli(askedAt)
 	return d, reading("a delivery", err)
 }

@@ -44,7 +44,7 @@ func New(db *database.DB, q *queue.Queue, runsPerRepo int) *Store {
 
 // change alters a repository's line of runs, one caller at a time, and then lets through those whose turn has come.
 func (s *Store) change(ctx context.Context, repo github.Repo, alter func(database.Tx) error) error {
-	return s.db.Transact(ctx, func(tx database.Tx) error { return s.changeIn(ctx, tx, repo, alter) })
+	return s.db.TransactBehind(ctx, func(tx database.Tx) error { return s.changeIn(ctx, tx, repo, alter) })
 }
 
 func (s *Store) changeIn(ctx context.Context, tx database.Tx, repo github.Repo, alter func(database.Tx) error) error {
