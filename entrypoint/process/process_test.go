@@ -70,7 +70,8 @@ func TestStopping(t *testing.T) {
 	}{
 		{`echo; exec sleep 600`, nil, time.Hour, 143},
 		{`trap '' TERM; echo; sleep 600`, nil, time.Millisecond, 137},
-		{`trap 'exit 5' HUP; sh -c 'echo; exec sleep 600'`, Interrupt{unix.SIGHUP}, time.Hour, 5},
+		// Not SIGHUP or SIGINT: if this test starts with one ignored, as under nohup, so do its children.
+		{`trap 'exit 5' USR1; sh -c 'echo; exec sleep 600'`, Interrupt{unix.SIGUSR1}, time.Hour, 5},
 	} {
 		ctx, cancel := context.WithCancelCause(t.Context())
 		ready := &Lines{Each: func([]byte) { cancel(c.cause) }}
