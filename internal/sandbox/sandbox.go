@@ -196,7 +196,13 @@ func (s *Sandbox) explain(ctx context.Context, err error) error {
 func (s *Sandbox) engineAnswers(ctx context.Context) bool {
 	ctx, cancel := context.WithTimeout(ctx, 3*time.Second)
 	defer cancel()
-	_, err := s.engine.Ping(ctx)
+	// One that is stopping still answers on the connections that it has, but takes no new one.
+	fresh, err := s.engine.Dialer()(ctx)
+	if err != nil {
+		return false
+	}
+	_ = fresh.Close()
+	_, err = s.engine.Ping(ctx)
 	return err == nil
 }
 
