@@ -3,6 +3,7 @@ package command
 import (
 	"strings"
 	"testing"
+	"unicode"
 
 	"github.com/google/go-cmp/cmp"
 
@@ -40,6 +41,23 @@ var commands = map[string]Command{
 	"/agent help me":                     request("help me"),
 	"/agent request a review":            request("request a review"),
 	"/agent plan.md is stale":            request("plan.md is stale"),
+
+	"/agent `review_test.go` is slow": request("`review_test.go` is slow"),
+	"/agent planning is broken":       request("planning is broken"),
+	"/agent ask2 is unused":           request("ask2 is unused"),
+	"/agent `--model` is ignored":     request("`--model` is ignored"),
+	"/agent cancel:the timer":         request("cancel:the timer"),
+
+	"/agent ask:why":                {Kind: Ask, Text: "why"},
+	"/agent ask：为什么会失败？":            {Kind: Ask, Text: "为什么会失败？"},
+	"/agent：ask为什么":                 {Kind: Ask, Text: "为什么"},
+	"/agent ａｓｋ　なぜ":                 {Kind: Ask, Text: "なぜ"},
+	"/agent **ask**:\"why\"":        {Kind: Ask, Text: "\"why\""},
+	"/agent ask .env is read?":      {Kind: Ask, Text: ".env is read?"},
+	"/agent ask:main.go does what?": {Kind: Ask, Text: "main.go does what?"},
+	"/agent ask:--model opus why":   {Kind: Ask, Text: "why", Model: "opus"},
+	"/agent - [plan] a rewrite":     {Kind: Plan, Text: "a rewrite"},
+	"/agent review...the locks":     {Kind: Review, Text: "the locks"},
 
 	"/agent Ask: why?":                 {Kind: Ask, Text: "why?"},
 	"/agent plan\na rewrite":           {Kind: Plan, Text: "a rewrite"},
@@ -91,6 +109,25 @@ func TestFindsCommands(t *testing.T) {
 	}
 }
 
+// Anything that is not recognised becomes a request, which may push.
+func TestNoMarkTurnsACommandIntoARequest(t *testing.T) {
+	t.Parallel()
+	for mark := range rune(0x10000) {
+		if !unicode.IsPunct(mark) && !unicode.IsSymbol(mark) {
+			continue
+		}
+		for form, want := range map[string]Kind{
+			"ask%why": Ask, "ask%为什么": Ask, "ask% why": Ask, "%ask% why": Ask, "% plan%%it": Plan, "review%": Review,
+			"run%docs": Run, "run %docs%": Run, "help%": Help, "%cancel%": Cancel, "retry %": Retry,
+		} {
+			line := strings.ReplaceAll(form, "%", string(mark))
+			if got, err := parseLine(line, []string{"docs"}); got.Kind != want || err != nil {
+				t.Fatalf("%q gave %+v, %v, want %s", line, got, err, want)
+			}
+		}
+	}
+}
+
 func TestOnlyTheAuthorsOwnWordsCount(t *testing.T) {
 	t.Parallel()
 	for _, text := range notCommands {
@@ -116,6 +153,9 @@ func TestUnclearFlagsAreRefused(t *testing.T) {
 		"/agent fix it --agent=":         "--agent has no value",
 		"/agent ask --model --agent x y": "--model has no value",
 		"/agent retry —model\nopus":      "--model has no value",
+		"/agent --model opus，ask：why":    "--model cannot be read",
+		"/agent --agent: codex ask why":  "--agent cannot be read",
+		"/agent (--model opus) review":   "--model cannot be read",
 		"/agent --model a fix --model b": "--model is given two values",
 	} {
 		_, found, err := Find(text, "/agent")

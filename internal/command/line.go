@@ -3,7 +3,6 @@ package command
 import (
 	"cmp"
 	"regexp"
-	"slices"
 	"strings"
 	"unicode"
 	"unicode/utf8"
@@ -18,6 +17,8 @@ var (
 	// flagWord also takes the dashes that phones make of two hyphens.
 	flagWord  = regexp.MustCompile(`^(?:--|—|–)((?i:agent|model))(?:(=)(.*))?$`)
 	flagValue = regexp.MustCompile(`^\w[\w.:/@+\[\]-]*$`)
+	// garbledFlag matches a flag that was left at the start of a line, where it would hide the verb after it.
+	garbledFlag = regexp.MustCompile("^[^\\pL\\pN`]*(?:--|—|–)((?i:agent|model))(?:[^\\w-]|$)")
 	// article matches the words that make a flag the subject, as in "remove the --model option".
 	article = regexp.MustCompile(`^(?i:the|an?)$`)
 )
@@ -33,21 +34,24 @@ func parseLine(line string, tasks []string) (Command, error) {
 	line = p.trailingFlags(p.leadingFlags(strings.TrimSpace(line)))
 	p.Kind, p.Text = Request, line
 
-	verb, rest := firstWord(line)
-	switch kind := Kind(strings.ToLower(strings.TrimRight(verb, punctuation))); kind {
+	if match := garbledFlag.FindStringSubmatch(line); match != nil {
+		p.refuse("--%s cannot be read: write a space, a name and another space after it, or put it in backticks if it is part of the request",
+			strings.ToLower(match[1]))
+	}
+	switch kind, rest := cutVerb(line); kind {
 	case Ask, Plan, Review:
 		p.Text = p.leadingFlags(rest)
 		p.Kind = kind
 	case FixCI, Resolve, Retry, Cancel, Approve, Help:
-		if strings.Trim(rest, punctuation) == "" {
+		if trimMarks(rest) == "" {
 			p.Kind, p.Text = kind, ""
 		}
 	case Run:
 		run := p // its flags are ordinary text unless a task follows
-		name := bare(run.leadingFlags(rest))
-		if i := slices.IndexFunc(tasks, func(task string) bool { return strings.EqualFold(task, name) }); i >= 0 {
+		if task, found := findTask(tasks, run.leadingFlags(rest)); found {
 			p = run
-			p.Kind, p.Text, p.Task = Run, "", tasks[i]
+			p.Kind, p.Text = Run, ""
+			p.Task = task
 		}
 	}
 	return p.Command, p.err
