@@ -25,7 +25,8 @@ const (
 // Defuse returns Markdown that reads like text but cannot mention anyone, load an image, close an
 // issue, hold HTML or one of our markers, define a reference, hide text with control characters or
 // leave a block open. Images become links, HTML becomes visible text, and headings start at level 4.
-// Code keeps its bytes, apart from markers and what [redact.Printable] changes.
+// Code keeps its bytes, apart from markers and what [redact.Printable] changes, so text that may
+// become a commit message also needs [BreakClosingKeywords].
 //
 // Put blank lines around the result, which has no final newline. Text over 128 KiB is returned whole
 // as a code block. Markup nested over 16 deep, or past 1,000 marks in a paragraph, is shown as text.

@@ -96,3 +96,22 @@ func TestBlockAndQuote(t *testing.T) {
 		}
 	}
 }
+
+func TestBreakClosingKeywords(t *testing.T) {
+	t.Parallel()
+	// A ~ stands for the zero-width space.
+	for _, want := range []string{
+		"`fixes ~#5` and `CLOSED:~#6` and fix~#7",
+		"```\nresolves ~a/b.js#5, fix ~GH-6, Close\t~https://github.com/a/b/issues/7, fixed ~github.com/a/b/pull/8\n```",
+		"fixes\n\n~#5 fixes ~fixes~#6",
+		"npm audit fix # all; close(fd); resolve('#main'); see #5",
+		"[a](https://example.com/fix/issues/5) [b](https://example.com/resolve#usage)",
+	} {
+		want = strings.ReplaceAll(want, "~", "\u200b")
+		for _, text := range []string{strings.ReplaceAll(want, "\u200b", ""), want} {
+			if got := markdown.BreakClosingKeywords(text); got != want {
+				t.Errorf("BreakClosingKeywords(%q) = %q, want %q", text, got, want)
+			}
+		}
+	}
+}

@@ -3,6 +3,8 @@ package markdown
 import (
 	"regexp"
 	"strings"
+	"unicode"
+	"unicode/utf8"
 )
 
 // zeroWidth is a space that does not show. It breaks up what GitHub would act on.
@@ -17,11 +19,36 @@ var (
 	marker         = regexp.MustCompile(`(?i)<!(--\s*glovebox)`)
 	closingKeyword = regexp.MustCompile(`(?i)(?:close[sd]?|fix(?:e[sd])?|resolve[sd]?)(?:[\s\pZ:]+|\b)`)
 	issueReference = regexp.MustCompile(`^(?i:gh-|https?://|[\w./-]*(?:#|/issues/|/pull/))`)
+	// plainReference is stricter than issueReference, since it is applied to code too.
+	plainReference = regexp.MustCompile(`^(?i:gh-\d|https?://|[\w./-]*(?:#|/issues/|/pull/)\d)`)
+	bareReference  = regexp.MustCompile(`^#\d`)
 )
 
 // breakMarkers spoils the comments by which we recognise our own text.
 func breakMarkers(text string) string {
 	return marker.ReplaceAllString(text, "<!"+zeroWidth+"$1")
+}
+
+// BreakClosingKeywords returns text that closes no issue when it is read as a commit message, in which
+// Markdown means nothing. A squash merge can make a pull request's description one. It puts a zero-width
+// space before each reference that follows a closing keyword, in code as well as in prose.
+//
+// Call it last, on the whole text: the other functions of this package remove such spaces.
+func BreakClosingKeywords(text string) string {
+	var out strings.Builder
+	done := 0
+	for _, keyword := range closingKeyword.FindAllStringIndex(text, -1) {
+		end := keyword[1]
+		reference := plainReference
+		if last, _ := utf8.DecodeLastRuneInString(text[:end]); unicode.IsLetter(last) {
+			reference = bareReference // with no space or colon, the keyword is part of a path such as fix/issues/5
+		}
+		if reference.MatchString(text[end:min(len(text), end+longestReference)]) {
+			out.WriteString(text[done:end] + zeroWidth)
+			done = end
+		}
+	}
+	return out.String() + text[done:]
 }
 
 // closingBreaker parts closing keywords from the issue references after them, which go on working as

@@ -101,23 +101,28 @@ func CommitMessage(r Run, serverHost string) string {
 	if who := r.Requester; who.ID != 0 && !who.Bot {
 		message += fmt.Sprintf("\nCo-authored-by: %s <%d+%[1]s@users.noreply.%[3]s>\n", who.Login, who.ID, serverHost)
 	}
-	return message
+	return markdown.BreakClosingKeywords(message) // the title may end in a keyword, and the description start with a reference
 }
 
-// PullRequest is a pull request's description, less its marker.
+// PullRequest is a pull request's description, less its marker. It closes no issue but r.Closes, even
+// if a squash merge makes it a commit message.
 func PullRequest(r Run) string {
+	var warning, details document
+	warning.failedCheck(r)
+	details.answer(r, 24<<10)
+	details.request(r)
+	details.files(r.Changes, 100, 12<<10)
+	details.verification(r)
+	details.refusedHosts(r)
+	details.notes(r.Notes)
+	details.upkeep(r)
+
 	var d document
-	d.failedCheck(r)
+	d.addWithoutClosing(warning)
 	if r.Closes != 0 {
 		d.add(fmt.Sprintf("Closes #%d.", r.Closes))
 	}
-	d.answer(r, 24<<10)
-	d.request(r)
-	d.files(r.Changes, 100, 12<<10)
-	d.verification(r)
-	d.refusedHosts(r)
-	d.notes(r.Notes)
-	d.upkeep(r)
+	d.addWithoutClosing(details)
 	return d.finish(r, maxComment)
 }
 

@@ -4,6 +4,7 @@ import (
 	"flag"
 	"os"
 	"path/filepath"
+	"regexp"
 	"slices"
 	"strings"
 	"testing"
@@ -74,6 +75,40 @@ func TestTextsAreAsReviewed(t *testing.T) {
 		want, err := os.ReadFile(file)
 		if diff := cmp.Diff(string(want), got); err != nil || diff != "" {
 			t.Errorf("%s is out of date (%v); if the change is meant, run with -update:\n%s", file, err, diff)
+		}
+	}
+}
+
+// closing matches what closes an issue in a commit message.
+var closing = regexp.MustCompile(`(?i)(?:close[sd]?|fix(?:e[sd])?|resolve[sd]?)[\s:]*(?:(?:[\w.-]+/[\w.-]+)?#|gh-|https://\S+/issues/)\d+`)
+
+func TestASquashMergeClosesOnlyTheRunsOwnIssue(t *testing.T) {
+	t.Parallel()
+	places := map[string]func(r *report.Run, text string){
+		"prose":         func(r *report.Run, text string) { r.Answer.Description = text },
+		"a code span":   func(r *report.Run, text string) { r.Answer.Description = "See `" + text + "`." },
+		"a code block":  func(r *report.Run, text string) { r.Answer.Description = "```\n" + text + "\n```" },
+		"the title":     func(r *report.Run, text string) { r.Answer.Title = "`" + text + "`" },
+		"the request":   func(r *report.Run, text string) { r.Request = "`" + text + "`" },
+		"a script":      func(r *report.Run, text string) { r.Request, r.Script = "echo "+text, true },
+		"its output":    func(r *report.Run, text string) { r.Answer = brief.Answer{Description: text, Printed: true} },
+		"a check":       func(r *report.Run, text string) { r.Evidence.Checks[0].Command = "echo " + text },
+		"a check's log": func(r *report.Run, text string) { r.Evidence.Checks[0].Output = text },
+		"a file's name": func(r *report.Run, text string) { r.Changes.Files[0].Path = text },
+		"a note":        func(r *report.Run, text string) { r.Notes = []string{"See `" + text + "`."} },
+		"title and body": func(r *report.Run, text string) {
+			r.Answer.Title, r.Answer.Description = "Small fixes", strings.Fields(text)[1]
+		},
+	}
+	for name, put := range places {
+		for _, text := range []string{"fixes #5", "Closes: acme/app#5", "resolved GH-5", "FIX https://github.com/acme/app/issues/5", "close\n#5"} {
+			r := failing()
+			r.Closes = 7
+			put(&r, text)
+			squashed := report.Title(r) + "\n\n" + report.PullRequest(r) + "\n\n" + report.CommitMessage(r, "github.com")
+			if got := closing.FindAllString(squashed, -1); !slices.Equal(got, []string{"Closes #7"}) {
+				t.Errorf("%q in %s: the merge acts on %q", text, name, got)
+			}
 		}
 	}
 }

@@ -18,6 +18,14 @@ type document struct{ blocks []string }
 
 func (d *document) add(blocks ...string) { d.blocks = append(d.blocks, blocks...) }
 
+// addWithoutClosing adds another document's blocks, with their closing keywords broken. It takes them
+// as one text, since a keyword may end one block and a reference start the next.
+func (d *document) addWithoutClosing(other document) {
+	if len(other.blocks) > 0 {
+		d.add(markdown.BreakClosingKeywords(strings.Join(other.blocks, "\n\n")))
+	}
+}
+
 func (d *document) alert(kind, text string) { d.add(markdown.Quote("[!" + kind + "]\n" + text)) }
 
 func (d *document) details(summary, body string) {
