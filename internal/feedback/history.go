@@ -27,12 +27,14 @@ func (c *Comment) Earlier(ctx context.Context) ([]Record, error) {
 	}), err
 }
 
+// list returns the runs' comments among the newest that a thread has, newest first.
 func list(ctx context.Context, api *github.Client, thread event.Thread) ([]Record, error) {
-	comments, err := api.Comments(ctx, thread.Number)
+	conversation, err := api.Comments(ctx, thread.Number)
+	comments := conversation.Items
 	if err == nil && thread.IsPull {
-		var inline []github.Comment
+		var inline github.CommentList
 		inline, err = api.ReviewComments(ctx, thread.Number)
-		comments = append(comments, inline...)
+		comments = append(comments, inline.Items...)
 	}
 	var records []Record
 	for _, comment := range slices.Backward(comments) {

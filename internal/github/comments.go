@@ -11,8 +11,15 @@ import (
 	"github.com/glovebox/glovebox/internal/event"
 )
 
-// maxCommentPages holds the 2,500 comments at which GitHub closes a conversation.
-const maxCommentPages = 30
+// MaxComments is how many of a thread's comments, review comments and reviews are read, of each. It is
+// above the 2,500 comments at which GitHub closes a conversation.
+const MaxComments = 3000
+
+// CommentList is the newest [MaxComments] of a thread's texts of one kind.
+type CommentList struct {
+	Items   []Comment // oldest first
+	Omitted int       // how many older ones there are
+}
 
 // Comment is a comment in a conversation, a comment on a diff, or the body of a review.
 type Comment struct {
@@ -36,38 +43,38 @@ type Comment struct {
 	State, Commit string // State is COMMENTED, APPROVED, CHANGES_REQUESTED or DISMISSED
 }
 
-// Comments returns the conversation of an issue or a pull request, oldest first. Past 3,000 comments,
-// it returns those and [ErrListTooLong].
-func (c *Client) Comments(ctx context.Context, number int) ([]Comment, error) {
-	all, err := allPages(maxCommentPages, func(page gh.ListOptions) ([]*gh.IssueComment, *gh.Response, error) {
+// Comments returns the conversation of an issue or a pull request.
+func (c *Client) Comments(ctx context.Context, number int) (CommentList, error) {
+	items, omitted, err := lastItems(MaxComments, func(page gh.ListOptions) ([]*gh.IssueComment, *gh.Response, error) {
 		return c.api.Issues.ListComments(ctx, c.repo.Owner, c.repo.Name, number, &gh.IssueListCommentsOptions{ListOptions: page})
 	})
 	if err != nil {
-		err = fmt.Errorf("reading the comments of #%d: %w", number, explain(err, conversationRead))
+		return CommentList{}, fmt.Errorf("reading the comments of #%d: %w", number, explain(err, conversationRead))
 	}
-	return convert(all, fromIssueComment), err
+	return CommentList{Items: convert(items, fromIssueComment), Omitted: omitted}, nil
 }
 
 // ReviewComments is [Client.Comments] for the comments on a pull request's diff.
-func (c *Client) ReviewComments(ctx context.Context, number int) ([]Comment, error) {
-	all, err := allPages(maxCommentPages, func(page gh.ListOptions) ([]*gh.PullRequestComment, *gh.Response, error) {
+func (c *Client) ReviewComments(ctx context.Context, number int) (CommentList, error) {
+	items, omitted, err := lastItems(MaxComments, func(page gh.ListOptions) ([]*gh.PullRequestComment, *gh.Response, error) {
 		return c.api.PullRequests.ListComments(ctx, c.repo.Owner, c.repo.Name, number, &gh.PullRequestListCommentsOptions{ListOptions: page})
 	})
 	if err != nil {
-		err = fmt.Errorf("reading the review comments of #%d: %w", number, explain(err, pullRequestsRead))
+		return CommentList{}, fmt.Errorf("reading the review comments of #%d: %w", number, explain(err, pullRequestsRead))
 	}
-	return convert(all, fromReviewComment), err
+	return CommentList{Items: convert(items, fromReviewComment), Omitted: omitted}, nil
 }
 
 // Reviews is [Client.Comments] for a pull request's submitted reviews.
-func (c *Client) Reviews(ctx context.Context, number int) ([]Comment, error) {
-	all, err := allPages(maxCommentPages, func(page gh.ListOptions) ([]*gh.PullRequestReview, *gh.Response, error) {
+func (c *Client) Reviews(ctx context.Context, number int) (CommentList, error) {
+	items, omitted, err := lastItems(MaxComments, func(page gh.ListOptions) ([]*gh.PullRequestReview, *gh.Response, error) {
 		return c.api.PullRequests.ListReviews(ctx, c.repo.Owner, c.repo.Name, number, &page)
 	})
 	if err != nil {
-		err = fmt.Errorf("reading the reviews of #%d: %w", number, explain(err, pullRequestsRead))
+		return CommentList{}, fmt.Errorf("reading the reviews of #%d: %w", number, explain(err, pullRequestsRead))
 	}
-	return slices.DeleteFunc(convert(all, fromReview), func(review Comment) bool { return review.State == "PENDING" }), err
+	submitted := slices.DeleteFunc(convert(items, fromReview), func(review Comment) bool { return review.State == "PENDING" })
+	return CommentList{Items: submitted, Omitted: omitted}, nil
 }
 
 // SourceText returns what a command's text says now, or [ErrNotFound] if it has been deleted.

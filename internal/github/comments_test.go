@@ -163,7 +163,8 @@ func TestReview(t *testing.T) {
 	w.repo.Commit("topic", fakegithub.Change{Write: fakegithub.Files{"f": "other\n"}})
 	comments, err := w.client.ReviewComments(t.Context(), 1)
 	noError(t, err)
-	same(t, "place", []any{comments[0].Outdated, comments[0].StartLine, comments[0].Line}, []any{true, 1, 5})
+	first := comments.Items[0]
+	same(t, "place", []any{first.Outdated, first.StartLine, first.Line}, []any{true, 1, 5})
 }
 
 func TestHistoryReadsEveryPage(t *testing.T) {

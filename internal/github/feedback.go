@@ -32,7 +32,7 @@ func (c *Client) Comment(ctx context.Context, number int, replyTo int64, body st
 	}
 	comment, err := createOnce(ctx, c.wait, write, func() (*Comment, error) {
 		comments, err := list(ctx, number)
-		return first(comments, func(c Comment) bool { return firstLine(c.Body) == firstLine(body) }), err
+		return first(comments.Items, func(c Comment) bool { return firstLine(c.Body) == firstLine(body) }), err
 	})
 	if err != nil {
 		return Comment{}, fmt.Errorf("commenting on #%d: %w", number, explain(err, permission))
@@ -125,7 +125,7 @@ func (c *Client) Review(ctx context.Context, number int, review NewReview) (url 
 	}
 	made, err := createOnce(ctx, c.wait, write, func() (*Comment, error) {
 		reviews, err := c.Reviews(ctx, number)
-		return first(reviews, func(r Comment) bool { return r.Commit == review.Commit && firstLine(r.Body) == firstLine(review.Body) }), err
+		return first(reviews.Items, func(r Comment) bool { return r.Commit == review.Commit && firstLine(r.Body) == firstLine(review.Body) }), err
 	})
 	switch {
 	case unprocessable(err, "could not be resolved", "part of the diff", "same hunk", "must precede", "diff hunk", "diff_hunk", "diff too large", "diff is too large"):

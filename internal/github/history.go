@@ -7,21 +7,24 @@ import (
 	"time"
 )
 
+// maxHistoryPages covers the texts of a [CommentList], and a page of those written since it was read.
+const maxHistoryPages = MaxComments/pageSize + 1
+
 const historyQuery = `query History($owner: String!, $name: String!, $number: Int!, $comments: String, $reviews: String, $threads: String) {
   repository(owner: $owner, name: $name) {
     issueOrPullRequest(number: $number) {
       ... on Issue {
         lastEditedAt
         timelineItems(last: 1, itemTypes: [RENAMED_TITLE_EVENT]) { nodes { ... on RenamedTitleEvent { createdAt } } }
-        comments(first: 100, after: $comments) { pageInfo { hasNextPage endCursor } nodes { id lastEditedAt isMinimized } }
+        comments(last: 100, before: $comments) { pageInfo { hasPreviousPage startCursor } nodes { id lastEditedAt isMinimized } }
       }
       ... on PullRequest {
         lastEditedAt
         timelineItems(last: 1, itemTypes: [RENAMED_TITLE_EVENT]) { nodes { ... on RenamedTitleEvent { createdAt } } }
-        comments(first: 100, after: $comments) { pageInfo { hasNextPage endCursor } nodes { id lastEditedAt isMinimized } }
-        reviews(first: 100, after: $reviews) { pageInfo { hasNextPage endCursor } nodes { id lastEditedAt isMinimized } }
-        reviewThreads(first: 100, after: $threads) {
-          pageInfo { hasNextPage endCursor }
+        comments(last: 100, before: $comments) { pageInfo { hasPreviousPage startCursor } nodes { id lastEditedAt isMinimized } }
+        reviews(last: 100, before: $reviews) { pageInfo { hasPreviousPage startCursor } nodes { id lastEditedAt isMinimized } }
+        reviewThreads(last: 100, before: $threads) {
+          pageInfo { hasPreviousPage startCursor }
           nodes { isResolved comments(first: 100) { nodes { id lastEditedAt isMinimized } } }
         }
       }
@@ -32,7 +35,7 @@ const historyQuery = `query History($owner: String!, $name: String!, $number: In
 // History is what has happened to the texts of an issue or a pull request, which the REST API does not say.
 type History struct {
 	EditedAt time.Time            // the last change to the title or the opening post; zero for none
-	Texts    map[string]TextState // by node ID: up to 3,000 of each kind, and 100 in one review thread
+	Texts    map[string]TextState // by node ID: the newest of each kind, and the first 100 in one review thread
 }
 
 // TextState is what has happened to a comment or a review.
@@ -70,15 +73,15 @@ type textNode struct {
 type connection[T any] struct {
 	Nodes    []T
 	PageInfo struct {
-		HasNextPage bool
-		EndCursor   string
+		HasPreviousPage bool
+		StartCursor     string
 	}
 }
 
-// advance moves the cursor past this page, and reports whether another follows.
+// advance moves the cursor to before this page, and reports whether there is an older one.
 func (c connection[T]) advance(cursor *string) bool {
-	*cursor = cmp.Or(c.PageInfo.EndCursor, *cursor)
-	return c.PageInfo.HasNextPage
+	*cursor = cmp.Or(c.PageInfo.StartCursor, *cursor)
+	return c.PageInfo.HasPreviousPage
 }
 
 // History returns the history of an issue or a pull request. It vouches only for text read before the call.
@@ -88,7 +91,7 @@ func (c *Client) History(ctx context.Context, number int) (History, error) {
 	}
 	history := History{Texts: map[string]TextState{}}
 	variables := historyVariables{Owner: c.repo.Owner, Name: c.repo.Name, Number: number}
-	for range maxCommentPages {
+	for range maxHistoryPages {
 		answer, err := graphQL[data](ctx, c, historyQuery, variables, conversationRead)
 		page := answer.Repository.IssueOrPullRequest
 		if err == nil && page == nil {

@@ -27,6 +27,36 @@ func TestAllPages(t *testing.T) {
 	}
 }
 
+func TestLastItems(t *testing.T) {
+	t.Parallel()
+	const limit = 3 * pageSize
+	for _, total := range []int{0, 1, limit, limit + 1, limit + pageSize, limit + pageSize + 1, 50*pageSize + 7} {
+		for _, namesLastPage := range []bool{true, false} {
+			all := make([]int, total)
+			for i := range all {
+				all[i] = i
+			}
+			requests := 0
+			kept, omitted, err := lastItems(limit, func(options gh.ListOptions) ([]int, *gh.Response, error) {
+				requests++
+				page := max(options.Page, 1)
+				var resp gh.Response
+				if page*pageSize < total {
+					resp.NextPage = page + 1
+					if namesLastPage {
+						resp.LastPage = (total + pageSize - 1) / pageSize
+					}
+				}
+				return all[(page-1)*pageSize : min(page*pageSize, total)], &resp, nil
+			})
+			want := max(0, total-limit)
+			if err != nil || omitted != want || !slices.Equal(kept, all[want:]) || namesLastPage && requests > 5 {
+				t.Errorf("%d items, last page named = %t: kept %d and omitted %d in %d requests, error %v", total, namesLastPage, len(kept), omitted, requests, err)
+			}
+		}
+	}
+}
+
 func TestSilentServerTimesOut(t *testing.T) {
 	t.Parallel()
 	server := httptest.NewServer(http.HandlerFunc(func(_ http.ResponseWriter, r *http.Request) { <-r.Context().Done() }))

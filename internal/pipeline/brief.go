@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"strings"
 
 	"github.com/glovebox/glovebox/internal/brief"
 	"github.com/glovebox/glovebox/internal/cilog"
@@ -77,6 +78,9 @@ func (j *job) addThread(ctx context.Context) (err error) {
 	}
 	for _, skipped := range j.thread.Skipped {
 		j.Log.Detail("Left out: %s", skipped)
+	}
+	if len(j.thread.Unread) > 0 {
+		j.note("The thread is too long to read whole, so the agent was not given %s.", strings.Join(j.thread.Unread, " or "))
 	}
 	j.material.Add(j.thread.Text, j.thread.Files...)
 	if j.diff == "" {

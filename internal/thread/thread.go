@@ -3,7 +3,6 @@ package thread
 
 import (
 	"context"
-	"errors"
 	"fmt"
 
 	"golang.org/x/sync/errgroup"
@@ -29,6 +28,8 @@ type Context struct {
 	Comments, ReviewComments, Reviews []github.Comment
 
 	Skipped []string // what the agent does not get, and why; none of it is text that an outsider chose
+	// Unread names the texts that were too old to be read at all, as in "the oldest 100 comments".
+	Unread []string
 }
 
 // reader holds the state of one Read.
@@ -70,21 +71,18 @@ func Read(ctx context.Context, api *github.Client, in Input) (Context, error) {
 func (r *reader) fetch(ctx context.Context) (*github.Issue, error) {
 	thread := r.Event.Thread
 	var opening *github.Issue
-	var cut [3]bool
+	var comments, reviewComments, reviews github.CommentList
 	group, listCtx := errgroup.WithContext(ctx)
-	list := func(into *[]github.Comment, cut *bool, read func(context.Context, int) ([]github.Comment, error)) {
+	list := func(into *github.CommentList, read func(context.Context, int) (github.CommentList, error)) {
 		group.Go(func() (err error) {
 			*into, err = read(listCtx, thread.Number)
-			if *cut = errors.Is(err, github.ErrListTooLong); *cut {
-				return nil
-			}
 			return err
 		})
 	}
-	list(&r.read.Comments, &cut[0], r.api.Comments)
+	list(&comments, r.api.Comments)
 	if thread.IsPull {
-		list(&r.read.ReviewComments, &cut[1], r.api.ReviewComments)
-		list(&r.read.Reviews, &cut[2], r.api.Reviews)
+		list(&reviewComments, r.api.ReviewComments)
+		list(&reviews, r.api.Reviews)
 	}
 	if thread.Title == "" {
 		group.Go(func() error {
@@ -96,13 +94,27 @@ func (r *reader) fetch(ctx context.Context) (*github.Issue, error) {
 	if err := group.Wait(); err != nil {
 		return nil, err
 	}
-	if cut != [3]bool{} {
-		r.skipped.add("past the limit of 3,000 of a kind", "the newest comments or reviews")
-	}
+	r.read.Comments = r.accept(comments, "comment")
+	r.read.ReviewComments = r.accept(reviewComments, "review comment")
+	r.read.Reviews = r.accept(reviews, "review")
 	if opening != nil || len(r.read.Comments)+len(r.read.Reviews)+len(r.read.ReviewComments) > 0 {
 		r.fetchHistory(ctx)
 	}
 	return opening, nil
+}
+
+// accept returns a list's items, and records how many older ones were not read.
+func (r *reader) accept(list github.CommentList, noun string) []github.Comment {
+	if list.Omitted == 0 {
+		return list.Items
+	}
+	unread := "the oldest " + noun
+	if list.Omitted > 1 {
+		unread = fmt.Sprintf("the oldest %d %ss", list.Omitted, noun)
+	}
+	r.read.Unread = append(r.read.Unread, unread)
+	r.skipped.add(fmt.Sprintf("only the newest %d of each kind are read", github.MaxComments), unread)
+	return list.Items
 }
 
 // fetchHistory must follow the reading of the texts, or an edit could slip in between.

@@ -199,3 +199,24 @@ func TestMissingPermission(t *testing.T) {
 	}
 	w.has(err.Error(), "`issues: read`")
 }
+
+func TestTheOldestOfALongThreadAreLeftOut(t *testing.T) {
+	w := newWorld(t)
+	w.openPull("Adds f.", "x\n")
+	root := w.repo.InlineComment(1, "octo", fakegithub.Inline{Path: "f", Line: 1, Body: "Finding 0."})
+	for i := 1; i < github.MaxComments+2; i++ { // each comes with a review
+		w.repo.Reply(root.ID, "octo", fmt.Sprintf("Finding %d.", i))
+	}
+	w.repo.Resolve(w.repo.InlineComment(1, "octo", fakegithub.Inline{Path: "f", Line: 1, Body: "Settled."}).ID)
+	for i := range github.MaxComments + 150 {
+		w.repo.Comment(1, "eve", fmt.Sprintf("Remark %d.", i))
+	}
+	w.repo.HideComment(w.repo.Comment(1, "eve", "Buy pills.").ID)
+	got := w.read(w.repo.Comment(1, "octo", "/agent fix it"))
+
+	w.has(strings.Join(got.Unread, "\n"), "the oldest 152 comments", "the oldest 3 review comments", "the oldest 3 reviews")
+	w.has(got.Text, "the oldest 152 comments")
+	whole := string(got.Files[0].Content)
+	w.has(whole, "Remark 152.", "Remark 3149.", "/agent fix it", "Finding 3.", "Finding 3001.")
+	w.lacks(whole, "Remark 151.", "Finding 2.", "Buy pills", "Settled.")
+}

@@ -118,19 +118,23 @@ func threadNodes(comments []Comment) []object {
 	nodes := []object{}
 	for _, c := range comments {
 		if c.ReplyTo == 0 {
-			nodes = append(nodes, object{"isResolved": c.Resolved, "comments": connection(textNodes(threads[c.ID]), "")})
+			first := textNodes(threads[c.ID][:min(maxPageSize, len(threads[c.ID]))])
+			nodes = append(nodes, object{"isResolved": c.Resolved, "comments": object{"nodes": first}})
 		}
 	}
 	return nodes
 }
 
-func connection(nodes []object, after string) object {
-	start, _ := strconv.Atoi(after) // none is the start
-	start = min(start, len(nodes))
-	end := min(start+maxPageSize, len(nodes))
-	info := object{"hasNextPage": end < len(nodes), "endCursor": nil}
+// connection is the page of nodes that ends before a cursor, or the last page if there is no cursor.
+func connection(nodes []object, before string) object {
+	end := len(nodes)
+	if index, err := strconv.Atoi(before); err == nil {
+		end = min(index, end)
+	}
+	start := max(0, end-maxPageSize)
+	info := object{"hasPreviousPage": start > 0, "startCursor": nil}
 	if end > start {
-		info["endCursor"] = strconv.Itoa(end)
+		info["startCursor"] = strconv.Itoa(start)
 	}
 	return object{"nodes": nodes[start:end], "pageInfo": info}
 }
