@@ -9,7 +9,7 @@ linters:
     depguard:
       rules:
         inside-the-container:
-          files: ["**/entrypoint/**", "**/internal/{contract,pipe,hostfilter,gateway}/**", "!$test"]
+          files: ["**/entrypoint/**", "**/internal/{contract,pipe,hostfilter,gateway,usertext}/**", "!$test"]
           list-mode: strict
           allow:
             - $gostd
@@ -21,6 +21,7 @@ linters:
             - github.com/glovebox/glovebox/internal/gateway
             - github.com/glovebox/glovebox/internal/hostfilter
             - github.com/glovebox/glovebox/internal/pipe
+            - github.com/glovebox/glovebox/internal/usertext
         one-way:
           files: ["**/internal/**", "!**/internal/{action,terminal}/**", "!**/internal/bot/*.go", "!$test"]
           deny:

@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"github.com/glovebox/glovebox/internal/contract"
+	"github.com/glovebox/glovebox/internal/usertext"
 )
 
 const (
@@ -61,7 +62,7 @@ func (r *steeringReader) instructions(name string) bool {
 		return false
 	}
 	r.seen[name] = true
-	text := strings.TrimPrefix(string(file.Content), byteOrderMark)
+	text := r.decode(file)
 	fmt.Fprintf(&r.text, "<instructions file=%q>\n%s\n</instructions>\n\n", name, strings.TrimSpace(text))
 	for word := range strings.FieldsSeq(text) {
 		if imported, ok := strings.CutPrefix(word, "@"); ok && strings.EqualFold(path.Ext(imported), ".md") {
@@ -74,6 +75,9 @@ func (r *steeringReader) instructions(name string) bool {
 // extensions adds the file of that name, or those up to depth folders below it.
 func (r *steeringReader) extensions(name string, depth int) {
 	if file, found := r.file(name); found {
+		if strings.EqualFold(path.Ext(name), ".md") { // a skill's other files may be binary
+			file.Content = []byte(r.decode(file))
+		}
 		r.files = append(r.files, file)
 		return
 	}
@@ -84,6 +88,14 @@ func (r *steeringReader) extensions(name string, depth int) {
 	for _, entry := range entries {
 		r.extensions(path.Join(name, entry.Name()), depth-1)
 	}
+}
+
+func (r *steeringReader) decode(file contract.File) string {
+	text, err := usertext.Decode(file.Content)
+	if err != nil {
+		r.err = fmt.Errorf("%s %w: save it as UTF-8", file.Path, err)
+	}
+	return text
 }
 
 func (r *steeringReader) file(name string) (contract.File, bool) {

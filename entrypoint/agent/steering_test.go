@@ -84,6 +84,24 @@ func TestSteeringExtensions(t *testing.T) {
 	}
 }
 
+func TestSteeringIsDecoded(t *testing.T) {
+	t.Parallel()
+	const utf16, windows1252 = "\xff\xfe\xe9\x00", "caf\xe9"
+	steering, err := readSteering(fstest.MapFS{
+		"CLAUDE.md": plainFile(utf16), "skills/a/SKILL.md": plainFile(utf16), "skills/a/logo.png": plainFile(windows1252),
+	}, ".")
+	want := []contract.File{{Path: "skills/a/SKILL.md", Content: []byte("é")}, {Path: "skills/a/logo.png", Content: []byte(windows1252)}}
+	if err != nil || !strings.Contains(steering.Instructions, "\né\n") || !cmp.Equal(steering.Extensions, want) {
+		t.Errorf("got %+v, %v", steering, err)
+	}
+	for _, name := range []string{"CLAUDE.md", "skills/a/SKILL.md"} {
+		_, err := readSteering(fstest.MapFS{name: plainFile(windows1252), "skills/b/SKILL.md": plainFile("b")}, ".")
+		if err == nil || !strings.Contains(err.Error(), name+" is not UTF-8") {
+			t.Errorf("%s: error = %v, want its encoding refused", name, err)
+		}
+	}
+}
+
 func TestSteeringIsBounded(t *testing.T) {
 	t.Parallel()
 	if _, err := readSteering(fstest.MapFS{"CLAUDE.md": plainFile(strings.Repeat("x", agent.MaxSteering/2))}, "."); err != nil {

@@ -53,7 +53,12 @@ func TestAWrongVariableIsNamed(t *testing.T) {
 
 func TestInstructions(t *testing.T) {
 	t.Parallel()
-	for content, want := range map[string]string{" \n": execGuidance, "\ufeffOne.\r\nTwo.\r\n": execGuidance + "\n\nOne.\nTwo.", "\xff\xfeO\x00": "not UTF-8"} {
+	for content, want := range map[string]string{
+		" \n":                    execGuidance,
+		"\ufeffOne.\r\nTwo.\r\n": execGuidance + "\n\nOne.\nTwo.",
+		"\xff\xfeO\x00":          execGuidance + "\n\nO",
+		"caf\xe9":                "not UTF-8",
+	} {
 		file := filepath.Join(t.TempDir(), "instructions.md")
 		if err := os.WriteFile(file, []byte(content), 0o644); err != nil {
 			t.Fatal(err)

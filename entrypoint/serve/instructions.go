@@ -6,7 +6,8 @@ import (
 	"io/fs"
 	"os"
 	"strings"
-	"unicode/utf8"
+
+	"github.com/glovebox/glovebox/internal/usertext"
 )
 
 const (
@@ -24,13 +25,13 @@ func instructions(browser bool, file string) (string, error) {
 	if err != nil && !errors.Is(err, fs.ErrNotExist) {
 		return "", fmt.Errorf("%w: mount a readable text file there, or nothing", err)
 	}
-	if !utf8.Valid(content) {
-		return "", fmt.Errorf("%s is not UTF-8: save it in that encoding", file)
+	custom, err := usertext.Decode(content)
+	if err != nil {
+		return "", fmt.Errorf("%s %w: save it as UTF-8", file, err)
 	}
 	text := execGuidance
 	if browser {
 		text += "\n\n" + browserGuidance
 	}
-	custom := strings.ReplaceAll(strings.TrimPrefix(string(content), "\ufeff"), "\r\n", "\n")
 	return strings.TrimSpace(text + "\n\n" + strings.TrimSpace(custom)), nil
 }

@@ -18,6 +18,7 @@ import (
 	"github.com/glovebox/glovebox/internal/contract"
 	"github.com/glovebox/glovebox/internal/gateway"
 	"github.com/glovebox/glovebox/internal/hostfilter"
+	"github.com/glovebox/glovebox/internal/usertext"
 )
 
 const (
@@ -60,8 +61,8 @@ func (v *variables) refuse(format string, args ...any) {
 func readInputs(env environ.Env) (inputs, error) {
 	v := variables{env: env}
 	in := inputs{
-		prompt:   env["STEP_PROMPT"],
-		previous: value(env, "PREVIOUS_STEPS_SUMMARY"),
+		prompt:   v.text("STEP_PROMPT"),
+		previous: strings.TrimSpace(v.text("PREVIOUS_STEPS_SUMMARY")),
 		model:    value(env, "MODEL"),
 		workDir:  v.workDir(),
 		silence:  v.silence(),
@@ -85,6 +86,14 @@ func readInputs(env environ.Env) (inputs, error) {
 		return in, &contract.Failure{Cause: contract.CauseSettings, Err: errors.Join(v.problems...)}
 	}
 	return in, nil
+}
+
+// text returns a variable that the agent will read.
+func (v *variables) text(name string) string {
+	if err := usertext.Check(v.env[name]); err != nil {
+		v.refuse("%s %w: convert it with iconv, or save the file that it comes from as UTF-8", name, err)
+	}
+	return v.env[name]
 }
 
 func (v *variables) workDir() string {

@@ -32,6 +32,16 @@ func TestInputsAsPeopleTypeThem(t *testing.T) {
 	}
 }
 
+func TestAnAddressServesOnlyItsOwnProvider(t *testing.T) {
+	t.Parallel()
+	env := goodEnv(t).With("OPENAI_API_KEY=key", "ANTHROPIC_BASE_URL=http://anthropic.invalid", "AGENT_TYPE=opencode")
+	for model, want := range map[string]string{"anthropic/a": "http://anthropic.invalid", "openai/b": ""} {
+		if in, err := readInputs(env.With("MODEL=" + model)); in.route.URL != want || err != nil {
+			t.Errorf("%s: address = %q, %v, want %q", model, in.route.URL, err, want)
+		}
+	}
+}
+
 func TestDefaults(t *testing.T) {
 	t.Parallel()
 	in, err := readInputs(goodEnv(t).With(oauthVariable + "=token"))
@@ -44,6 +54,8 @@ func TestBadInputs(t *testing.T) {
 	t.Parallel()
 	for entries, reason := range map[string]string{
 		"STEP_PROMPT=":                        "STEP_PROMPT is empty",
+		"STEP_PROMPT=caf\xe9":                 "STEP_PROMPT is not UTF-8",
+		"PREVIOUS_STEPS_SUMMARY=caf\xe9":      "PREVIOUS_STEPS_SUMMARY is not UTF-8",
 		"ANTHROPIC_API_KEY=":                  "ANTHROPIC_API_KEY is empty",
 		"AGENT_TYPE=gemini":                   "GEMINI_API_KEY is empty",
 		"AGENT_TYPE=aider":                    `AGENT_TYPE: there is no agent "aider": choose one of claude-code,`,

@@ -6,11 +6,10 @@ import (
 	"strings"
 
 	"github.com/santhosh-tekuri/jsonschema/v6"
-	"golang.org/x/text/encoding/unicode"
-	"golang.org/x/text/transform"
 
 	"github.com/glovebox/glovebox/internal/command"
 	"github.com/glovebox/glovebox/internal/contract"
+	"github.com/glovebox/glovebox/internal/usertext"
 )
 
 // MaxDocument is the most bytes in a prompt, an output schema or an MCP configuration.
@@ -47,8 +46,11 @@ func (in Input) text(setting, path string) (string, error) {
 	if err != nil {
 		return "", err
 	}
-	data, _, err = transform.Bytes(unicode.BOMOverride(unicode.UTF8.NewDecoder()), data)
-	return strings.ReplaceAll(string(data), "\r\n", "\n"), err
+	text, err := usertext.Decode(data)
+	if err != nil {
+		return "", contract.Failf(contract.CauseSettings, "`%s` names %s, which %w: save it as UTF-8", setting, path, err)
+	}
+	return text, nil
 }
 
 // document returns a setting that is JSON, or the file of JSON that it names.

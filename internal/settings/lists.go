@@ -40,7 +40,7 @@ func checkBare(entry string) error {
 func commands(field *[]string) value {
 	return value{kind: kindCommands, placeholder: "command", add: func(entry string) error {
 		*field = append(*field, entry)
-		return nil
+		return checkEncoding(entry)
 	}}
 }
 
@@ -51,7 +51,7 @@ func shellWords(field *[]string) value {
 			return fmt.Errorf("%#q has an open quote or ends in a backslash: close it on the same line", entry)
 		}
 		*field = append(*field, args...)
-		return nil
+		return checkEncoding(entry)
 	}}
 }
 

@@ -51,7 +51,12 @@ func parseBranch(text string) (string, error) {
 	return name, nil
 }
 
-func parseTitle(text string) (string, error) { return text, checkLength(text, 256) }
+func parseTitle(text string) (string, error) {
+	if err := checkEncoding(text); err != nil {
+		return "", err
+	}
+	return text, checkLength(text, 256)
+}
 
 func parseLabel(text string) (string, error) {
 	if strings.Count(text, "[") != strings.Count(text, "]") {

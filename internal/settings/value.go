@@ -8,6 +8,8 @@ import (
 	"slices"
 	"strings"
 	"unicode"
+
+	"github.com/glovebox/glovebox/internal/usertext"
 )
 
 // kind is the form that a setting's value takes.
@@ -59,6 +61,14 @@ func checkOneLine(entry string) error {
 	return nil
 }
 
+// checkEncoding refuses text that would be garbled on its way to the sandbox or to GitHub.
+func checkEncoding(entry string) error {
+	if err := usertext.Check(entry); err != nil {
+		return fmt.Errorf("%w: convert it to UTF-8", err)
+	}
+	return nil
+}
+
 func line(field *string, placeholder string) value {
 	return scalar(field, kindText, placeholder, func(s string) (string, error) { return s, nil })
 }
@@ -66,7 +76,7 @@ func line(field *string, placeholder string) value {
 func prose(field *string) value {
 	return value{placeholder: "text", add: func(entry string) error {
 		*field = entry
-		return nil
+		return checkEncoding(entry)
 	}}
 }
 
@@ -112,7 +122,7 @@ func document(field *string) value {
 			if err := json.Unmarshal([]byte(entry), new(json.RawMessage)); err != nil {
 				return fmt.Errorf("starts with { but is not JSON (%w): mend it, or give a file's path", err)
 			}
-			return nil
+			return checkEncoding(entry)
 		},
 		checkInFile: func(entry string) error {
 			if isJSON(entry) {

@@ -1,17 +1,15 @@
 package settings
 
 import (
-	"bytes"
 	"errors"
 	"io"
 	"regexp"
 	"strconv"
 	"strings"
-	"unicode/utf8"
 
 	"go.yaml.in/yaml/v3"
-	"golang.org/x/text/encoding/unicode"
-	"golang.org/x/text/transform"
+
+	"github.com/glovebox/glovebox/internal/usertext"
 )
 
 // MaxFileSize is the most bytes that ParseFile takes.
@@ -30,16 +28,18 @@ func (r *reader) decode(data []byte) *yaml.Node {
 		r.refuse(1, "the file is larger than %d KiB: move long prompts out, with prompt-file", MaxFileSize>>10)
 		return nil
 	}
-	data, _, err := transform.Bytes(unicode.BOMOverride(transform.Nop), data)
-	source := strings.Split(string(data), "\n")
-	for i, line := range source {
-		if err != nil || !utf8.ValidString(line) || strings.ContainsRune(line, 0) {
-			r.refuse(i+1, "the text is not UTF-8: save the file as UTF-8")
-			return nil
+	text, err := usertext.Decode(data)
+	if err != nil {
+		line := 1
+		if invalid, ok := errors.AsType[*usertext.Error](err); ok {
+			line = invalid.Line
 		}
+		r.refuse(line, "the text %v: save the file as UTF-8", err)
+		return nil
 	}
+	source := strings.Split(text, "\n")
 	var root *yaml.Node
-	for decoder := yaml.NewDecoder(bytes.NewReader(data)); ; {
+	for decoder := yaml.NewDecoder(strings.NewReader(text)); ; {
 		var document yaml.Node
 		switch err := decoder.Decode(&document); {
 		case errors.Is(err, io.EOF):

@@ -21,6 +21,7 @@ import (
 	"github.com/glovebox/glovebox/internal/publish"
 	"github.com/glovebox/glovebox/internal/sandbox"
 	"github.com/glovebox/glovebox/internal/settings"
+	"github.com/glovebox/glovebox/internal/usertext"
 )
 
 // grace is long, because a person can always press Ctrl-C again.
@@ -91,14 +92,16 @@ func withPrompt(ctx context.Context, given settings.Layer, args []string) (setti
 	}
 	prompt := strings.Join(args, " ")
 	if prompt == "-" {
-		text, err := readStdin(ctx)
+		data, err := readStdin(ctx)
 		if err != nil {
 			return given, fmt.Errorf("reading the prompt: %w", err)
 		}
-		if len(text) > brief.MaxDocument {
+		if len(data) > brief.MaxDocument {
 			return given, fmt.Errorf("the prompt is over %d MiB: put long material in a file of this folder, and name that", brief.MaxDocument>>20)
 		}
-		prompt = string(text)
+		if prompt, err = usertext.Decode(data); err != nil {
+			return given, fmt.Errorf("the prompt on standard input %w: save it as UTF-8, or convert it with `iconv -f ENCODING -t UTF-8`", err)
+		}
 	}
 	return given.With("prompt", prompt)
 }
