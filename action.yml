@@ -144,7 +144,7 @@ inputs:
   gemini-api-key:
     description: "The key for Gemini models. It never enters the sandbox."
   model-url:
-    description: "The model API's address, without `/v1`, if not the provider's own. It may have a path prefix."
+    description: "Addresses of model APIs, in place of the providers' own: `anthropic=URL`, `openai=URL` or `gemini=URL`, without `/v1`. A URL may have a path prefix. A bare URL serves one provider only, that of the agent which is configured with it. One entry a line."
   runner-image:
     description: "A runner image to use, in place of the one that Glovebox builds."
 

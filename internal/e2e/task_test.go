@@ -218,11 +218,12 @@ tasks:
 func TestStepsShareTheBudget(t *testing.T) {
 	w := newWorld(t, files{configFile: "version: 1\ntasks:\n  two:\n    steps: [{prompt: First.}, {agent: codex, prompt: Second.}]\n"})
 	w.script(step{Shell: "echo x >> made"}, step{Say: "Done."})
+	bothProviders := "--model-url=openai=" + w.modelURL
 
-	p := w.run("--task", "two", "--max-turns", "3").fails(contract.CauseMaxTurns, `in the step "step 2"`)
+	p := w.run("--task", "two", bothProviders, "--max-turns", "3").fails(contract.CauseMaxTurns, `in the step "step 2"`)
 	equal(t, "lines made", strings.Count(p.patch(), "+x"), 2)
 
-	equal(t, "turns", w.run("--task", "two", "--max-turns", "4").succeeds().result().Turns, 4)
+	equal(t, "turns", w.run("--task", "two", bothProviders, "--max-turns", "4").succeeds().result().Turns, 4)
 }
 
 func TestApprovalNeedsTheBot(t *testing.T) {

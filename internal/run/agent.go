@@ -50,14 +50,29 @@ func CredentialFor(s settings.Settings) (Credential, error) {
 	return c, nil
 }
 
+// ModelURL returns the address to which the settings' agent sends its key, or "" for the
+// provider's own. The error is that of [settings.ModelURLs.For].
+func ModelURL(s settings.Settings) (string, error) { return s.ModelURLs.For(providerOf(s)) }
+
+func providerOf(s settings.Settings) contract.Provider {
+	driver, _ := agent.Find(s.Agent) // the settings have checked the name and the model
+	provider, _ := driver.Provider(s.Model)
+	return provider
+}
+
 // NewModel returns the run's model route, or nil for an agent that calls no
 // model. One route serves every round of a run, so they share its budgets.
+// It refuses a credential for whose provider `model-url` was not meant.
 func NewModel(s settings.Settings, c Credential) (*gateway.Model, error) {
 	if c.Provider == contract.NoProvider {
 		return nil, nil
 	}
+	address, err := s.ModelURLs.For(c.Provider)
+	if err != nil {
+		return nil, err
+	}
 	return gateway.NewModel(gateway.ModelConfig{
-		Provider: c.Provider, URL: s.ModelURL, Key: c.Key, OAuth: c.OAuth,
+		Provider: c.Provider, URL: address, Key: c.Key, OAuth: c.OAuth,
 		Limits: gateway.Limits{Turns: s.MaxTurns, Tokens: s.MaxTokens, CostUSD: s.MaxCostUSD},
 		Prices: s.Prices, WebTools: s.Network == settings.NetworkFull,
 	})

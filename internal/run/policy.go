@@ -25,7 +25,7 @@ type Policy struct {
 	Agent        string           `json:"agent"`
 	AgentVersion string           `json:"agent_version,omitempty"`
 	Model        string           `json:"model,omitempty"`
-	ModelURL     string           `json:"model_url,omitempty"`
+	ModelURL     string           `json:"model_url,omitempty"` // for the provider of Agent and Model
 	MaxTurns     int              `json:"max_turns,omitempty"`
 	MaxTokens    int64            `json:"max_tokens,omitempty"`
 	MaxCostUSD   float64          `json:"max_cost_usd,omitempty"`
@@ -67,9 +67,10 @@ type forward struct {
 
 func (r *Runner) policy() Policy {
 	s := r.Settings
+	modelURL, _ := ModelURL(s) // an address that is not for this agent's provider is left out
 	p := Policy{
 		Version: policyVersion, ID: r.ID, Folder: r.Checkout.Root, Dir: r.Dir,
-		Agent: s.Agent, AgentVersion: s.AgentVersion, Model: s.Model, ModelURL: s.ModelURL,
+		Agent: s.Agent, AgentVersion: s.AgentVersion, Model: s.Model, ModelURL: modelURL,
 		MaxTurns: s.MaxTurns, MaxTokens: s.MaxTokens, MaxCostUSD: s.MaxCostUSD, Prices: map[string]price{},
 		Preset: s.Preset, Image: r.Image, Browser: s.Browser, CPUs: s.CPUs, Memory: s.Memory, Filesystem: s.Filesystem,
 		Network: s.Network, AllowHosts: r.hosts, AllowPrivate: s.AllowPrivate, BlockCommands: s.BlockCommands,
@@ -107,7 +108,9 @@ func ParsePolicy(label string) (Policy, error) {
 
 // over returns the policy's settings, with the keys that s has.
 func (p Policy) over(s settings.Settings) settings.Settings {
-	s.Agent, s.AgentVersion, s.Model, s.ModelURL = p.Agent, p.AgentVersion, p.Model, p.ModelURL
+	s.Agent, s.AgentVersion = p.Agent, p.AgentVersion
+	s.Model = p.Model
+	s.ModelURLs = settings.ModelURLs{Bare: settings.ModelURL{Provider: providerOf(s), URL: p.ModelURL}}
 	s.MaxTurns, s.MaxTokens, s.MaxCostUSD, s.Prices = p.MaxTurns, p.MaxTokens, p.MaxCostUSD, maps.Clone(s.Prices)
 	s.Memory, s.Filesystem, s.Network, s.AllowPrivate = p.Memory, p.Filesystem, p.Network, p.AllowPrivate
 	s.Protect, s.Only, s.MaxFiles, s.MaxChangeSize = p.Protect, p.Only, p.MaxFiles, p.MaxChangeSize

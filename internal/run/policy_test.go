@@ -9,6 +9,7 @@ import (
 	"github.com/google/go-cmp/cmp"
 
 	"github.com/glovebox/glovebox/internal/checkout"
+	"github.com/glovebox/glovebox/internal/contract"
 	"github.com/glovebox/glovebox/internal/gateway"
 	"github.com/glovebox/glovebox/internal/settings"
 )
@@ -18,8 +19,9 @@ func lasting() settings.Settings {
 	prices := gateway.DefaultPrices()
 	prices["own-model"] = gateway.Price{Input: 1, Output: 2, CacheRead: 0.5, CacheWrite: 4}
 	return settings.Settings{
-		Agent: "claude-code", AgentVersion: "2.1.0", Model: "own-model", ModelURL: "https://llm.example.com",
-		MaxTurns: 10, MaxTokens: 1000, MaxCostUSD: 2.5, Prices: prices, Memory: 1 << 30,
+		Agent: "claude-code", AgentVersion: "2.1.0", Model: "own-model",
+		ModelURLs: settings.ModelURLs{Bare: settings.ModelURL{Provider: contract.Anthropic, URL: "https://llm.example.com"}},
+		MaxTurns:  10, MaxTokens: 1000, MaxCostUSD: 2.5, Prices: prices, Memory: 1 << 30,
 		Filesystem: settings.FilesystemCopy, Network: settings.NetworkAllowlist,
 		AllowPrivate: []string{"db.example.com"}, Forward: []settings.Forward{{Port: 15432, Target: "db.example.com:5432"}},
 		Protect: []string{".github"}, Only: []string{"src"}, MaxFiles: 50, MaxChangeSize: 1 << 20,
@@ -59,6 +61,19 @@ func TestLabelOfVersion1IsRead(t *testing.T) {
 	}
 	if diff := cmp.Diff(lasting(), policy.over(settings.Settings{Prices: gateway.DefaultPrices()})); diff != "" {
 		t.Errorf("(-want +got):\n%s", diff)
+	}
+}
+
+func TestLabelKeepsTheAddressOfItsOwnProvider(t *testing.T) {
+	t.Parallel()
+	s := lasting()
+	s.Agent, s.Model = "opencode", "openai/own-model"
+	s.ModelURLs.Named = []settings.ModelURL{{Provider: contract.OpenAI, URL: "https://openai.example.com"}}
+	r := Runner{Plan: Plan{Settings: s, Checkout: &checkout.Checkout{}}}
+
+	got, err := ModelURL(r.policy().over(settings.Settings{Prices: gateway.DefaultPrices()}))
+	if got != "https://openai.example.com" || err != nil {
+		t.Errorf("address = %q, %v", got, err)
 	}
 }
 

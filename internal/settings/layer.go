@@ -17,6 +17,8 @@ const maxEntries = 1000
 // zero value gives nothing. A Layer does not change once it is made.
 type Layer struct {
 	values map[string]given
+	// operatorDefaults is set in [OperatorFile.Given], to the rest of that file's defaults.
+	operatorDefaults *Layer
 }
 
 // given is a setting's value, as text. A scalar has one entry.
@@ -43,7 +45,8 @@ func (l Layer) With(name, value string) (Layer, error) {
 	if len(entries) == 0 {
 		return l, nil
 	}
-	next := Layer{maps.Clone(l.values)}
+	next := l
+	next.values = maps.Clone(l.values)
 	next.put(name, name, entries)
 	if err := next.values[name].store(def); err != nil {
 		return l, refusal(err)

@@ -1,9 +1,7 @@
 package settings
 
 import (
-	"errors"
 	"fmt"
-	"net/url"
 	"regexp"
 	"slices"
 	"strconv"
@@ -82,19 +80,4 @@ func portNumber(digits string) int {
 		return 0
 	}
 	return int(port)
-}
-
-// parseModelURL does not repeat the text in its errors, since it may hold a password.
-func parseModelURL(text string) (string, error) {
-	text = strings.TrimRight(text, "/")
-	u, err := url.Parse(text)
-	switch {
-	case err != nil || u.Hostname() == "" || u.Scheme != "http" && u.Scheme != "https":
-		return "", errors.New("is not a web address: write one such as https://llm.example.com")
-	case u.User != nil || strings.ContainsAny(text, "?#"):
-		return "", errors.New("has a user, query or fragment: leave it out, and give the key in its own setting")
-	case strings.HasSuffix(u.Path, "/v1"):
-		return "", errors.New("ends in /v1, which the agent adds itself: leave it out")
-	}
-	return u.String(), nil
 }

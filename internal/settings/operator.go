@@ -134,7 +134,7 @@ func (r *reader) readLimits(section pair, limits []Limit) (layer Layer) {
 // takeGiven moves out the settings that a repository's file cannot hold. It leaves allow-private,
 // which above a repository's "network: none" would contradict it rather than give way.
 func (l Layer) takeGiven() Layer {
-	var taken Layer
+	taken := Layer{operatorDefaults: &l}
 	known := index(new(Settings))
 	maps.DeleteFunc(l.values, func(name string, value given) bool {
 		moves := known[name].notFile != "" && name != "allow-private"

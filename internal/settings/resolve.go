@@ -27,9 +27,9 @@ func Resolve(file *File, given ...Layer) (Settings, error) {
 	if file != nil {
 		defaults = file.defaults
 	}
-	levels, problems := stack{builtinLayer()}, []error{}
-	for _, layer := range slices.Concat(defaults, []Layer{task.settings}, given) {
-		levels = append(levels, layer.presetLayer(), layer)
+	levels := newStack(slices.Concat(defaults, []Layer{task.settings}, given))
+	var problems []error
+	for _, layer := range levels {
 		problems = append(problems, layer.checkOnePrompt())
 	}
 	s, err := levels.resolve()
@@ -37,6 +37,7 @@ func Resolve(file *File, given ...Layer) (Settings, error) {
 		return Settings{}, err
 	}
 	s.Task = task.name
+	s.bindBareURL(defaults, given)
 	if len(task.steps) > 0 && !slices.ContainsFunc(given, Layer.hasPrompt) {
 		s.Prompt, s.PromptFile = "", ""
 		if s.Steps, err = levels.resolveSteps(task.steps); err != nil {
@@ -106,6 +107,15 @@ func chosenTask(file *File, layers stack) (task, error) {
 // stack is the levels of a run, weakest first.
 type stack []Layer
 
+// newStack puts layers over the built-in defaults, each with its preset just under it.
+func newStack(layers []Layer) stack {
+	levels := stack{builtinLayer()}
+	for _, layer := range layers {
+		levels = append(levels, layer.presetLayer(), layer)
+	}
+	return levels
+}
+
 // level is the index of the strongest layer that gives a setting, or -1.
 func (s stack) level(name string) int {
 	for i := len(s) - 1; i >= 0; i-- {
@@ -162,7 +172,7 @@ func (s stack) without(drop func(level int, name string) bool) stack {
 	for level := 1; level < len(s); level++ {
 		values := maps.Clone(s[level].values)
 		maps.DeleteFunc(values, func(name string, _ given) bool { return drop(level, name) })
-		kept = append(kept, Layer{values})
+		kept = append(kept, Layer{values: values})
 	}
 	return kept
 }

@@ -87,7 +87,7 @@ type Settings struct {
 	ClaudeCodeOAuthToken string
 	OpenAIAPIKey         string
 	GeminiAPIKey         string
-	ModelURL             string // with no slash at the end
+	ModelURLs            ModelURLs
 	RunnerImage          string
 }
 

@@ -195,8 +195,9 @@ func accessSettings(s *Settings) []setting {
 			help: "The key for OpenAI's models. It never enters the sandbox."},
 		{name: "gemini-api-key", value: secret(&s.GeminiAPIKey), variable: "GEMINI_API_KEY", notFile: isSecret,
 			help: "The key for Gemini models. It never enters the sandbox."},
-		{name: "model-url", value: scalar(&s.ModelURL, kindText, "url", parseModelURL), notFile: "it decides where the model's key is sent",
-			help: "The model API's address, without `/v1`, if not the provider's own. It may have a path prefix."},
+		{name: "model-url", value: modelURLs(&s.ModelURLs), notFile: "it decides where the model's key is sent",
+			help: "Addresses of model APIs, in place of the providers' own: `anthropic=URL`, `openai=URL` or `gemini=URL`, without `/v1`. " +
+				"A URL may have a path prefix. A bare URL serves one provider only, that of the agent which is configured with it."},
 		{name: "runner-image", value: scalar(&s.RunnerImage, kindText, "image", parseImage), notFile: "it replaces the sandbox's own supervisor",
 			help: "A runner image to use, in place of the one that Glovebox builds."},
 	}

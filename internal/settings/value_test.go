@@ -26,7 +26,10 @@ func TestValuesAsPeopleTypeThem(t *testing.T) {
 		{"image", "Image", ImageRunner, []string{"Runner"}},
 		{"agent-version", "AgentVersion", "1.2.3", []string{"1.2.3", "v1.2.3"}},
 		{"base", "Base", "release/1", []string{"release/1", "refs/heads/release/1"}},
-		{"model-url", "ModelURL", "https://llm.example.com/a", []string{"https://llm.example.com/a/"}},
+		{"model-url", "ModelURLs", ModelURLs{Bare: ModelURL{"anthropic", "https://llm.example.com/a=b"}}, []string{"https://llm.example.com/a=b/"}},
+		{"model-url", "ModelURLs", ModelURLs{Named: []ModelURL{{"openai", "https://o.example"}, {"gemini", "http://g.example:80"}}}, []string{
+			"openai=https://o.example/\r\ngemini=http://g.example:80", "OpenAI = https://o.example, gemini=http://g.example:80",
+		}},
 		{"prompt", "Prompt", "a\n\n# b", []string{"a\r\n\r\n# b\r\n"}},
 		{"labels", "Labels", []string{"bug", "help wanted"}, []string{"bug, help wanted", "bug\r\n\r\nhelp wanted\nbug", "- bug\n- help wanted"}},
 		{"reviewers", "Reviewers", []string{"ada", "org/team"}, []string{"@ada, @org/team"}},
@@ -99,6 +102,19 @@ func TestWrongValuesNameTheCure(t *testing.T) {
 		"model-url=example.com":             "not a web address",
 		"prices=m=cheap":                    "cheap",
 
+		"model-url=codex=https://a.example":                            "write anthropic=URL, openai=URL or gemini=URL",
+		"model-url=openai=https://a.example/v1":                        "the entry for openai ends in /v1",
+		"model-url=openai=https://a.example,openai=https://b.example":  "openai is given two addresses",
+		"model-url=https://a.example\nhttps://b.example":               "two addresses that name no provider",
+		"model-url=openai=https://a.example/ gemini=https://b.example": "one entry a line",
+
+		"prompt=caf\xe9":                 "is not UTF-8 (line 1 has the byte 0xE9",
+		"previous-steps-summary=caf\xe9": "convert it to UTF-8",
+		"verify=grep caf\xe9":            "is not UTF-8",
+		"agent-args=--name caf\xe9":      "is not UTF-8",
+		"title=caf\xe9":                  "is not UTF-8",
+		"output-schema={\"caf\xe9\": 1}": "is not UTF-8",
+
 		"setup=" + strings.Repeat("x\n", maxEntries+1): "the limit is 1000",
 	} {
 		name, _, _ := strings.Cut(input, "=")
@@ -111,6 +127,7 @@ func TestErrorsNeverRepeatASecret(t *testing.T) {
 	t.Parallel()
 	for _, input := range []string{
 		"anthropic-api-key=hunter2 x", "env=TOKEN: hunter2", "env=ANTHROPIC_API_KEY=hunter2", "model-url=https://a:hunter2@example.com",
+		"model-url=openai=https://a:hunter2@example.com", "model-url=hunter2=x",
 	} {
 		if _, err := resolve("", input); err == nil || strings.Contains(err.Error(), "hunter2") {
 			t.Errorf("%s: error = %v, want one without the value", input, err)

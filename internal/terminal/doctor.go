@@ -61,8 +61,17 @@ func (s screen) doctor(ctx context.Context, c *checkout.Checkout, given settings
 		found, err = s.checkImage(ctx, c, chosen)
 		check("image", found, err)
 	}
-	found, err := checkKey(ctx, chosen)
-	check("key", found, err)
+	if len(chosen.Steps) == 0 {
+		found, err := checkKey(ctx, chosen)
+		check("key", found, err)
+	}
+	for _, step := range chosen.Steps {
+		found, err := checkKey(ctx, chosen.For(step))
+		if err != nil {
+			err = fmt.Errorf("in the step %q, %w", step.Name, err)
+		}
+		check("key", step.Name+": "+found, err)
+	}
 	return failed
 }
 

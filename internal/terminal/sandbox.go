@@ -90,6 +90,9 @@ func (s screen) create(ctx context.Context, c *checkout.Checkout, given settings
 	if err != nil {
 		return err
 	}
+	if _, err := run.ModelURL(chosen); err != nil {
+		return err
+	}
 	plan := run.Plan{
 		ID: pipeline.NewID(), Settings: chosen, Checkout: c, Dir: filepath.ToSlash(c.Dir), Policy: c.Folder(),
 		Secrets: redact.New(chosen.Secrets()...), Scratch: c.Scratch(), Log: progress.New(s.progress),

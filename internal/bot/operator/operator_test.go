@@ -64,7 +64,7 @@ func TestLoad(t *testing.T) {
 
 	const trusted = "defaults: {model-url: 'https://llm.example', allow-private: [10.0.0.0/8], forward: ['db:5432']}"
 	s := mustApply(t, trusted, "")
-	expect.Same(t, "settings for the operator alone", []any{s.ModelURL, s.AllowPrivate, len(s.Forward)}, []any{"https://llm.example", []string{"10.0.0.0/8"}, 1})
+	expect.Same(t, "settings for the operator alone", []any{s.ModelURLs.Bare.URL, s.AllowPrivate, len(s.Forward)}, []any{"https://llm.example", []string{"10.0.0.0/8"}, 1})
 	expect.Same(t, "with the network closed", mustApply(t, trusted, "network: none").AllowPrivate, nil)
 }
 
