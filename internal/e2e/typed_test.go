@@ -100,3 +100,18 @@ func TestDescriptionClosesOnlyTheRunsIssue(t *testing.T) {
 	contains(t, "the description", pull.Body, fmt.Sprintf("Closes #%d.", issue), "fixes \u200b#5", "closes \u200bacme/app#4")
 	lacks(t, "what a squash merge commits", pull.Body+w.repo.Show(pull.HeadCommit).Message, "fixes #5", "closes acme/app#4", "fixes\n\n#6")
 }
+
+func TestRepositoryCannotSendAKeyToTheOperatorsAddress(t *testing.T) {
+	w := newBotWorld(t, "")
+	w.repo.Commit("main", change{Write: files{configFile: "defaults: {agent: codex}\n"}})
+	w.script(step{Say: "Because of line 3."})
+	b, issue := w.serve("OPENAI_API_KEY="+modelKey), w.newIssue()
+
+	b.hears(issue, "/agent ask why")
+	b.await("run reported", 1)
+	equal(t, "model requests", len(w.model.Requests()), 0)
+
+	b.hears(issue, "/agent ask --agent claude-code why")
+	b.await("run reported", 2)
+	w.wantOutcomes(issue, "operator to write `anthropic=URL` and `openai=URL`", "Because of line 3.")
+}
