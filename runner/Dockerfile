@@ -1,7 +1,7 @@
 # The runner images. The context is the repository's root after `make build`;
 # Glovebox builds the same file by itself on first use. Classic builder syntax only.
 #
-#   --target runner    git, Node, Python, uv and the entrypoint (the default)
+#   --target runner    git, Git LFS, Node, Python, uv and the entrypoint (the default)
 #   --target browser   that, with Chromium and playwright-cli
 #   --target desktop   that, with xpra and more tools; it starts the exec service
 #
@@ -16,7 +16,7 @@ FROM ${UV_BASE} AS uv
 FROM ${DEBIAN_BASE} AS tools
 RUN apt-get update \
  && DEBIAN_FRONTEND=noninteractive apt-get install -y --no-install-recommends \
-      ca-certificates curl git jq less make patch procps python3 python3-pip python3-venv python-is-python3 ripgrep unzip xz-utils \
+      ca-certificates curl git git-lfs jq less make patch procps python3 python3-pip python3-venv python-is-python3 ripgrep unzip xz-utils \
  && rm -rf /var/lib/apt/lists/*
 COPY --from=uv /uv /uvx /usr/local/bin/
 COPY --from=node /usr/local /opt/glovebox/node

@@ -12,6 +12,7 @@ Usage: runner/setup.sh PART...
   webhooks    GitHub's example event payloads, for the tests
   postgres    a PostgreSQL server, which the bot's tests start for themselves
   chromium    the browser that tests the bot's pages
+  git-lfs     Git LFS, which the tests check out and push with
   compose     Docker Compose, for the test of runner/compose.yml
   mcp-client  the official MCP client for TypeScript, for the exec service's tests
   act         the workflow runner that the end-to-end tests use
@@ -27,6 +28,7 @@ END
 readonly ACT_VERSION=0.2.87
 readonly ACTIONLINT_VERSION=1.7.12
 readonly COMPOSE_VERSION=5.5.1
+readonly GIT_LFS_VERSION=3.7.1
 readonly MCP_CLIENT_VERSION=1.32.3
 readonly GOLANGCI_LINT_VERSION=2.12.2
 readonly SHELLCHECK_VERSION=0.11.0
@@ -347,6 +349,8 @@ setup_mcp_client() {
   touch "$folder/version-$MCP_CLIENT_VERSION"
 }
 
+setup_git_lfs() { tool git-lfs $GIT_LFS_VERSION github.com/git-lfs/git-lfs/v3; }
+
 setup_act() { tool act $ACT_VERSION github.com/nektos/act; }
 
 setup_actionlint() { tool actionlint $ACTIONLINT_VERSION github.com/rhysd/actionlint/cmd/actionlint; }
@@ -362,7 +366,7 @@ setup_linters() {
 
 for part in "${@:-}"; do
   case $part in
-    engine | bases | openapi | webhooks | postgres | chromium | compose | mcp-client | act | actionlint | linters) "setup_${part//-/_}" ;;
+    engine | bases | openapi | webhooks | postgres | chromium | git-lfs | compose | mcp-client | act | actionlint | linters) "setup_${part//-/_}" ;;
     -h | --help) usage ;;
     *) usage >&2; exit 1 ;;
   esac

@@ -21,6 +21,16 @@ const gitConfig = `[user]
 	directory = *
 `
 
+// lfsConfig is what `git lfs install` sets. There is no server to download from,
+// so a file whose object the sandbox lacks is checked out as its pointer.
+const lfsConfig = `[filter "lfs"]
+	clean = git-lfs clean -- %f
+	smudge = git-lfs smudge -- %f
+	process = git-lfs filter-process
+[lfs]
+	skipDownloadErrors = true
+`
+
 // nodePreload hides the warning that NODE_USE_ENV_PROXY draws from every Node 22
 // process, which would fail tests that expect nothing on standard error. Older
 // versions refuse to start with --disable-warning.
@@ -39,11 +49,19 @@ func (c Config) furnishHome(path string) error {
 	return errors.Join(
 		// Git reads this file before ~/.gitconfig, so a user's own identity wins.
 		appendOnce(c.inHome(".config/git/config"), gitConfig),
+		c.configureLFS(path),
 		update(c.nodePreloadFile(), []byte(nodePreload)),
 		c.writeProfile(path),
 		c.writeBundle(),
 		c.linkCargoConfig(),
 	)
+}
+
+func (c Config) configureLFS(path string) error {
+	if _, found := process.Find("git-lfs", filepath.SplitList(path)); !found {
+		return nil
+	}
+	return appendOnce(c.inHome(".config/git/config"), lfsConfig)
 }
 
 // writeProfile restores PATH in login shells, where /etc/profile resets it.

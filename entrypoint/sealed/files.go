@@ -3,7 +3,10 @@ package sealed
 import (
 	"context"
 	"fmt"
+	"io"
+	"strings"
 
+	"github.com/glovebox/glovebox/entrypoint/process"
 	"github.com/glovebox/glovebox/entrypoint/worktree"
 	"github.com/glovebox/glovebox/internal/contract"
 	"github.com/glovebox/glovebox/internal/pipe"
@@ -24,8 +27,8 @@ func (s *server) clear(context.Context, contract.Done, *pipe.Stream) (contract.D
 	return contract.Done{}, worktree.Clear(s.WorkDir)
 }
 
-func (s *server) takeBaseline(context.Context, contract.Done, *pipe.Stream) (contract.Done, error) {
-	baseline, err := worktree.TakeBaseline(s.WorkDir)
+func (s *server) takeBaseline(ctx context.Context, request contract.Baseline, _ *pipe.Stream) (contract.Done, error) {
+	baseline, err := worktree.TakeBaseline(s.WorkDir, request.Skip, s.tracked(ctx))
 	s.baseline.Store(baseline)
 	if err == nil && s.Lasting {
 		err = baseline.Save(baselineFile)
@@ -33,7 +36,7 @@ func (s *server) takeBaseline(context.Context, contract.Done, *pipe.Stream) (con
 	return contract.Done{}, err
 }
 
-func (s *server) changes(_ context.Context, _ contract.Done, stream *pipe.Stream) (batch contract.ChangeBatch, err error) {
+func (s *server) changes(ctx context.Context, request contract.ListChanges, stream *pipe.Stream) (batch contract.ChangeBatch, err error) {
 	baseline := s.baseline.Load()
 	if baseline == nil && s.Lasting {
 		if baseline, err = worktree.LoadBaseline(s.WorkDir, baselineFile); err != nil {
@@ -43,7 +46,12 @@ func (s *server) changes(_ context.Context, _ contract.Done, stream *pipe.Stream
 	if baseline == nil {
 		return batch, fmt.Errorf("%s was called before %s", contract.OpChanges, contract.OpBaseline)
 	}
-	changes, err := baseline.Changes()
+	var changes []contract.Change
+	if len(request.Folders) == 0 {
+		changes, err = baseline.Changes(s.tracked(ctx))
+	} else {
+		changes, err = baseline.ChangesIn(request.Folders)
+	}
 	if err != nil {
 		return batch, err
 	}
@@ -59,4 +67,21 @@ func (s *server) changes(_ context.Context, _ contract.Done, stream *pipe.Stream
 	}
 	batch.Last = true
 	return batch, nil
+}
+
+// tracked returns the paths in the repository's index, or nil if the image has no git or the folder no repository.
+func (s *server) tracked(ctx context.Context) map[string]bool {
+	var output strings.Builder
+	code, err := s.Processes.Run(context.WithoutCancel(ctx), process.Command{
+		Argv: []string{"git", "-c", "core.fsmonitor=false", "ls-files", "-z"},
+		Env:  s.runner.Load().Env.List(), Dir: s.WorkDir, Stdout: &output, Stderr: io.Discard,
+	})
+	if err != nil || code != 0 {
+		return nil
+	}
+	tracked := map[string]bool{}
+	for path := range strings.FieldsFuncSeq(output.String(), func(r rune) bool { return r == 0 }) {
+		tracked[path] = true
+	}
+	return tracked
 }

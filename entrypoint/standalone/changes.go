@@ -21,7 +21,7 @@ const gitTimeout = 30 * time.Second
 // changedFiles returns the absolute paths of what was written or deleted, less
 // those that git ignores.
 func (r *run) changedFiles(baseline *worktree.Baseline, env environ.Env) ([]string, error) {
-	changes, err := baseline.Changes()
+	changes, err := baseline.AllChanges()
 	if err != nil {
 		return nil, fmt.Errorf("listing the changed files: %w", err)
 	}

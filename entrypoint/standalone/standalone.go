@@ -108,7 +108,7 @@ func (r *run) work(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	baseline, err := worktree.TakeBaseline(r.workDir)
+	baseline, err := worktree.TakeBaseline(r.workDir, nil, nil)
 	if err != nil || ctx.Err() != nil {
 		return cmp.Or(context.Cause(ctx), err)
 	}

@@ -1,9 +1,7 @@
 package worktree
 
 import (
-	"bytes"
 	"io/fs"
-	"slices"
 	"time"
 
 	"golang.org/x/sys/unix"
@@ -15,7 +13,18 @@ import (
 // moment, apart from anything named .git.
 type Baseline struct {
 	dir   string
-	files map[string]fingerprint
+	state state
+}
+
+// state is the part of a Baseline that is saved.
+type state struct {
+	Files map[string]fingerprint
+	// Folders is true for each folder that was walked, and false for one that was skipped.
+	Folders map[string]bool
+	// Tracked lists the paths in git's index. It is nil if git could not say.
+	Tracked map[string]bool
+	// Taken is a change time that no earlier write is after, and every later write is.
+	Taken int64
 }
 
 // fingerprint differs after any write. A program can put back a file's size and
@@ -26,58 +35,42 @@ type fingerprint struct {
 	Mode                    uint32
 }
 
-// TakeBaseline records dir. Any write after it returns will show in Changes.
-func TakeBaseline(dir string) (*Baseline, error) {
-	files, err := scan(dir)
-	if err != nil {
-		return nil, err
-	}
-	var newest int64
-	for _, file := range files {
-		newest = max(newest, file.Changed)
-	}
-	outlast(time.Unix(0, newest))
-	return &Baseline{dir, files}, nil
+func fingerprintOf(stat unix.Stat_t) fingerprint {
+	return fingerprint{stat.Size, stat.Mtim.Nano(), stat.Ctim.Nano(), stat.Ino, stat.Mode}
 }
 
-// Changes lists, in order, the paths that were written or have gone.
-func (b *Baseline) Changes() ([]contract.Change, error) {
-	now, err := scan(b.dir)
-	if err != nil {
-		return nil, err
+// TakeBaseline records dir, apart from the folders in skip, and the paths that
+// git tracks there. Any write after it returns will show in Changes.
+func TakeBaseline(dir string, skip []contract.Path, tracked map[string]bool) (*Baseline, error) {
+	s := state{Files: map[string]fingerprint{}, Folders: map[string]bool{}, Tracked: tracked, Taken: time.Now().UnixNano()}
+	for _, path := range skip {
+		s.Folders[string(path)] = false
 	}
-	var changes []contract.Change
-	for path, file := range now {
-		if b.files[path] != file {
-			changes = append(changes, contract.Change{Path: contract.Path(path), Size: file.Size})
-		}
-	}
-	for path := range b.files {
-		if _, ok := now[path]; !ok {
-			changes = append(changes, contract.Change{Path: contract.Path(path), Deleted: true})
-		}
-	}
-	slices.SortFunc(changes, func(a, b contract.Change) int { return bytes.Compare(a.Path, b.Path) })
-	return changes, nil
-}
-
-func scan(dir string) (map[string]fingerprint, error) {
 	root, err := openRoot(dir, toRead)
 	if err != nil {
 		return nil, err
 	}
 	defer root.close()
-	files := map[string]fingerprint{}
+	var newest int64
 	err = root.walk("", func(e entry) error {
-		if e.name == ".git" {
+		_, skipped := s.Folders[e.path]
+		switch {
+		case e.name == ".git", skipped && e.isFolder():
 			return fs.SkipDir
-		}
-		if e.isFileOrLink() {
-			files[e.path] = fingerprint{e.stat.Size, e.stat.Mtim.Nano(), e.stat.Ctim.Nano(), e.stat.Ino, e.stat.Mode}
+		case e.isFolder():
+			s.Folders[e.path] = true
+		case e.isFileOrLink():
+			s.Files[e.path] = fingerprintOf(e.stat)
+			newest = max(newest, e.stat.Ctim.Nano())
 		}
 		return nil
 	})
-	return files, err
+	if err != nil {
+		return nil, err
+	}
+	outlast(time.Unix(0, newest))
+	outlast(time.Unix(0, s.Taken))
+	return &Baseline{dir, s}, nil
 }
 
 // outlast waits until files are stamped later than stamp. The kernel's clock

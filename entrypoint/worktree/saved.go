@@ -13,7 +13,7 @@ func (b *Baseline) Save(file string) error {
 	if err != nil {
 		return err
 	}
-	return errors.Join(gob.NewEncoder(f).Encode(b.files), f.Close())
+	return errors.Join(gob.NewEncoder(f).Encode(b.state), f.Close())
 }
 
 // LoadBaseline reads what Save wrote about dir.
@@ -24,5 +24,5 @@ func LoadBaseline(dir, file string) (*Baseline, error) {
 	}
 	defer f.Close()
 	b := &Baseline{dir: dir}
-	return b, gob.NewDecoder(bufio.NewReader(f)).Decode(&b.files)
+	return b, gob.NewDecoder(bufio.NewReader(f)).Decode(&b.state)
 }

@@ -30,7 +30,7 @@ func (f folder) walk(prefix string, visit func(entry) error) error {
 		} else if err != nil {
 			return fmt.Errorf("looking at %q: %w", e.path, err)
 		}
-		if err = visit(e); err == nil && kind(e.stat) == unix.S_IFDIR {
+		if err = visit(e); err == nil && e.isFolder() {
 			err = e.walk(visit)
 		}
 		if err != nil && !errors.Is(err, fs.SkipDir) {
@@ -51,6 +51,8 @@ func (e entry) walk(visit func(entry) error) error {
 	defer f.close()
 	return f.walk(e.path+"/", visit)
 }
+
+func (e entry) isFolder() bool { return kind(e.stat) == unix.S_IFDIR }
 
 func (e entry) isFileOrLink() bool {
 	return kind(e.stat) == unix.S_IFREG || kind(e.stat) == unix.S_IFLNK

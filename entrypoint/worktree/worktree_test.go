@@ -113,10 +113,10 @@ func TestRoundTrip(t *testing.T) {
 func TestPathLongerThanTheKernelTakes(t *testing.T) {
 	t.Parallel()
 	dir, deep := t.TempDir(), file(strings.Repeat(strings.Repeat("d", 200)+"/", 30)+"file", "deep")
-	baseline, err := TakeBaseline(dir)
+	baseline, err := TakeBaseline(dir, nil, nil)
 	must(t, err)
 	must(t, Unpack(contract.Unpack{Dir: dir}, archiveOf(t, deep)))
-	changes, err := baseline.Changes()
+	changes, err := baseline.AllChanges()
 	must(t, err)
 	if diff := cmp.Diff([]item{deep}, packed(t, contract.Pack{Dir: dir, Paths: []contract.Path{changes[0].Path}})); diff != "" {
 		t.Errorf("(-want +got):\n%s", diff)
@@ -218,10 +218,10 @@ func TestChanges(t *testing.T) {
 	} {
 		dir := t.TempDir()
 		sh(t, dir, `mkdir dir .git; echo a >file; touch dir/inner; ln -s file link`)
-		baseline, err := TakeBaseline(dir)
+		baseline, err := TakeBaseline(dir, nil, nil)
 		must(t, err)
 		sh(t, dir, script)
-		changes, err := baseline.Changes()
+		changes, err := baseline.AllChanges()
 		must(t, err)
 		var got []string
 		for _, change := range changes {
@@ -238,10 +238,10 @@ func TestWriteStraightAfterTheBaselineIsSeen(t *testing.T) {
 	dir := t.TempDir()
 	for range 50 {
 		must(t, os.WriteFile(dir+"/file", []byte("a"), 0o644))
-		baseline, err := TakeBaseline(dir)
+		baseline, err := TakeBaseline(dir, nil, nil)
 		must(t, err)
 		must(t, os.WriteFile(dir+"/file", []byte("b"), 0o644))
-		if changes, err := baseline.Changes(); len(changes) != 1 {
+		if changes, err := baseline.AllChanges(); len(changes) != 1 {
 			t.Fatalf("changes = %v, %v", changes, err)
 		}
 	}

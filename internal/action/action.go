@@ -91,7 +91,7 @@ func request(id string) pipeline.Request {
 	workspace := os.Getenv("GITHUB_WORKSPACE")
 	inputs, invalid := settings.FromInputs(os.Environ())
 	req := pipeline.Request{
-		ID: id, Dir: workspace, Given: []settings.Layer{inputs}, Grace: grace,
+		ID: id, Dir: workspace, Given: []settings.Layer{inputs}, Grace: grace, Environ: os.Environ(),
 		Secrets: []string{os.Getenv("ACTIONS_RUNTIME_TOKEN"), os.Getenv("ACTIONS_ID_TOKEN_REQUEST_TOKEN")},
 		GitHub: pipeline.GitHub{
 			ServerURL: strings.TrimSuffix(os.Getenv("GITHUB_SERVER_URL"), "/"), APIURL: os.Getenv("GITHUB_API_URL"),

@@ -64,7 +64,8 @@ func (a *attempt) carryOut(ctx context.Context) (store.Outcome, error) {
 		return store.Outcome{}, err
 	}
 	checking.Wait()
-	req.Trigger.Ref, req.Trigger.SHA, req.Host.Notes = "refs/heads/"+req.Trigger.DefaultBranch, clone.Commit, clone.Notes
+	req.Trigger.Ref, req.Trigger.SHA = "refs/heads/"+req.Trigger.DefaultBranch, clone.Commit
+	req.GitHub.SubmoduleToken = a.submoduleToken
 	a.record.Commit = cmp.Or(a.record.Commit, clone.Commit) // until the outcome says
 
 	err = pipeline.Run(ctx, req, func(o pipeline.Outcome) { a.shown = o })
@@ -119,7 +120,7 @@ func (a *attempt) clone(ctx context.Context, t *pipeline.Trigger, into string) (
 	if remote.Token, err = a.app.Token(ctx, a.Installation, a.Repo, app.ScopeRead); err != nil {
 		return clone, err
 	}
-	return a.clones.Checkout(ctx, remote, t.DefaultBranch, into, a.submoduleToken)
+	return a.clones.Checkout(ctx, remote, t.DefaultBranch, into)
 }
 
 // submoduleToken opens only what the asker can read. Otherwise a line in

@@ -1,76 +1,128 @@
 package changes
 
 import (
+	"bytes"
 	"context"
 	"errors"
 	"fmt"
 	"io"
 	"os"
+	"slices"
 	"strings"
 
 	"github.com/glovebox/glovebox/internal/checkout"
 	"github.com/glovebox/glovebox/internal/git"
+	"github.com/glovebox/glovebox/internal/lfs"
 )
 
 // ErrConflict says that a change does not fit the files that it was put on.
 var ErrConflict = errors.New("the patch does not apply")
 
 // Apply makes the change in the checkout's folder, whole or not at all.
-// Whoever owns that folder owns what is written.
-func (s *Set) Apply(ctx context.Context, c *checkout.Checkout) error {
+func (s *Set) Apply(ctx context.Context) error {
 	// `git apply` on the folder itself could stop half-way, so the merging is done aside.
-	fitted, err := fit(ctx, c, s.Paths(), func(g git.Git) error { return s.applyWith(ctx, g, "--cached") })
+	fitted, err := fit(ctx, s.checkout, s.Paths(), func(g git.Git) error { return s.applyWith(ctx, g, "--cached") })
 	if err != nil {
 		return err
 	}
 	// Once begun it must finish: half a patch is worse than none.
-	return fitted.writeTo(context.WithoutCancel(ctx), c.Root)
+	return fitted.writeToFolder(context.WithoutCancel(ctx))
 }
 
 // fit returns what patch, which changes paths in an index, makes of the folder as it is now.
 func fit(ctx context.Context, c *checkout.Checkout, paths []string, patch func(git.Git) error) (*Set, error) {
-	base, err := diskTree(ctx, c.AsItIsNow(), paths)
+	set, err := fitAsStored(ctx, c, paths, patch)
+	if !errors.Is(err, ErrConflict) {
+		return set, err
+	}
+	// A patch can also be of the files' own bytes, and not of what git would store, as one from diff(1) is.
+	if verbatim, otherErr := fitAsStored(ctx, c.Verbatim(), paths, patch); otherErr == nil {
+		return verbatim, nil
+	}
+	return nil, err
+}
+
+func fitAsStored(ctx context.Context, c *checkout.Checkout, paths []string, patch func(git.Git) error) (*Set, error) {
+	base, err := folderTree(ctx, c, paths)
 	if err != nil {
 		return nil, err
 	}
-	g := c.Git.WithIndex(stagingIndex)
+	return patchTree(ctx, c, base, patch)
+}
+
+// patchTree returns what patch, which changes an index, makes of a tree.
+func patchTree(ctx context.Context, c *checkout.Checkout, base string, patch func(git.Git) error) (*Set, error) {
+	g, err := c.Git.NewIndex(ctx, base)
+	if err != nil {
+		return nil, err
+	}
+	defer g.RemoveIndex()
 	if err := patch(g); err != nil {
 		return nil, err
 	}
-	tree, err := writeTree(ctx, g)
+	tree, err := g.WriteTree(ctx)
 	if err != nil {
 		return nil, err
 	}
-	return compare(ctx, c.Git, base, tree)
+	return compare(ctx, c, base, tree)
 }
 
 // Replay returns the same change on top of another commit, merged as git would.
 func (s *Set) Replay(ctx context.Context, commit string) (*Set, error) {
-	g := s.git.WithIndex(stagingIndex)
-	base, err := g.Run(ctx, "rev-parse", "--verify", commit+"^{tree}")
+	base, err := s.checkout.Git.Run(ctx, "rev-parse", "--verify", commit+"^{tree}")
 	if err != nil {
 		return nil, err
 	}
-	if _, err := g.Run(ctx, "read-tree", base); err != nil {
-		return nil, err
-	}
-	if base != s.Tree {
-		if err := s.applyWith(ctx, g, "--cached", "--3way"); err != nil {
-			return nil, err
+	return patchTree(ctx, s.checkout, base, func(g git.Git) error {
+		if base == s.Tree {
+			return nil
 		}
+		return s.applyWith(ctx, g, "--cached", "--3way")
+	})
+}
+
+// Restore returns the set that a patch from WritePatch, which may be empty, makes of the
+// checkout's Head. Unlike FromPatch it ignores the folder, which can hold another commit.
+func Restore(ctx context.Context, c *checkout.Checkout, patch []byte) (*Set, error) {
+	head, err := None(ctx, c)
+	if err != nil || len(patch) == 0 {
+		return head, err
 	}
-	tree, err := writeTree(ctx, g)
+	set, err := patchTree(ctx, c, head.Tree, func(g git.Git) error { return apply(ctx, g, bytes.NewReader(patch), io.Discard, "--cached") })
 	if err != nil {
 		return nil, err
 	}
-	return compare(ctx, s.git, base, tree)
+	return set.withPointers(ctx)
+}
+
+// withPointers returns the set with a pointer in place of the content that a patch has given each Git LFS file.
+func (s *Set) withPointers(ctx context.Context) (*Set, error) {
+	c := s.checkout
+	dir, err := c.Extract(ctx, s.Tree, ruleFiles(s.Paths(), ".gitattributes", map[string]bool{}))
+	if err != nil {
+		return nil, err
+	}
+	defer os.RemoveAll(dir)
+	filters, err := c.Git.WithWorkTree(dir).Filters(ctx, s.Paths())
+	if err != nil {
+		return nil, err
+	}
+	inLFS := slices.DeleteFunc(entries(s.Files), func(e git.Entry) bool { return filters[e.Path] != lfs.Filter })
+	if len(inLFS) == 0 {
+		return s, nil
+	}
+	tree, err := restage(ctx, c, s.Tree, inLFS, s.Tree)
+	if err != nil {
+		return nil, err
+	}
+	return compare(ctx, c, s.Base, tree)
 }
 
 func (s *Set) applyWith(ctx context.Context, g git.Git, options ...string) error {
-	pr, pw := io.Pipe()
-	defer pr.Close()
-	go func() { pw.CloseWithError(s.WritePatch(ctx, pw)) }()
-	return apply(ctx, g, pr, io.Discard, options...)
+	patch, producer := io.Pipe()
+	defer patch.Close()
+	go func() { producer.CloseWithError(s.writeDiff(ctx, producer, s.Base, s.Tree)) }()
+	return apply(ctx, g, patch, io.Discard, options...)
 }
 
 func apply(ctx context.Context, g git.Git, patch io.Reader, out io.Writer, options ...string) error {
@@ -108,5 +160,9 @@ func FromPatch(ctx context.Context, c *checkout.Checkout, patchFile string) (*Se
 		}
 		paths = append(paths, path)
 	}
-	return fit(ctx, c, paths, func(g git.Git) error { return applyFile(g, io.Discard, "--cached") })
+	set, err := fit(ctx, c, paths, func(g git.Git) error { return applyFile(g, io.Discard, "--cached") })
+	if err != nil || set.checkout.LFS == nil {
+		return set, err
+	}
+	return set.withPointers(ctx)
 }

@@ -30,15 +30,14 @@ func FuzzCollect(f *testing.F) {
 			}
 			listed, box.entries = append(listed, name), append(box.entries, entry)
 		}
-		box.listed = listing(listed...)
+		box.listed = changesAt(listed...)
 		defer func() {
 			if entries, _ := os.ReadDir(outside); len(entries) > 0 {
 				t.Errorf("outside the tree there is now %v", entries)
 			}
 		}()
 
-		tracker := Tracker{Checkout: open(t, dir), Sandbox: asked{box}, Scratch: t.TempDir(), Withheld: []string{".env"}}
-		set, err := tracker.Collect(t.Context(), false)
+		set, err := liarsTracker(t, dir, asked{box}).Collect(t.Context(), false)
 		if err != nil || len(set.Files) == 0 {
 			return
 		}
@@ -48,7 +47,7 @@ func FuzzCollect(f *testing.F) {
 				t.Errorf("the set writes %q", file.Path)
 			}
 		}
-		must(t, set.Apply(t.Context(), tracker.Checkout))
+		must(t, set.Apply(t.Context()))
 		if got := addAll(t, dir); got != set.Tree {
 			t.Errorf("applied, the tree is %s, and the set's is %s", got, set.Tree)
 		}

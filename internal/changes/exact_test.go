@@ -14,8 +14,8 @@ import (
 // applying it, are what `git add -A` makes of the agent's edit.
 func wantSameAsGit(t *testing.T, repo string, edit func(dir string)) {
 	t.Helper()
-	twin := t.TempDir()
-	sh(t, repo, "cp -a . "+twin)
+	twin := newFolder(t)
+	sh(t, repo, "cp -a . "+twin+"; test ! -f ~/.gitconfig || cp ~/.gitconfig "+filepath.Dir(twin))
 	tracker, box := track(t, repo)
 	edit(box)
 	set, want := collect(t, tracker, true), addAll(t, box)
@@ -28,18 +28,32 @@ func wantSameAsGit(t *testing.T, repo string, edit func(dir string)) {
 	if set.Tree != want {
 		t.Fatalf("the set has %q and leaves out %q, but git has:\n%s", set.Paths(), set.LeftOut, sh(t, box, "git status --short"))
 	}
-	must(t, set.Apply(t.Context(), tracker.Checkout))
+	must(t, set.Apply(t.Context()))
 	must(t, applyFile(t, twin, savePatch(t, set)))
 	for how, dir := range map[string]string{"the set": repo, "its patch": twin} {
+		forceAdd(t, dir, set)
 		if addAll(t, dir) != want {
 			t.Errorf("%s made\n%s\nbut the agent made\n%s", how, sh(t, dir, "git diff --cached --raw"), sh(t, box, "git diff --cached --raw"))
 		}
 	}
 }
 
+// forceAdd repeats the agent's forced adds in a folder that the set was applied to.
+func forceAdd(t *testing.T, dir string, set *Set) {
+	t.Helper()
+	for _, f := range set.Files {
+		if f.Status == Added || f.Status == Renamed {
+			sh(t, dir, "git --literal-pathspecs add -f -- "+quote(f.Path))
+		}
+	}
+}
+
+func quote(text string) string { return "'" + strings.ReplaceAll(text, "'", `'\''`) + "'" }
+
 func TestEditsAreStoredAsGitWould(t *testing.T) {
 	t.Parallel()
 	const crlf, auto = `echo '*.txt text eol=crlf' > .gitattributes; printf 'a\r\nb\r\n' > a.txt`, `echo '* text=auto' > .gitattributes`
+	const lfs = `git lfs install; git lfs track '*.bin'; echo content > a.bin`
 	for name, c := range map[string]struct{ repo, agent string }{
 		"eol":                     {crlf, `printf 'c\r\n' >> a.txt; printf 'x\r\n' > crlf.txt; printf 'x\n' > lf.txt`},
 		"eol, touched":            {crlf, `touch a.txt`},
@@ -64,25 +78,20 @@ func TestEditsAreStoredAsGitWould(t *testing.T) {
 		"folder moved and linked": {`mkdir d; seq 50 > d/f`, `mv d e; ln -s e d`},
 		"link made a folder":      {`mkdir e; seq 50 > e/f; ln -s e d`, `rm d; mv e d`},
 		"only the case":           {`seq 50 > readme`, `mv readme README`},
+		"forced add":              {`echo build/ > .gitignore`, `mkdir -p build/mk; touch build/out build/mk/rules; git add -f build/mk/rules`},
+		"forced add, committed":   {`echo '*.log' > .gitignore`, `echo a > a.log; touch b.log; git add -f a.log; git commit -qm a; echo b >> a.log`},
+		"tracked in ignored":      {`mkdir -p out/d; touch out/d/a; git add out; echo out > .gitignore`, `mkdir out/e; touch out/b out/e/c; echo a >> out/d/a`},
+		"taken back from a star":  {`printf 'd/*\n!d/keep\n' > .gitignore`, `mkdir -p d/keep d/drop; touch d/keep/a d/drop/a`},
+		"LFS":                     {lfs, `echo more >> a.bin; echo new > b.bin; : > empty.bin; ln -s a.bin link.bin`},
+		"LFS, renamed":            {lfs, `mv a.bin b.bin`},
+		"LFS, put back":           {lfs, `echo more >> a.bin; git checkout -q -- .; git reset -q --hard; grep -qx content a.bin`},
+		"LFS, tracked anew":       {`git lfs install`, `git lfs track '*.dat'; echo new > a.dat`},
+		"LFS, committed whole":    {`echo whole > a.bin; git add a.bin; git commit -qm a; git lfs install; git lfs track '*.bin'; git add .gitattributes; git commit -qm b; exit`, `echo more >> a.bin`},
 		"unreadable":              {``, `echo a > a; chmod 400 a`},
 	} {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
 			wantSameAsGit(t, newRepo(t, c.repo), func(dir string) { sh(t, dir, c.agent) })
-		})
-	}
-}
-
-func TestRandomEditsAreStoredAsGitWould(t *testing.T) {
-	t.Parallel()
-	for seed := range uint64(12) {
-		t.Run(fmt.Sprint("seed ", seed), func(t *testing.T) {
-			t.Parallel()
-			e := editor{t, rand.New(rand.NewPCG(seed, 1))}
-			repo := newRepo(t, `printf '*.log\nbuild/\n' > .gitignore; printf '*.txt text eol=crlf\n*.md text=auto\n' > .gitattributes`)
-			e.edit(repo, 25)
-			sh(t, repo, "git add -Af; git commit -qm random")
-			wantSameAsGit(t, repo, func(dir string) { e.edit(dir, 12) })
 		})
 	}
 }
@@ -146,7 +155,7 @@ func (e editor) vacate(path string) string {
 			must(e.t, os.RemoveAll(path))
 			must(e.t, os.Mkdir(path, 0o755))
 		}
-		path = filepath.Join(path, e.pick("a", "a", "a", "b", "b", "build", "x.log", "c.txt", "a → b.md", "new\nline", `"q'\`, ":(top)c", "-d", "*[e]?", "\xff\xfe", " tab\t"))
+		path = filepath.Join(path, e.pick("a", "a", "a", "b", "b", "build", "x.log", "c.txt", "d.bin", "e.private", "f.local", "g.ini", "h.cfg", "a → b.md", "new\nline", `"q'\`, ":(top)c", "-d", "*[e]?", "\xff\xfe", " tab\t"))
 	}
 	must(e.t, os.RemoveAll(path))
 	return path

@@ -4,6 +4,7 @@ import (
 	"archive/tar"
 	"bytes"
 	"context"
+	"fmt"
 	"math"
 	"os"
 	"slices"
@@ -19,9 +20,11 @@ type liar struct {
 	entries []tar.Header
 }
 
-func (liar) Baseline(context.Context) error { return nil }
+func (liar) Baseline(context.Context, []string) error { return nil }
 
-func (l liar) Changes(context.Context) ([]contract.Change, error) { return slices.Clone(l.listed), nil }
+func (l liar) Changes(_ context.Context, _ []string, visit func([]contract.Change) error) error {
+	return visit(l.listed)
+}
 
 func (l liar) Pack(_ context.Context, _ string, paths []string, read func(*tar.Reader) error) error {
 	var archive bytes.Buffer
@@ -38,7 +41,7 @@ func (l liar) Pack(_ context.Context, _ string, paths []string, read func(*tar.R
 	return read(tar.NewReader(&archive))
 }
 
-func listing(paths ...string) (listed []contract.Change) {
+func changesAt(paths ...string) (listed []contract.Change) {
 	for _, path := range paths {
 		listed = append(listed, contract.Change{Path: contract.Path(path), Size: 1})
 	}
@@ -53,23 +56,48 @@ func symlink(name, target string) tar.Header {
 
 func collectFrom(t *testing.T, box liar) (*Set, error) {
 	t.Helper()
-	tracker := Tracker{Checkout: open(t, t.TempDir()), Sandbox: box, Scratch: t.TempDir(), Withheld: []string{".env"}}
-	return tracker.Collect(t.Context(), false)
+	return liarsTracker(t, newFolder(t), box).Collect(t.Context(), false)
+}
+
+// liarsTracker follows a sandbox that was given a folder, but not its .env.
+func liarsTracker(t *testing.T, dir string, box Sandbox) *Tracker {
+	t.Helper()
+	tracker, _ := track(t, dir)
+	tracker.withheld[".env"] = true
+	tracker.Follow(box)
+	return tracker
+}
+
+func TestEndlessListIsRefusedUnlessItIsIgnored(t *testing.T) {
+	t.Parallel()
+	var listed []contract.Change
+	for i := range MaxChangedPaths + 1 {
+		listed = append(listed, contract.Change{Path: fmt.Appendf(nil, "%d.o", i), Deleted: true})
+	}
+	dir := newRepo(t, "")
+	_, err := liarsTracker(t, dir, liar{listed: listed}).Collect(t.Context(), false)
+	wantError(t, err, "that git does not ignore")
+
+	sh(t, dir, "echo '*.o' > .git/info/exclude")
+	set, err := liarsTracker(t, dir, liar{listed: listed}).Collect(t.Context(), false)
+	if err != nil || !set.Empty() {
+		t.Errorf("with the files ignored, the set is %v and the error %v", set, err)
+	}
 }
 
 func TestIllegalNamesAreLeftOut(t *testing.T) {
 	t.Parallel()
 	for reason, paths := range map[string][]string{
-		"not a path inside":      {"../x", "a/../../x", "/x", "", ".", "a//b", "a/", "./a", "a\x00b"},
-		"inside .git":            {".git", ".git/hooks/pre-commit", "a/.GIT/config", ".git./x", ".git /x", "GIT~1/x", ".g\u200cit/x", `a\.git\x`, ".git::$INDEX_ALLOCATION/x"},
-		"longer than":            {strings.Repeat("a/", 2000) + "a"},
-		"beyond a symbolic link": {"link/x", "link/deeper/x"},
-		"`exclude` kept out":     {".env"},
-		".gitmodules":            {".gitmodules"},
+		"not a path inside":       {"../x", "a/../../x", "/x", "", ".", "a//b", "a/", "./a", "a\x00b"},
+		"inside .git":             {".git", ".git/hooks/pre-commit", "a/.GIT/config", ".git./x", ".git /x", "GIT~1/x", ".g\u200cit/x", `a\.git\x`, ".git::$INDEX_ALLOCATION/x"},
+		"longer than":             {strings.Repeat("a/", 2000) + "a"},
+		"beyond a symbolic link":  {"link/x", "link/deeper/x"},
+		"kept out of the sandbox": {".env"},
+		".gitmodules":             {".gitmodules"},
 	} {
 		t.Run(reason, func(t *testing.T) {
 			t.Parallel()
-			box := liar{listing(append(paths, "fine", "link")...), []tar.Header{regular("fine"), symlink("link", "elsewhere")}}
+			box := liar{changesAt(append(paths, "fine", "link")...), []tar.Header{regular("fine"), symlink("link", "elsewhere")}}
 			if reason == ".gitmodules" {
 				box.entries = append(box.entries, symlink(".gitmodules", "fine"))
 			}
@@ -121,20 +149,20 @@ func TestAnArchiveThatLiesIsRefused(t *testing.T) {
 		"rules beyond":  {[]tar.Header{symlink("a", outside), regular("a/.gitattributes")}, unasked},
 	} {
 		t.Run(name, func(t *testing.T) {
-			_, err := collectFrom(t, liar{listing("a", "d/f"), c.entries})
+			_, err := collectFrom(t, liar{changesAt("a", "d/f"), c.entries})
 			wantError(t, err, c.want)
 		})
 	}
 	t.Run("a link that is also listed as deleted", func(t *testing.T) {
-		listed := append(listing("d", "d/f"), contract.Change{Path: contract.Path("d"), Deleted: true})
+		listed := append([]contract.Change{{Path: contract.Path("d"), Deleted: true}}, changesAt("d", "d/f")...)
 		_, err := collectFrom(t, liar{listed, []tar.Header{symlink("d", outside), regular("d/f")}})
-		wantError(t, err, "file exists")
+		wantError(t, err, unasked)
 	})
 	if entries, err := os.ReadDir(outside); len(entries) > 0 || err != nil {
 		t.Errorf("outside the tree there is now %v (%v)", entries, err)
 	}
 
-	set, err := collectFrom(t, liar{listing("a", "d/f", "a"), []tar.Header{regular("a"), regular("d/f")}})
+	set, err := collectFrom(t, liar{changesAt("a", "d/f", "a"), []tar.Header{regular("a"), regular("d/f")}})
 	must(t, err)
 	if got := set.Paths(); !slices.Equal(got, []string{"a", "d/f"}) {
 		t.Errorf("an honest archive gives %q", got)

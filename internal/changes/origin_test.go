@@ -50,7 +50,7 @@ func TestOriginOutlivesWhatTheUserDoes(t *testing.T) {
 			sh(t, work, "echo 2 >> "+c.file)
 			sh(t, dir, c.meanwhile)
 
-			origin, set := resume(t, dir, tracker.Sandbox, data)
+			origin, set := resume(t, dir, tracker.sandbox, data)
 			if len(set.Files) != 1 || set.Files[0].Insertions != 1 || set.Files[0].Deletions != 0 {
 				t.Errorf("changes = %+v, want one line added", set.Files)
 			}
@@ -70,7 +70,7 @@ func TestOriginHoldsNothingThatTheSandboxWasDenied(t *testing.T) {
 	tracker, _ := track(t, dir)
 	origin, err := tracker.Origin(t.Context())
 	must(t, err)
-	if got, _ := tracker.Checkout.Git.Run(t.Context(), "ls-tree", "--name-only", origin.Tree); got != ".gitignore\nnotes" {
+	if got, _ := tracker.checkout.Git.Run(t.Context(), "ls-tree", "--name-only", origin.Tree); got != ".gitignore\nnotes" {
 		t.Errorf("the origin has %q", got)
 	}
 }
@@ -83,7 +83,7 @@ func TestApplyFollowsNoLinkOfTheUsers(t *testing.T) {
 	sh(t, work, "mkdir d; echo 1 > d/f")
 	must(t, os.Symlink(outside, dir+"/d"))
 
-	origin, set := resume(t, dir, tracker.Sandbox, data)
+	origin, set := resume(t, dir, tracker.sandbox, data)
 	_, err := origin.Apply(t.Context(), set)
 
 	wantError(t, err, `"d" is in the way`)
@@ -99,7 +99,7 @@ func TestOriginOfVersion1IsRead(t *testing.T) {
 	must(t, err)
 	dir := newRepo(t, "echo committed > a")
 	box := &folder{dir: t.TempDir()}
-	must(t, box.Baseline(t.Context()))
+	must(t, box.Baseline(t.Context(), nil))
 	sh(t, box.dir, "printf 'draft\nmore\n' > b; echo locked > lock; echo KEY=2 > .env")
 
 	_, set := resume(t, dir, box, data)
@@ -109,6 +109,6 @@ func TestOriginOfVersion1IsRead(t *testing.T) {
 
 	_, err = ReadOrigin(t.Context(), open(t, newRepo(t, "echo other > a")), bytes.NewReader(data))
 	wantError(t, err, "no longer has the commit")
-	_, err = ReadOrigin(t.Context(), open(t, dir), strings.NewReader(`{"version":2}`))
-	wantError(t, err, "format 2")
+	_, err = ReadOrigin(t.Context(), open(t, dir), strings.NewReader(`{"version":3}`))
+	wantError(t, err, "format 3")
 }

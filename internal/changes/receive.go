@@ -38,11 +38,8 @@ func receive(ctx context.Context, box Sandbox, dir string, paths []string, budge
 		return nil, err
 	}
 	defer root.Close()
-	r := receiver{root: root, wanted: map[string]bool{}, budget: budget, links: map[string]string{}, digests: map[string]digest{}}
-	for _, path := range paths {
-		r.wanted[path] = true
-	}
-	if err := box.Pack(ctx, contract.WorkDir, slices.Sorted(maps.Keys(r.wanted)), r.archive); err != nil {
+	r := newReceiver(root, paths, budget)
+	if err := r.fetch(ctx, box); err != nil {
 		return nil, err
 	}
 	// Links come last, when every folder exists, so that nothing is written through one.
@@ -52,6 +49,15 @@ func receive(ctx context.Context, box Sandbox, dir string, paths []string, budge
 		}
 	}
 	return r.digests, nil
+}
+
+func newReceiver(root *os.Root, paths []string, budget int64) *receiver {
+	return &receiver{root: root, wanted: setOf(paths), budget: budget, links: map[string]string{}, digests: map[string]digest{}}
+}
+
+// fetch writes the wanted files, and only records the links.
+func (r *receiver) fetch(ctx context.Context, box Sandbox) error {
+	return box.Pack(ctx, contract.WorkDir, slices.Sorted(maps.Keys(r.wanted)), r.archive)
 }
 
 func (r *receiver) archive(tr *tar.Reader) error {

@@ -4,7 +4,6 @@
 package changes
 
 import (
-	"bufio"
 	"context"
 	"fmt"
 	"io"
@@ -12,19 +11,24 @@ import (
 	"strconv"
 	"strings"
 
+	"github.com/glovebox/glovebox/internal/checkout"
 	"github.com/glovebox/glovebox/internal/git"
+	"github.com/glovebox/glovebox/internal/lfs"
 )
 
 // Set is the difference between two trees in the checkout's private git directory.
+// Both are as the user's git would store them, so a Git LFS file is a pointer there.
 type Set struct {
 	Base, Tree string
 	Files      []File
 	// LeftOut are changes that could not even be put in Tree. The guard refuses a set that has any.
 	LeftOut []LeftOut
-	// Mixed are files whose change includes what the checkout had uncommitted in them.
-	Mixed []string
+	// Notes name what the agent touched that is no part of the change. Backticks in them mark code.
+	Notes []string
 
-	git git.Git
+	checkout *checkout.Checkout
+	// inSandbox is what the sandbox has at each path that it changed.
+	inSandbox []git.Entry
 }
 
 // Status is what happened to a file.
@@ -49,10 +53,13 @@ type File struct {
 	Binary  bool
 	// Lines added and removed, unless it is binary.
 	Insertions, Deletions int
-	// Uncommittable says why the change can be applied to a folder but not committed, if so.
-	Uncommittable string
+	// Problem, if set, says why this file's change belongs in the patch and nowhere
+	// else, and what to do about that. The guard refuses a set that has one.
+	Problem string
 
-	blob string
+	blob, oldBlob string
+	// object is the new content of a Git LFS file, whose blob is only the pointer.
+	object *lfs.Pointer
 }
 
 // Paths are the file's names: two if it was renamed.
@@ -63,8 +70,20 @@ func (f File) Paths() []string {
 	return []string{f.Path}
 }
 
+// before is the file as the set's Base has it, and after as its Tree does.
+func (f File) before() git.Entry {
+	return git.Entry{Path: f.Paths()[0], Mode: f.OldMode, ID: f.oldBlob}
+}
+func (f File) after() git.Entry { return git.Entry{Path: f.Path, Mode: f.Mode, ID: f.blob} }
+
 // LeftOut is a path and why it is not in the set.
 type LeftOut struct{ Path, Reason string }
+
+// None is the set that leaves the checkout's Head as it is.
+func None(ctx context.Context, c *checkout.Checkout) (*Set, error) {
+	tree, err := c.Git.Run(ctx, "rev-parse", c.HeadTree())
+	return &Set{Base: tree, Tree: tree, checkout: c}, err
+}
 
 // Empty reports whether nothing changed.
 func (s *Set) Empty() bool { return s == nil || len(s.Files)+len(s.LeftOut) == 0 }
@@ -81,70 +100,68 @@ func (s *Set) Paths() []string {
 	return paths
 }
 
-// WritePatch writes a patch that `git apply` takes, binary files and modes included.
-func (s *Set) WritePatch(ctx context.Context, w io.Writer) error {
-	renames := "--find-renames"
-	if slices.ContainsFunc(s.Files, func(f File) bool { return f.Status == Renamed && f.Mode == git.ModeSymlink }) {
-		renames = "--no-renames" // `git apply` overlooks that a renamed link has made room for a folder
-	}
-	// With no index and no work tree, no .gitattributes can make a text file show as binary.
-	return s.git.Stream(ctx, nil, w, "diff-tree", "--patch", "--binary", renames, s.Base, s.Tree)
-}
-
-// Contents calls read with the new content of each file that has one.
-func (s *Set) Contents(ctx context.Context, read func(File, io.Reader) error) error {
-	files := slices.DeleteFunc(slices.Clone(s.Files), func(f File) bool { return f.Status == Deleted })
-	pr, pw := io.Pipe()
-	defer pr.Close()
-	go func() {
-		pw.CloseWithError(s.git.Stream(ctx, strings.NewReader(blobList(files)), pw, "cat-file", "--batch=", "--buffer"))
-	}()
-	r := bufio.NewReader(pr)
-	for _, f := range files { // each is an empty header line, the content, and a line end
-		if _, err := r.Discard(1); err != nil {
-			return err
+// entries make the files' change to any tree, through Git.EditTree.
+func entries(files []File) []git.Entry {
+	var removals, additions []git.Entry
+	for _, f := range files {
+		if f.Status == Deleted || f.Status == Renamed {
+			removals = append(removals, git.Removal(f.Paths()[0]))
 		}
-		content := &io.LimitedReader{R: r, N: f.Size}
-		if err := read(f, content); err != nil {
-			return err
-		}
-		if _, err := r.Discard(int(content.N) + 1); err != nil {
-			return err
+		if f.Status != Deleted {
+			additions = append(additions, f.after())
 		}
 	}
-	return nil
+	return append(removals, additions...)
 }
 
-func blobList(files []File) string {
-	var list strings.Builder
+// contents calls read with the new content of each of files that has one.
+func (s *Set) contents(ctx context.Context, files []File, read func(File, io.Reader) error) error {
+	files = slices.DeleteFunc(slices.Clone(files), func(f File) bool { return f.Status == Deleted })
+	return s.checkout.Git.ReadObjects(ctx, blobsOf(files), func(i int, blob *io.LimitedReader) error {
+		if files[i].object == nil {
+			return read(files[i], blob)
+		}
+		object, err := s.checkout.LFS.Open(*files[i].object)
+		if err != nil {
+			return err
+		}
+		defer object.Close()
+		return read(files[i], object)
+	})
+}
+
+func blobsOf(files []File) (ids []string) {
 	for _, f := range files {
 		if f.Status != Deleted {
-			list.WriteString(f.blob + "\n")
+			ids = append(ids, f.blob)
 		}
 	}
-	return list.String()
+	return ids
 }
 
 // compare makes the set that leads from base to tree.
-func compare(ctx context.Context, g git.Git, base, tree string) (*Set, error) {
-	records, err := g.List(ctx, nil, "diff-tree", "-r", "-z", "--raw", "--numstat", "--find-renames", base, tree)
+func compare(ctx context.Context, c *checkout.Checkout, base, tree string) (*Set, error) {
+	records, err := c.Git.List(ctx, nil, "diff-tree", "-r", "-z", "--raw", "--numstat", "--find-renames", base, tree)
 	if err != nil {
 		return nil, err
 	}
-	s := &Set{Base: base, Tree: tree, git: g}
-	next := func() (record string) { record, records = records[0], records[1:]; return record }
+	s := &Set{Base: base, Tree: tree, checkout: c}
+	next := func() (record string) {
+		record, records = records[0], records[1:]
+		return record
+	}
 	for len(records) > 0 && records[0][0] == ':' {
-		raw := strings.Fields(next()[1:]) // both modes, both IDs, the status
-		f := File{OldMode: git.Mode(raw[0]), Mode: git.Mode(raw[1]), blob: raw[3], Status: Status(raw[4][0]), Path: next()}
+		raw := strings.Fields(next()[1:]) // These are both modes, both IDs and the status.
+		f := File{OldMode: git.Mode(raw[0]), Mode: git.Mode(raw[1]), oldBlob: raw[2], blob: raw[3], Status: Status(raw[4][0]), Path: next()}
 		switch f.Status {
 		case Renamed:
 			f.OldPath, f.Path = f.Path, next()
-		case 'T': // a file became a link, or the reverse
+		case 'T': // A file became a link, or the reverse.
 			f.Status = Modified
 		}
 		s.Files = append(s.Files, f)
 	}
-	for i := range s.Files { // the same files again, with their line counts
+	for i := range s.Files { // The same files come again, with their line counts.
 		f, counts := &s.Files[i], strings.SplitN(next(), "\t", 3)
 		f.Binary = counts[0] == "-"
 		f.Insertions, _ = strconv.Atoi(counts[0])
@@ -156,18 +173,33 @@ func compare(ctx context.Context, g git.Git, base, tree string) (*Set, error) {
 	return s, s.measure(ctx)
 }
 
+// measure finds the size of each file's new content.
 func (s *Set) measure(ctx context.Context) error {
-	out, err := s.git.Feed(ctx, blobList(s.Files), "cat-file", "--batch-check=%(objectsize)", "--buffer")
+	blobs := blobsOf(s.Files)
+	if len(blobs) == 0 {
+		return nil
+	}
+	out, err := s.checkout.Git.Feed(ctx, strings.Join(blobs, "\n"), "cat-file", "--batch-check=%(objectsize)", "--buffer")
 	if err != nil {
 		return err
 	}
 	sizes := strings.Split(out, "\n")
 	for i := range s.Files {
-		if f := &s.Files[i]; f.Status != Deleted {
-			if f.Size, err = strconv.ParseInt(sizes[0], 10, 64); err != nil {
-				return fmt.Errorf("git has no content for %s: %s", f.Path, sizes[0])
-			}
-			sizes = sizes[1:]
+		f := &s.Files[i]
+		if f.Status == Deleted {
+			continue
+		}
+		if f.Size, err = strconv.ParseInt(sizes[0], 10, 64); err != nil {
+			return fmt.Errorf("git has no content for %s: %s", f.Path, sizes[0])
+		}
+		sizes = sizes[1:]
+		if s.checkout.LFS == nil || f.blob == f.oldBlob {
+			continue
+		}
+		if object, isLFS := s.checkout.LFS.Added(f.blob); isLFS {
+			f.object, f.Size = &object, object.Size
+			f.Binary = true
+			f.Insertions, f.Deletions = 0, 0
 		}
 	}
 	return nil

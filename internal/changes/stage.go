@@ -2,154 +2,183 @@ package changes
 
 import (
 	"context"
-	"fmt"
+	"errors"
+	"os"
+	"path/filepath"
 	"slices"
-	"strings"
 
 	"github.com/glovebox/glovebox/internal/checkout"
 	"github.com/glovebox/glovebox/internal/git"
+	"github.com/glovebox/glovebox/internal/lfs"
 )
 
-const stagingIndex = "staging.index"
-
-// stage lets the git CLI store the downloaded files, so that .gitattributes
-// apply just as they would to `git add`.
-func stage(ctx context.Context, c *checkout.Checkout, d *download, forCommit bool) (*Set, error) {
-	base, err := diskTree(ctx, c, slices.Concat(d.written, d.deleted))
-	if err != nil {
-		return nil, err
-	}
-	g := c.Git.WithIndex(stagingIndex).WithWorkTree(d.dir)
-	tree, err := update(ctx, g, d.written, d.deleted)
-	if err != nil {
-		return nil, err
-	}
-	set, err := compare(ctx, c.Git, base, tree)
-	if err != nil || !forCommit || set.Empty() {
-		return set, err
-	}
-	if found, err := markUncommittable(ctx, g, c.Submodules(), set); err != nil || found {
-		return set, err
-	}
-	return ontoHead(ctx, c, set)
+// index is a git index of our own. The git CLI stores files in it, so that .gitattributes
+// and the user's settings apply just as they would to `git add`.
+type index struct {
+	git.Git
+	checkout *checkout.Checkout
 }
 
-// diskTree fills the staging index with Head and, at the given paths, what the
-// checkout had on disk when the run began. It returns that tree.
-func diskTree(ctx context.Context, c *checkout.Checkout, paths []string) (string, error) {
-	g := c.Git.WithIndex(stagingIndex).WithWorkTree(c.Root)
-	if _, err := g.Run(ctx, "read-tree", c.HeadTree()); err != nil {
-		return "", err
+// newIndex starts an index from a tree. The caller must call RemoveIndex.
+func newIndex(ctx context.Context, c *checkout.Checkout, tree string) (index, error) {
+	g, err := c.Git.NewIndex(ctx, tree)
+	return index{g, c}, err
+}
+
+func (x index) remove(ctx context.Context, paths []string) error {
+	removals := make([]git.Entry, len(paths))
+	for i, path := range paths {
+		removals[i] = git.Removal(path)
 	}
-	byState := map[checkout.State][]string{}
+	return x.SetEntries(ctx, removals)
+}
+
+// pointerFunc returns the Git LFS pointer to a file's content.
+type pointerFunc func(file string) (lfs.Pointer, error)
+
+// keepObject is the pointerFunc for new content, which a patch or an upload will need.
+func (x index) keepObject(file string) (lfs.Pointer, error) {
+	f, err := os.Open(file)
+	if err != nil {
+		return lfs.Pointer{}, err
+	}
+	defer f.Close()
+	return x.checkout.LFS.Add(f)
+}
+
+// add stores files of dir, those under Git LFS as pointers. It returns each file's filter, if it has one.
+func (x index) add(ctx context.Context, dir string, paths []string, pointerTo pointerFunc) (filters map[string]string, err error) {
+	if filters, err = x.WithWorkTree(dir).Filters(ctx, paths); err != nil {
+		return nil, err
+	}
+	var plain, inLFS []string
 	for _, path := range paths {
-		state := c.StateOf(path)
-		byState[state] = append(byState[state], path)
-	}
-	if spared := byState[checkout.Spared]; len(spared) > 0 {
-		if _, err := update(ctx, g.WithWorkTree(c.SpareDir()), spared, nil); err != nil {
-			return "", err
+		if filters[path] == lfs.Filter && x.checkout.LFS != nil && needsPointer(filepath.Join(dir, path)) {
+			inLFS = append(inLFS, path)
+		} else {
+			plain = append(plain, path)
 		}
 	}
-	absent := byState[checkout.Absent]
+	if err := x.addAsTheyAre(ctx, dir, plain); err != nil || len(inLFS) == 0 {
+		return filters, err
+	}
+	pointers, err := os.MkdirTemp(x.checkout.Scratch(), "pointers-*")
+	if err != nil {
+		return nil, err
+	}
+	defer os.RemoveAll(pointers)
+	for _, path := range inLFS {
+		if err := writePointer(filepath.Join(dir, path), filepath.Join(pointers, path), pointerTo); err != nil {
+			return nil, err
+		}
+	}
+	return filters, x.addAsTheyAre(ctx, pointers, inLFS)
+}
+
+func (x index) addAsTheyAre(ctx context.Context, dir string, paths []string) error {
+	if len(paths) == 0 {
+		return nil
+	}
+	_, err := x.WithWorkTree(dir).List(ctx, paths, "update-index", "--add", "--replace", "-z", "--stdin")
+	return err
+}
+
+// needsPointer is false for what Git LFS stores as it is: a link, an empty file, or a pointer.
+func needsPointer(file string) bool {
+	if info, err := os.Lstat(file); err != nil || !info.Mode().IsRegular() || info.Size() == 0 {
+		return false
+	}
+	_, isPointer, _ := lfs.ReadPointerFile(file) // If it cannot be read, making its pointer says so.
+	return !isPointer
+}
+
+func writePointer(file, pointerFile string, pointerTo pointerFunc) error {
+	info, err := os.Lstat(file)
+	if err != nil {
+		return err
+	}
+	pointer, err := pointerTo(file)
+	if err != nil {
+		return err
+	}
+	return errors.Join(os.MkdirAll(filepath.Dir(pointerFile), 0o700), os.WriteFile(pointerFile, []byte(pointer.String()), info.Mode()|0o600))
+}
+
+// addLocated makes each of paths what locate finds for it. The index must have started from Head.
+func (x index) addLocated(ctx context.Context, paths []string, locate func(string) checkout.Location) error {
+	var absent []string
+	byDir := map[string][]string{}
+	for _, path := range paths {
+		switch location := locate(path); {
+		case location.Dir != "":
+			byDir[location.Dir] = append(byDir[location.Dir], path)
+		case !location.InHead:
+			absent = append(absent, path)
+		}
+	}
 	// On disk a submodule is a folder of files, and a patch must not seem to delete it.
-	for _, submodule := range c.Submodules() {
+	for _, submodule := range x.checkout.Submodules() {
 		if slices.ContainsFunc(paths, func(path string) bool { return within(path, submodule) }) {
 			absent = append(absent, submodule)
 		}
 	}
-	return update(ctx, g, byState[checkout.OnDisk], absent)
-}
-
-func within(path, dir string) bool { return path == dir || strings.HasPrefix(path, dir+"/") }
-
-// update removes paths from g's index, adds others from its work tree, and returns the tree.
-func update(ctx context.Context, g git.Git, add, remove []string) (string, error) {
-	if len(remove) > 0 {
-		if _, err := g.List(ctx, remove, "update-index", "--force-remove", "-z", "--stdin"); err != nil {
-			return "", err
+	if err := x.remove(ctx, absent); err != nil {
+		return err
+	}
+	for dir, paths := range byDir {
+		if _, err := x.add(ctx, dir, paths, lfs.PointerTo); err != nil {
+			return err
 		}
 	}
-	if len(add) > 0 {
-		if _, err := g.List(ctx, add, "update-index", "--add", "--replace", "-z", "--stdin"); err != nil {
-			return "", err
-		}
-	}
-	return writeTree(ctx, g)
+	return nil
 }
 
-// editTree returns a tree with some entries replaced, each given as `update-index --index-info` takes it.
-func editTree(ctx context.Context, g git.Git, tree string, entries []string) (string, error) {
-	g = g.WithIndex(stagingIndex)
-	if _, err := g.Run(ctx, "read-tree", tree); err != nil {
+// locatedTree returns Head's tree with each of paths as locate finds it.
+func locatedTree(ctx context.Context, c *checkout.Checkout, paths []string, locate func(string) checkout.Location) (string, error) {
+	x, err := newIndex(ctx, c, c.HeadTree())
+	if err != nil {
 		return "", err
 	}
-	if _, err := g.List(ctx, entries, "update-index", "--add", "--replace", "-z", "--index-info"); err != nil {
+	defer x.RemoveIndex()
+	if err := x.addLocated(ctx, paths, locate); err != nil {
 		return "", err
 	}
-	return writeTree(ctx, g)
+	return x.WriteTree(ctx)
 }
 
-func writeTree(ctx context.Context, g git.Git) (string, error) {
-	return g.Run(ctx, "write-tree", "--missing-ok") // a partial clone lacks the files it never checked out
+// folderTree returns Head's tree with each of paths as the folder has it now, and likewise the attributes that bear on those.
+func folderTree(ctx context.Context, c *checkout.Checkout, paths []string) (string, error) {
+	attributes := slices.DeleteFunc(ruleFiles(paths, ".gitattributes", map[string]bool{}), func(path string) bool { return c.Locate(path).Dir == "" })
+	deleted := slices.DeleteFunc(inTheWayOf(paths, c.Tracked()), func(path string) bool { return c.Locate(path).Dir != "" })
+	return locatedTree(ctx, c, slices.Concat(paths, attributes, deleted), c.Locate)
 }
 
-// markUncommittable finds the files that a commit of ours would store wrongly.
-func markUncommittable(ctx context.Context, g git.Git, submodules []string, set *Set) (found bool, err error) {
-	var paths []string
-	for _, f := range set.Files {
-		paths = append(paths, f.Path)
-	}
-	answers, err := g.List(ctx, paths, "check-attr", "-z", "--stdin", "filter") // path, attribute, value
+// restage returns onto with some files of tree, as git would store them after checking them out. They can
+// differ from tree's own, if those were stored without Git LFS or before a rule about line endings.
+func restage(ctx context.Context, c *checkout.Checkout, tree string, files []git.Entry, onto string) (string, error) {
+	x, err := newIndex(ctx, c, onto)
 	if err != nil {
-		return false, err
+		return "", err
 	}
-	for i := range set.Files {
-		f, filter := &set.Files[i], answers[3*i+2]
-		if f.Status != Deleted && !slices.Contains([]string{"unspecified", "unset", "set", ""}, filter) {
-			f.Uncommittable = fmt.Sprintf("git stores it through the %q filter, which Glovebox does not run", filter)
+	defer x.RemoveIndex()
+	var paths, others []git.Entry
+	for _, file := range files {
+		if file.Mode.IsFile() {
+			paths = append(paths, file)
+		} else {
+			others = append(others, file)
 		}
-		for _, submodule := range submodules {
-			if slices.ContainsFunc(f.Paths(), func(path string) bool { return within(path, submodule) }) {
-				f.Uncommittable = fmt.Sprintf("it belongs to the submodule %s, which is another repository", submodule)
-			}
-		}
-		found = found || f.Uncommittable != ""
 	}
-	return found, nil
-}
-
-// ontoHead puts the set's files, and no other uncommitted work, on the checkout's Head.
-func ontoHead(ctx context.Context, c *checkout.Checkout, set *Set) (*Set, error) {
-	uncommitted, err := c.Differences(ctx, c.HeadTree(), set.Base)
-	if err != nil || len(uncommitted) == 0 {
-		return set, err
-	}
-	tree, err := editTree(ctx, c.Git, c.HeadTree(), set.entries())
+	dir, err := c.Extract(ctx, tree, slices.Concat(git.Paths(paths), ruleFiles(git.Paths(paths), ".gitattributes", map[string]bool{})))
 	if err != nil {
-		return nil, err
+		return "", err
 	}
-	if set, err = compare(ctx, c.Git, c.HeadTree(), tree); err != nil {
-		return nil, err
+	defer os.RemoveAll(dir)
+	if err := x.SetEntries(ctx, others); err != nil {
+		return "", err
 	}
-	changed := set.Paths()
-	set.Mixed = slices.DeleteFunc(uncommitted, func(path string) bool {
-		_, found := slices.BinarySearch(changed, path)
-		return !found
-	})
-	return set, nil
-}
-
-// entries make the set's change to any tree, through editTree.
-func (s *Set) entries() []string {
-	var removals, additions []string
-	for _, f := range s.Files {
-		for _, path := range f.Paths() {
-			removals = append(removals, fmt.Sprintf("0 %040d\t%s", 0, path))
-		}
-		if f.Status != Deleted {
-			additions = append(additions, fmt.Sprintf("%s %s\t%s", f.Mode, f.blob, f.Path))
-		}
+	if _, err := x.add(ctx, dir, git.Paths(paths), x.keepObject); err != nil {
+		return "", err
 	}
-	return append(removals, additions...)
+	return x.WriteTree(ctx)
 }

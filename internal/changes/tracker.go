@@ -5,157 +5,169 @@ import (
 	"context"
 	"fmt"
 	"os"
-	"path"
 	"slices"
-
-	"github.com/docker/go-units"
+	"strings"
 
 	"github.com/glovebox/glovebox/internal/checkout"
 	"github.com/glovebox/glovebox/internal/contract"
 	"github.com/glovebox/glovebox/internal/git"
 )
 
-// What is fetched from the sandbox at most, unless max-change-size is higher.
-// They lie far above that setting's default, so that a refused change still has its patch.
-const (
-	MaxFileSize  = 100 << 20
-	MaxTotalSize = 1 << 30
-)
-
 // Sandbox is where the files are.
 type Sandbox interface {
-	Baseline(ctx context.Context) error
-	Changes(ctx context.Context) ([]contract.Change, error)
+	Baseline(ctx context.Context, skip []string) error
+	Changes(ctx context.Context, folders []string, visit func([]contract.Change) error) error
 	Pack(ctx context.Context, dir string, paths []string, read func(*tar.Reader) error) error
 }
 
-// Tracker follows one sandbox's copy of a checkout.
+// Tracker follows one sandbox's copy of a checkout. It tells apart four versions
+// of a file: as committed, as given to the sandbox, after `setup`, and as it is now.
+// The agent's change is the step from the third to the fourth.
 type Tracker struct {
-	Checkout *checkout.Checkout
-	Sandbox  Sandbox
-	Scratch  string
-	// Withheld are the checkout's files that the sandbox was not given, and so must not replace.
-	Withheld []string
-	// MaxChangeSize is the setting. It raises MaxFileSize and MaxTotalSize if it is above them.
-	MaxChangeSize int64
+	checkout *checkout.Checkout
+	sandbox  Sandbox
+	// maxChangeSize is the setting. It raises MaxFileSize and MaxTotalSize if it is above them.
+	maxChangeSize int64
 
-	afterSetup map[string]digest
+	// What the sandbox was given is in copy or, for a lasting sandbox that is taken up again, in origin.
+	copy   *checkout.Copy
+	origin *Origin
+	// withheld are the checkout's files that the sandbox was not given, and so must not replace.
+	withheld map[string]bool
+	// applied are the paths at which the origin has moved on since the sandbox's baseline.
+	applied []string
+
+	ignoredFolders []string
+	// setupEdits are the files that `setup` changed or deleted, and madeBySetup the untracked ones that it added.
+	setupEdits  map[string]git.Entry
+	madeBySetup map[string]bool
 }
 
-// NoteSetup remembers what has been written since the baseline, before a new
-// one is taken. An agent that writes the same again, as a second `npm install`
-// does with the lock file, has then changed nothing.
+// NewTracker returns the tracker for a sandbox that was given a copy of c.
+func NewTracker(c *checkout.Checkout, given *checkout.Copy, box Sandbox, maxChangeSize int64) *Tracker {
+	return &Tracker{
+		checkout:       c,
+		sandbox:        box,
+		maxChangeSize:  maxChangeSize,
+		copy:           given,
+		withheld:       setOf(given.Withheld),
+		ignoredFolders: given.IgnoredFolders,
+		setupEdits:     map[string]git.Entry{},
+		madeBySetup:    map[string]bool{},
+	}
+}
+
+// Follow makes the tracker read another sandbox, which has the same files.
+func (t *Tracker) Follow(box Sandbox) { t.sandbox = box }
+
+// Baseline makes the sandbox's files as they are now what later changes are measured from.
+func (t *Tracker) Baseline(ctx context.Context) error {
+	return t.sandbox.Baseline(ctx, t.ignoredFolders)
+}
+
+// NoteSetup records what has been written since the baseline as the work of `setup`. Take a new baseline afterwards.
 func (t *Tracker) NoteSetup(ctx context.Context) error {
-	d, err := t.download(ctx)
-	if err != nil {
+	if err := t.noteSetup(ctx); err != nil {
 		return fmt.Errorf("reading what setup changed: %w", err)
 	}
-	t.afterSetup = d.digests
-	return os.RemoveAll(d.dir)
+	return nil
 }
 
-// Collect returns what has changed since the baseline. The set leads from the
-// checkout's files as they were on disk or, with forCommit, from its Head.
+func (t *Tracker) noteSetup(ctx context.Context) error {
+	l, err := t.list(ctx)
+	if err != nil {
+		return err
+	}
+	t.ignoredFolders = l.ignoredFolders
+	l.changes = slices.DeleteFunc(l.changes, func(change contract.Change) bool {
+		name := string(change.Path)
+		if !t.copy.Has(name) && !t.checkout.Tracks(name) {
+			t.madeBySetup[name] = true
+		}
+		return t.madeBySetup[name] || change.Unwritten
+	})
+	d, err := t.download(ctx, l)
+	if err != nil {
+		return err
+	}
+	defer os.RemoveAll(d.dir)
+	s, err := t.stage(ctx, d)
+	if err != nil || s.given == "" {
+		return err
+	}
+	edits, err := t.checkout.Git.Differences(ctx, s.given, s.now)
+	for _, edit := range edits {
+		t.setupEdits[edit.Path] = edit
+	}
+	return err
+}
+
+// Collect returns the agent's change. The set leads from the checkout's files
+// as the sandbox was given them or, with forCommit, from the checkout's Head.
 func (t *Tracker) Collect(ctx context.Context, forCommit bool) (*Set, error) {
-	d, err := t.download(ctx)
+	l, err := t.list(ctx)
+	if err != nil {
+		return nil, fmt.Errorf("reading the agent's changes: %w", err)
+	}
+	notes := t.keepAgentsOwn(&l, forCommit)
+	d, err := t.download(ctx, l)
 	if err != nil {
 		return nil, fmt.Errorf("reading the agent's changes: %w", err)
 	}
 	defer os.RemoveAll(d.dir)
-	d.written = slices.DeleteFunc(d.written, func(path string) bool { return d.digests[path] == t.afterSetup[path] })
-
-	set := &Set{}
-	if len(d.written)+len(d.deleted) > 0 {
-		if set, err = stage(ctx, t.Checkout, d, forCommit); err != nil {
-			return nil, fmt.Errorf("staging the agent's changes: %w", err)
-		}
+	set, err := t.isolate(ctx, d, forCommit)
+	if err != nil {
+		return nil, fmt.Errorf("staging the agent's changes: %w", err)
 	}
-	set.LeftOut = d.leftOut
+	set.LeftOut, set.Notes = d.leftOut, notes
 	return set, nil
 }
 
-// download is the changed files that git would not ignore, in a folder of ours.
-type download struct {
-	dir     string
-	written []string
-	deleted []string
-	leftOut []LeftOut
-	digests map[string]digest
-}
-
-func (t *Tracker) download(ctx context.Context) (*download, error) {
-	listed, err := t.Sandbox.Changes(ctx)
-	if err != nil {
-		return nil, err
-	}
-	d := &download{}
-	listed = slices.DeleteFunc(listed, func(c contract.Change) bool {
-		err := git.CheckPath(string(c.Path))
-		if err != nil {
-			d.leaveOut(string(c.Path), err.Error())
-		}
-		return err != nil
-	})
-	if listed, err = t.dropIgnored(ctx, listed); err != nil {
-		return nil, err
-	}
-	size := t.admit(d, listed)
-	if d.dir, err = os.MkdirTemp(t.Scratch, "changes-*"); err != nil {
-		return nil, err
-	}
-	wanted := slices.Concat(d.written, ruleFiles(d.written, ".gitattributes"))
-	if d.digests, err = receive(ctx, t.Sandbox, d.dir, wanted, size+maxRuleFiles); err != nil {
-		return nil, err
-	}
-	d.written = slices.DeleteFunc(d.written, func(path string) bool {
-		digest, arrived := d.digests[path]
-		if !arrived { // only a process that setup left running can still delete a file
-			return true
-		}
-		if err := git.CheckLink(path); digest.mode == git.ModeSymlink && err != nil {
-			d.leaveOut(path, err.Error())
-			return true
-		}
-		return false
-	})
-	return d, nil
-}
-
-// admit sorts the listed paths into d, and returns the size of those to fetch.
-func (t *Tracker) admit(d *download, listed []contract.Change) (size int64) {
-	occupied, withheld := map[string]bool{}, setOf(t.Withheld)
-	for _, c := range listed {
-		occupied[string(c.Path)] = !c.Deleted
-	}
-	maxFile, maxTotal := max(MaxFileSize, t.MaxChangeSize), max(MaxTotalSize, t.MaxChangeSize)
-	for _, c := range listed {
-		switch path := string(c.Path); {
-		case withheld[path]:
-			d.leaveOut(path, "it would replace a file that `exclude` kept out of the sandbox")
-		case c.Deleted:
-			d.deleted = append(d.deleted, path)
-		case slices.ContainsFunc(parents(path), func(dir string) bool { return occupied[dir] }):
-			d.leaveOut(path, "it lies beyond a symbolic link")
-		case c.Size < 0 || c.Size > min(maxFile, maxTotal-size):
-			d.leaveOut(path, fmt.Sprintf("at %s it is too large even for the patch; raise `max-change-size` if it is wanted", units.BytesSize(float64(c.Size))))
+// keepAgentsOwn drops from the listing the files that are somebody else's, and returns notes that say so.
+func (t *Tracker) keepAgentsOwn(l *listing, forCommit bool) (notes []string) {
+	var own []contract.Change
+	var fromSetup, uncommitted []string
+	for _, change := range l.changes {
+		name := string(change.Path)
+		switch {
+		case t.madeBySetup[name] && change.Index != contract.AddedToIndex:
+			if !change.Deleted {
+				fromSetup = append(fromSetup, name)
+			}
+		case change.Index == contract.RemovedFromIndex && forCommit:
+			// A folder keeps a file that git no longer tracks, but a commit loses it.
+			own = append(own, contract.Change{Path: change.Path, Deleted: true, Index: change.Index})
+		case change.Unwritten && (change.Index == contract.RemovedFromIndex || t.copy != nil && t.copy.Has(name)):
+			if forCommit && !t.checkout.Tracks(name) {
+				uncommitted = append(uncommitted, name)
+			}
 		default:
-			d.written = append(d.written, path)
-			size += c.Size
+			own = append(own, change)
 		}
 	}
-	return size
-}
-
-func (d *download) leaveOut(path, reason string) {
-	d.leftOut = append(d.leftOut, LeftOut{path, reason})
-}
-
-// parents lists the folders above a path, nearest first, down to ".".
-func parents(name string) []string {
-	var dirs []string
-	for name != "." {
-		name = path.Dir(name)
-		dirs = append(dirs, name)
+	l.changes = own
+	if len(fromSetup) > 0 {
+		notes = append(notes, fmt.Sprintf("These files are not part of the change, since `setup` made them and they were not added to git: %s.", listed(fromSetup)))
 	}
-	return dirs
+	if len(uncommitted) > 0 {
+		notes = append(notes, fmt.Sprintf("The agent added these files to git, but they are not part of the change, since they were in the checkout before the run: %s.", listed(uncommitted)))
+	}
+	return notes
+}
+
+// hides reports whether a sparse checkout kept a file from the sandbox.
+func (t *Tracker) hides(name string) bool {
+	return t.checkout.Hides(name) && t.checkout.Tracks(name) && (t.copy == nil || !t.copy.Has(name))
+}
+
+// isBuildProduct knows the few names that are never source. It is for a lasting
+// sandbox, in which a person may work for days on a folder with no .gitignore.
+func (t *Tracker) isBuildProduct(change contract.Change) bool {
+	return t.origin != nil && !change.Folder && isBuildProduct(t.checkout, string(change.Path))
+}
+
+func isBuildProduct(c *checkout.Checkout, path string) bool {
+	folders := []string{"node_modules", "__pycache__", ".venv", ".pytest_cache", ".mypy_cache", ".ruff_cache", ".gradle", ".next", "target/debug", "target/release"}
+	rooted := "/" + path
+	return !c.Tracks(path) && slices.ContainsFunc(folders, func(folder string) bool { return strings.Contains(rooted, "/"+folder+"/") })
 }

@@ -8,13 +8,13 @@ import (
 	"path/filepath"
 
 	"golang.org/x/sys/unix"
-
-	"github.com/glovebox/glovebox/internal/checkout"
 )
 
-// writeTo changes a folder that has the set's Base, after checking all that could stop it half-way.
-func (s *Set) writeTo(ctx context.Context, root string) error {
-	var written, owned []string
+// writeToFolder changes the checkout's folder, which has the set's Base, after checking all that could
+// stop it half-way. Of a file that is there, it changes the content and the executable bit and nothing else.
+func (s *Set) writeToFolder(ctx context.Context) error {
+	c := s.checkout
+	var written []string
 	leaving := map[string]bool{}
 	for _, f := range s.Files {
 		if f.Status == Deleted || f.Status == Renamed {
@@ -22,27 +22,30 @@ func (s *Set) writeTo(ctx context.Context, root string) error {
 		}
 		if f.Status != Deleted {
 			written = append(written, f.Path)
-			for _, path := range append(parents(f.Path), f.Path) {
-				owned = append(owned, filepath.Join(root, path))
-			}
 		}
 	}
 	for _, path := range s.Paths() {
-		if err := checkRoom(root, path, leaving); err != nil {
+		if leaving[path] && c.Hides(path) {
+			return fmt.Errorf("%w: the sparse checkout hides %q, so it cannot be deleted here; bring its folder in with `git sparse-checkout add`", ErrConflict, path)
+		}
+		if err := checkRoom(c.Root, path, leaving); err != nil {
 			return err
 		}
 	}
-	g := s.git.WithIndex(stagingIndex).WithWorkTree(root)
-	if _, err := g.Run(ctx, "read-tree", s.Tree); err != nil {
+	source, err := c.Extract(ctx, s.Tree, written)
+	if err != nil {
 		return err
 	}
-	if err := removeFiles(root, leaving); err != nil {
+	defer os.RemoveAll(source)
+	if err := s.keepLineEndings(ctx, source); err != nil {
 		return err
 	}
-	if _, err := g.List(ctx, written, "checkout-index", "--force", "-z", "--stdin"); err != nil {
+	root, err := os.OpenRoot(c.Root)
+	if err != nil {
 		return err
 	}
-	return checkout.HandOver(root, owned...)
+	defer root.Close()
+	return folderWriter{root, source}.write(s.Files, leaving)
 }
 
 // checkRoom refuses a path whose folder is read-only, or that has a file which
@@ -78,28 +81,6 @@ func checkRoom(root, path string, leaving map[string]bool) error {
 func checkWritable(dir string) error {
 	if err := unix.Access(dir, unix.W_OK); err != nil {
 		return fmt.Errorf("nothing was changed, as the folder %s cannot be written to: %w", dir, err)
-	}
-	return nil
-}
-
-// removeFiles also removes the folders that it empties, as git does.
-func removeFiles(dir string, paths map[string]bool) error {
-	root, err := os.OpenRoot(dir)
-	if err != nil {
-		return err
-	}
-	defer root.Close()
-	here, _ := os.Getwd() // which stays, or the user's shell would be left in a deleted folder
-	here, _ = filepath.EvalSymlinks(here)
-	for path := range paths {
-		if err := root.Remove(path); err != nil {
-			return err
-		}
-		for _, parent := range parents(path) {
-			if filepath.Join(dir, parent) == here || root.Remove(parent) != nil {
-				break
-			}
-		}
 	}
 	return nil
 }

@@ -2,8 +2,8 @@ package checkout
 
 import (
 	"archive/tar"
+	"bytes"
 	"context"
-	"errors"
 	"fmt"
 	"io"
 	"io/fs"
@@ -12,60 +12,17 @@ import (
 	"path/filepath"
 	"time"
 
-	"golang.org/x/sync/errgroup"
+	"github.com/glovebox/glovebox/internal/redact"
 )
 
-// History is a fresh git directory for the sandbox, which no trusted git opens again.
-type History struct {
-	Path string // where it belongs: .git, or a submodule's
-	Dir  string // where it is on this machine
-}
+// bufferSize is the size up to which a file is read only once, to be searched and sent.
+const bufferSize = 1 << 20
 
-// Histories exports the repository and each submodule that is checked out, each to a new folder in parent.
-func (c *Checkout) Histories(ctx context.Context, parent string) ([]History, error) {
-	if c.repo == nil {
-		return nil, nil
-	}
-	var histories []History
-	for _, repo := range append([]*repository{c.repo}, c.nested...) {
-		dir, err := os.MkdirTemp(parent, "history-*")
-		if err == nil {
-			err = errors.Join(os.Chmod(dir, 0o755), repo.export(ctx, dir))
-		}
-		if err != nil {
-			return nil, err
-		}
-		histories = append(histories, History{Path: repo.prefix + ".git", Dir: dir})
-	}
-	return histories, nil
-}
-
-// Archive writes what the sandbox gets: the folder's files and the Histories.
-// It returns the files that the filter kept out by name or for a secret.
-func (c *Checkout) Archive(ctx context.Context, tw *tar.Writer, filter Filter) (withheld []string, err error) {
-	sieve, err := c.sieve(ctx, filter)
+// Archive writes what the sandbox gets: the folder's files, what lies over them, and the Histories.
+func (c *Checkout) Archive(ctx context.Context, tw *tar.Writer, filter Filter) (*Copy, error) {
+	a := archiver{tw: tw, buffer: make([]byte, bufferSize)}
+	copied, histories, err := c.copyTo(ctx, a.add, filter, c.scratch, false)
 	if err != nil {
-		return nil, err
-	}
-	var histories []History
-	var group errgroup.Group
-	group.Go(func() (err error) { histories, err = c.Histories(ctx, c.scratch); return err })
-	if c.spares == nil {
-		group.Go(func() error { c.spares = c.makeSpares(ctx); return nil })
-	}
-
-	a := newArchiver(tw)
-	include := func(name, file string, entry fs.DirEntry) error { return a.add(name, file, entry, sieve) }
-	err = sieve.walk(ctx, c.Root, func(name, file string, entry fs.DirEntry) error {
-		if c.moved[name] && !entry.IsDir() {
-			return nil
-		}
-		return include(name, file, entry)
-	})
-	if err == nil && c.moved != nil {
-		err = sieve.walk(ctx, c.overlayDir, include)
-	}
-	if err := errors.Join(err, group.Wait()); err != nil {
 		return nil, err
 	}
 	for _, history := range histories {
@@ -73,74 +30,97 @@ func (c *Checkout) Archive(ctx context.Context, tw *tar.Writer, filter Filter) (
 			return nil, err
 		}
 	}
-	return sieve.withheld, nil
+	return copied, nil
 }
 
+// Mount is what must lie over a folder that is mounted in the sandbox, not copied.
+type Mount struct {
+	*Copy
+	// GitDirs lists every .git in the folder, and Histories what stands in for some of them.
+	GitDirs   []string
+	Histories []History
+}
+
+// Survey finds what Archive would keep out of the sandbox. It puts the Histories in parent.
+func (c *Checkout) Survey(ctx context.Context, filter Filter, parent string) (Mount, error) {
+	a := archiver{buffer: make([]byte, bufferSize)}
+	copied, histories, err := c.copyTo(ctx, a.add, filter, parent, true)
+	if err != nil {
+		return Mount{}, err
+	}
+	return Mount{Copy: copied, GitDirs: copied.gitDirs, Histories: histories}, nil
+}
+
+// archiver writes files to an archive. Without one, it only searches them.
 type archiver struct {
 	tw     *tar.Writer
 	buffer []byte
 }
 
-func newArchiver(tw *tar.Writer) archiver {
-	return archiver{tw: tw, buffer: make([]byte, maxScannedFile)}
-}
-
 func (a archiver) addHistory(history History) error {
 	defer os.RemoveAll(history.Dir)
 	return filepath.WalkDir(history.Dir, func(file string, entry fs.DirEntry, err error) error {
-		if err != nil {
-			return err
+		if err == nil {
+			_, err = a.add(path.Join(history.Path, file[len(history.Dir):]), file, entry.Type(), nil)
 		}
-		return a.add(path.Join(history.Path, file[len(history.Dir):]), file, entry, nil)
+		return err
 	})
 }
 
-// add writes one entry, unless a sieve is given and finds a secret in it.
-func (a archiver) add(name, file string, entry fs.DirEntry, s *sieve) error {
-	if entry.Type().IsRegular() {
-		return a.addFile(name, file, s)
+// add writes one file, link or folder, unless it holds one of the secrets.
+func (a archiver) add(name, file string, kind fs.FileMode, secrets *redact.Redactor) (added bool, err error) {
+	if kind.IsRegular() {
+		return a.addFile(name, file, secrets)
 	}
-	info, err := entry.Info()
+	info, err := os.Lstat(file)
 	if err != nil {
-		return err
+		return false, err
 	}
 	h := header(name, tar.TypeDir, info)
-	if !entry.IsDir() {
+	if !kind.IsDir() {
 		h.Typeflag = tar.TypeSymlink
-		if h.Linkname, err = os.Readlink(file); err != nil {
-			return err
+		if h.Linkname, err = os.Readlink(file); err != nil || secrets.Contains([]byte(h.Linkname)) {
+			return false, err
 		}
 	}
-	return a.tw.WriteHeader(h)
+	if a.tw == nil {
+		return true, nil
+	}
+	return true, a.tw.WriteHeader(h)
 }
 
-func (a archiver) addFile(name, file string, s *sieve) error {
+func (a archiver) addFile(name, file string, secrets *redact.Redactor) (added bool, err error) {
 	f, err := os.Open(file)
 	if err != nil {
-		return unreadable(name, err)
+		return false, unreadable(name, err)
 	}
 	defer f.Close()
 	info, err := f.Stat()
 	if err != nil {
-		return err
+		return false, err
 	}
 	h := header(name, tar.TypeReg, info)
 	h.Size = info.Size()
-	start := a.buffer[:min(h.Size, int64(len(a.buffer)))]
-	if _, err := io.ReadFull(f, start); err != nil {
-		return unreadable(name, err)
+	// A log may grow meanwhile. Only the bytes that were searched are sent.
+	var content io.Reader = io.NewSectionReader(f, 0, h.Size)
+	var holdsSecret bool
+	if h.Size <= int64(len(a.buffer)) {
+		_, err = io.ReadFull(content, a.buffer[:h.Size])
+		content, holdsSecret = bytes.NewReader(a.buffer[:h.Size]), secrets.Contains(a.buffer[:h.Size])
+	} else {
+		holdsSecret, err = secrets.Scan(io.NewSectionReader(f, 0, h.Size))
 	}
-	if s != nil && s.scans(name, h.Size) && s.holdsSecret(name, start) {
-		return nil
+	if err != nil {
+		return false, unreadable(name, err)
+	}
+	if holdsSecret || a.tw == nil {
+		return !holdsSecret, nil
 	}
 	if err := a.tw.WriteHeader(h); err != nil {
-		return err
+		return false, err
 	}
-	if _, err := a.tw.Write(start); err != nil || int64(len(start)) == h.Size {
-		return err
-	}
-	_, err = io.CopyBuffer(a.tw, io.LimitReader(f, h.Size-int64(len(start))), a.buffer)
-	return err
+	_, err = io.CopyBuffer(a.tw, content, a.buffer)
+	return true, err
 }
 
 func header(name string, kind byte, info fs.FileInfo) *tar.Header {

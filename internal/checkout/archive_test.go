@@ -40,12 +40,13 @@ func TestFilter(t *testing.T) {
 
 func archived(t *testing.T, dir string, filter Filter) (files, withheld []string) {
 	t.Helper()
-	c, err := Open(t.Context(), dir, t.TempDir())
+	c, err := Open(t.Context(), dir, t.TempDir(), nil)
 	if err != nil {
 		t.Fatal(err)
 	}
 	var archive bytes.Buffer
-	if withheld, err = c.Archive(t.Context(), tar.NewWriter(&archive), filter); err != nil {
+	given, err := c.Archive(t.Context(), tar.NewWriter(&archive), filter)
+	if err != nil {
 		t.Fatal(err)
 	}
 	tr := tar.NewReader(&archive)
@@ -54,5 +55,5 @@ func archived(t *testing.T, dir string, filter Filter) (files, withheld []string
 			files = append(files, h.Name)
 		}
 	}
-	return files, withheld
+	return files, given.Withheld
 }

@@ -8,7 +8,6 @@ import (
 	"path"
 	"path/filepath"
 	"slices"
-	"strings"
 
 	"github.com/glovebox/glovebox/internal/git"
 )
@@ -17,6 +16,9 @@ import (
 // Symbolic links are followed as long as they stay inside it.
 type Source struct {
 	Name string // for messages, such as "the default branch (main)"
+
+	// Commit is the commit that it reads from; empty for a folder.
+	Commit string
 
 	dir string
 	// fill, if set, puts a path's files in dir and returns where the links among them lead.
@@ -42,32 +44,17 @@ func (s *Source) Open(name string) (fs.File, error) {
 // commit that is checked out, nothing is fetched.
 func (c *Checkout) DefaultBranch(ctx context.Context, remote git.Remote, branch, knownTip string) (*Source, error) {
 	s := &Source{Name: fmt.Sprintf("the default branch (%s)", branch), dir: filepath.Join(c.scratch, "policy")}
-	// Borrowed objects make the fetch small, but from a partial clone they could lack the very files we want.
-	var borrowed []string
-	if c.repo != nil && !c.repo.partial() {
-		borrowed = c.repo.objects
-	}
-	// A git directory of its own, so that this shallow fetch cuts off nobody's history.
-	g, err := git.Init(filepath.Join(c.scratch, "policy.git"), borrowed...)
-	if err != nil {
-		return nil, err
-	}
-	if borrowed != nil && c.repo.shallow != "" {
-		if err := g.WriteFile("shallow", c.repo.shallow); err != nil {
-			return nil, err
-		}
-	}
-	tip := knownTip
-	if borrowed == nil || tip != c.Head || tip == "" {
-		if tip, err = g.FetchTip(ctx, remote, "refs/heads/"+branch); err != nil {
+	var err error
+	if s.Commit = knownTip; knownTip == "" || knownTip != c.Head || !c.repo.has(ctx, knownTip) {
+		if s.Commit, err = c.fetchTip(ctx, remote, "refs/heads/"+branch); err != nil {
 			return nil, fmt.Errorf("reading the configuration from %s, for which the token needs `contents: read`: %w", s.Name, err)
 		}
 	}
 	if err := os.Mkdir(s.dir, 0o755); err != nil {
 		return nil, err
 	}
-	lazy := lazyCommit{git: g.WithWorkTree(s.dir), dir: s.dir}
-	if _, err := lazy.git.Run(ctx, "read-tree", tip); err != nil {
+	lazy := lazyCommit{dir: s.dir}
+	if lazy.git, err = withoutConversions(c.Git).WithWorkTree(s.dir).NewIndex(ctx, s.Commit); err != nil {
 		return nil, err
 	}
 	lazy.pending, err = lazy.git.Entries(ctx)
@@ -109,9 +96,4 @@ func (l *lazyCommit) extract(ctx context.Context, name string) (targets []string
 		targets = append(targets, path.Join(path.Dir(link), target))
 	}
 	return targets, nil
-}
-
-func within(path, dir string) bool {
-	rest, ok := strings.CutPrefix(path, dir)
-	return ok && (rest == "" || rest[0] == '/')
 }

@@ -14,9 +14,9 @@ const (
 	OpUnpack = "unpack"
 	// Pack → a tar archive, then Done.
 	OpPack = "pack"
-	// Done → Done. It records the state of WorkDir that OpChanges compares with.
+	// Baseline → Done. It records the state of WorkDir that OpChanges compares with.
 	OpBaseline = "baseline"
-	// Done → ChangeBatch until one is the last.
+	// ListChanges → ChangeBatch until one is the last.
 	OpChanges = "changes"
 	// Done → Done. It empties WorkDir.
 	OpClear = "clear"
@@ -74,6 +74,20 @@ type Pack struct {
 	All   bool   `json:"all,omitempty"`
 }
 
+// Baseline asks the sandbox to record the state of its files and of git's index.
+type Baseline struct {
+	// Skip lists ignored folders, which are not walked.
+	Skip []Path `json:"skip,omitempty"`
+}
+
+// ListChanges asks what differs from the baseline. A folder that the baseline
+// did not walk is named and not entered, since only the trusted side knows
+// whether git ignores it. A later request can name such folders, and gets the
+// changes directly inside them.
+type ListChanges struct {
+	Folders []Path `json:"folders,omitempty"`
+}
+
 // ChangeBatch is part of the list of paths that differ from the baseline.
 // Like git, the list knows only regular files and symbolic links, and nothing
 // named .git or below it.
@@ -82,12 +96,27 @@ type ChangeBatch struct {
 	Last    bool     `json:"last,omitempty"`
 }
 
-// Change is one path that was written, or is no longer a file or link.
+// Change is one path that was written, is no longer a file or link, or has entered or left git's index.
 type Change struct {
 	Path    Path  `json:"path"`
 	Deleted bool  `json:"deleted,omitempty"`
 	Size    int64 `json:"size,omitempty"`
+	// Folder is true for a folder that has not been looked into.
+	Folder bool `json:"folder,omitempty"`
+	// Index says what has happened to the path in the sandbox's git index.
+	Index IndexChange `json:"index,omitempty"`
+	// Unwritten is true if the file itself is as it was, and is listed only for Index.
+	Unwritten bool `json:"unwritten,omitempty"`
 }
+
+// IndexChange is how a path's place in git's index has changed. It is empty if it has not.
+type IndexChange string
+
+// The ways in which a path's place in the index changes.
+const (
+	AddedToIndex     IndexChange = "added"
+	RemovedFromIndex IndexChange = "removed"
+)
 
 // Script is shell text to run. What it leaves running in the background stays.
 type Script struct {

@@ -309,3 +309,20 @@ func TestBotNamesEachWrongVariable(t *testing.T) {
 	equal(t, "lines", strings.Count(p.text(), "\n"), 5)
 	lacks(t, "the log", p.text(), "hunter2")
 }
+
+func TestBotGivesAPublicRepositoryNoPrivateSubmodule(t *testing.T) {
+	w := newBotWorld(t, "")
+	private := w.github.CreateRepo("acme/private", files{"plans.txt": "the plans\n"})
+	w.app.Install(private)
+	w.repo.Configure(fakegithub.Settings{Public: true})
+	linked := link("lib", private.URL, private.Head("main"))
+	linked.Write[".github/glovebox.yml"] = "tasks:\n  look: {agent: command, prompt: 'cat lib/plans.txt || true'}\n"
+	w.repo.Commit("main", linked)
+	b, issue := w.serve(), w.newIssue()
+
+	b.hears(issue, "/agent run look")
+	b.await("run reported", 1)
+
+	w.wantOutcomes(issue, "The submodule `lib` was not fetched")
+	lacks(t, "the outcome", w.outcomes(issue)[0], "the plans")
+}

@@ -193,38 +193,24 @@ func TestSubmodules(t *testing.T) {
 	equal(t, "the submodule's status", w.git("-C", "lib", "status", "--short"), "?? new")
 }
 
-func TestLFSFilesAreRefusedForACommit(t *testing.T) {
-	w := newWorld(t, files{".gitattributes": "*.psd filter=lfs diff=lfs merge=lfs -text\n", "old.psd": "version https://git-lfs.github.com/spec/v1\n"})
-	w.write(files{"old.psd": "\x00as LFS checks it out"})
-
-	p := w.scriptStep(`printf '\0art' > new.psd`, nil).fails(contract.CauseGuard, `"new.psd"`, `"lfs"`, "`publish: workspace`")
-	contains(t, "the patch", p.patch(), "new.psd")
-	w.wantNothingPushed()
-
-	w.scriptStep(`touch old.psd; echo x > notes`, nil).succeeds()
-	w.wantTree(w.onlyPull().HeadCommit, "main", change{Write: files{"notes": "x\n"}})
-}
-
 func TestKindsOfClone(t *testing.T) {
-	// The stand-in serves no partial clones, so those come from a copy on disk.
-	const partial = `origin=$(git remote get-url origin); git config uploadpack.allowFilter true; mv .git ~/source.git; rm -r *
-		git clone -q --sparse --filter=FILTER file://$HOME/source.git .; git sparse-checkout set --sparse-index src; git remote set-url origin $origin`
+	type options = fakegithub.CheckoutOptions
 	for name, c := range map[string]struct {
-		full             bool
+		options          options
 		prepare, commits string
 	}{
-		"shallow":         {false, "", "1"},
-		"full":            {true, "", "2"},
-		"detached":        {false, "git checkout -q --detach", "1"},
-		"sparse":          {false, "git sparse-checkout set src", "1"},
-		"without blobs":   {true, strings.Replace(partial, "FILTER", "blob:none", 1), "2"},
-		"without trees":   {true, strings.Replace(partial, "FILTER", "tree:0", 1), "2"},
-		"linked worktree": {true, `git checkout -q --detach; here=$PWD; mv $here ~/first; git -C ~/first worktree add -q $here main`, "2"},
+		"shallow":         {options{}, "", "1"},
+		"full":            {options{Full: true}, "", "2"},
+		"detached":        {options{}, "git checkout -q --detach", "2"},
+		"sparse":          {options{}, "git sparse-checkout set src", "1"},
+		"without blobs":   {options{Full: true, Sparse: []string{"src"}}, "git sparse-checkout reapply --sparse-index", "2"},
+		"without trees":   {options{Full: true, Filter: "tree:0", Sparse: []string{"/src/"}, NoCone: true}, "", "2"},
+		"linked worktree": {options{Full: true}, `git checkout -q --detach; here=$PWD; mv $here ~/first; git -C ~/first worktree add -q $here main`, "2"},
 	} {
 		t.Run(name, func(t *testing.T) {
 			w := newWorld(t, files{"src/a": "0\n", "other/b": "0\n"})
 			w.repo.Commit("main", change{Write: files{"src/a": "1\n", "other/b": "1\n"}})
-			w.checkOut(fakegithub.CheckoutOptions{Full: c.full})
+			w.checkOut(c.options)
 			w.userDoes(c.prepare)
 			base := w.head
 			w.repo.Commit("main", change{Write: files{"later": "x\n"}})
@@ -234,9 +220,9 @@ func TestKindsOfClone(t *testing.T) {
 				base = w.repo.Head("main")
 			}
 
-			w.scriptStep(`git status --short >> src/a; git rev-list --count HEAD >> src/a`, nil).succeeds()
+			w.scriptStep(`git status --short >> src/a; git rev-list --count HEAD >> src/a; cat other/b >> src/a`, nil).succeeds()
 
-			w.wantTree(w.onlyPull().HeadCommit, base, change{Write: files{"src/a": "1\n" + c.commits + "\n"}})
+			w.wantTree(w.onlyPull().HeadCommit, base, change{Write: files{"src/a": "1\n" + c.commits + "\n1\n"}})
 			equal(t, "the checkout's .git", w.fingerprint(gitDir), before)
 		})
 	}

@@ -9,6 +9,8 @@ import (
 	"path/filepath"
 	"syscall"
 	"testing"
+
+	fakegithub "github.com/glovebox/glovebox/internal/fake/github"
 )
 
 // actionImage is built from the real Dockerfile by `make images`.
@@ -61,7 +63,8 @@ func buildAndRun(m *testing.M) (err error) {
 // machineEnv is all that a program under test gets from this machine. No key is among it.
 func machineEnv() []string {
 	env := []string{"GORACE=halt_on_error=1 atexit_sleep_ms=0", "XDG_CACHE_HOME=" + filepath.Join(binDir, "cache")}
-	for _, name := range []string{"PATH", "DOCKER_HOST", "SSL_CERT_FILE", "NODE_EXTRA_CA_CERTS"} {
+	env = append(env, "PATH="+fakegithub.PathWithTools())
+	for _, name := range []string{"DOCKER_HOST", "SSL_CERT_FILE", "NODE_EXTRA_CA_CERTS"} {
 		if value, ok := os.LookupEnv(name); ok {
 			env = append(env, name+"="+value)
 		}

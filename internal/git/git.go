@@ -1,10 +1,12 @@
 // Package git runs the git CLI with nothing of the machine's: no system or
 // user configuration, no hooks, no prompts, and credentials only per command.
+// The few settings of a user's that matter are read as data; see Settings.
 package git
 
 import (
 	"bytes"
 	"context"
+	"crypto/rand"
 	"errors"
 	"fmt"
 	"io"
@@ -28,6 +30,8 @@ type Git struct {
 	workTree string
 	index    string
 	config   []option
+	// userEnv, if set, holds the variables by which git finds a user's own configuration.
+	userEnv []string
 }
 
 type option struct{ key, value string }
@@ -67,13 +71,26 @@ func (g Git) WithWorkTree(dir string) Git {
 	return g
 }
 
-// WithIndex uses the index file of that name in the git directory.
-func (g Git) WithIndex(name string) Git {
-	g.index = g.Path(name)
+// WithIndex uses the index in that file.
+func (g Git) WithIndex(file string) Git {
+	g.index = file
 	return g
 }
 
-func (g Git) with(key, value string) Git {
+// NewIndex returns a Git with an index of its own, which starts as a tree.
+func (g Git) NewIndex(ctx context.Context, tree string) (Git, error) {
+	g = g.WithIndex(g.Path("index-" + rand.Text()))
+	_, err := g.Run(ctx, "read-tree", tree)
+	return g, err
+}
+
+// RemoveIndex deletes the index that NewIndex made.
+func (g Git) RemoveIndex() {
+	_ = os.Remove(g.index) // whatever is left goes with the git directory
+}
+
+// With sets a configuration value for each command.
+func (g Git) With(key, value string) Git {
 	g.config = append(slices.Clip(g.config), option{key, value})
 	return g
 }
@@ -132,10 +149,11 @@ func (g Git) Stream(ctx context.Context, stdin io.Reader, stdout io.Writer, args
 }
 
 func (g Git) environment() []string {
-	env := []string{
-		"LC_ALL=C", "GIT_CONFIG_NOSYSTEM=1", "GIT_CONFIG_GLOBAL=" + os.DevNull, "GIT_ATTR_NOSYSTEM=1",
-		"GIT_TERMINAL_PROMPT=0", "GIT_OPTIONAL_LOCKS=0", "GIT_NO_REPLACE_OBJECTS=1", "GIT_NO_LAZY_FETCH=1",
+	env := []string{"LC_ALL=C", "GIT_TERMINAL_PROMPT=0", "GIT_OPTIONAL_LOCKS=0", "GIT_NO_REPLACE_OBJECTS=1", "GIT_NO_LAZY_FETCH=1"}
+	if g.userEnv != nil {
+		return append(env, g.userEnv...)
 	}
+	env = append(env, "GIT_CONFIG_NOSYSTEM=1", "GIT_CONFIG_GLOBAL="+os.DevNull, "GIT_ATTR_NOSYSTEM=1")
 	for name, value := range map[string]string{"GIT_DIR": g.gitDir, "GIT_WORK_TREE": g.workTree, "GIT_INDEX_FILE": g.index} {
 		if value != "" {
 			env = append(env, name+"="+value)

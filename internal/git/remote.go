@@ -4,7 +4,6 @@ import (
 	"context"
 	"encoding/base64"
 	"fmt"
-	"os"
 	"regexp"
 	"time"
 )
@@ -21,26 +20,21 @@ type Remote struct {
 	Token string
 }
 
-// Fetch brings in a ref or a commit and returns the commit's ID. A shallow
-// repository gets only that commit; a full one stays full.
-func (g Git) Fetch(ctx context.Context, remote Remote, ref string) (string, error) {
-	if _, err := os.Stat(g.Path("shallow")); err == nil {
-		return g.FetchTip(ctx, remote, ref)
-	}
-	return g.fetch(ctx, remote, ref)
+// Authorization is the value of the header that carries the token.
+func (r Remote) Authorization() string {
+	return "Basic " + base64.StdEncoding.EncodeToString([]byte(TokenUser+":"+r.Token))
 }
 
-// FetchTip is Fetch without history. It makes the repository shallow.
-func (g Git) FetchTip(ctx context.Context, remote Remote, ref string) (string, error) {
-	return g.fetch(ctx, remote, ref, "--depth=1")
-}
-
-func (g Git) fetch(ctx context.Context, remote Remote, ref string, options ...string) (string, error) {
+// Fetch brings in a ref or a commit and returns the commit's ID. A depth above
+// zero is how many commits of its history to fetch, and makes the repository shallow.
+func (g Git) Fetch(ctx context.Context, remote Remote, ref string, depth int) (string, error) {
 	if remote.Token != "" {
-		basic := base64.StdEncoding.EncodeToString([]byte(TokenUser + ":" + remote.Token))
-		g = g.with("http."+remote.URL+".extraHeader", "Authorization: Basic "+basic)
+		g = g.With("http."+remote.URL+".extraHeader", "Authorization: "+remote.Authorization())
 	}
-	args := append([]string{"fetch", "--quiet", "--no-tags", "--no-recurse-submodules"}, options...)
+	args := []string{"fetch", "--quiet", "--no-tags", "--no-recurse-submodules"}
+	if depth > 0 {
+		args = append(args, fmt.Sprintf("--depth=%d", depth))
+	}
 	for pause := time.Second; ; pause *= 2 {
 		_, err := g.Run(ctx, append(args, "--", remote.URL, ref)...)
 		if err == nil {

@@ -50,7 +50,8 @@ func TestPull(t *testing.T) {
 		NodeID: "N_3", Commits: 2, FromFork: true, ForkURL: fork.URL + ".git", MaintainerCanModify: true, HeadPushedAt: w.server.Now(),
 	})
 	for _, tip := range []string{head, branch} {
-		common, err := w.client.MergeBase(t.Context(), "main", tip)
+		apart, err := w.client.Compare(t.Context(), "main", tip)
+		common := apart.MergeBase
 		noError(t, err)
 		same(t, "merge base", common, start)
 	}

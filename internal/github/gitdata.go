@@ -128,7 +128,7 @@ func (c *Client) checkHolds(ctx context.Context, ref, commit string) error {
 	if err != nil || head == commit {
 		return err
 	}
-	if base, err := c.MergeBase(ctx, commit, head); err != nil || base == commit {
+	if apart, err := c.Compare(ctx, commit, head); err != nil || apart.MergeBase == commit {
 		return err
 	}
 	return ErrNotFastForward

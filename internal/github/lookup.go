@@ -3,6 +3,7 @@ package github
 import (
 	"context"
 	"fmt"
+	"net/http"
 	"time"
 
 	gh "github.com/google/go-github/v62/github"
@@ -90,11 +91,29 @@ func newIssue(i *gh.Issue) Issue {
 	}
 }
 
-// MergeBase returns the best common ancestor of two commits or branches.
-func (c *Client) MergeBase(ctx context.Context, base, head string) (string, error) {
-	comparison, _, err := c.api.Repositories.CompareCommits(ctx, c.repo.Owner, c.repo.Name, base, head, &gh.ListOptions{PerPage: 1})
+// Comparison is how two commits have grown apart.
+type Comparison struct {
+	MergeBase string
+	// Ahead counts the commits that only the head has, and Behind those that only the base has.
+	Ahead, Behind int
+}
+
+// Compare finds where head left base. GitHub can say so without the history being fetched.
+func (c *Client) Compare(ctx context.Context, base, head string) (Comparison, error) {
+	answer, _, err := c.api.Repositories.CompareCommits(ctx, c.repo.Owner, c.repo.Name, base, head, &gh.ListOptions{PerPage: 1})
 	if err != nil {
-		return "", fmt.Errorf("finding where %s left %s: %w", head, base, explain(err, contentsRead))
+		return Comparison{}, fmt.Errorf("finding where %s left %s: %w", head, base, explain(err, contentsRead))
 	}
-	return comparison.GetMergeBaseCommit().GetSHA(), nil
+	return Comparison{MergeBase: answer.GetMergeBaseCommit().GetSHA(), Ahead: answer.GetAheadBy(), Behind: answer.GetBehindBy()}, nil
+}
+
+// IsPrivate reports whether only chosen people can read the repository.
+func (c *Client) IsPrivate(ctx context.Context) (bool, error) {
+	var repo struct {
+		Private bool `json:"private"`
+	}
+	if err := c.do(ctx, http.MethodGet, "repos/"+c.repo.String(), nil, &repo); err != nil {
+		return false, fmt.Errorf("reading repository %s: %w", c.repo, explain(err, contentsRead))
+	}
+	return repo.Private, nil
 }

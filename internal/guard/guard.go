@@ -27,6 +27,8 @@ type Policy struct {
 	MaxFiles      int
 	MaxChangeSize int64
 	Secrets       *redact.Redactor
+	// Force lets through a file with a Problem, for a person who has read the change.
+	Force bool
 }
 
 // For returns a run's policy.
@@ -55,9 +57,9 @@ func (p Policy) Check(ctx context.Context, set *changes.Set) error {
 }
 
 func (p Policy) leaks(ctx context.Context, set *changes.Set) (reasons []string, err error) {
-	files, err := set.Holding(ctx, p.Secrets)
+	files, err := set.AddingSecrets(ctx, p.Secrets)
 	for _, f := range files {
-		reasons = append(reasons, fmt.Sprintf("%q holds one of this run's secrets, which no setting allows, even if the file had it before; replace that secret", f.Path))
+		reasons = append(reasons, fmt.Sprintf("%q holds one of this run's secrets, which no setting allows; replace that secret", f.Path))
 	}
 	for _, f := range set.Files {
 		if f.Status != changes.Deleted && p.Secrets.Contains([]byte(f.Path)) {
@@ -87,6 +89,8 @@ func (p Policy) Reasons(set *changes.Set) ([]string, error) {
 	for _, f := range set.Files {
 		if reason := checkFile(f, protect, only); reason != "" {
 			reasons = append(reasons, reason)
+		} else if f.Problem != "" && !p.Force {
+			reasons = append(reasons, fmt.Sprintf("%q %s", f.Path, f.Problem))
 		}
 	}
 	return reasons, nil
@@ -103,9 +107,6 @@ func checkFile(f changes.File, protect, only pathmatch.List) string {
 	}
 	if pattern, ok := protect.MayMatchUnder(f.Path); ok && f.Mode == git.ModeSymlink {
 		return fmt.Sprintf("%q is a symbolic link that would redirect %q in `protect`", f.Path, pattern)
-	}
-	if f.Uncommittable != "" {
-		return fmt.Sprintf("%q cannot be committed: %s; apply the patch and commit it yourself, or set `publish: workspace`", f.Path, f.Uncommittable)
 	}
 	return ""
 }

@@ -5,17 +5,12 @@ package merge
 
 import (
 	"context"
-	"errors"
 	"fmt"
-	"os"
 	"regexp"
 	"strings"
 
 	"github.com/glovebox/glovebox/internal/git"
 )
-
-// ErrUpToDate says that the head has all of the base already.
-var ErrUpToDate = errors.New("there is nothing to merge")
 
 // The names of the two sides in conflict markers.
 const (
@@ -35,39 +30,13 @@ type Merge struct {
 	git git.Git
 }
 
-// Start merges a ref or commit of remote into head. If the history is shallow, it
-// fetches enough to reach ancestor, where the two parted.
-func Start(ctx context.Context, g git.Git, remote git.Remote, head, ref, ancestor string) (*Merge, error) {
-	base, err := g.Fetch(ctx, remote, ref)
-	if err != nil {
-		return nil, err
-	}
-	if base == ancestor {
-		return nil, ErrUpToDate
-	}
+// Start merges the commit base into head. G must have the history of both, back to where they parted.
+func Start(ctx context.Context, g git.Git, head, base string) (*Merge, error) {
 	m := &Merge{Head: head, Base: base, git: g}
-	if err := m.deepen(ctx, remote, ancestor); err != nil {
-		return nil, err
-	}
 	if err := m.merge(ctx); err != nil {
-		return nil, fmt.Errorf("merging %s: %w", ref, err)
+		return nil, fmt.Errorf("merging %.7s: %w", base, err)
 	}
 	return m, nil
-}
-
-func (m *Merge) deepen(ctx context.Context, remote git.Remote, ancestor string) error {
-	const complete = 1<<31 - 1 // git's own number for all of history
-	shallow := func() bool { _, err := os.Stat(m.git.Path("shallow")); return err == nil }
-	for _, depth := range []int{32, 512, 8192, complete} {
-		found, _ := m.git.Run(ctx, "merge-base", "--all", m.Head, m.Base) // it fails while there is none
-		if !shallow() || strings.Contains(found, ancestor) {
-			break
-		}
-		if err := m.git.Deepen(ctx, remote, depth, m.Head, m.Base); err != nil {
-			return err
-		}
-	}
-	return nil
 }
 
 func (m *Merge) merge(ctx context.Context) error {

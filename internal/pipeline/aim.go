@@ -46,7 +46,10 @@ func (j *job) aim(ctx context.Context) error {
 			return contract.Failf(contract.CausePublish, "%w", err)
 		}
 	}
-	return j.start(ctx)
+	if err := j.start(ctx); err != nil {
+		return err
+	}
+	return j.complete(ctx)
 }
 
 // start moves the checkout to the commit that the run is pinned to, if it is.

@@ -9,10 +9,12 @@ import (
 	"path"
 	"path/filepath"
 	"slices"
+	"strings"
 
 	"github.com/glovebox/glovebox/internal/brief"
 	"github.com/glovebox/glovebox/internal/checkout"
 	"github.com/glovebox/glovebox/internal/contract"
+	"github.com/glovebox/glovebox/internal/github"
 	"github.com/glovebox/glovebox/internal/scratch"
 	"github.com/glovebox/glovebox/internal/settings"
 )
@@ -33,7 +35,10 @@ func (j *job) checkOut(ctx context.Context) (err error) {
 	if info, err := os.Stat(dir); err != nil || !info.IsDir() {
 		return contract.Failf(contract.CauseSettings, "`dir` is %s, which is not a folder", dir)
 	}
-	if j.checkout, err = checkout.Open(ctx, dir, j.scratch.Path); err != nil {
+	if j.Trigger != nil && j.given("dir") == "" {
+		dir = j.findCheckout(ctx, dir)
+	}
+	if j.checkout, err = checkout.Open(ctx, dir, j.scratch.Path, j.Environ); err != nil {
 		return err
 	}
 	j.policy, j.steering = j.checkout.Folder(), j.checkout.Folder()
@@ -41,6 +46,32 @@ func (j *job) checkOut(ctx context.Context) (err error) {
 		return j.trustDefaultBranch(ctx)
 	}
 	return nil
+}
+
+// findCheckout returns the folder that the `path` of actions/checkout has put the event's repository in.
+// It returns the workspace itself if that is a repository, or does not hold exactly one such folder.
+func (j *job) findCheckout(ctx context.Context, workspace string) string {
+	if exists(filepath.Join(workspace, ".git")) {
+		return workspace
+	}
+	var found []string
+	for _, pattern := range []string{"*/.git", "*/*/.git", "*/*/*/.git", "*/*/*/*/.git"} {
+		gitDirs, _ := fs.Glob(os.DirFS(workspace), pattern) // The patterns are valid.
+		for _, gitDir := range gitDirs {
+			dir := filepath.Join(workspace, path.Dir(gitDir))
+			repo, err := github.RepoAt(j.GitHub.ServerURL, checkout.OriginOf(ctx, dir))
+			if err == nil && strings.EqualFold(repo.String(), j.Trigger.Repo.String()) {
+				found = append(found, dir)
+			}
+		}
+		if len(found) > 0 {
+			break
+		}
+	}
+	if len(found) != 1 {
+		return workspace
+	}
+	return found[0]
 }
 
 func (j *job) connect() (err error) {

@@ -41,6 +41,7 @@ type state struct {
 	Allowed  []gateway.Decision `json:"allowed,omitempty"`
 	Refused  []gateway.Decision `json:"refused,omitempty"`
 	Image    string             `json:"image,omitempty"`
+	Notes    []string           `json:"notes,omitempty"`
 }
 
 // checkpoint stores the work so far with the host, if there is one.
@@ -53,6 +54,7 @@ func (j *job) checkpoint() error {
 	s := state{
 		Version: stateVersion, Start: j.checkout.Head,
 		Result: r.Result, Answer: r.Answer, Printed: r.Answer.Printed, Evidence: r.Evidence, Allowed: r.Allowed, Refused: r.Refused, Image: r.Image,
+		Notes: r.Notes,
 	}
 	if j.pull != nil {
 		s.Start = j.pull.HeadSHA
@@ -92,6 +94,7 @@ func (j *job) recall() error {
 	r, s := &j.report, j.saved
 	r.Result, r.Answer, r.Evidence, r.Refused, r.Image = s.Result, s.Answer, s.Evidence, s.Refused, s.Image
 	r.Answer.Printed, r.Allowed = s.Printed, s.Allowed
+	r.Notes = s.Notes
 	j.started = j.started.Add(-time.Duration(s.Result.DurationSeconds * float64(time.Second)))
 	return nil
 }

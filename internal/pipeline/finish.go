@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"math"
 	"path"
+	"slices"
 	"time"
 
 	"github.com/glovebox/glovebox/internal/contract"
@@ -55,7 +56,7 @@ func (j *job) outcome(resultFile string, untold error) Outcome {
 	if untold != nil {
 		j.note("The outcome could not be put in a comment: %v", untold)
 	}
-	outcome := Outcome{Run: j.report, ResultFile: resultFile, Untold: untold}
+	outcome := Outcome{Run: j.report, ResultFile: resultFile, ShownPatchFile: j.shownPatch, Untold: untold}
 	if j.settings.Agent != "" {
 		outcome.Policy = j.settings.Entries()
 	}
@@ -102,7 +103,7 @@ func (j *job) tally() {
 		}
 	}
 	if r.Evidence != nil {
-		result.Verified = new(r.Evidence.Failed() == nil)
+		result.Verified = new(r.Evidence.Verified())
 	}
 	result.Branch, result.Commit = r.Published.Branch, r.Published.Commit
 	result.PullRequestNumber, result.PullRequestURL = r.Published.PullRequest.Number, r.Published.PullRequest.URL
@@ -113,5 +114,7 @@ func (j *job) tally() {
 
 // note adds something worth knowing to the report.
 func (j *job) note(format string, args ...any) {
-	j.report.Notes = append(j.report.Notes, j.secrets.String(fmt.Sprintf(format, args...)))
+	if note := j.secrets.String(fmt.Sprintf(format, args...)); !slices.Contains(j.report.Notes, note) {
+		j.report.Notes = append(j.report.Notes, note)
+	}
 }

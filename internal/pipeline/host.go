@@ -30,8 +30,6 @@ type Host struct {
 	Cancel func(context.Context) (runs int, err error)
 	// Approve lets the thread's held runs go on, and says how many there were.
 	Approve func(context.Context) (runs int, err error)
-	// Notes go in the report.
-	Notes []string
 	// Manual says that Trigger.Actor has asked for a scheduled task now.
 	Manual bool
 	// ApprovedBy is who has let a held run go on, from Resume.
@@ -107,9 +105,6 @@ func (j *job) loadSettings(ctx context.Context, policy fs.FS) (err error) {
 func (j *job) limit(ctx context.Context) error {
 	if j.Host == nil {
 		return nil
-	}
-	for _, note := range j.Host.Notes {
-		j.note("%s", note)
 	}
 	limited, err := j.Host.Limit(ctx, j.settings)
 	if err == nil {

@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"io"
 	"os"
 	"path/filepath"
 
@@ -15,34 +16,50 @@ import (
 const (
 	ResultName = "result.json"
 	PatchName  = "changes.patch"
+	// shownPatchName is there only if some of the patch is in a form that people cannot read.
+	shownPatchName = "changes.masked.diff"
 )
 
 // savePatch puts the change on disk before anything can go wrong with it.
 func (j *job) savePatch(ctx context.Context) error {
 	j.report.Result.PatchFile, j.report.Patch = "", ""
-	if len(j.report.Changes.Files) == 0 {
+	j.shownPatch = ""
+	set := j.report.Changes
+	if len(set.Files) == 0 {
 		return nil
 	}
-	file, err := j.keep(PatchName, "patch-file", func(path string) error { return j.writePatch(ctx, path) })
+	// Workflows upload the patch even when the guard refuses it, so it must hold no secret.
+	var readable bool
+	file, err := j.keep(PatchName, "patch-file", writerTo(func(w io.Writer) (err error) {
+		readable, err = set.WriteSafePatch(ctx, w, j.secrets)
+		return err
+	}))
+	shown := PatchName
+	if err == nil && !readable {
+		shown = shownPatchName
+		_, err = j.keep(shown, "", writerTo(func(w io.Writer) error { return set.WriteMaskedPatch(ctx, w, j.secrets) }))
+	}
 	if err != nil {
 		return fmt.Errorf("saving the patch: %w", err)
 	}
-	j.report.Result.PatchFile = file
-	if info, err := os.Stat(filepath.Join(j.ResultDir, PatchName)); err == nil && info.Size() <= report.MaxShownPatch {
-		patch, err := os.ReadFile(filepath.Join(j.ResultDir, PatchName))
+	j.report.Result.PatchFile, j.shownPatch = file, filepath.Join(j.ResultDir, shown)
+	if info, err := os.Stat(j.shownPatch); err == nil && info.Size() <= report.MaxShownPatch {
+		patch, err := os.ReadFile(j.shownPatch)
 		j.report.Patch = string(patch)
 		return err
 	}
 	return nil
 }
 
-// writePatch masks secrets, since workflows upload the patch even when the guard refuses it.
-func (j *job) writePatch(ctx context.Context, path string) error {
-	f, err := os.Create(path)
-	if err != nil {
-		return err
+// writerTo returns a function that creates a file and fills it with write.
+func writerTo(write func(io.Writer) error) func(path string) error {
+	return func(path string) error {
+		f, err := os.Create(path)
+		if err != nil {
+			return err
+		}
+		return errors.Join(write(f), f.Close())
 	}
-	return errors.Join(j.report.Changes.WriteMaskedPatch(ctx, f, j.secrets), f.Close())
 }
 
 // keep writes a file in ResultDir, and a copy where a setting asks for one.

@@ -75,6 +75,7 @@ type job struct {
 	secrets  *redact.Redactor
 	scratch  *scratch.Dir
 	checkout *checkout.Checkout
+	gaps     checkout.Gaps
 	policy   *checkout.Source // holds the configuration
 	steering *checkout.Source // holds what steers the agent
 	file     *settings.File
@@ -94,6 +95,8 @@ type job struct {
 
 	saved  *state // what an earlier attempt left
 	report report.Run
+	// shownPatch is the file with the patch for people to read.
+	shownPatch string
 }
 
 func newJob(ctx context.Context, req Request) *job {

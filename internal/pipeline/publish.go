@@ -5,7 +5,6 @@ import (
 	"context"
 	"fmt"
 	"net/url"
-	"strings"
 
 	"github.com/glovebox/glovebox/internal/changes"
 	"github.com/glovebox/glovebox/internal/contract"
@@ -28,7 +27,7 @@ func (j *job) publish(ctx context.Context) (err error) {
 	case j.publisher != nil:
 		err = j.push(ctx, set)
 	case j.settings.Publish == settings.PublishWorkspace && j.report.Evidence.Failed() == nil:
-		if err = set.Apply(ctx, j.checkout); err != nil {
+		if err = set.Apply(ctx); err != nil {
 			err = fmt.Errorf("changing the workspace, whose files may have been edited meanwhile: %w", err)
 		}
 		j.report.Applied = err == nil
@@ -52,10 +51,6 @@ func (j *job) failedCheck() error {
 }
 
 func (j *job) push(ctx context.Context, set *changes.Set) error {
-	if len(set.Mixed) > 0 {
-		j.note("The checkout already had uncommitted changes in files that the agent then changed, so the commit has both: `%s`.",
-			strings.Join(set.Mixed[:min(len(set.Mixed), 10)], "`, `"))
-	}
 	server, err := url.Parse(j.GitHub.ServerURL)
 	if err != nil {
 		return err

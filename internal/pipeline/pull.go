@@ -11,6 +11,7 @@ import (
 	"strings"
 
 	"github.com/glovebox/glovebox/internal/changes"
+	"github.com/glovebox/glovebox/internal/checkout"
 	"github.com/glovebox/glovebox/internal/command"
 	"github.com/glovebox/glovebox/internal/contract"
 	"github.com/glovebox/glovebox/internal/git"
@@ -66,22 +67,28 @@ func (j *job) pin(ctx context.Context) error {
 // startFromPull fetches the pull request, works out its diff, and has the
 // run start from its real head, not from GitHub's test merge.
 func (j *job) startFromPull(ctx context.Context, remote git.Remote) error {
-	g, head, base := j.checkout.Git, j.pull.HeadSHA, "refs/heads/"+j.pull.BaseRef
+	head, ref := j.pull.HeadSHA, "refs/heads/"+j.pull.BaseRef
 	if !j.pull.Open {
-		base = j.pull.BaseSHA // by now the branch may hold the whole pull request
+		ref = j.pull.BaseSHA // by now the branch may hold the whole pull request
 	}
 	if j.saved != nil {
-		base = cmp.Or(j.saved.MergeWith, base)
+		ref = cmp.Or(j.saved.MergeWith, ref)
 	}
-	ancestor, err := j.api.MergeBase(ctx, strings.TrimPrefix(base, "refs/heads/"), head)
+	base, err := j.checkout.Fetch(ctx, remote, ref)
+	if err != nil {
+		return err
+	}
+	apart, err := j.api.Compare(ctx, base, head)
 	if err == nil {
-		err = g.Obtain(ctx, remote, head, ancestor)
+		err = j.checkout.FetchToMergeBase(ctx, remote, checkout.Divergence{
+			BaseBranch: j.pull.BaseRef, Base: base, Head: head, MergeBase: apart.MergeBase, Ahead: apart.Ahead, Behind: apart.Behind,
+		})
 	}
 	if err == nil {
-		err = j.writeDiff(ctx, ancestor)
+		err = j.writeDiff(ctx, apart.MergeBase)
 	}
 	if err == nil && j.command.Kind == command.Resolve {
-		head, err = j.startMerge(ctx, remote, base, ancestor)
+		head, err = j.startMerge(ctx, base, apart.MergeBase)
 	}
 	if err != nil || j.settings.Publish == settings.PublishWorkspace { // the workspace can only take a change to what it holds
 		return err
@@ -99,17 +106,19 @@ func (j *job) writeDiff(ctx context.Context, ancestor string) error {
 }
 
 // startMerge returns the commit for the agent to start from, unless the result could never be pushed.
-func (j *job) startMerge(ctx context.Context, remote git.Remote, base, ancestor string) (string, error) {
-	m, err := merge.Start(ctx, j.checkout.Git, remote, j.pull.HeadSHA, base, ancestor)
-	if errors.Is(err, merge.ErrUpToDate) {
+func (j *job) startMerge(ctx context.Context, base, mergeBase string) (string, error) {
+	if base == mergeBase {
 		return "", answer("This pull request already has all of its base branch, so there is nothing to resolve.")
-	} else if err != nil {
-		return "", err
 	}
-	merged, err := j.checkout.Differences(ctx, m.Head, m.Tree)
+	m, err := merge.Start(ctx, j.checkout.Git, j.pull.HeadSHA, base)
 	if err != nil {
 		return "", err
 	}
+	differences, err := j.checkout.Git.Differences(ctx, m.Head, m.Tree)
+	if err != nil {
+		return "", err
+	}
+	merged := git.Paths(differences)
 	isWorkflow := func(path string) bool { return strings.HasPrefix(path, github.WorkflowsDir) }
 	if i := slices.IndexFunc(merged, isWorkflow); i >= 0 && (j.Host != nil || j.comment.Author() == github.ActionsBot) {
 		return "", contract.Failf(contract.CausePublish, "the merge would bring in a change to `%s`, which takes the `workflows` permission, and neither GITHUB_TOKEN nor the bot has that: "+

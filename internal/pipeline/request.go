@@ -26,6 +26,8 @@ type Request struct {
 	Given []settings.Layer
 	// Invalid is what the door found wrong with them. Such a run ends like any other, with a result.
 	Invalid error
+	// Environ is the environment of the user whose git settings count. With nil, only the repository's own do.
+	Environ []string
 	// Secrets are credentials in the door's environment, besides those in Given.
 	Secrets []string
 
@@ -53,6 +55,8 @@ type GitHub struct {
 	// Token, if set, stands in for the `github-token` setting. It is called
 	// before each use, and must return a token that has minutes left.
 	Token func(context.Context, Access) (string, error)
+	// SubmoduleToken, if set, stands in for that setting when a submodule is fetched from another repository.
+	SubmoduleToken func(context.Context, github.Repo) (string, error)
 }
 
 // Access is what a token is wanted for.
@@ -111,6 +115,8 @@ type Outcome struct {
 	Untold error
 	// Root is the folder that the patch is for.
 	Root string
+	// ShownPatchFile is the patch for people to read, on this machine; empty if there is none.
+	ShownPatchFile string
 	// ResultFile is where result.json is; empty if it could not be written.
 	ResultFile string
 }

@@ -130,6 +130,9 @@ func (j *job) collect(ctx context.Context, w *run.Workspace) error {
 		return err
 	}
 	j.report.Changes = set
+	for _, note := range set.Notes {
+		j.note("%s", note)
+	}
 	j.report.Applied = j.settings.Filesystem == settings.FilesystemReadWrite && len(set.Files) > 0
 	return j.savePatch(ctx)
 }
@@ -147,7 +150,7 @@ func (j *job) guard(ctx context.Context) error {
 }
 
 func (j *job) verifier() verify.Verifier {
-	return verify.Verifier{Runner: j.runner, ForCommit: j.publisher != nil}
+	return verify.Verifier{Runner: j.runner, ForCommit: j.publisher != nil, StaleSubmodules: j.gaps.StaleSubmodules}
 }
 
 // verify passes when there is nothing to check.

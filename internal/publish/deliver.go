@@ -3,12 +3,14 @@ package publish
 import (
 	"context"
 	"errors"
+	"fmt"
 	"slices"
 	"time"
 
 	"github.com/glovebox/glovebox/internal/changes"
 	"github.com/glovebox/glovebox/internal/git"
 	"github.com/glovebox/glovebox/internal/github"
+	"github.com/glovebox/glovebox/internal/lfs"
 )
 
 const pushAttempts = 6
@@ -85,7 +87,7 @@ func (d *delivery) catchUp(ctx context.Context, remote git.Remote, tip string) (
 	case len(d.parents) > 1:
 		return false, &diverged{"that has newer commits than the merge"}
 	}
-	if err := d.Checkout.Git.Obtain(ctx, remote, tip); err != nil {
+	if err := d.Checkout.Obtain(ctx, remote, tip); err != nil {
 		return false, err
 	}
 	set, err := d.change.Set.Replay(ctx, tip)
@@ -112,6 +114,9 @@ func (d *delivery) send(ctx context.Context, conn *connection) error {
 	if err != nil {
 		return err
 	}
+	if err := d.uploadLFS(ctx, conn, commit); err != nil {
+		return err
+	}
 	if d.sign && canSign(conn.remote.Token) {
 		switch err := d.sendSigned(ctx, conn, commit); {
 		case err == nil, ctx.Err() != nil, refused(err):
@@ -124,6 +129,15 @@ func (d *delivery) send(ctx context.Context, conn *connection) error {
 	}
 	d.commit = commit
 	return conn.push(ctx, d.Checkout.Git, d.branch, commit, d.known)
+}
+
+// uploadLFS comes before the commit, since GitHub refuses one that points to an object which it lacks.
+func (d *delivery) uploadLFS(ctx context.Context, conn *connection, commit string) error {
+	err := d.Checkout.UploadLFS(ctx, conn.remote, revisions(commit, d.known))
+	if errors.Is(err, lfs.ErrRefused) {
+		return &refusal{fmt.Sprintf("%v; apply the patch and push it yourself", err)}
+	}
+	return err
 }
 
 // message is sealed only if the commit is all that a task's branch adds to its base.

@@ -103,7 +103,7 @@ func (p *Publisher) ownTip(ctx context.Context, conn *connection) (string, error
 	if tip == "" {
 		return "", nil
 	}
-	if err := p.Checkout.Git.Obtain(ctx, conn.remote, tip); err != nil {
+	if err := p.Checkout.Obtain(ctx, conn.remote, tip); err != nil {
 		return "", err
 	}
 	return sealedParent(ctx, p.Checkout.Git, tip)
@@ -151,5 +151,5 @@ func (p *Publisher) obtainOpen(ctx context.Context) error {
 	if err := p.authorise(ctx); err != nil {
 		return err
 	}
-	return p.Checkout.Git.Obtain(ctx, git.Remote{URL: p.URL, Token: p.token}, p.StartTip, p.Task.From)
+	return p.Checkout.Obtain(ctx, git.Remote{URL: p.URL, Token: p.token}, p.StartTip, p.Task.From)
 }

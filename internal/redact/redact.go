@@ -53,19 +53,14 @@ func (r *Redactor) String(s string) string {
 // Bytes returns data with every secret replaced by ***. Secrets that overlap share one mask.
 // It never changes data, and returns data itself if that holds no secret.
 func (r *Redactor) Bytes(data []byte) []byte {
-	found := r.find(data)
-	if len(found) == 0 {
+	pieces := r.Split(data)
+	if len(pieces) == 1 {
 		return data
 	}
-	out := make([]byte, 0, len(data))
-	done := 0
-	for _, s := range found {
-		if s.start >= done {
-			out = append(append(out, data[done:s.start]...), mask...)
-		}
-		done = max(done, s.end)
+	for i := 1; i < len(pieces); i += 2 {
+		pieces[i] = []byte(mask)
 	}
-	return append(out, data[done:]...)
+	return bytes.Join(pieces, nil)
 }
 
 // Contains reports whether data holds a secret.
@@ -79,7 +74,27 @@ func (r *Redactor) matches(flat []byte) bool {
 
 // Scan reports whether src holds a secret, however its reads are split.
 // It uses constant memory and stops soon after the first secret.
-func (r *Redactor) Scan(src io.Reader) (bool, error) {
+func (r *Redactor) Scan(src io.Reader) (found bool, err error) {
+	err = r.eachWindow(src, func(window []byte) bool {
+		found = r.matches(window)
+		return !found
+	})
+	return found, err
+}
+
+// Except returns a Redactor that knows only the forms of secrets that src does not hold.
+func (r *Redactor) Except(src io.Reader) (*Redactor, error) {
+	forms := slices.Clone(r.known())
+	err := r.eachWindow(src, func(window []byte) bool {
+		forms = slices.DeleteFunc(forms, func(form []byte) bool { return bytes.Contains(window, form) })
+		return true
+	})
+	return &Redactor{forms: forms}, err
+}
+
+// eachWindow passes src to visit without its line breaks, in pieces that overlap
+// by enough that no secret is split. It stops when visit returns false.
+func (r *Redactor) eachWindow(src io.Reader, visit func(window []byte) (more bool)) error {
 	overlap := 0
 	for _, form := range r.known() {
 		overlap = max(overlap, len(form)-1)
@@ -91,15 +106,32 @@ func (r *Redactor) Scan(src io.Reader) (bool, error) {
 		switch {
 		case err == nil && len(window) < cap(window):
 			continue
-		case r.matches(window):
-			return true, nil
-		case errors.Is(err, io.EOF):
-			return false, nil
+		case !visit(window), errors.Is(err, io.EOF):
+			return nil
 		case err != nil:
-			return false, fmt.Errorf("looking for secrets: %w", err)
+			return fmt.Errorf("looking for secrets: %w", err)
 		}
 		window = append(window[:0], window[scanChunk:]...)
 	}
+}
+
+// Split cuts data into pieces, which in turn hold no secret and are one. The first holds none, and may be empty.
+func (r *Redactor) Split(data []byte) [][]byte {
+	var merged []span
+	for _, s := range r.find(data) {
+		if last := len(merged) - 1; last >= 0 && s.start < merged[last].end {
+			merged[last].end = max(merged[last].end, s.end)
+		} else {
+			merged = append(merged, s)
+		}
+	}
+	var pieces [][]byte
+	done := 0
+	for _, s := range merged {
+		pieces = append(pieces, data[done:s.start], data[s.start:s.end])
+		done = s.end
+	}
+	return append(pieces, data[done:])
 }
 
 func (r *Redactor) known() [][]byte {

@@ -45,6 +45,9 @@ func (d *document) evidence(e *verify.Evidence) {
 	verdict := "**Passed**"
 	if e.Failed() != nil {
 		verdict = "**Failed**"
+	} else if !e.Verified() {
+		verdict = "The commands passed"
+		d.add("**Not verified.** " + markdown.Cut(prose(StaleSubmodules(e)), 2<<10))
 	}
 	rows := []string{"| Command | Exit code | Time |", "|---|---|--:|"}
 	for _, check := range e.Checks {
@@ -64,3 +67,8 @@ func (d *document) evidence(e *verify.Evidence) {
 }
 
 func command(check verify.Check) string { return markdown.Code(fmt.Sprintf("%.200s", check.Command)) }
+
+// StaleSubmodules says in plain text why checks that have passed do not verify the change.
+func StaleSubmodules(e *verify.Evidence) string {
+	return fmt.Sprintf("The checks ran with a submodule at another commit than the change records: `%s`.", strings.Join(e.StaleSubmodules, "`, `"))
+}

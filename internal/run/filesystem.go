@@ -23,8 +23,11 @@ func (w *Workspace) freeze(ctx context.Context, spec sandbox.Spec) error {
 	writer := w.box
 	defer w.runner.background(writer.Close)
 	spec.WorkFrom = writer
-	if err := w.start(ctx, spec); err != nil || len(w.runner.Settings.Setup) == 0 {
+	if err := w.start(ctx, spec); err != nil {
 		return err
+	}
+	if w.tracker.Follow(w.box); len(w.runner.Settings.Setup) == 0 {
+		return nil
 	}
 	return writer.CopyTo(ctx, w.box, contract.HomeDir) // what setup installed or cached there
 }
@@ -40,7 +43,7 @@ func (r *Runner) checkMountable() error {
 // mount is `filesystem: read-write`: the folder itself, as its owner, with
 // every .git and credential file covered by a mount of its own.
 func (w *Workspace) mount(ctx context.Context, spec *sandbox.Spec, filter checkout.Filter) error {
-	c := w.runner.Checkout
+	c := w.checkout
 	uid, gid, err := checkout.Owner(c.Root)
 	if err != nil {
 		return err
@@ -50,10 +53,14 @@ func (w *Workspace) mount(ctx context.Context, spec *sandbox.Spec, filter checko
 	}
 	spec.User = fmt.Sprintf("%d:%d", uid, gid)
 
-	withheld, gitDirs, err := c.Survey(ctx, filter)
+	if err := os.MkdirAll(w.masksDir(), 0o700); err != nil {
+		return err
+	}
+	survey, err := c.Survey(ctx, filter, w.masksDir())
 	if err != nil {
 		return err
 	}
+	gitDirs := survey.GitDirs
 	if !slices.Contains(gitDirs, ".git") {
 		// Or the agent could leave one, with hooks, for the user's git to find.
 		if err := os.Mkdir(filepath.Join(c.Root, ".git"), 0o755); err != nil {
@@ -61,22 +68,18 @@ func (w *Workspace) mount(ctx context.Context, spec *sandbox.Spec, filter checko
 		}
 		gitDirs, w.placeholderGit = append(gitDirs, ".git"), true
 	}
-	if err := os.MkdirAll(w.masksDir(), 0o700); err != nil {
-		return err
-	}
-	histories, err := c.Histories(ctx, w.masksDir())
-	if err != nil {
-		return err
-	}
 	m := masks{root: c.Root, scratch: w.masksDir(), binds: []sandbox.Bind{{Source: c.Root, Target: contract.WorkDir}}}
-	for _, name := range slices.Concat(withheld, gitDirs) {
-		if i := slices.IndexFunc(histories, func(h checkout.History) bool { return h.Path == name }); i >= 0 {
-			err = errors.Join(err, m.replace(histories[i]))
+	for _, name := range slices.Concat(survey.Withheld, gitDirs) {
+		if i := slices.IndexFunc(survey.Histories, func(h checkout.History) bool { return h.Path == name }); i >= 0 {
+			err = errors.Join(err, m.replace(survey.Histories[i]))
 		} else {
 			err = errors.Join(err, m.cover(name, ""))
 		}
 	}
-	spec.Binds, w.tracker.Withheld = m.binds, withheld
+	for _, name := range survey.AsCommitted {
+		err = errors.Join(err, m.coverWithCopy(name, filepath.Join(survey.Locate(name).Dir, name)))
+	}
+	spec.Binds, w.given = m.binds, survey.Copy
 	return err
 }
 
@@ -113,16 +116,25 @@ func (m *masks) replace(history checkout.History) error {
 	if err != nil {
 		return err
 	}
-	target := path.Join(contract.WorkDir, history.Path)
-	if info, err := os.Lstat(filepath.Join(m.root, history.Path)); err != nil || !info.IsDir() {
-		// In a submodule or a linked worktree, .git is a file that points elsewhere.
-		target = path.Join(contract.TempDir, filepath.Base(history.Dir))
-		if err := m.cover(history.Path, "gitdir: "+target+"\n"); err != nil {
+	if history.Target != path.Join(contract.WorkDir, history.Path) {
+		if err := m.cover(history.Path, "gitdir: "+history.Target+"\n"); err != nil {
 			return err
 		}
 	}
-	m.binds = append(m.binds, sandbox.Bind{Source: history.Dir, Target: target})
+	m.binds = append(m.binds, sandbox.Bind{Source: history.Dir, Target: history.Target})
 	return nil
+}
+
+// coverWithCopy hides a file behind one with the content of another.
+func (m *masks) coverWithCopy(name, other string) error {
+	if info, err := os.Lstat(other); err != nil || !info.Mode().IsRegular() {
+		return errors.Join(err, m.cover(name, ""))
+	}
+	content, err := os.ReadFile(other)
+	if err != nil {
+		return err
+	}
+	return m.cover(name, string(content))
 }
 
 // cover hides a folder behind an empty one, or a file behind one with the given content.

@@ -9,7 +9,6 @@ import (
 	"net/http"
 	"path"
 	"runtime"
-	"slices"
 	"strings"
 	"sync/atomic"
 	"time"
@@ -29,7 +28,9 @@ type Workspace struct {
 	runner         *Runner
 	box            *sandbox.Sandbox
 	model          atomic.Pointer[gateway.Model] // that of the agent now running
-	tracker        changes.Tracker
+	checkout       *checkout.Checkout
+	given          *checkout.Copy
+	tracker        *changes.Tracker
 	disconnect     context.CancelFunc
 	placeholderGit bool
 
@@ -41,9 +42,12 @@ type Workspace struct {
 // Open makes the workspace that the agents work in, with them installed and `setup` done.
 func (r *Runner) Open(ctx context.Context, agents ...contract.AgentRelease) (*Workspace, error) {
 	r.Log.Step("Starting the sandbox")
-	return r.open(ctx, r.Keep, func(w *Workspace, spec sandbox.Spec) error {
-		if withheld := w.tracker.Withheld; len(withheld) > 0 {
+	return r.open(ctx, r.Checkout, r.Keep, func(w *Workspace, spec sandbox.Spec) error {
+		if withheld := w.given.Withheld; len(withheld) > 0 {
 			r.Log.Detail("Kept out, as credentials or by `exclude`: %s", sample(withheld))
+		}
+		if committed := w.given.AsCommitted; len(committed) > 0 {
+			r.Log.Detail("Given as committed, since their uncommitted lines may hold credentials: %s", sample(committed))
 		}
 		for _, release := range agents {
 			if err := r.ensureAgent(ctx, w.box, release); err != nil {
@@ -61,7 +65,7 @@ func (r *Runner) Open(ctx context.Context, agents ...contract.AgentRelease) (*Wo
 				return err
 			}
 		}
-		if err := w.box.Baseline(ctx); err != nil || w.keep == nil {
+		if err := w.tracker.Baseline(ctx); err != nil || w.keep == nil {
 			return err
 		}
 		return w.finishKeeping(ctx)
@@ -70,23 +74,16 @@ func (r *Runner) Open(ctx context.Context, agents ...contract.AgentRelease) (*Wo
 
 // OpenAside makes a workspace with `setup` done and no agent, whose changes nobody reads.
 func (r *Runner) OpenAside(ctx context.Context) (*Workspace, error) {
-	return r.open(ctx, nil, func(w *Workspace, _ sandbox.Spec) error { return w.setUp(ctx) })
+	return r.open(ctx, r.Checkout, nil, func(w *Workspace, _ sandbox.Spec) error { return w.setUp(ctx) })
 }
 
-// OpenAt makes a fresh workspace with no `setup` done, in
-// which the given paths are as they are in tree.
-func (r *Runner) OpenAt(ctx context.Context, tree string, paths []string) (*Workspace, error) {
-	return r.open(ctx, nil, func(w *Workspace, _ sandbox.Spec) error {
-		paths = slices.DeleteFunc(slices.Clone(paths), func(path string) bool { return slices.Contains(w.tracker.Withheld, path) })
-		return w.box.Unpack(ctx, contract.WorkDir, paths, func(tw *tar.Writer) error {
-			return r.Checkout.ArchiveTree(ctx, tw, tree, paths)
-		})
-	})
+// OpenView makes a fresh workspace from a view of the checkout, with no `setup` done.
+func (r *Runner) OpenView(ctx context.Context, view *checkout.Checkout) (*Workspace, error) {
+	return r.open(ctx, view, nil, func(*Workspace, sandbox.Spec) error { return nil })
 }
 
-func (r *Runner) open(ctx context.Context, keep *Keep, finish func(*Workspace, sandbox.Spec) error) (*Workspace, error) {
-	w := &Workspace{runner: r, keep: keep}
-	w.tracker = changes.Tracker{Checkout: r.Checkout, Scratch: r.Scratch, MaxChangeSize: r.Settings.MaxChangeSize}
+func (r *Runner) open(ctx context.Context, c *checkout.Checkout, keep *Keep, finish func(*Workspace, sandbox.Spec) error) (*Workspace, error) {
+	w := &Workspace{runner: r, checkout: c, keep: keep}
 	// The routes outlive a cancelled run by the agent's moment of grace.
 	var connected context.Context
 	connected, w.disconnect = context.WithCancel(context.WithoutCancel(ctx))
@@ -95,6 +92,7 @@ func (r *Runner) open(ctx context.Context, keep *Keep, finish func(*Workspace, s
 	spec.Env, spec.Blocked, spec.Routes = r.Settings.Env, r.Settings.BlockCommands, r.routes(connected, w.modelRoute)
 	err := w.fill(ctx, spec)
 	if err == nil {
+		w.tracker = changes.NewTracker(c, w.given, w.box, r.Settings.MaxChangeSize)
 		err = finish(w, spec)
 	}
 	if err != nil {
@@ -119,7 +117,7 @@ func (w *Workspace) fill(ctx context.Context, spec sandbox.Spec) (err error) {
 	}
 	filter.Ignored = runtime.GOOS != "linux"
 	return w.box.Unpack(ctx, contract.WorkDir, nil, func(tw *tar.Writer) (err error) {
-		w.tracker.Withheld, err = r.Checkout.Archive(ctx, tw, filter)
+		w.given, err = w.checkout.Archive(ctx, tw, filter)
 		return err
 	})
 }
@@ -140,7 +138,7 @@ func (w *Workspace) start(ctx context.Context, spec sandbox.Spec) (err error) {
 		box, err = sandbox.Start(ctx, w.runner.engine, spec)
 	}
 	if err == nil {
-		w.box, w.tracker.Sandbox = box, box
+		w.box = box
 	}
 	return err
 }
@@ -150,7 +148,7 @@ func (w *Workspace) setUp(ctx context.Context) error {
 	if len(w.runner.Settings.Setup) == 0 {
 		return nil
 	}
-	if err := w.box.Baseline(ctx); err != nil {
+	if err := w.tracker.Baseline(ctx); err != nil {
 		return err
 	}
 	for _, command := range w.runner.Settings.Setup {

@@ -14,12 +14,6 @@ import (
 	"github.com/glovebox/glovebox/internal/pipe"
 )
 
-// The most that a sandbox may list as changed, ignored files included.
-const (
-	MaxChangedPaths = 500_000
-	maxPathBytes    = 64 << 20
-)
-
 // packBatch keeps a request for the longest paths inside one message.
 const packBatch = 4000
 
@@ -142,9 +136,9 @@ func entries(tr *tar.Reader, visit func(*tar.Header) error) error {
 	}
 }
 
-// Baseline makes WorkDir as it is now what Changes compares with.
-func (s *Sandbox) Baseline(ctx context.Context) error {
-	return s.ask(ctx, contract.OpBaseline, contract.Done{}, &contract.Done{})
+// Baseline makes WorkDir as it is now what Changes compares with. The folders in skip are not walked.
+func (s *Sandbox) Baseline(ctx context.Context, skip []string) error {
+	return s.ask(ctx, contract.OpBaseline, contract.Baseline{Skip: wire(skip)}, &contract.Done{})
 }
 
 // Clear empties WorkDir, so it is only for a sandbox that holds a copy.
@@ -152,27 +146,20 @@ func (s *Sandbox) Clear(ctx context.Context) error {
 	return s.ask(ctx, contract.OpClear, contract.Done{}, &contract.Done{})
 }
 
-// Changes lists the paths that differ from the baseline, by the sandbox's own account.
-func (s *Sandbox) Changes(ctx context.Context) (changes []contract.Change, err error) {
-	err = s.call(ctx, contract.OpChanges, contract.Done{}, func(stream *pipe.Stream) error {
-		for size := 0; ; {
+// Changes passes to visit, a batch at a time, the paths that differ from the baseline by the
+// sandbox's own account. With folders, it lists only what is directly inside those.
+func (s *Sandbox) Changes(ctx context.Context, folders []string, visit func([]contract.Change) error) error {
+	return s.call(ctx, contract.OpChanges, contract.ListChanges{Folders: wire(folders)}, func(stream *pipe.Stream) error {
+		for {
 			var batch contract.ChangeBatch
 			if err := stream.Receive(&batch); err != nil {
 				return err
 			}
-			for _, change := range batch.Changes {
-				size += len(change.Path)
-			}
-			if changes = append(changes, batch.Changes...); len(changes) > MaxChangedPaths || size > maxPathBytes {
-				return contract.Failf(contract.CauseGuard, "over %d files, or %d MiB of file names, were written under %s, ignored ones included; "+
-					"have the task keep scratch files in %s", MaxChangedPaths, maxPathBytes>>20, contract.WorkDir, contract.TempDir)
-			}
-			if batch.Last {
-				return nil
+			if err := visit(batch.Changes); err != nil || batch.Last {
+				return err
 			}
 		}
 	})
-	return changes, err
 }
 
 func wire(paths []string) []contract.Path {

@@ -54,7 +54,7 @@ func TestSweepTakesOnlyWhatNeverStartedLongAgo(t *testing.T) {
 	e.Info.SystemTime = time.Now().Add(time.Hour).Format(time.RFC3339Nano)
 	must(t, sweep(ctx, e, RunLabel+"="+spec.Run))
 	wantGone(t, e, young)
-	must(t, running.Baseline(ctx))
+	must(t, running.Baseline(ctx, nil))
 	_, err = Find(ctx, e, keep.Name)
 	must(t, err)
 }

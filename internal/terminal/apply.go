@@ -55,7 +55,7 @@ func inFolder(ctx context.Context, dir string, do func(*checkout.Checkout) error
 		return err
 	}
 	defer func() { err = errors.Join(err, temp.Remove()) }()
-	c, err := checkout.Open(ctx, dir, temp.Path)
+	c, err := checkout.Open(ctx, dir, temp.Path, os.Environ())
 	if err != nil {
 		return err
 	}
@@ -88,7 +88,7 @@ func (s screen) apply(ctx context.Context, c *checkout.Checkout, which string, f
 			return fmt.Errorf("%w\nNothing was changed. To set the repository's own rules aside, add --force", err)
 		}
 	}
-	if err := set.Apply(ctx, c); err != nil {
+	if err := set.Apply(ctx); err != nil {
 		return err
 	}
 	s.files(set)

@@ -79,6 +79,9 @@ func (s screen) withChanges(ctx context.Context, name string, do func(pending) e
 			if p.origin, p.set, err = v.Changes(ctx, c); err != nil {
 				return err
 			}
+			for _, note := range p.set.Notes {
+				s.err.say(yellow, "%s", p.Secrets.String(note))
+			}
 			if p.set.Empty() {
 				s.err.say(plain, "No changes.")
 				return nil
@@ -97,7 +100,7 @@ func (s screen) showChanges(ctx context.Context, p pending) (err error) {
 		go func() { producer.CloseWithError(p.set.WriteMaskedPatch(ctx, producer, p.Secrets)) }()
 		err = s.diffUpTo(patch, math.MaxInt)
 	default:
-		err = p.set.WriteMaskedPatch(ctx, s.out, p.Secrets)
+		_, err = p.set.WriteSafePatch(ctx, s.out, p.Secrets)
 	}
 	s.files(p.set.WithMaskedNames(p.Secrets))
 	for _, out := range p.set.LeftOut {
@@ -108,7 +111,7 @@ func (s screen) showChanges(ctx context.Context, p pending) (err error) {
 
 func (s screen) applyChanges(ctx context.Context, p pending, force bool) error {
 	// No flag lets out a secret, or a path that leaves the folder or touches .git.
-	if err := (guard.Policy{Secrets: p.Secrets}).Check(ctx, p.set); err != nil {
+	if err := (guard.Policy{Secrets: p.Secrets, Force: true}).Check(ctx, p.set); err != nil {
 		return errors.New(p.Secrets.String(err.Error()) + "\nNothing was changed")
 	}
 	if err := guard.For(p.Settings, nil).Check(ctx, p.set); err != nil && !force {

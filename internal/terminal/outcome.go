@@ -15,7 +15,7 @@ import (
 )
 
 // outcome shows the answer and the diff, then how the run ended and what to do next.
-func (s screen) outcome(o pipeline.Outcome, patchFile string) (err error) {
+func (s screen) outcome(o pipeline.Outcome) (err error) {
 	s.err.say(plain, "")
 	switch {
 	case o.Result.StructuredOutput != nil:
@@ -24,7 +24,7 @@ func (s screen) outcome(o pipeline.Outcome, patchFile string) (err error) {
 		s.out.say(plain, "%s\n", o.Answer.Description)
 	}
 	if o.Result.PatchFile != "" {
-		err = s.patch(patchFile)
+		err = s.patch(o.ShownPatchFile)
 		s.files(o.Changes)
 		s.evidence(o.Run)
 	}
@@ -111,6 +111,9 @@ func (s screen) evidence(r report.Run) {
 		} else {
 			s.err.say(red, "✗ %s exited with %d after %s", check.Command, check.ExitCode, report.Duration(check.Duration))
 		}
+	}
+	if len(r.Evidence.StaleSubmodules) > 0 {
+		s.err.say(yellow, "Not verified. %s", report.StaleSubmodules(r.Evidence))
 	}
 	if tests := verify.TouchedTests(r.Changes); len(tests) > 0 {
 		s.err.say(yellow, "The change touches %s, such as %s.", report.Count(len(tests), "existing test file"), tests[0].Paths()[0])

@@ -129,7 +129,7 @@ func (s screen) run(ctx context.Context, given settings.Layer, invalid error, ke
 	id := pipeline.NewID()
 	req := pipeline.Request{
 		ID: id, Dir: dir, Given: []settings.Layer{settings.FromEnvironment(os.Getenv), given}, Invalid: invalid,
-		GitHub: gitHub(ctx), Grace: grace, Log: progress.New(s.progress),
+		Environ: os.Environ(), GitHub: gitHub(ctx), Grace: grace, Log: progress.New(s.progress),
 		ResultDir: runs.dir(id), PathForUser: func(path string) string { return path },
 	}
 	if keep {
@@ -145,7 +145,7 @@ func (s screen) run(ctx context.Context, given settings.Layer, invalid error, ke
 			s.err.say(green, "Skipped: %s.", outcome.Skipped)
 			return
 		}
-		ended = errors.Join(runs.record(id, outcome.Root), s.outcome(outcome, filepath.Join(req.ResultDir, pipeline.PatchName)))
+		ended = errors.Join(runs.record(id, outcome.Root), s.outcome(outcome))
 		if code := outcome.Result.ExitCode(); code != 0 {
 			ended = exit(code)
 		}

@@ -12,6 +12,7 @@ import (
 	"time"
 
 	"github.com/glovebox/glovebox/internal/changes"
+	"github.com/glovebox/glovebox/internal/checkout"
 	"github.com/glovebox/glovebox/internal/contract"
 	"github.com/glovebox/glovebox/internal/run"
 )
@@ -23,6 +24,13 @@ const keptLines = 60
 type Evidence struct {
 	Tree   string  `json:"tree"`
 	Checks []Check `json:"checks"` // up to the first that failed
+	// StaleSubmodules were at other commits than Tree records, so the checks say nothing certain about it.
+	StaleSubmodules []string `json:"stale_submodules,omitempty"`
+}
+
+// Verified reports whether every check has passed on exactly Tree.
+func (e *Evidence) Verified() bool {
+	return e != nil && e.Failed() == nil && len(e.StaleSubmodules) == 0
 }
 
 // Check is one command's result.
@@ -48,6 +56,8 @@ type Verifier struct {
 	Runner *run.Runner
 	// ForCommit leaves out the checkout's uncommitted files, as the commit will.
 	ForCommit bool
+	// StaleSubmodules are those that the checkout holds at another commit than the recorded one.
+	StaleSubmodules []string
 }
 
 // Run verifies a set. A check that fails is evidence, not an error.
@@ -57,7 +67,7 @@ func (v Verifier) Run(ctx context.Context, set *changes.Set) (*Evidence, error) 
 	if err != nil {
 		return nil, err
 	}
-	return &Evidence{Tree: set.Tree, Checks: checks}, nil
+	return &Evidence{Tree: set.Tree, Checks: checks, StaleSubmodules: v.StaleSubmodules}, nil
 }
 
 // Blame finds out whether the failed check is the change's doing.
@@ -73,11 +83,12 @@ func (v Verifier) Blame(ctx context.Context, set *changes.Set, evidence *Evidenc
 }
 
 func (v Verifier) check(ctx context.Context, set *changes.Set, tree string, commands []string) (checks []Check, err error) {
-	paths, err := v.paths(ctx, set)
+	view, remove, err := v.view(ctx, set, tree)
 	if err != nil {
 		return nil, fmt.Errorf("preparing to verify: %w", err)
 	}
-	w, err := v.Runner.OpenAt(ctx, tree, paths)
+	defer remove()
+	w, err := v.Runner.OpenView(ctx, view)
 	if err != nil {
 		return nil, err
 	}
@@ -101,18 +112,16 @@ func (v Verifier) check(ctx context.Context, set *changes.Set, tree string, comm
 	return checks, nil
 }
 
-// paths lists where the checkout on disk may differ from the set's trees.
-func (v Verifier) paths(ctx context.Context, set *changes.Set) ([]string, error) {
-	if !v.ForCommit {
-		return set.Paths(), nil
+// view is the checkout with one of the set's two trees in place.
+func (v Verifier) view(ctx context.Context, set *changes.Set, tree string) (view *checkout.Checkout, remove func(), err error) {
+	switch c := v.Runner.Checkout; {
+	case v.ForCommit:
+		return c.AsCommitted(ctx, tree)
+	case tree == set.Base: // The folder has not been changed yet.
+		return c, func() {}, nil
+	default:
+		return c.WithChange(ctx, tree, set.Paths())
 	}
-	c := v.Runner.Checkout
-	moved, err := c.Differences(ctx, c.HeadTree(), set.Base) // a replayed change has another base
-	if err != nil {
-		return nil, err
-	}
-	strays, err := c.Strays(ctx)
-	return slices.Concat(set.Paths(), moved, strays), err
 }
 
 // CheckPrograms fails if a command starts with a program that the workspace

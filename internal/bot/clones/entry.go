@@ -44,9 +44,9 @@ func (c *Cache) hold(ctx context.Context, remote git.Remote) (*entry, error) {
 
 func (e *entry) gitDir() string { return filepath.Join(e.dir, "git") }
 
-// fetch brings in a ref and returns its commit, or else the given commit, which it brings in as well.
+// fetch brings in a ref and returns its commit.
 // The ref is always asked for, so that what is cached goes only to those whom the server would give it.
-func (e *entry) fetch(ctx context.Context, ref, commit string) (_ string, err error) {
+func (e *entry) fetch(ctx context.Context, ref string) (_ string, err error) {
 	held, err := lock(ctx, e.gitDir(), exclusive)
 	if err != nil {
 		return "", fmt.Errorf("locking the clone cache: %w", err)
@@ -61,11 +61,7 @@ func (e *entry) fetch(ctx context.Context, ref, commit string) (_ string, err er
 			err = errors.Join(err, e.record())
 		}
 	}()
-	tip, err := g.Fetch(ctx, e.remote, "+"+ref+":refs/heads/main")
-	if err != nil || commit == "" || commit == tip {
-		return tip, err
-	}
-	return g.Fetch(ctx, e.remote, "+"+commit+":refs/heads/pinned")
+	return g.Fetch(ctx, e.remote, "+"+ref+":refs/heads/main", 0)
 }
 
 // begin marks a fetch as under way, and clears what a killed one left.

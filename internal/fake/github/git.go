@@ -4,6 +4,8 @@ import (
 	"fmt"
 	"os"
 	"os/exec"
+	"path/filepath"
+	"runtime"
 	"slices"
 	"strings"
 )
@@ -16,8 +18,15 @@ type gitRunner struct {
 	stdin  string
 }
 
+// PathWithTools is PATH with the tools that `make setup` installs, such as git-lfs, at its end.
+func PathWithTools() string {
+	_, file, _, _ := runtime.Caller(0)
+	root, _, _ := strings.Cut(file, "/internal/")
+	return os.Getenv("PATH") + string(os.PathListSeparator) + filepath.Join(root, ".cache", "bin")
+}
+
 func gitEnv() []string {
-	env := []string{"PATH=" + os.Getenv("PATH"), "GIT_CONFIG_NOSYSTEM=1", "GIT_CONFIG_GLOBAL=" + os.DevNull, "GIT_TERMINAL_PROMPT=0"}
+	env := []string{"PATH=" + PathWithTools(), "GIT_CONFIG_NOSYSTEM=1", "GIT_CONFIG_GLOBAL=" + os.DevNull, "GIT_TERMINAL_PROMPT=0"}
 	config := [][2]string{
 		{"uploadpack.allowFilter", "true"},
 		{"uploadpack.allowAnySHA1InWant", "true"},

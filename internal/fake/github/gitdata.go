@@ -181,5 +181,9 @@ func compare(c *call) reply {
 	if err != nil {
 		return notFound()
 	}
-	return ok(github.CommitsComparison{MergeBaseCommit: &github.RepositoryCommit{SHA: new(strings.TrimSpace(common))}})
+	var behind, ahead int
+	_, _ = fmt.Sscan(c.repo.git.run("rev-list", "--count", "--left-right", base+"..."+head), &behind, &ahead) // A failure of git's is reported.
+	return ok(github.CommitsComparison{
+		MergeBaseCommit: &github.RepositoryCommit{SHA: new(strings.TrimSpace(common))}, AheadBy: &ahead, BehindBy: &behind,
+	})
 }

@@ -106,6 +106,10 @@ func (r *Repo) checkUpdate(u refUpdate, caller grant) rejection {
 			api:    "Repository rule violations found\n\nCommits must have verified signatures.",
 		}
 	}
+	if oid := r.unknownLFSObject(u); oid != "" {
+		said := "Your push referenced at least 1 unknown Git LFS object:\n    " + oid + "\n"
+		return rejection{reason: "pre-receive hook declined", remote: "error: GH008: " + said, api: said}
+	}
 	if caller.on(r).Workflows != Write {
 		if file := r.changedWorkflow(u); file != "" {
 			return rejection{reason: "refusing to allow a GitHub App to create or update workflow `" + file + "` without `workflows` permission"}

@@ -37,6 +37,8 @@ type Repo struct {
 	checks       []*CheckRun
 	installation *github.Installation // the one that its events name
 
+	lfsObjects map[string]string // by their SHA-256
+
 	nextRejection string
 }
 

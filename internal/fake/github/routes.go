@@ -71,6 +71,11 @@ const (
 	GitFetch        Operation = "git: fetch"
 	GitListForPush  Operation = "git: list refs for a push"
 	GitPush         Operation = "git: push"
+
+	LFSBatch    Operation = "lfs: ask about objects"
+	LFSUpload   Operation = "lfs: upload an object"
+	LFSVerify   Operation = "lfs: verify an upload"
+	LFSDownload Operation = "lfs: download an object"
 )
 
 // route is one REST operation. Its handler runs with the server

@@ -44,6 +44,7 @@ type Server struct {
 	now         time.Time
 	stored      map[string]string     // what signed links lead to, by key
 	attachments map[string]attachment // by path
+	lfsLinks    map[string]lfsLink    // by key
 
 	apps          []*App
 	installations []*installation
@@ -61,6 +62,7 @@ func Start(reporter Reporter) (*Server, error) {
 	s := &Server{reporter: reporter, gitPath: gitPath, repos: map[string]*Repo{}, grants: map[string]grant{}}
 	s.now, s.stored, s.attachments = time.Now().UTC().Truncate(time.Second), map[string]string{}, map[string]attachment{}
 	s.codes, s.userTokens = map[string]consent{}, map[string]consent{}
+	s.lfsLinks = map[string]lfsLink{}
 	handler, err := s.handler()
 	if err != nil {
 		return nil, fmt.Errorf("starting the fake GitHub: %w", err)
@@ -97,6 +99,7 @@ func (s *Server) handler() (http.Handler, error) {
 	mux.HandleFunc("/login/oauth/authorize", s.serveAuthorize)
 	mux.HandleFunc("POST /login/oauth/access_token", s.serveAccessToken)
 	mux.Handle("/_storage/files/{key}", s.observe(GetStored, http.HandlerFunc(s.serveStored)))
+	mux.HandleFunc("/_storage/lfs/{key}", s.serveLFSStorage)
 	mux.HandleFunc("/{owner}/{repo}/{rest...}", func(w http.ResponseWriter, r *http.Request) {
 		if r.PathValue("owner") == "api" {
 			api.ServeHTTP(w, r)

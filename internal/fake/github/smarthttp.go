@@ -10,6 +10,10 @@ import (
 // serveGit serves git's smart HTTP protocol.
 func (s *Server) serveGit(w http.ResponseWriter, r *http.Request) {
 	r.SetPathValue("repo", strings.TrimSuffix(r.PathValue("repo"), ".git"))
+	if rest, isLFS := strings.CutPrefix(r.PathValue("rest"), "info/lfs/"); isLFS {
+		s.serveLFS(w, r, rest)
+		return
+	}
 	var op Operation
 	switch r.Method + " " + r.PathValue("rest") + " " + r.URL.Query().Get("service") {
 	case "GET info/refs git-upload-pack":
