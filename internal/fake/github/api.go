@@ -64,6 +64,9 @@ func (s *Server) answer(route route, r *http.Request) reply {
 	if repo == nil {
 		return notFound()
 	}
+	if moved, ok := repo.redirect(r); ok {
+		return moved
+	}
 	if !route.allows(caller.on(repo)) {
 		return inaccessible()
 	}

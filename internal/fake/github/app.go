@@ -130,22 +130,26 @@ func getApp(_ *call, a *App) reply { return ok(github.App{ID: &a.ID, Slug: &a.Sl
 func createToken(c *call, a *App) reply {
 	s := c.server
 	var body struct {
-		Repositories []string          `json:"repositories"`
-		Permissions  map[string]string `json:"permissions"`
+		Repositories  []string          `json:"repositories"`
+		RepositoryIDs []int64           `json:"repository_ids"`
+		Permissions   map[string]string `json:"permissions"`
 	}
 	c.decode(&body)
 	i := find(s.installations, func(i *installation) bool { return i.app == a && i.id == c.id("installation_id") })
 	if i == nil {
 		return notFound()
 	}
-	if len(body.Repositories) == 0 {
+	named := len(body.Repositories) + len(body.RepositoryIDs)
+	if named == 0 {
 		return s.grantWhole(i, body.Permissions)
 	}
-	if len(body.Repositories) > 1 {
+	if named > 1 {
 		c.unknown("a token for several repositories")
 		return notFound()
 	}
-	repo := find(i.repos, func(r *Repo) bool { return strings.EqualFold(r.Name, body.Repositories[0]) })
+	repo := find(i.repos, func(r *Repo) bool {
+		return hasName(body.Repositories, r.Name) || slices.Contains(body.RepositoryIDs, r.id)
+	})
 	if repo == nil {
 		return refuse(http.StatusUnprocessableEntity, "There is at least one repository that does not exist or is not accessible to the parent installation.")
 	}

@@ -75,7 +75,7 @@ func (s *Server) answerReact(caller grant, request graphQLRequest) reply {
 
 func (s *Server) answerHistory(caller grant, request graphQLRequest) reply {
 	v := request.Variables
-	r := s.repos[strings.ToLower(v.Owner+"/"+v.Name)]
+	r := s.repoNamed(v.Owner + "/" + v.Name)
 	if r == nil {
 		return graphQLError("NOT_FOUND", "Could not resolve to a Repository.")
 	}

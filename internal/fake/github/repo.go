@@ -86,21 +86,12 @@ func (r *Repo) Twin(fullName string) *Repo {
 	return twin
 }
 
-// Rename gives the repository another name under the same owner. The old one leads nowhere.
-func (r *Repo) Rename(name string) {
-	s := r.server
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	delete(s.repos, strings.ToLower(r.FullName))
-	r.Name, r.FullName = name, r.Owner+"/"+name
-	r.URL, s.repos[strings.ToLower(r.FullName)] = s.URL+"/"+r.FullName, r
-}
-
-// Delete removes a fork. Its pull requests stay, with no head repository.
+// Delete removes the repository and frees its name. A fork's pull requests stay, with no head repository.
 func (r *Repo) Delete() {
 	r.server.mu.Lock()
 	defer r.server.mu.Unlock()
 	r.deleted = true
+	r.leaveInstallations()
 	delete(r.server.repos, strings.ToLower(r.FullName))
 }
 

@@ -23,8 +23,9 @@ func (s *Server) restHandler() (http.HandlerFunc, error) {
 		entries = append(entries, entry{pathPattern(op.Method + " " + apiPrefix + op.Path), s.observe(route.id, s.serveAPI(route, op))})
 	}
 	return func(w http.ResponseWriter, r *http.Request) {
+		path := s.pathByName(r.URL.Path)
 		for _, e := range entries {
-			if values := e.pattern.FindStringSubmatch(r.Method + " " + r.URL.Path); values != nil {
+			if values := e.pattern.FindStringSubmatch(r.Method + " " + path); values != nil {
 				for i, name := range e.pattern.SubexpNames()[1:] {
 					r.SetPathValue(name, values[i+1])
 				}

@@ -39,6 +39,7 @@ type Server struct {
 
 	mu          sync.Mutex       // guards what follows, each Repo's state, and every change to a ref
 	repos       map[string]*Repo // by full name, in lower case
+	formerNames map[string]*Repo // by a name from before a rename or a transfer, in lower case
 	grants      map[string]grant // by token
 	lastID      int64
 	now         time.Time
@@ -63,6 +64,7 @@ func Start(reporter Reporter) (*Server, error) {
 	s.now, s.stored, s.attachments = time.Now().UTC().Truncate(time.Second), map[string]string{}, map[string]attachment{}
 	s.codes, s.userTokens = map[string]consent{}, map[string]consent{}
 	s.lfsLinks = map[string]lfsLink{}
+	s.formerNames = map[string]*Repo{}
 	handler, err := s.handler()
 	if err != nil {
 		return nil, fmt.Errorf("starting the fake GitHub: %w", err)

@@ -83,7 +83,7 @@ func takesBearer(path string) bool {
 
 // visibleRepo returns the repository in r's path, if it exists and caller may know so.
 func (s *Server) visibleRepo(r *http.Request, caller grant) *Repo {
-	repo := s.repos[strings.ToLower(r.PathValue("owner")+"/"+r.PathValue("repo"))]
+	repo := s.repoNamed(r.PathValue("owner") + "/" + r.PathValue("repo"))
 	if repo == nil || repo != caller.repo && !repo.settings.Public {
 		return nil
 	}
