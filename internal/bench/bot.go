@@ -111,11 +111,10 @@ func emptyGitHub(w http.ResponseWriter, r *http.Request) {
 	time.Sleep(githubLatency)
 	switch {
 	case strings.HasSuffix(r.URL.Path, "/access_tokens"):
-		var asked struct{ Repositories [1]string }
-		_ = json.NewDecoder(r.Body).Decode(&asked) // the bot refuses a token for the wrong repository
-		w.WriteHeader(http.StatusCreated)
-		fmt.Fprintf(w, `{"token":"ghs_bench","expires_at":%q,"repositories":[{"full_name":"acme/%s"}]}`,
-			time.Now().Add(time.Hour).Format(time.RFC3339), asked.Repositories[0])
+		grantToken(w, r)
+	case strings.HasSuffix(r.URL.Path, "/installation/repositories"):
+		id, _ := strconv.ParseInt(strings.TrimPrefix(r.Header.Get("Authorization"), "Bearer "+tokenPrefix), 10, 64)
+		fmt.Fprintf(w, `{"repositories":[%s]}`, benchRepo(id))
 	case strings.HasSuffix(r.URL.Path, "/login/oauth/access_token"):
 		fmt.Fprint(w, "access_token=ghu_bench")
 	case strings.HasSuffix(r.URL.Path, "/user"):
@@ -124,8 +123,8 @@ func emptyGitHub(w http.ResponseWriter, r *http.Request) {
 		fmt.Fprint(w, `{"installations":[{"id":1,"account":{"login":"acme"}}]}`)
 	case strings.HasSuffix(r.URL.Path, "/user/installations/1/repositories"):
 		var repos []string
-		for n := range benchRepos {
-			repos = append(repos, fmt.Sprintf(`{"full_name":"acme/app-%d"}`, n))
+		for n := range int64(benchRepos) {
+			repos = append(repos, benchRepo(n+1))
 		}
 		fmt.Fprintf(w, `{"repositories":[%s]}`, strings.Join(repos, ","))
 	case strings.HasSuffix(r.URL.Path, "/deliveries"), strings.HasSuffix(r.URL.Path, "/app/installations"):
@@ -133,4 +132,26 @@ func emptyGitHub(w http.ResponseWriter, r *http.Request) {
 	default:
 		http.Error(w, `{"message":"Not Found"}`, http.StatusNotFound)
 	}
+}
+
+// tokenPrefix is followed by the ID of the token's repository.
+const tokenPrefix = "ghs_bench_"
+
+// grantToken serves a request by ID. The only repository that the bot asks for by name is .github, which does not exist.
+func grantToken(w http.ResponseWriter, r *http.Request) {
+	var asked struct {
+		IDs []int64 `json:"repository_ids"`
+	}
+	if err := json.NewDecoder(r.Body).Decode(&asked); err != nil || len(asked.IDs) != 1 {
+		http.Error(w, `{"message":"There is no such repository"}`, http.StatusUnprocessableEntity)
+		return
+	}
+	w.WriteHeader(http.StatusCreated)
+	fmt.Fprintf(w, `{"token":"%s%d","expires_at":%q,"repositories":[%s]}`,
+		tokenPrefix, asked.IDs[0], time.Now().Add(time.Hour).Format(time.RFC3339), benchRepo(asked.IDs[0]))
+}
+
+// benchRepo describes a repository in JSON. IDs start at 1 and names at app-0.
+func benchRepo(id int64) string {
+	return fmt.Sprintf(`{"id":%d,"full_name":"acme/app-%d"}`, id, id-1)
 }

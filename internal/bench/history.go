@@ -40,9 +40,9 @@ func (h history) write(ctx context.Context, dataDir string) error {
 	_, err = db.Exec(ctx, `
 		WITH RECURSIVE numbers (n) AS (SELECT 1 UNION ALL SELECT n + 1 FROM numbers WHERE n < $1),
 			times (n, at) AS (SELECT n, now_ms() - ($1 - n) * (29 * 86400000 / $1) FROM numbers)
-		INSERT INTO runs (id, delivery, installation, repo, thread, asked_at, arrival, event, payload, actor, actor_id, actor_is_bot,
+		INSERT INTO runs (id, delivery, repo_id, installation, repo, thread, asked_at, arrival, event, payload, actor, actor_id, actor_is_bot,
 			state, status, created_at, started_at, ended_at)
-		SELECT 'run-' || n, '', 1, 'acme/app-' || (n % $2), 1, at, n, 'issue_comment', $3, 'ada', 1, FALSE,
+		SELECT 'run-' || n, '', n % $2 + 1, 1, 'acme/app-' || (n % $2), 1, at, n, 'issue_comment', $3, 'ada', 1, FALSE,
 			'ended', IIF(n / $2 % 10 = 0, 'failure', 'success'), at, at, at FROM times`, h.runs, benchRepos, payload)
 	if err != nil {
 		return err
@@ -50,7 +50,9 @@ func (h history) write(ctx context.Context, dataDir string) error {
 	if _, err := db.Exec(ctx, `UPDATE runs SET id = $2, state = 'ready', status = '', ended_at = NULL WHERE seq = $1`, h.runs, newestRun); err != nil {
 		return err
 	}
-	if _, err := db.Exec(ctx, `INSERT INTO spend SELECT id, 1, created_at / 86400000, 'acme', repo, 0.25, 40000 FROM runs`); err != nil {
+	if _, err := db.Exec(ctx, `
+		INSERT INTO spend (run, attempt, day, owner, repo_id, repo, cost_usd, tokens)
+		SELECT id, 1, created_at / 86400000, 'acme', repo_id, repo, 0.25, 40000 FROM runs`); err != nil {
 		return err
 	}
 	jobs, err := queue.New(db, slog.New(slog.DiscardHandler))

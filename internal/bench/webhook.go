@@ -99,8 +99,8 @@ type sender struct {
 
 func (s *sender) post(ctx context.Context) error {
 	n := s.sent.Add(1)
-	body := fmt.Appendf(nil, `{"action":"created","installation":{"id":1},"repository":{"full_name":"acme/app-%d"},`+
-		`"issue":{"number":%d,"body":"%s"},"comment":{"id":%[2]d,"body":"Looks good."},"sender":{"login":"ada"}}`, n%50, n, strings.Repeat("x", payloadPadding))
+	body := fmt.Appendf(nil, `{"action":"created","installation":{"id":1},"repository":%s,`+
+		`"issue":{"number":%d,"body":"%s"},"comment":{"id":%[2]d,"body":"Looks good."},"sender":{"login":"ada"}}`, benchRepo(n%benchRepos+1), n, strings.Repeat("x", payloadPadding))
 	req, err := http.NewRequestWithContext(ctx, http.MethodPost, s.url, bytes.NewReader(body))
 	if err != nil {
 		return err

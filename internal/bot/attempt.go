@@ -38,6 +38,8 @@ func (a *attempt) carryOut(ctx context.Context) (store.Outcome, error) {
 		return a.failed(cancelledBy(a.CancelledBy)), nil
 	case a.Tries() > maxAttempts:
 		return a.failed(fmt.Errorf("the run was begun %d times, and its worker stopped each time: ask the bot's operator to look in its log for run %s", maxAttempts, a.ID)), nil
+	case a.locateErr != nil:
+		return store.Outcome{}, a.locateErr
 	}
 	req, err := a.request(ctx)
 	if err != nil {
@@ -109,7 +111,7 @@ func (a *attempt) pathForUser(path string) string {
 
 // clone checks out the default branch, as it is named now: a run may be repeated long after its event.
 func (a *attempt) clone(ctx context.Context, t *pipeline.Trigger, into string) (clone clones.Clone, err error) {
-	api, err := a.app.Client(a.Installation, a.Repo, app.ScopeRead)
+	api, err := a.app.Client(a.Repo, app.ScopeRead)
 	if err != nil {
 		return clone, err
 	}
@@ -117,26 +119,30 @@ func (a *attempt) clone(ctx context.Context, t *pipeline.Trigger, into string) (
 		return clone, err
 	}
 	remote := git.Remote{URL: a.githubURL + "/" + a.Repo.String()}
-	if remote.Token, err = a.app.Token(ctx, a.Installation, a.Repo, app.ScopeRead); err != nil {
+	if remote.Token, err = a.app.Token(ctx, a.Repo, app.ScopeRead); err != nil {
 		return clone, err
 	}
-	return a.clones.Checkout(ctx, remote, t.DefaultBranch, into)
+	return a.clones.Checkout(ctx, a.Repo.ID, remote, t.DefaultBranch, into)
 }
 
 // submoduleToken opens only what the asker can read. Otherwise a line in
 // .gitmodules would give one repository's writers every other in the installation.
-func (a *attempt) submoduleToken(ctx context.Context, repo github.Repo) (string, error) {
+func (a *attempt) submoduleToken(ctx context.Context, name github.Repo) (string, error) {
 	if a.Actor.Login == "" {
 		return "", errors.New("a scheduled run acts for nobody, so it reads no other private repository")
 	}
-	role, err := a.role(ctx, a.Installation, repo, a.Actor.Login)
+	repo, err := a.app.Find(ctx, a.Repo.Installation, name)
+	if err != nil {
+		return "", err
+	}
+	role, err := a.role(ctx, repo, a.Actor.Login)
 	if err != nil {
 		return "", err
 	}
 	if role < github.RoleRead {
 		return "", fmt.Errorf("%s cannot read %s", a.Actor.Login, repo)
 	}
-	return a.app.Token(ctx, a.Installation, repo, app.ScopeRead)
+	return a.app.Token(ctx, repo, app.ScopeRead)
 }
 
 // startCheck shows a run on a pull request among its checks. A run that cannot do so still goes on.
@@ -148,13 +154,13 @@ func (a *attempt) startCheck(ctx context.Context) {
 	// Cut short, this could leave a check run that is in progress for ever.
 	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), grace)
 	defer cancel()
-	if err := a.createCheck(ctx, cmp.Or(a.pageURL(a.ID), e.Source.URL)); err != nil {
+	if err := a.createCheck(ctx, cmp.Or(a.pageURL(a.ID), a.Repo.Relink(e.Source.URL))); err != nil {
 		a.log.Warn("no check run was started", "error", err)
 	}
 }
 
 func (a *attempt) createCheck(ctx context.Context, detailsURL string) error {
-	api, err := a.app.Client(a.Installation, a.Repo, app.ScopeTalk)
+	api, err := a.app.Client(a.Repo, app.ScopeTalk)
 	if err != nil {
 		return err
 	}
@@ -163,7 +169,7 @@ func (a *attempt) createCheck(ctx context.Context, detailsURL string) error {
 		return err
 	}
 	a.record.Commit = cmp.Or(a.record.Commit, pull.HeadSHA)
-	id, err := a.app.Checks(a.Installation, a.Repo).Start(ctx, pull.HeadSHA, a.ID, detailsURL)
+	id, err := a.app.Checks(a.Repo).Start(ctx, pull.HeadSHA, a.ID, detailsURL)
 	if err != nil {
 		return err
 	}

@@ -47,7 +47,7 @@ func (s *service) press(ctx context.Context, d store.Delivery, log *slog.Logger)
 // mayPress returns why a person may not press a button, or "". It takes write
 // access, as GitHub's own buttons do, and for Re-run also what the command takes.
 func (s *service) mayPress(ctx context.Context, d store.Delivery, run store.Run, button app.Button, log *slog.Logger) (string, error) {
-	role, err := s.role(ctx, d.Installation, d.Repo, button.Actor.Login)
+	role, err := s.role(ctx, d.Repo, button.Actor.Login)
 	switch {
 	case err != nil:
 		return "", err
@@ -56,7 +56,7 @@ func (s *service) mayPress(ctx context.Context, d store.Delivery, run store.Run,
 	case button.Kind == app.ButtonCancel:
 		return "", nil
 	}
-	run.Installation = d.Installation // the App may have been installed anew
+	run.Repo = d.Repo // it may have moved since the run
 	return s.mayAsk(ctx, run.Origin, button.Actor, log)
 }
 

@@ -18,10 +18,11 @@ import (
 const (
 	recoveryInterval = 5 * time.Minute
 	// recoveryOverlap allows for a delivery that GitHub lists late, and for its clock.
-	recoveryOverlap = 30 * time.Minute
-	forgetInterval  = time.Hour
-	expiryInterval  = 10 * time.Second
-	choreTimeout    = 10 * time.Minute
+	recoveryOverlap  = 30 * time.Minute
+	forgetInterval   = time.Hour
+	dispatchInterval = time.Hour
+	expiryInterval   = 10 * time.Second
+	choreTimeout     = 10 * time.Minute
 )
 
 func (s *service) startChores(ctx context.Context, group *sync.WaitGroup) {
@@ -41,6 +42,7 @@ func (s *service) startChores(ctx context.Context, group *sync.WaitGroup) {
 	group.Go(func() { s.scheduler.Run(ctx) })
 	every(queue.Heartbeat, "rescuing jobs", s.rescue)
 	every(expiryInterval, "ending runs that nobody approved", s.store.Expire)
+	every(dispatchInterval, "looking for runs whose turn has come", s.store.DispatchAll)
 	every(forgetInterval, "deleting old runs", s.forget)
 	var sinceLast time.Duration // a start may follow an outage, so it does not wait for its turn
 	every(time.Minute, "looking for missed deliveries", func(ctx context.Context) error {

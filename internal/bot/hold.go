@@ -16,7 +16,7 @@ func (a *attempt) hold(ctx context.Context, outcome store.Outcome) error {
 	asking, cancel := context.WithTimeout(ctx, grace)
 	defer cancel()
 	if check := cmp.Or(a.CheckRun, a.newCheck); check != 0 { // first, or this could overwrite how the run ends
-		if err := a.app.Checks(a.Installation, a.Repo).Hold(asking, check); err != nil {
+		if err := a.app.Checks(a.Repo).Hold(asking, check); err != nil {
 			a.log.Warn("the check run does not say that it waits", "error", err)
 		}
 	}
@@ -34,7 +34,7 @@ func (a *attempt) hold(ctx context.Context, outcome store.Outcome) error {
 // later, however late its webhook comes, and only GitHub's own clock can tell. Ours is the last resort.
 func (a *attempt) heldSince(ctx context.Context) time.Time {
 	e, _ := event.Parse(a.Event, a.Payload) // the run has read it
-	api, err := a.app.Client(a.Installation, a.Repo, app.ScopeTalk)
+	api, err := a.app.Client(a.Repo, app.ScopeTalk)
 	if err == nil && e.Thread != nil && a.shown.Untold == nil {
 		if edited, err := feedback.Edited(ctx, api, *e.Thread, a.ID); err == nil && !edited.IsZero() {
 			return edited

@@ -52,8 +52,12 @@ func (s *service) report(ctx context.Context, turn *queue.Turn) error {
 	if run.Outcome.Title == "" { // no worker ended it
 		run.Outcome = describe(report.Run{Result: run.Result(), LogURL: s.pageURL(run.ID)})
 	}
+	if run.Thread != 0 { // a task's run has neither a comment nor a check
+		if run.Repo, err = s.locate(ctx, run.Repo); err == nil {
+			err = errors.Join(s.concludeComment(ctx, run), s.concludeCheck(ctx, run))
+		}
+	}
 	log := s.logFor(run.Origin).With("run", run.ID)
-	err = errors.Join(s.concludeComment(ctx, run), s.concludeCheck(ctx, run))
 	if errors.Is(err, app.ErrNoAccess) {
 		log.Error("the run cannot be reported", "status", run.Outcome.Status, "error", err)
 		return nil
@@ -67,14 +71,14 @@ func (s *service) report(ctx context.Context, turn *queue.Turn) error {
 }
 
 func (s *service) concludeComment(ctx context.Context, run store.Run) error {
-	if run.Outcome.Comment == "" || run.Thread == 0 {
+	if run.Outcome.Comment == "" {
 		return nil
 	}
 	e, err := event.Parse(run.Event, run.Payload)
 	if err != nil {
 		return err
 	}
-	api, err := s.app.Client(run.Installation, run.Repo, app.ScopeTalk)
+	api, err := s.app.Client(run.Repo, app.ScopeTalk)
 	if err != nil {
 		return err
 	}
@@ -85,5 +89,5 @@ func (s *service) concludeCheck(ctx context.Context, run store.Run) error {
 	if run.CheckRun == 0 {
 		return nil
 	}
-	return s.app.Checks(run.Installation, run.Repo).Finish(ctx, run.CheckRun, run.Outcome.Status, run.Outcome.Title, run.Outcome.Summary)
+	return s.app.Checks(run.Repo).Finish(ctx, run.CheckRun, run.Outcome.Status, run.Outcome.Title, run.Outcome.Summary)
 }

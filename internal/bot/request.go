@@ -6,9 +6,11 @@ import (
 	"log/slog"
 	"net/url"
 	"path/filepath"
+	"strings"
 	"time"
 
 	"github.com/glovebox/glovebox/internal/bot/app"
+	"github.com/glovebox/glovebox/internal/bot/installed"
 	"github.com/glovebox/glovebox/internal/bot/store"
 	"github.com/glovebox/glovebox/internal/command"
 	"github.com/glovebox/glovebox/internal/event"
@@ -25,6 +27,7 @@ const grace = 30 * time.Second
 // request is the part of a pipeline's request that triage and a run have in common.
 func (s *service) request(o store.Origin, id string, log *slog.Logger) (pipeline.Request, error) {
 	e, err := event.Parse(o.Event, o.Payload)
+	e.Source.URL = o.Repo.Relink(e.Source.URL)
 	scopes := [...]app.Scope{pipeline.AccessRead: app.ScopeRead, pipeline.AccessTalk: app.ScopeTalk, pipeline.AccessPublish: app.ScopePublish}
 	given := []settings.Layer{s.operator.Given, s.keys}
 	if o.Task != "" && err == nil {
@@ -34,9 +37,9 @@ func (s *service) request(o store.Origin, id string, log *slog.Logger) (pipeline
 	}
 	return pipeline.Request{
 		ID: id, Given: given, Secrets: s.hidden, Grace: grace,
-		Trigger: &pipeline.Trigger{Event: e, Repo: o.Repo},
+		Trigger: &pipeline.Trigger{Event: e, Repo: o.Repo.FullName()},
 		GitHub: pipeline.GitHub{ServerURL: s.githubURL, APIURL: s.apiURL, Token: func(ctx context.Context, access pipeline.Access) (string, error) {
-			return s.app.Token(ctx, o.Installation, o.Repo, scopes[access])
+			return s.app.Token(ctx, o.Repo, scopes[access])
 		}},
 		Host: &pipeline.Host{Defaults: func(ctx context.Context) ([]*settings.File, error) { return s.defaults(ctx, o) }},
 		Log:  progress.New(func(kind progress.Kind, line string) { logWarning(log, kind, line) }),
@@ -50,8 +53,8 @@ func logWarning(log *slog.Logger, kind progress.Kind, line string) {
 	}
 }
 
-func (s *service) role(ctx context.Context, installation int64, repo github.Repo, login string) (github.Role, error) {
-	api, err := s.app.Client(installation, repo, app.ScopeRead)
+func (s *service) role(ctx context.Context, repo installed.Repo, login string) (github.Role, error) {
+	api, err := s.app.Client(repo, app.ScopeRead)
 	if err != nil {
 		return github.RoleNone, err
 	}
@@ -61,18 +64,20 @@ func (s *service) role(ctx context.Context, installation int64, repo github.Repo
 // defaults are the settings under a repository's own: the operator's, then those in its owner's .github repository.
 func (s *service) defaults(ctx context.Context, o store.Origin) ([]*settings.File, error) {
 	files := []*settings.File{s.operator.Defaults}
-	shared := github.Repo{Owner: o.Repo.Owner, Name: ".github"}
-	if shared == o.Repo {
+	if strings.EqualFold(o.Repo.Name, settings.OwnerRepository) {
 		return files, nil
 	}
-	api, err := s.app.Client(o.Installation, shared, app.ScopeRead)
+	shared, err := s.app.Find(ctx, o.Repo.Installation, github.Repo{Owner: o.Repo.Owner, Name: settings.OwnerRepository})
+	if errors.Is(err, app.ErrNoAccess) { // there is no such repository, or the App is not installed on it
+		return files, nil
+	} else if err != nil {
+		return nil, err
+	}
+	api, err := s.app.Client(shared, app.ScopeRead)
 	if err != nil {
 		return nil, err
 	}
 	file, err := settings.LoadAs(api.Files(ctx), shared.String()+"/")
-	if errors.Is(err, app.ErrNoAccess) { // there is no such repository, or the App is not installed on it
-		return files, nil
-	}
 	return append(files, file), err
 }
 

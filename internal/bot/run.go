@@ -36,6 +36,8 @@ type attempt struct {
 	journal *journal.Writer
 	record  journal.Record
 	shown   pipeline.Outcome
+	// locateErr is why the repository was not found as the attempt began. If it is nil, Repo has the name from that moment.
+	locateErr error
 	// newCheck is the check run that this attempt made. Run cannot take it, since watch reads that.
 	newCheck int64
 	// leased ends when the job is no longer this worker's.
@@ -65,7 +67,11 @@ func (s *service) run(held context.Context, turn *queue.Turn) error {
 	} else if err != nil {
 		return err
 	}
-	a := &attempt{service: s, Run: run, turn: turn, leased: held, engine: e, log: s.logFor(run.Origin).With("run", run.ID, "attempt", run.Attempt)}
+	a := &attempt{service: s, Run: run, turn: turn, leased: held, engine: e}
+	locating, cancel := context.WithTimeout(held, grace) // nothing else can interrupt the attempt yet
+	a.Repo, a.locateErr = s.locate(locating, run.Repo)
+	cancel()
+	a.log = s.logFor(a.Origin).With("run", run.ID, "attempt", run.Attempt)
 	if err := a.openJournal(held); err != nil {
 		return err
 	}
@@ -87,6 +93,9 @@ func (a *attempt) supervise(held context.Context) error {
 
 	began := time.Now()
 	outcome, err := a.carryOut(ctx)
+	if err == nil && ctx.Err() == nil && a.failedByMove(ctx, outcome) {
+		err = errMoved
+	}
 	if err != nil && ctx.Err() != nil {
 		err = context.Cause(ctx)
 	}

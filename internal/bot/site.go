@@ -2,11 +2,13 @@ package bot
 
 import (
 	"context"
+	"errors"
 	"net/http"
 	"net/url"
 	"time"
 
 	"github.com/glovebox/glovebox/internal/bot/app"
+	"github.com/glovebox/glovebox/internal/bot/installed"
 	"github.com/glovebox/glovebox/internal/bot/pages"
 	"github.com/glovebox/glovebox/internal/bot/setup"
 	"github.com/glovebox/glovebox/internal/bot/signin"
@@ -52,8 +54,16 @@ func (s *service) pageURL(run string) string {
 // desk does what people ask for on the pages.
 type desk struct{ *service }
 
-func (d desk) Role(ctx context.Context, installation int64, repo github.Repo, login string) (github.Role, error) {
-	return d.role(ctx, installation, repo, login)
+func (d desk) Locate(ctx context.Context, repo installed.Repo) (installed.Repo, error) {
+	repo, err := d.locate(ctx, repo)
+	if errors.Is(err, app.ErrNoAccess) {
+		return repo, store.ErrGone
+	}
+	return repo, err
+}
+
+func (d desk) Role(ctx context.Context, repo installed.Repo, login string) (github.Role, error) {
+	return d.role(ctx, repo, login)
 }
 
 func (d desk) Retry(ctx context.Context, earlier store.Run, by event.Actor) (string, error) {

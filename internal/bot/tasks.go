@@ -6,17 +6,17 @@ import (
 	"strings"
 
 	"github.com/glovebox/glovebox/internal/bot/database"
+	"github.com/glovebox/glovebox/internal/bot/installed"
 	"github.com/glovebox/glovebox/internal/bot/pages"
 	"github.com/glovebox/glovebox/internal/bot/schedule"
 	"github.com/glovebox/glovebox/internal/bot/store"
 	"github.com/glovebox/glovebox/internal/event"
-	"github.com/glovebox/glovebox/internal/github"
 	"github.com/glovebox/glovebox/internal/pipeline"
 )
 
 // startDue queues a task's run. A time that comes while its last run is open passes with none.
 func (s *service) startDue(ctx context.Context, tx database.Tx, due schedule.Due) error {
-	o, id := store.TaskOrigin(due.Installation, due.Repo, due.Task), pipeline.NewID()
+	o, id := store.TaskOrigin(due.Repo, due.Task), pipeline.NewID()
 	o.GUID = due.Key()
 	open, err := s.store.StartIn(ctx, tx, o, id, event.Actor{})
 	if log := s.logFor(o).With("task", o.Task, "run", open); err == nil && open == id {
@@ -27,19 +27,19 @@ func (s *service) startDue(ctx context.Context, tx database.Tx, due schedule.Due
 	return err
 }
 
-func (d desk) Tasks(ctx context.Context, repos []github.Repo) ([]schedule.Task, error) {
+func (d desk) Tasks(ctx context.Context, repos []installed.Repo) ([]schedule.Task, error) {
 	return d.scheduler.Tasks(ctx, repos)
 }
 
-func (d desk) RunNow(ctx context.Context, installation int64, repo github.Repo, task string, by event.Actor) (string, error) {
-	tasks, err := d.scheduler.Tasks(ctx, []github.Repo{repo})
+func (d desk) RunNow(ctx context.Context, repo installed.Repo, task string, by event.Actor) (string, error) {
+	tasks, err := d.scheduler.Tasks(ctx, []installed.Repo{repo})
 	if err != nil {
 		return "", err
 	}
 	if task == "" || !slices.ContainsFunc(tasks, func(t schedule.Task) bool { return strings.EqualFold(t.Name, task) }) {
 		return "", pages.Refusal(repo.String() + " has no scheduled task of that name: its settings may have changed since your page was loaded")
 	}
-	o := store.TaskOrigin(installation, repo, task)
+	o := store.TaskOrigin(repo, task)
 	if err := d.allow(ctx, o, by); err != nil {
 		return "", err
 	}

@@ -23,15 +23,16 @@ func (s *service) triage(ctx context.Context, turn *queue.Turn) error {
 	if err != nil {
 		return err
 	}
-	log := s.logFor(d.Origin)
 	if turn.Failures == failuresInLine {
 		if err := s.store.StepAside(ctx, d); err != nil {
 			return err
 		}
 	}
-	if d.Event == webhook.ButtonEvent {
+	d.Repo, err = s.locate(ctx, d.Repo) // a webhook can be days old
+	log := s.logFor(d.Origin)
+	if err == nil && d.Event == webhook.ButtonEvent {
 		err = s.press(ctx, d, log)
-	} else {
+	} else if err == nil {
 		err = s.hear(ctx, d, log)
 	}
 	if errors.Is(err, app.ErrNoAccess) {
@@ -69,7 +70,7 @@ func (s *service) hear(ctx context.Context, d store.Delivery, log *slog.Logger) 
 
 // consider asks the pipeline what a request calls for, by the default branch's settings.
 func (s *service) consider(ctx context.Context, o store.Origin, req pipeline.Request) (pipeline.Triaged, fs.FS, error) {
-	api, err := s.app.Client(o.Installation, o.Repo, app.ScopeRead)
+	api, err := s.app.Client(o.Repo, app.ScopeRead)
 	if err != nil {
 		return pipeline.Triaged{}, nil, err
 	}
@@ -109,7 +110,7 @@ func (s *service) answer(ctx context.Context, d store.Delivery, req pipeline.Req
 
 // acknowledge shows that a command was heard, however long its run has to wait.
 func (s *service) acknowledge(ctx context.Context, d store.Delivery, req pipeline.Request, log *slog.Logger) {
-	api, err := s.app.Client(d.Installation, d.Repo, app.ScopeTalk)
+	api, err := s.app.Client(d.Repo, app.ScopeTalk)
 	if err == nil {
 		err = api.React(ctx, d.Thread, req.Trigger.Source)
 	}

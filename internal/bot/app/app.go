@@ -14,6 +14,7 @@ import (
 	"github.com/bradleyfalzon/ghinstallation/v2"
 	gh "github.com/google/go-github/v62/github"
 
+	"github.com/glovebox/glovebox/internal/bot/installed"
 	"github.com/glovebox/glovebox/internal/github"
 )
 
@@ -69,10 +70,11 @@ func (a *App) Slug(ctx context.Context) (string, error) {
 	return found.GetSlug(), nil
 }
 
-// Client acts on one repository with tokens of one scope, renewed as they age.
-func (a *App) Client(installation int64, repo github.Repo, scope Scope) (*github.Client, error) {
-	source := func(ctx context.Context) (string, error) { return a.Token(ctx, installation, repo, scope) }
-	return github.New(a.apiURL, "", repo, append(a.options, github.WithTokenSource(source))...)
+// Client acts on one repository with tokens of one scope, renewed as they age. Its requests go to the
+// name that repo has, so call [App.Locate] first unless that name is fresh.
+func (a *App) Client(repo installed.Repo, scope Scope) (*github.Client, error) {
+	source := func(ctx context.Context) (string, error) { return a.Token(ctx, repo, scope) }
+	return github.New(a.apiURL, "", repo.FullName(), append(a.options, github.WithTokenSource(source))...)
 }
 
 // Register ends GitHub's manifest flow: it trades the code, which works once, for the new App's credentials.

@@ -15,6 +15,7 @@ import (
 
 	"github.com/glovebox/glovebox/internal/bot/app"
 	"github.com/glovebox/glovebox/internal/bot/expect"
+	"github.com/glovebox/glovebox/internal/bot/installed"
 	"github.com/glovebox/glovebox/internal/contract"
 	"github.com/glovebox/glovebox/internal/event"
 	fakegithub "github.com/glovebox/glovebox/internal/fake/github"
@@ -31,10 +32,10 @@ var (
 
 type world struct {
 	*app.App
-	server       *fakegithub.Server
-	fake         *fakegithub.App
-	repo         *fakegithub.Repo
-	installation int64
+	server    *fakegithub.Server
+	fake      *fakegithub.App
+	repo      *fakegithub.Repo
+	installed installed.Repo
 }
 
 func newWorld(t *testing.T, permissions fakegithub.Permissions) *world {
@@ -44,7 +45,7 @@ func newWorld(t *testing.T, permissions fakegithub.Permissions) *world {
 	t.Cleanup(server.Close)
 	w := &world{server: server, fake: server.CreateApp("box", permissions)}
 	w.repo = server.CreateRepo("acme/widgets", fakegithub.Files{"docs/a b.md": "text", "big": strings.Repeat("x", 1<<20+1)})
-	w.installation = w.fake.Install(w.repo)
+	w.installed = installed.NewRepo(w.repo.ID(), w.fake.Install(w.repo), widgets)
 	w.App, err = app.New(server.APIURL, app.Credentials{AppID: w.fake.ID, PrivateKey: w.fake.PrivateKey}, noWait)
 	expect.NoError(t, err)
 	return w
@@ -52,7 +53,7 @@ func newWorld(t *testing.T, permissions fakegithub.Permissions) *world {
 
 func (w *world) token(t *testing.T, scope app.Scope) string {
 	t.Helper()
-	token, err := w.Token(t.Context(), w.installation, widgets, scope)
+	token, err := w.Token(t.Context(), w.installed, scope)
 	expect.NoError(t, err)
 	return token
 }
@@ -75,7 +76,7 @@ func TestTokensAreNarrow(t *testing.T) {
 	} {
 		w.token(t, scope)
 		calls := w.server.Calls(fakegithub.CreateToken)
-		expect.Same(t, "request", calls[len(calls)-1].Body, `{"repositories":["widgets"],"permissions":{`+want+"}}\n")
+		expect.Same(t, "request", calls[len(calls)-1].Body, fmt.Sprintf(`{"repository_ids":[%d],"permissions":{%s}}`+"\n", w.repo.ID(), want))
 	}
 }
 
@@ -91,7 +92,7 @@ func TestTokensAreReusedOnlyWithTimeLeft(t *testing.T) {
 
 	fixed, err := github.New(w.server.APIURL, w.token(t, app.ScopeTalk), widgets)
 	expect.NoError(t, err)
-	renewing, err := w.Client(w.installation, widgets, app.ScopeTalk)
+	renewing, err := w.Client(w.installed, app.ScopeTalk)
 	expect.NoError(t, err)
 	_, err = fixed.DefaultBranch(t.Context())
 	expect.NoError(t, err)
@@ -105,21 +106,21 @@ func TestTokensAreReusedOnlyWithTimeLeft(t *testing.T) {
 func TestTokenRefusals(t *testing.T) {
 	t.Parallel()
 	w := newWorld(t, fakegithub.Permissions{Contents: fakegithub.Read})
-	w.server.CreateRepo("acme/secrets", nil)
-	mint := func(owner, name string, scope app.Scope) error {
-		_, err := w.Token(t.Context(), w.installation, github.Repo{Owner: owner, Name: name}, scope)
+	secrets := w.server.CreateRepo("acme/secrets", nil)
+	mint := func(id int64, scope app.Scope) error {
+		_, err := w.Token(t.Context(), installed.NewRepo(id, w.installed.Installation, widgets), scope)
 		return err
 	}
-	refusal(t, mint("acme", "widgets", app.ScopePublish), app.ErrNoAccess, "not granted")
-	refusal(t, mint("acme", "secrets", app.ScopeRead), app.ErrNoAccess, "not accessible")
-	refusal(t, mint("other", "widgets", app.ScopeRead), app.ErrNoAccess, "does not belong to other")
+	refusal(t, mint(w.repo.ID(), app.ScopePublish), app.ErrNoAccess, "not granted")
+	refusal(t, mint(secrets.ID(), app.ScopeRead), app.ErrNoAccess, "not accessible")
+	refusal(t, mint(0, app.ScopeRead), app.ErrNoAccess, "the ID of acme/widgets is not known")
 
 	w.server.Inject(fakegithub.CreateToken, fakegithub.Fault{Status: 429})
 	w.server.Inject(fakegithub.CreateToken, fakegithub.Fault{Status: 502, After: true})
-	expect.NoError(t, mint("ACME", "Widgets", app.ScopeRead))
+	expect.NoError(t, mint(w.repo.ID(), app.ScopeRead))
 
-	w.fake.Uninstall(w.installation)
-	client, err := w.Client(w.installation, widgets, app.ScopeTalk)
+	w.fake.Uninstall(w.installed.Installation)
+	client, err := w.Client(w.installed, app.ScopeTalk)
 	expect.NoError(t, err)
 	_, err = client.Files(t.Context()).Open("docs/a b.md")
 	refusal(t, err, app.ErrNoAccess, "404")
@@ -156,7 +157,7 @@ func TestJWTDoesNotFollowARedirect(t *testing.T) {
 func TestFiles(t *testing.T) {
 	t.Parallel()
 	w := newWorld(t, granted)
-	client, err := w.Client(w.installation, widgets, app.ScopeRead)
+	client, err := w.Client(w.installed, app.ScopeRead)
 	expect.NoError(t, err)
 	content, err := fs.ReadFile(client.Files(t.Context()), "docs/a b.md")
 	expect.NoError(t, err)
@@ -211,7 +212,7 @@ func TestDeliveries(t *testing.T) {
 func TestCheckRunAndItsButtons(t *testing.T) {
 	t.Parallel()
 	w := newWorld(t, granted)
-	checks := w.Checks(w.installation, widgets)
+	checks := w.Checks(w.installed)
 	start := func(runID string) int64 {
 		id, err := checks.Start(t.Context(), w.repo.Head("main"), runID, "")
 		expect.NoError(t, err)
@@ -245,7 +246,7 @@ func TestOneCheckRunEachWhileGitHubFails(t *testing.T) {
 	w := newWorld(t, granted)
 	w.server.FailOneIn(5, 1)
 	const runs = 20
-	checks := w.Checks(w.installation, widgets)
+	checks := w.Checks(w.installed)
 	for i := range runs {
 		id, err := checks.Start(t.Context(), w.repo.Head("main"), fmt.Sprint(i), "https://bot.example/runs")
 		expect.NoError(t, err)

@@ -4,6 +4,8 @@ import (
 	"maps"
 	"sync"
 	"time"
+
+	"github.com/glovebox/glovebox/internal/bot/installed"
 )
 
 const maxCachedTokens = 4096
@@ -14,25 +16,32 @@ type tokenCache struct {
 	tokens map[tokenKey]cachedToken
 }
 
+// tokenKey has either the ID or the name that a token was asked for by.
 type tokenKey struct {
 	installation int64
-	repo         string // in lower case
+	id           int64
+	name         string // in lower case
 	scope        Scope
+}
+
+func keyOf(repo installed.Repo, scope Scope) tokenKey {
+	return tokenKey{installation: repo.Installation, id: repo.ID, scope: scope}
 }
 
 type cachedToken struct {
 	token string
+	repo  installed.Repo // as GitHub described it with the token
 	until time.Time
 }
 
-func (c *tokenCache) get(key tokenKey) (string, bool) {
+func (c *tokenCache) get(key tokenKey) (cachedToken, bool) {
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	cached := c.tokens[key]
-	return cached.token, time.Now().Before(cached.until)
+	return cached, time.Now().Before(cached.until)
 }
 
-func (c *tokenCache) put(key tokenKey, token string, until time.Time) {
+func (c *tokenCache) put(key tokenKey, token cachedToken) {
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	if len(c.tokens) == maxCachedTokens {
@@ -43,5 +52,5 @@ func (c *tokenCache) put(key tokenKey, token string, until time.Time) {
 	if c.tokens == nil || len(c.tokens) == maxCachedTokens {
 		c.tokens = map[tokenKey]cachedToken{}
 	}
-	c.tokens[key] = cachedToken{token, until}
+	c.tokens[key] = token
 }

@@ -8,6 +8,7 @@ import (
 
 	gh "github.com/google/go-github/v62/github"
 
+	"github.com/glovebox/glovebox/internal/bot/installed"
 	"github.com/glovebox/glovebox/internal/contract"
 	"github.com/glovebox/glovebox/internal/event"
 	"github.com/glovebox/glovebox/internal/github"
@@ -24,20 +25,19 @@ const (
 
 // Checks keeps the check runs of one repository.
 type Checks struct {
-	app          *App
-	installation int64
-	repo         github.Repo
+	app  *App
+	repo installed.Repo
 }
 
 // Checks makes no request.
-func (a *App) Checks(installation int64, repo github.Repo) *Checks {
-	return &Checks{a, installation, repo}
+func (a *App) Checks(repo installed.Repo) *Checks {
+	return &Checks{a, repo}
 }
 
 // Start shows a run as in progress on a commit, with a Cancel button. Called again for the same run,
 // it returns the same check run. detailsURL may be empty.
 func (c *Checks) Start(ctx context.Context, commit, runID, detailsURL string) (id int64, err error) {
-	client, err := c.app.Client(c.installation, c.repo, ScopeChecks)
+	client, err := c.app.Client(c.repo, ScopeChecks)
 	if err != nil {
 		return 0, err
 	}
@@ -51,7 +51,7 @@ func (c *Checks) Start(ctx context.Context, commit, runID, detailsURL string) (i
 // Finish completes a check run, with a Re-run button. The summary is Markdown, which the caller has made
 // safe; what is past GitHub's limit is cut. Finishing twice is harmless.
 func (c *Checks) Finish(ctx context.Context, id int64, status contract.Status, title, summary string) error {
-	client, err := c.app.Client(c.installation, c.repo, ScopeChecks)
+	client, err := c.app.Client(c.repo, ScopeChecks)
 	if err != nil {
 		return err
 	}
@@ -64,7 +64,7 @@ func (c *Checks) Finish(ctx context.Context, id int64, status contract.Status, t
 
 // Hold shows that a check run waits for a person, with a Discard button. Finish may follow.
 func (c *Checks) Hold(ctx context.Context, id int64) error {
-	client, err := c.app.Client(c.installation, c.repo, ScopeChecks)
+	client, err := c.app.Client(c.repo, ScopeChecks)
 	if err != nil {
 		return err
 	}

@@ -8,6 +8,7 @@ import (
 	"io/fs"
 	"strings"
 
+	"github.com/glovebox/glovebox/internal/bot/installed"
 	"github.com/glovebox/glovebox/internal/github"
 	"github.com/glovebox/glovebox/internal/settings"
 )
@@ -124,7 +125,7 @@ func (s *Survey) repository(ctx context.Context, id string, node *repositoryNode
 		if blob == nil {
 			continue
 		}
-		if contents[paths[i]], err = s.content(ctx, name, paths[i], blob); err != nil {
+		if contents[paths[i]], err = s.content(ctx, installed.NewRepo(r.ID, s.installation, name), paths[i], blob); err != nil {
 			return Repository{}, err
 		}
 	}
@@ -137,7 +138,7 @@ func (s *Survey) repository(ctx context.Context, id string, node *repositoryNode
 	return r, nil
 }
 
-func (s *Survey) content(ctx context.Context, repo github.Repo, path string, blob *blobNode) ([]byte, error) {
+func (s *Survey) content(ctx context.Context, repo installed.Repo, path string, blob *blobNode) ([]byte, error) {
 	switch {
 	case blob.ByteSize > settings.MaxFileSize: // it is refused by its length alone
 		return []byte(strings.Repeat(" ", settings.MaxFileSize+1)), nil
@@ -146,7 +147,7 @@ func (s *Survey) content(ctx context.Context, repo github.Repo, path string, blo
 	case blob.ByteSize == 0: // a folder
 		return nil, nil
 	}
-	client, err := s.app.Client(s.installation, repo, ScopeRead)
+	client, err := s.app.Client(repo, ScopeRead)
 	if err != nil {
 		return nil, err
 	}

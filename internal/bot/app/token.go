@@ -5,12 +5,11 @@ import (
 	"errors"
 	"fmt"
 	"net/http"
-	"slices"
-	"strings"
 	"time"
 
 	gh "github.com/google/go-github/v62/github"
 
+	"github.com/glovebox/glovebox/internal/bot/installed"
 	"github.com/glovebox/glovebox/internal/github"
 )
 
@@ -50,42 +49,59 @@ const (
 	longestReuse = 10 * time.Minute
 )
 
-// Token returns a token for one repository, with no permission beyond the scope. It has at least ten
-// minutes left. One for ScopePublish is always new, so it reflects the installation as it is now.
-func (a *App) Token(ctx context.Context, installation int64, repo github.Repo, scope Scope) (string, error) {
-	key := tokenKey{installation, strings.ToLower(repo.String()), scope}
-	if token, ok := a.tokens.get(key); ok {
-		return token, nil
+// Token returns a token for the one repository with repo's ID, whatever its name is by now, and with no
+// permission beyond the scope. It has at least ten minutes left. One for ScopePublish is always new, so
+// it reflects the installation as it is now.
+func (a *App) Token(ctx context.Context, repo installed.Repo, scope Scope) (string, error) {
+	if cached, ok := a.tokens.get(keyOf(repo, scope)); ok {
+		return cached.token, nil
 	}
-	asked := time.Now()
-	token, life, err := a.mint(ctx, installation, repo, scope)
-	if err != nil {
-		return "", fmt.Errorf("getting a token for %s: %w", repo, err)
-	}
-	if scope != ScopePublish {
-		a.tokens.put(key, token, asked.Add(min(life-leastLife, longestReuse)))
-	}
-	return token, nil
+	minted, err := a.mintByID(ctx, repo, scope)
+	return minted.token, err
 }
 
-func (a *App) mint(ctx context.Context, installation int64, repo github.Repo, scope Scope) (token string, life time.Duration, err error) {
-	made, resp, err := a.api.Apps.CreateInstallationToken(github.Repeatable(ctx), installation,
-		&gh.InstallationTokenOptions{Repositories: []string{repo.Name}, Permissions: scope.permissions()})
+func (a *App) mintByID(ctx context.Context, repo installed.Repo, scope Scope) (cachedToken, error) {
+	if repo.ID == 0 { // which repository GitHub would take that for is not documented
+		return cachedToken{}, fmt.Errorf("%w: the ID of %s is not known", ErrNoAccess, repo)
+	}
+	minted, err := a.mint(ctx, repo.Installation, scope, gh.InstallationTokenOptions{RepositoryIDs: []int64{repo.ID}})
+	if err != nil {
+		return cachedToken{}, fmt.Errorf("getting a token for %s: %w", repo, err)
+	}
+	return minted, nil
+}
+
+// mint gets a new token for the one repository that the request selects, and caches it under that repository's ID.
+func (a *App) mint(ctx context.Context, installation int64, scope Scope, request gh.InstallationTokenOptions) (cachedToken, error) {
+	request.Permissions = scope.permissions()
+	asked := time.Now()
+	made, resp, err := a.api.Apps.CreateInstallationToken(github.Repeatable(ctx), installation, &request)
 	switch status, explained := github.Explain(err); {
 	case status == http.StatusForbidden, status == http.StatusNotFound, status == http.StatusUnprocessableEntity:
-		return "", 0, fmt.Errorf("%w (%w): check in the owner's settings that it is installed on the repository, "+
+		return cachedToken{}, fmt.Errorf("%w (%w): check in the owner's settings that it is installed on the repository, "+
 			"with the permissions that it asks for", ErrNoAccess, explained)
 	case err != nil:
-		return "", 0, explain(err)
+		return cachedToken{}, explain(err)
+	case len(made.Repositories) != 1:
+		return cachedToken{}, fmt.Errorf("%w: GitHub made a token for %d repositories, not for one", ErrNoAccess, len(made.Repositories))
 	}
-	// The request names a repository without its owner, who could be another than the installation's.
-	if !slices.ContainsFunc(made.Repositories, func(r *gh.Repository) bool { return strings.EqualFold(r.GetFullName(), repo.String()) }) {
-		return "", 0, fmt.Errorf("%w: installation %d does not belong to %s", ErrNoAccess, installation, repo.Owner)
+	name, err := github.ParseRepo(made.Repositories[0].GetFullName())
+	if err != nil {
+		return cachedToken{}, err
 	}
 	// The expiry is by GitHub's clock, which need not agree with ours.
 	now, err := http.ParseTime(resp.Header.Get("Date"))
 	if err != nil {
 		now = time.Now()
 	}
-	return made.GetToken(), made.GetExpiresAt().Sub(now), nil
+	life := made.GetExpiresAt().Sub(now)
+	minted := cachedToken{
+		token: made.GetToken(),
+		repo:  installed.NewRepo(made.Repositories[0].GetID(), installation, name),
+		until: asked.Add(min(life-leastLife, longestReuse)),
+	}
+	if scope != ScopePublish {
+		a.tokens.put(keyOf(minted.repo, scope), minted)
+	}
+	return minted, nil
 }

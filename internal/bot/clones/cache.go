@@ -1,6 +1,6 @@
 // Package clones gives each run a work tree of its own, quickly, from a bounded cache of repositories.
 //
-// The cache has a folder for each remote. Runs hold a shared lock on it while they borrow its objects,
+// The cache has a folder for each repository. Runs hold a shared lock on it while they borrow its objects,
 // and eviction needs the exclusive one. The kernel drops the locks of a process that dies, so several
 // may share a cache, and none has anything to recover. No token is ever written to it.
 package clones
@@ -32,7 +32,7 @@ type Cache struct {
 // repositories that are in use.
 func Open(dir string, maxBytes int64) (*Cache, error) {
 	dir, err := filepath.Abs(dir)
-	c := &Cache{dir, maxBytes}
+	c := &Cache{dir: dir, maxBytes: maxBytes}
 	if err == nil {
 		err = os.MkdirAll(dir, 0o700)
 	}

@@ -36,13 +36,13 @@ func (c Clone) Close() error {
 
 // Checkout makes a work tree of a branch's newest commit, with all its history and none of its
 // submodules, in the folder into, which must be empty or absent. The caller must Close it.
-func (c *Cache) Checkout(ctx context.Context, remote git.Remote, branch, into string) (Clone, error) {
+func (c *Cache) Checkout(ctx context.Context, repoID int64, remote git.Remote, branch, into string) (Clone, error) {
 	dir, err := claim(into)
 	if err != nil {
 		return Clone{}, fmt.Errorf("making a work tree: %w", err)
 	}
 	clone := Clone{cache: c, dir: dir}
-	if err = clone.fill(ctx, remote, branch); err == nil {
+	if err = clone.fill(ctx, repoID, remote, branch); err == nil {
 		err = c.trim()
 	}
 	if err != nil {
@@ -66,8 +66,8 @@ func claim(dir string) (string, error) {
 	return filepath.EvalSymlinks(dir)
 }
 
-func (c *Clone) fill(ctx context.Context, remote git.Remote, branch string) (err error) {
-	if c.entry, err = c.cache.hold(ctx, remote); err != nil {
+func (c *Clone) fill(ctx context.Context, repoID int64, remote git.Remote, branch string) (err error) {
+	if c.entry, err = c.cache.hold(ctx, repoID, remote); err != nil {
 		return err
 	}
 	if c.Commit, err = c.entry.fetch(ctx, "refs/heads/"+branch); err != nil {

@@ -42,7 +42,7 @@ func remote(repo *fakegithub.Repo) git.Remote {
 
 func (w *world) clone(repo *fakegithub.Repo) Clone {
 	w.Helper()
-	clone, err := w.cache.Checkout(w.Context(), remote(repo), "main", w.TempDir())
+	clone, err := w.cache.Checkout(w.Context(), repo.ID(), remote(repo), "main", w.TempDir())
 	expect.NoError(w.T, err)
 	w.Cleanup(func() { _ = clone.Close() })
 	return clone
@@ -67,7 +67,7 @@ func TestCheckoutOpensAndHoldsNoToken(t *testing.T) {
 	w.server.Inject(fakegithub.GitListForFetch, fakegithub.Fault{Status: 503})
 	w.server.Inject(fakegithub.GitFetch, fakegithub.Fault{Status: 502, After: true})
 	from := remote(repo)
-	second, err := w.cache.Checkout(t.Context(), from, "release/1", filepath.Join(t.TempDir(), "new"))
+	second, err := w.cache.Checkout(t.Context(), repo.ID(), from, "release/1", filepath.Join(t.TempDir(), "new"))
 	expect.NoError(t, err)
 	expect.Same(t, "clones", []any{read(first, "a"), read(second, "a"), second.Commit}, []any{"one", "two", head})
 
@@ -87,7 +87,7 @@ func TestCheckoutOpensAndHoldsNoToken(t *testing.T) {
 			return err
 		}))
 	}
-	if _, err := w.cache.Checkout(t.Context(), from, "main", second.dir); err == nil || !strings.Contains(err.Error(), "not an empty folder") {
+	if _, err := w.cache.Checkout(t.Context(), repo.ID(), from, "main", second.dir); err == nil || !strings.Contains(err.Error(), "not an empty folder") {
 		t.Errorf("into a folder in use: %v", err)
 	}
 	expect.NoError(t, second.Close())
@@ -128,7 +128,7 @@ func TestConcurrentRunsUnderEviction(t *testing.T) {
 	for range 4 {
 		group.Go(func() {
 			for range 3 {
-				clone, err := w.cache.Checkout(t.Context(), remote(repo), "main", t.TempDir())
+				clone, err := w.cache.Checkout(t.Context(), repo.ID(), remote(repo), "main", t.TempDir())
 				if err == nil {
 					_, err = git.Find(clone.dir).Run(t.Context(), "fsck")
 				}
@@ -156,8 +156,24 @@ func TestWhatACrashLeavesIsCleared(t *testing.T) {
 	for _, object := range w.entries("git/objects/??/*") { // as after a power cut
 		expect.NoError(t, errors.Join(os.Remove(object), os.WriteFile(object, nil, 0o600)))
 	}
-	if _, err := w.cache.Checkout(t.Context(), remote(repo), "main", t.TempDir()); err == nil {
+	if _, err := w.cache.Checkout(t.Context(), repo.ID(), remote(repo), "main", t.TempDir()); err == nil {
 		t.Fatal("empty objects went unnoticed")
 	}
 	expect.Same(t, "after damage", read(w.clone(repo), "a"), "two")
+}
+
+func TestAFolderFollowsItsRepositoryAndNotTheName(t *testing.T) {
+	w := newWorld(t)
+	first := w.server.CreateRepo("acme/app", files{"secret.txt": "private\n"})
+	w.clone(first)
+	first.Rename("archive")
+	holdsPrivateCommit := func(repo *fakegithub.Repo) bool {
+		_, err := git.Find(w.clone(repo).dir).Run(t.Context(), "cat-file", "-e", first.Head("main"))
+		return err == nil
+	}
+	expect.Same(t, "the renamed repository has its commit", holdsPrivateCommit(first), true)
+	expect.Same(t, "folders after a rename", len(w.entries("git")), 1)
+
+	second := w.server.CreateRepo("acme/app", files{"README.md": "new\n"})
+	expect.Same(t, "the new repository has the old one's commit", holdsPrivateCommit(second), false)
 }

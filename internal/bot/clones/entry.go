@@ -10,7 +10,6 @@ import (
 	"os"
 	"path/filepath"
 	"strconv"
-	"strings"
 	"time"
 
 	"github.com/glovebox/glovebox/internal/git"
@@ -32,9 +31,10 @@ type entry struct {
 	remote git.Remote
 }
 
-func (c *Cache) hold(ctx context.Context, remote git.Remote) (*entry, error) {
-	key := sha256.Sum256([]byte(strings.TrimSuffix(strings.ToLower(remote.URL), ".git")))
-	dir := filepath.Join(c.dir, fmt.Sprintf("%x", key))
+// hold chooses the folder by the repository's ID. A renamed repository then
+// keeps its folder, and one that takes the old name gets none of its objects.
+func (c *Cache) hold(ctx context.Context, id int64, remote git.Remote) (*entry, error) {
+	dir := filepath.Join(c.dir, fmt.Sprintf("%x", sha256.Sum256(fmt.Append(nil, "repository ", id))))
 	held, err := lock(ctx, dir, shared)
 	if err != nil {
 		return nil, fmt.Errorf("locking the clone cache: %w", err)

@@ -81,6 +81,11 @@ func (db *DB) apply(ctx context.Context, version int, file string) error {
 		if _, err := tx.Exec(ctx, string(text)); err != nil {
 			return err
 		}
+		if version == repositoryIDsVersion {
+			if err := fillRepositoryIDs(ctx, tx); err != nil {
+				return err
+			}
+		}
 		_, err := tx.Exec(ctx, `INSERT INTO migrations (version) VALUES ($1)`, version)
 		return err
 	})

@@ -5,33 +5,36 @@ import (
 	"fmt"
 	"net/http"
 	"strconv"
+	"strings"
 
+	"github.com/glovebox/glovebox/internal/bot/installed"
 	"github.com/glovebox/glovebox/internal/bot/store"
 	"github.com/glovebox/glovebox/internal/github"
 )
 
 // mayAct asks GitHub afresh: what the viewer may see can be a minute old, but not what they may do.
-func (s *site) mayAct(r request, repo github.Repo) (installation int64, err error) {
-	access, ok := r.viewer.Access(repo)
-	if !ok {
-		return 0, store.ErrGone
+// It returns the repository with the name and the installation that it has now.
+func (s *site) mayAct(r request, seen installed.Repo) (installed.Repo, error) {
+	repo, err := s.Bot.Locate(r.Context(), seen)
+	if err != nil {
+		return repo, err
 	}
-	role, err := s.Bot.Role(r.Context(), access.Installation, repo, r.viewer.Login)
+	role, err := s.Bot.Role(r.Context(), repo, r.viewer.Login)
 	if err == nil && role < github.RoleWrite {
-		err = Refusal(fmt.Sprintf("this takes write access to %s, and `%s` has the role %s", repo, r.viewer.Login, role))
+		err = Refusal(fmt.Sprintf("this takes write access to %s, and `%s` has the role %s", seen, r.viewer.Login, role))
 	}
-	return access.Installation, err
+	return repo, err
 }
 
 // act does something to a run, and goes to the page of the run whose ID that returns.
 func (s *site) act(do func(request, store.Run) (string, error)) func(request, store.Summary) error {
 	return func(r request, summary store.Summary) error {
-		installation, err := s.mayAct(r, summary.Repo)
+		repo, err := s.mayAct(r, summary.Repo)
 		if err != nil {
 			return err
 		}
 		run := summary.Run
-		run.Installation = installation // the App may have been installed anew
+		run.Repo = repo
 		id, err := do(r, run)
 		if err == nil {
 			s.done(r, id)
@@ -73,15 +76,19 @@ func (s *site) retry(r request, run store.Run) (string, error) {
 }
 
 func (s *site) runNow(r request) error {
-	repo, err := github.ParseRepo(r.PostFormValue("repository"))
-	if err != nil {
+	named := strings.TrimSpace(r.PostFormValue("repository"))
+	if named == "" {
 		return badAddress("The form names no repository.")
 	}
-	installation, err := s.mayAct(r, repo)
+	seen, ok := r.viewer.Find(named)
+	if !ok {
+		return store.ErrGone
+	}
+	repo, err := s.mayAct(r, seen)
 	if err != nil {
 		return err
 	}
-	id, err := s.Bot.RunNow(r.Context(), installation, repo, r.PostFormValue("task"), r.viewer.Actor)
+	id, err := s.Bot.RunNow(r.Context(), repo, r.PostFormValue("task"), r.viewer.Actor)
 	if err == nil {
 		s.done(r, id)
 	}

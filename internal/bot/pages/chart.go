@@ -9,8 +9,8 @@ import (
 	"strings"
 	"time"
 
+	"github.com/glovebox/glovebox/internal/bot/installed"
 	"github.com/glovebox/glovebox/internal/bot/store"
-	"github.com/glovebox/glovebox/internal/github"
 )
 
 const (
@@ -43,22 +43,28 @@ type bar struct {
 	X, Y, Width, Height string
 }
 
-func (s *site) chart(ctx context.Context, repos []github.Repo) (chart, error) {
+func (s *site) chart(ctx context.Context, repos []installed.Repo) (chart, error) {
 	first := time.Now().UTC().Truncate(day).Add(-(chartDays - 1) * day)
 	spent, err := s.Store.SpendSince(ctx, repos, first)
-	return newChart(spent, first), err
+	return newChart(repos, spent, first), err
 }
 
-func newChart(spent []store.DaySpend, first time.Time) (c chart) {
-	totals := map[string]float64{}
-	for _, s := range spent {
-		totals[s.Repo] += s.CostUSD
+func newChart(repos []installed.Repo, spent []store.DaySpend, first time.Time) (c chart) {
+	names := map[int64]string{}
+	for _, repo := range repos {
+		names[repo.ID] = repo.String()
 	}
-	ranked := slices.SortedFunc(maps.Keys(totals), func(a, b string) int { return cmp.Or(cmp.Compare(totals[b], totals[a]), strings.Compare(a, b)) })
-	place := map[string]int{}
+	totals := map[int64]float64{}
+	for _, s := range spent {
+		totals[s.RepoID] += s.CostUSD
+	}
+	ranked := slices.SortedFunc(maps.Keys(totals), func(a, b int64) int {
+		return cmp.Or(cmp.Compare(totals[b], totals[a]), strings.Compare(names[a], names[b]))
+	})
+	place := map[int64]int{}
 	for i, repo := range ranked {
 		if place[repo] = min(i, chartColours-1); i < chartColours {
-			c.Series = append(c.Series, series{Name: repo})
+			c.Series = append(c.Series, series{Name: names[repo]})
 		} else {
 			c.Series[chartColours-1].Name = fmt.Sprintf("%d others", i-chartColours+2)
 		}
@@ -68,9 +74,9 @@ func newChart(spent []store.DaySpend, first time.Time) (c chart) {
 	}
 	for _, s := range spent {
 		column := &c.Days[min(int(s.Day.Sub(first)/day), chartDays-1)] // the database's clock may be past our midnight
-		column.Bars[place[s.Repo]].CostUSD += s.CostUSD
+		column.Bars[place[s.RepoID]].CostUSD += s.CostUSD
 		column.Total += s.CostUSD
-		c.Series[place[s.Repo]].Total += s.CostUSD
+		c.Series[place[s.RepoID]].Total += s.CostUSD
 		c.Total, c.Highest = c.Total+s.CostUSD, max(c.Highest, column.Total)
 	}
 	c.layOut()

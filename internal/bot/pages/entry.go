@@ -58,6 +58,7 @@ func newEntry(run store.Summary) entry {
 	e := entry{Summary: run, Status: statusOf(run.Run), Headline: "Task: " + run.Task}
 	if asked, err := event.Parse(run.Event, run.Payload); err == nil && asked.Thread != nil {
 		e.On, e.Source, e.Label = *asked.Thread, asked.Source, asked.Label
+		e.Source.URL = run.Repo.Relink(e.Source.URL)
 		e.On.Title = redact.Printable(e.On.Title)
 		if e.Headline = e.On.Title; e.Label == "" && e.Source.Kind != event.SourceIssue {
 			e.Headline = cmp.Or(commandLine(e.Source.Text), e.Headline)

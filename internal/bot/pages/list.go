@@ -8,9 +8,9 @@ import (
 	"strconv"
 	"strings"
 
+	"github.com/glovebox/glovebox/internal/bot/installed"
 	"github.com/glovebox/glovebox/internal/bot/schedule"
 	"github.com/glovebox/glovebox/internal/bot/store"
-	"github.com/glovebox/glovebox/internal/github"
 )
 
 const (
@@ -24,17 +24,17 @@ type filter struct {
 	Status status // zero for any
 	before int64
 
-	repos []github.Repo
+	repos []installed.Repo
 }
 
 func readFilter(r request) (f filter, err error) {
 	f.repos = r.viewer.Repos
 	if name := strings.TrimSpace(r.FormValue("repository")); name != "" {
-		i := slices.IndexFunc(f.repos, func(repo github.Repo) bool { return strings.EqualFold(repo.String(), name) })
-		if i < 0 {
+		repo, ok := r.viewer.Find(name)
+		if !ok {
 			return f, problem{Status: http.StatusNotFound, Title: "There is no such repository", Text: "Or this account has no role in it, or the App is not installed on it."}
 		}
-		f.Repo, f.repos = f.repos[i].String(), f.repos[i:i+1]
+		f.Repo, f.repos = repo.String(), []installed.Repo{repo}
 	}
 	if key := r.FormValue("status"); key != "" {
 		i := slices.IndexFunc(statuses(), func(s status) bool { return strings.EqualFold(s.Key, key) })
@@ -90,6 +90,8 @@ func (s *site) rows(r request) (rows, error) {
 	}
 	view := rows{Filter: f, Self: s.base + "/rows" + f.query()}
 	for _, run := range runs[:min(len(runs), runsPerPage)] {
+		access, _ := r.viewer.Access(run.Repo.ID)
+		run.Repo = access.Repo
 		view.Runs = append(view.Runs, newEntry(run))
 	}
 	if f.before != 0 {
@@ -165,9 +167,10 @@ func (s *site) addTasks(r request, page *listPage) error {
 	slices.SortStableFunc(tasks, func(a, b schedule.Task) int { return a.Next.Compare(b.Next) })
 	page.MoreTasks = max(len(tasks)-maxTasks, 0)
 	for _, task := range tasks[:min(len(tasks), maxTasks)] {
-		access, _ := r.viewer.Access(task.Repo)
+		access, _ := r.viewer.Access(task.Repo.ID)
 		shown := taskEntry{Task: task, MayRun: access.Write && task.Problem == ""}
 		if last, err := s.Store.LastOfTask(r.Context(), task.Repo, task.Name); err == nil {
+			last.Repo = task.Repo
 			shown.Last = new(newEntry(last))
 		} else if !errors.Is(err, store.ErrGone) {
 			return err

@@ -9,6 +9,7 @@ import (
 	"net/http"
 	"regexp"
 
+	"github.com/glovebox/glovebox/internal/bot/installed"
 	"github.com/glovebox/glovebox/internal/bot/schedule"
 	"github.com/glovebox/glovebox/internal/bot/signin"
 	"github.com/glovebox/glovebox/internal/bot/store"
@@ -43,11 +44,13 @@ type Config struct {
 
 // Bot does what takes more than the store. An error that is a [Refusal] is shown to whoever asked.
 type Bot interface {
-	Role(ctx context.Context, installation int64, repo github.Repo, login string) (github.Role, error)
+	// Locate returns a repository as it is named now, or store.ErrGone if the App can no longer reach it.
+	Locate(ctx context.Context, repo installed.Repo) (installed.Repo, error)
+	Role(ctx context.Context, repo installed.Repo, login string) (github.Role, error)
 	// Retry and RunNow return the ID of the run to go to.
 	Retry(ctx context.Context, earlier store.Run, by event.Actor) (string, error)
-	RunNow(ctx context.Context, installation int64, repo github.Repo, task string, by event.Actor) (string, error)
-	Tasks(ctx context.Context, repos []github.Repo) ([]schedule.Task, error)
+	RunNow(ctx context.Context, repo installed.Repo, task string, by event.Actor) (string, error)
+	Tasks(ctx context.Context, repos []installed.Repo) ([]schedule.Task, error)
 }
 
 // Refusal says why a person may not do something. Backticks in it mark code.
@@ -137,6 +140,7 @@ func (s *site) signedIn(handle func(request) error) http.HandlerFunc {
 }
 
 // onRun answers for a run that the viewer may not see as it does for one that does not exist.
+// The handler gets the run with its repository's current name.
 func (s *site) onRun(handle func(request, store.Summary) error) func(request) error {
 	return func(r request) error {
 		if !runID.MatchString(r.PathValue("id")) {
@@ -146,9 +150,11 @@ func (s *site) onRun(handle func(request, store.Summary) error) func(request) er
 		if err != nil {
 			return err
 		}
-		if _, ok := r.viewer.Access(run.Repo); !ok {
+		access, ok := r.viewer.Access(run.Repo.ID)
+		if !ok {
 			return store.ErrGone
 		}
+		run.Repo = access.Repo
 		return handle(r, run)
 	}
 }

@@ -16,6 +16,7 @@ import (
 	"time"
 
 	"github.com/glovebox/glovebox/internal/bot/database"
+	"github.com/glovebox/glovebox/internal/bot/installed"
 	"github.com/glovebox/glovebox/internal/bot/journal"
 	"github.com/glovebox/glovebox/internal/bot/pages"
 	"github.com/glovebox/glovebox/internal/bot/queue"
@@ -27,7 +28,6 @@ import (
 	"github.com/glovebox/glovebox/internal/event"
 	fakegithub "github.com/glovebox/glovebox/internal/fake/github"
 	"github.com/glovebox/glovebox/internal/gateway"
-	"github.com/glovebox/glovebox/internal/github"
 	"github.com/glovebox/glovebox/internal/progress"
 	"github.com/glovebox/glovebox/internal/review"
 )
@@ -46,13 +46,12 @@ type world struct {
 	url    string
 	client *http.Client
 	runs   int64
+	repos  []installed.Repo
 }
 
-func (*world) Tasks(context.Context, []github.Repo) ([]schedule.Task, error) {
-	return []schedule.Task{{Repo: repo(0), Problem: "line 3 has <b>`timeot`</b>"}}, nil
+func (w *world) Tasks(context.Context, []installed.Repo) ([]schedule.Task, error) {
+	return []schedule.Task{{Repo: w.repos[0], Problem: "line 3 has <b>`timeot`</b>"}}, nil
 }
-
-func repo(n int) github.Repo { return github.Repo{Owner: "acme", Name: fmt.Sprint("App-", n)} }
 
 func must[T any](value T, err error) T {
 	if err != nil {
@@ -77,7 +76,8 @@ func newWorld(t *testing.T) *world {
 	app := gh.CreateApp("glovebox", fakegithub.Permissions{})
 	app.AllowCallback(w.url + list + "/callback")
 	for n := range repos {
-		app.Install(gh.CreateRepo(repo(n).String(), nil))
+		repo := gh.CreateRepo(fmt.Sprint("acme/App-", n), nil)
+		w.repos = append(w.repos, installed.Repo{ID: repo.ID(), Installation: app.Install(repo), Owner: repo.Owner, Name: repo.Name})
 	}
 	server.Config.Handler = http.StripPrefix(prefix, pages.New(pages.Config{Store: w.store, Bot: w, Prefix: prefix, GitHubURL: gh.URL, Log: log,
 		Gate: must(signin.New(signin.Config{
@@ -102,10 +102,10 @@ func (w *world) signIn(next string) string {
 	return back.Request.URL.String()
 }
 
-func (w *world) begin(in github.Repo) store.Run {
+func (w *world) begin(in installed.Repo) store.Run {
 	w.runs++
 	id := fmt.Sprint("run-", w.runs)
-	must(w.store.Start(w.t.Context(), store.TaskOrigin(1, in, id), id, event.Actor{}))
+	must(w.store.Start(w.t.Context(), store.TaskOrigin(in, id), id, event.Actor{}))
 	return must(w.store.Begin(w.t.Context(), w.runs))
 }
 
@@ -144,11 +144,11 @@ func TestTheListIsPagedAndCharted(t *testing.T) {
 	page := w.get(list, "No runs yet", "Nothing has been spent", "Line 3 has &lt;b&gt;<code")
 	w.get(regexp.MustCompile(list+`/app.css\?v=\w+`).FindString(page), "color-scheme")
 	for n := range 60 {
-		run := w.begin(repo(n % repos))
+		run := w.begin(w.repos[n%repos])
 		w.check(w.store.Spend(t.Context(), run, float64(n%repos), 1))
 		w.end(run, []contract.Status{contract.StatusSuccess, contract.StatusFailure}[n%2])
 	}
-	w.get(list, "$174.00", `series-0">acme/app-6</dt><dd>$48.00`, `series-4">2 others</dt><dd>$27.00`, `y="72.41%" width="5.36%" height="27.59%"`)
+	w.get(list, "$174.00", `series-0">acme/App-6</dt><dd>$48.00`, `series-4">2 others</dt><dd>$27.00`, `y="72.41%" width="5.36%" height="27.59%"`)
 	w.get(list+"?repository=acme/app-6&status=held", "No runs match", `class="total">$48.00`)
 
 	var seen []string
@@ -166,7 +166,7 @@ func TestTheListIsPagedAndCharted(t *testing.T) {
 
 func TestARunShowsItsRecord(t *testing.T) {
 	w := newWorld(t)
-	run := w.begin(repo(0))
+	run := w.begin(w.repos[0])
 	w.check(w.store.SaveArtifact(t.Context(), run, journal.ScreenshotArtifact(0), []byte("the picture")))
 	w.check(journal.SaveRecord(t.Context(), w.store, run, journal.Record{
 		Answer: brief.Answer{
@@ -186,7 +186,7 @@ func TestARunShowsItsRecord(t *testing.T) {
 
 func TestAStreamSendsWhatABrowserLacks(t *testing.T) {
 	w := newWorld(t)
-	run := w.begin(repo(0))
+	run := w.begin(w.repos[0])
 	write := func(lines int, text string) string {
 		log := must(journal.Open(t.Context(), w.store, run))
 		for range lines {

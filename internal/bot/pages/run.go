@@ -50,14 +50,17 @@ func (s *site) showRun(r request, summary store.Summary) error {
 	if err != nil {
 		return err
 	}
+	run.Repo = summary.Repo
 	summary.Run = run
-	access, _ := r.viewer.Access(run.Repo)
+	access, _ := r.viewer.Access(run.Repo.ID)
 	page := runPage{entry: newEntry(summary), MayAct: access.Write, Result: run.Result(), Stage: stage(run)}
 	page.frame = frame{page.Headline, r.viewer}
 	page.Agent = report.AgentName(contract.AgentRelease{Name: page.Result.AgentType, Version: page.Result.AgentVersion})
 	if page.Record, err = journal.LoadRecord(ctx, s.Store, run); err != nil {
 		return err
 	}
+	page.ReviewURL = run.Repo.Relink(page.ReviewURL)
+	page.Result.PullRequestURL = run.Repo.Relink(page.Result.PullRequestURL)
 	page.Request = redact.Printable(clip(page.Source.Text, longestRequest))
 	if page.Timeline, err = s.timeline(ctx, summary); err != nil {
 		return err

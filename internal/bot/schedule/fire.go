@@ -11,6 +11,7 @@ import (
 	"time"
 
 	"github.com/glovebox/glovebox/internal/bot/database"
+	"github.com/glovebox/glovebox/internal/bot/installed"
 	"github.com/glovebox/glovebox/internal/github"
 	"github.com/glovebox/glovebox/internal/settings"
 )
@@ -26,16 +27,14 @@ const (
 
 // Due is a task whose time has come.
 type Due struct {
-	Installation int64
-	RepoID       int64
-	Repo         github.Repo
-	Task         string    // as the file spells it
-	At           time.Time // by its schedule; after downtime, the first of the times that were missed
+	Repo installed.Repo
+	Task string    // as the file spells it
+	At   time.Time // by its schedule; after downtime, the first of the times that were missed
 }
 
 // Key names this one time of this one task.
 func (d Due) Key() string {
-	return fmt.Sprintf("schedule-%d-%s-%d", d.RepoID, strings.ToLower(d.Task), d.At.Unix())
+	return fmt.Sprintf("schedule-%d-%s-%d", d.Repo.ID, strings.ToLower(d.Task), d.At.Unix())
 }
 
 // next returns a schedule's first due time after now, and when a repository's run of it starts. A repository
@@ -93,7 +92,7 @@ func (s *Scheduler) fire(ctx context.Context, r row) error {
 		if err != nil || moved == 0 || !wanted {
 			return err
 		}
-		return s.config.Start(ctx, tx, Due{r.installation, r.repoID, repo, r.task, time.UnixMilli(r.dueAt).In(schedule.Zone())})
+		return s.config.Start(ctx, tx, Due{installed.NewRepo(r.repoID, r.installation, repo), r.task, time.UnixMilli(r.dueAt).In(schedule.Zone())})
 	})
 }
 

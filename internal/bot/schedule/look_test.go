@@ -202,12 +202,12 @@ func aStalledLookIsOvertaken(t *testing.T, w *world) {
 		w.tell("installation_repositories", w.install("new", daily))
 		w.look()
 		same(t, "tasks while the first look has its lease", len(w.tasks("api", "new")), 0)
-		w.app.Install(api.Twin("acme/twin"))
+		w.installTwins(api, 1)
 		w.advance(10 * time.Minute)
 		w.look()
 	})
 	w.look()
-	same(t, "tasks after the stalled look has ended", len(w.tasks("api", "new", "twin")), 3)
+	same(t, "tasks after the stalled look has ended", len(w.tasks("api", "new", "api-0")), 3)
 }
 
 func requestsAreBounded(t *testing.T, w *world) {

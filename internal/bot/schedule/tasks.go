@@ -9,7 +9,7 @@ import (
 	"time"
 
 	"github.com/glovebox/glovebox/internal/bot/database"
-	"github.com/glovebox/glovebox/internal/github"
+	"github.com/glovebox/glovebox/internal/bot/installed"
 	"github.com/glovebox/glovebox/internal/settings"
 )
 
@@ -33,7 +33,7 @@ func (r *row) fields() []any {
 
 // Task is a scheduled task of one repository or, with no Name, only the Problem in its settings.
 type Task struct {
-	Repo     github.Repo
+	Repo     installed.Repo
 	Name     string
 	Shared   bool // it comes from the owner's .github repository
 	Cron     string
@@ -43,21 +43,24 @@ type Task struct {
 	Problem  string    // why it is held; text from the repository, to be escaped
 }
 
-// Tasks returns the scheduled tasks of these repositories, ordered by repository and name.
-func (s *Scheduler) Tasks(ctx context.Context, repos []github.Repo) ([]Task, error) {
+// Tasks returns the scheduled tasks of these repositories, ordered by repository and name. Each has
+// its repository as it was given, since the name that the last look saw may be out of date.
+func (s *Scheduler) Tasks(ctx context.Context, repos []installed.Repo) ([]Task, error) {
 	const mostParameters = 500
 	var tasks []Task
 	for batch := range slices.Chunk(repos, mostParameters) {
-		places, names := make([]string, len(batch)), make([]any, len(batch))
+		places, ids := make([]string, len(batch)), make([]any, len(batch))
+		byID := map[int64]installed.Repo{}
 		for i, repo := range batch {
-			places[i], names[i] = fmt.Sprint("$", i+1), strings.ToLower(repo.String())
+			places[i], ids[i] = fmt.Sprint("$", i+1), repo.ID
+			byID[repo.ID] = repo
 		}
-		rows, err := database.Structs(ctx, s.config.DB.Conn, (*row).fields, selectRows+`WHERE lower(repo) IN (`+strings.Join(places, ", ")+`)`, names...)
+		rows, err := database.Structs(ctx, s.config.DB.Conn, (*row).fields, selectRows+`WHERE repo_id IN (`+strings.Join(places, ", ")+`)`, ids...)
 		if err != nil {
 			return nil, fmt.Errorf("reading the scheduled tasks: %w", err)
 		}
 		for _, r := range rows {
-			tasks = append(tasks, r.shown())
+			tasks = append(tasks, r.shown(byID[r.repoID]))
 		}
 	}
 	slices.SortFunc(tasks, func(a, b Task) int {
@@ -66,8 +69,7 @@ func (s *Scheduler) Tasks(ctx context.Context, repos []github.Repo) ([]Task, err
 	return tasks, nil
 }
 
-func (r row) shown() Task {
-	repo, _ := github.ParseRepo(r.repo) // it was one when it was stored
+func (r row) shown(repo installed.Repo) Task {
 	t := Task{Repo: repo, Name: r.task, Shared: r.shared, Problem: r.problem}
 	schedule, err := settings.ParseSchedule(r.cron, r.zone)
 	if err != nil { // the row is only a problem

@@ -4,6 +4,7 @@ import (
 	"context"
 	"fmt"
 	"log/slog"
+	"slices"
 	"strings"
 	"sync"
 	"sync/atomic"
@@ -15,6 +16,7 @@ import (
 
 	"github.com/glovebox/glovebox/internal/bot/app"
 	"github.com/glovebox/glovebox/internal/bot/database"
+	"github.com/glovebox/glovebox/internal/bot/installed"
 	"github.com/glovebox/glovebox/internal/bot/schedule"
 	fakegithub "github.com/glovebox/glovebox/internal/fake/github"
 	"github.com/glovebox/glovebox/internal/github"
@@ -31,6 +33,7 @@ type world struct {
 	server       *fakegithub.Server
 	app          *fakegithub.App
 	installation int64
+	repos        []*fakegithub.Repo // all that have been installed
 	clock        atomic.Int64
 
 	mu  sync.Mutex
@@ -89,12 +92,15 @@ func (w *world) install(name, yaml string) *fakegithub.Repo {
 	}
 	repo := w.server.CreateRepo("acme/"+name, files)
 	w.installation = w.app.Install(repo)
+	w.repos = append(w.repos, repo)
 	return repo
 }
 
 func (w *world) installTwins(of *fakegithub.Repo, n int) {
 	for i := range n {
-		w.app.Install(of.Twin(fmt.Sprint(of.FullName, "-", i)))
+		twin := of.Twin(fmt.Sprint(of.FullName, "-", i))
+		w.app.Install(twin)
+		w.repos = append(w.repos, twin)
 	}
 }
 
@@ -145,9 +151,11 @@ func (w *world) wantRunsAt(utc string, want ...string) {
 
 func (w *world) tasks(names ...string) []schedule.Task {
 	w.t.Helper()
-	var repos []github.Repo
-	for _, name := range names {
-		repos = append(repos, github.Repo{Owner: "Acme", Name: name})
+	var repos []installed.Repo
+	for _, repo := range w.repos {
+		if slices.Contains(names, repo.Name) {
+			repos = append(repos, installed.Repo{ID: repo.ID(), Owner: repo.Owner, Name: repo.Name})
+		}
 	}
 	tasks, err := w.Tasks(w.t.Context(), repos)
 	noError(w.t, err)

@@ -19,8 +19,8 @@ import (
 
 	"github.com/glovebox/glovebox/internal/bot/app"
 	"github.com/glovebox/glovebox/internal/bot/expect"
+	"github.com/glovebox/glovebox/internal/bot/installed"
 	fakegithub "github.com/glovebox/glovebox/internal/fake/github"
-	"github.com/glovebox/glovebox/internal/github"
 )
 
 type world struct {
@@ -119,9 +119,10 @@ func TestSetUpAcrossARestart(t *testing.T) {
 
 	a, err := app.New(w.github.APIURL, stored)
 	expect.NoError(t, err)
-	installation := made.Install(w.github.CreateRepo("acme/widgets", nil))
+	repo := w.github.CreateRepo("acme/widgets", nil)
+	widgets := installed.Repo{ID: repo.ID(), Installation: made.Install(repo)}
 	for _, scope := range []app.Scope{app.ScopeRead, app.ScopeTalk, app.ScopePublish, app.ScopeChecks} {
-		_, err := a.Token(t.Context(), installation, github.Repo{Owner: "acme", Name: "widgets"}, scope)
+		_, err := a.Token(t.Context(), widgets, scope)
 		expect.NoError(t, err)
 	}
 

@@ -98,7 +98,7 @@ func (w *world) await(gate *signin.Gate, session *http.Cookie, want string) {
 		if got = fmt.Sprint(err); err == nil {
 			got = viewer.Login
 			for _, repo := range viewer.Repos {
-				access, _ := viewer.Access(repo)
+				access, _ := viewer.Access(repo.ID)
 				got += fmt.Sprint(" ", repo, ":", access.Write)
 			}
 		}

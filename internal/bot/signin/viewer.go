@@ -3,15 +3,16 @@ package signin
 import (
 	"context"
 	"fmt"
-	"maps"
 	"net/http"
 	"slices"
+	"strconv"
 	"strings"
 	"sync"
 
 	gh "github.com/google/go-github/v62/github"
 	"golang.org/x/sync/errgroup"
 
+	"github.com/glovebox/glovebox/internal/bot/installed"
 	"github.com/glovebox/glovebox/internal/event"
 	"github.com/glovebox/glovebox/internal/github"
 )
@@ -25,21 +26,31 @@ const (
 type Viewer struct {
 	event.Actor
 	// Repos are those that the App is installed on and in which the person has a role, in order.
-	Repos []github.Repo
+	Repos []installed.Repo
 
-	access map[github.Repo]Access
+	access map[int64]Access // by repository ID
 }
 
 // Access is a person's standing in one of their repositories.
 type Access struct {
-	Installation int64
-	Write        bool
+	Repo  installed.Repo // under its current name
+	Write bool
 }
 
 // Access reports false for a repository that the person must learn nothing of.
-func (v *Viewer) Access(repo github.Repo) (Access, bool) {
-	access, ok := v.access[repo]
+func (v *Viewer) Access(repoID int64) (Access, bool) {
+	access, ok := v.access[repoID]
 	return access, ok
+}
+
+// Find returns the one of the person's repositories that has this ID, or this owner/name in any letter case.
+func (v *Viewer) Find(idOrName string) (installed.Repo, bool) {
+	for _, repo := range v.Repos {
+		if strconv.FormatInt(repo.ID, 10) == idOrName || strings.EqualFold(repo.String(), idOrName) {
+			return repo, true
+		}
+	}
+	return installed.Repo{}, false
 }
 
 func (g *Gate) ask(ctx context.Context, token string) (*Viewer, error) {
@@ -61,7 +72,7 @@ func (g *Gate) describe(ctx context.Context, api *gh.Client) (*Viewer, error) {
 	if err != nil {
 		return nil, err
 	}
-	v := &Viewer{Actor: event.Actor{Login: user.GetLogin(), ID: user.GetID()}, access: map[github.Repo]Access{}}
+	v := &Viewer{Actor: event.Actor{Login: user.GetLogin(), ID: user.GetID()}, access: map[int64]Access{}}
 	installations, err := allPages(func(page *gh.ListOptions) ([]*gh.Installation, *gh.Response, error) {
 		return api.Apps.ListUserInstallations(ctx, page)
 	})
@@ -76,7 +87,10 @@ func (g *Gate) describe(ctx context.Context, api *gh.Client) (*Viewer, error) {
 			}
 		}
 	}
-	v.Repos = slices.SortedFunc(maps.Keys(v.access), func(a, b github.Repo) int {
+	for _, access := range v.access {
+		v.Repos = append(v.Repos, access.Repo)
+	}
+	slices.SortFunc(v.Repos, func(a, b installed.Repo) int {
 		return strings.Compare(strings.ToLower(a.String()), strings.ToLower(b.String()))
 	})
 	return v, nil
@@ -91,8 +105,8 @@ func (v *Viewer) addRepos(ctx context.Context, api *gh.Client, installation int6
 		return list.Repositories, resp, nil
 	})
 	for _, r := range repos {
-		if repo, err := github.ParseRepo(r.GetFullName()); err == nil {
-			v.access[repo] = Access{Installation: installation, Write: r.Permissions["push"]}
+		if name, err := github.ParseRepo(r.GetFullName()); err == nil && r.GetID() != 0 {
+			v.access[r.GetID()] = Access{Repo: installed.NewRepo(r.GetID(), installation, name), Write: r.Permissions["push"]}
 		}
 	}
 	return err

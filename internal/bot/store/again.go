@@ -8,8 +8,8 @@ import (
 	"time"
 
 	"github.com/glovebox/glovebox/internal/bot/database"
+	"github.com/glovebox/glovebox/internal/bot/installed"
 	"github.com/glovebox/glovebox/internal/event"
-	"github.com/glovebox/glovebox/internal/github"
 )
 
 // Repeat settles a button's delivery by asking again for an earlier run, as actor.
@@ -31,8 +31,8 @@ func (s *Store) Retry(ctx context.Context, earlier Run, id string, actor event.A
 }
 
 // TaskOrigin is that of a task's run, which no webhook has asked for.
-func TaskOrigin(installation int64, repo github.Repo, task string) Origin {
-	return Origin{Installation: installation, Repo: repo, Event: "schedule", Payload: []byte("{}"), Task: strings.ToLower(task)}
+func TaskOrigin(repo installed.Repo, task string) Origin {
+	return Origin{Repo: repo, Event: "schedule", Payload: []byte("{}"), Task: strings.ToLower(task)}
 }
 
 // Start queues a run that has no delivery, and returns its ID. If its task has
@@ -52,7 +52,7 @@ func (s *Store) StartIn(ctx context.Context, tx database.Tx, o Origin, id string
 		same, value = `delivery = $2`, o.GUID
 	}
 	err := s.changeIn(ctx, tx, o.Repo, func(tx database.Tx) error {
-		err := tx.Row(ctx, `SELECT id FROM runs WHERE repo = $1 AND status = '' AND `+same, o.Repo.String(), value).Scan(&id)
+		err := tx.Row(ctx, `SELECT id FROM runs WHERE repo_id = $1 AND status = '' AND `+same, o.Repo.ID, value).Scan(&id)
 		if !errors.Is(err, sql.ErrNoRows) {
 			return err
 		}
@@ -66,9 +66,9 @@ func addLast(ctx context.Context, tx database.Tx, d Delivery, o Origin, actor ev
 	var last int64
 	err := tx.Row(ctx, `
 		SELECT COALESCE(MAX(asked_at), 0) FROM (
-			SELECT asked_at FROM runs WHERE repo = $1 AND thread = $2 AND ended_at IS NULL
-			UNION ALL SELECT asked_at FROM deliveries WHERE repo = $1 AND thread = $2 AND payload IS NOT NULL) AS line`,
-		d.Repo.String(), o.Thread).Scan(&last)
+			SELECT asked_at FROM runs WHERE repo_id = $1 AND thread = $2 AND ended_at IS NULL
+			UNION ALL SELECT asked_at FROM deliveries WHERE repo_id = $1 AND thread = $2 AND payload IS NOT NULL) AS line`,
+		d.Repo.ID, o.Thread).Scan(&last)
 	if err != nil {
 		return err
 	}

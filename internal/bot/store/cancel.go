@@ -11,14 +11,14 @@ import (
 // it, and returns their number. A command that is still in triage will not start either.
 func (s *Store) CancelThread(ctx context.Context, d Delivery, by string) (runs int, err error) {
 	err = s.change(ctx, d.Repo, func(tx database.Tx) error {
-		place := []any{d.Repo.String(), d.Thread, d.AskedAt.UnixMilli(), d.seq}
+		place := []any{d.Repo.ID, d.Thread, d.AskedAt.UnixMilli(), d.seq}
 		_, err := tx.Exec(ctx, `
-			UPDATE deliveries SET cancelled_by = $1 WHERE repo = $2 AND thread = $3 AND payload IS NOT NULL AND (asked_at, seq) < ($4, $5)`,
+			UPDATE deliveries SET cancelled_by = $1 WHERE repo_id = $2 AND thread = $3 AND payload IS NOT NULL AND (asked_at, seq) < ($4, $5)`,
 			append([]any{by}, place...)...)
 		if err != nil {
 			return err
 		}
-		runs, err = s.cancel(ctx, tx, by, `repo = $2 AND thread = $3 AND (asked_at, arrival) < ($4, $5)`, place...)
+		runs, err = s.cancel(ctx, tx, by, `repo_id = $2 AND thread = $3 AND (asked_at, arrival) < ($4, $5)`, place...)
 		return err
 	})
 	return runs, err

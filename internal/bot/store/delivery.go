@@ -8,19 +8,19 @@ import (
 	"time"
 
 	"github.com/glovebox/glovebox/internal/bot/database"
+	"github.com/glovebox/glovebox/internal/bot/installed"
 	"github.com/glovebox/glovebox/internal/event"
 	"github.com/glovebox/glovebox/internal/github"
 )
 
 // Origin is the webhook that a delivery is, or that a run comes from.
 type Origin struct {
-	GUID         string
-	Installation int64
-	Repo         github.Repo
-	Thread       int // 0 for a button, and for a scheduled task
-	Event        string
-	Payload      []byte
-	Task         string // of a run that is on no thread
+	GUID    string
+	Repo    installed.Repo // with the name and the installation that it had when the row was written
+	Thread  int            // 0 for a button, and for a scheduled task
+	Event   string
+	Payload []byte
+	Task    string // of a run that is on no thread
 }
 
 // Delivery is a webhook that may call for something.
@@ -38,8 +38,8 @@ func (s *Store) Delivery(ctx context.Context, subject int64) (Delivery, error) {
 	d := Delivery{seq: subject}
 	var askedAt int64
 	err := s.db.TransactBehind(ctx, func(tx database.Tx) error {
-		return tx.Row(ctx, `SELECT guid, installation, repo, thread, event, payload, asked_at, run FROM deliveries WHERE seq = $1 AND payload IS NOT NULL`,
-			subject).Scan(&d.GUID, &d.Installation, (*repoColumn)(&d.Repo), &d.Thread, &d.Event, &d.Payload, &askedAt, &d.RunID)
+		return tx.Row(ctx, `SELECT guid, repo_id, installation, repo, thread, event, payload, asked_at, run FROM deliveries WHERE seq = $1 AND payload IS NOT NULL`,
+			subject).Scan(&d.GUID, &d.Repo.ID, &d.Repo.Installation, (*nameColumn)(&d.Repo), &d.Thread, &d.Event, &d.Payload, &askedAt, &d.RunID)
 	})
 	d.AskedAt = time.UnixMilli(askedAt)
 	return d, reading("a delivery", err)
@@ -88,9 +88,10 @@ func (s *Store) Enqueue(ctx context.Context, d Delivery, actor event.Actor) erro
 
 func addRun(ctx context.Context, tx database.Tx, d Delivery, o Origin, actor event.Actor) error {
 	_, err := tx.Exec(ctx, `
-		INSERT INTO runs (id, delivery, installation, repo, thread, asked_at, arrival, event, payload, task, actor, actor_id, actor_is_bot, state, created_at)
-		VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9, $10, $11, $12, $13, 'waiting', now_ms())`,
-		d.RunID, d.GUID, d.Installation, d.Repo.String(), o.Thread, d.AskedAt.UnixMilli(), d.seq, o.Event, o.Payload, o.Task, actor.Login, actor.ID, actor.Bot)
+		INSERT INTO runs (id, delivery, repo_id, installation, repo, thread, asked_at, arrival, event, payload, task, actor, actor_id, actor_is_bot, state, created_at)
+		VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9, $10, $11, $12, $13, $14, 'waiting', now_ms())`,
+		d.RunID, d.GUID, d.Repo.ID, d.Repo.Installation, d.Repo.String(), o.Thread, d.AskedAt.UnixMilli(), d.seq,
+		o.Event, o.Payload, o.Task, actor.Login, actor.ID, actor.Bot)
 	return err
 }
 
@@ -104,12 +105,12 @@ func reading(what string, err error) error {
 	return nil
 }
 
-// repoColumn reads owner/name.
-type repoColumn github.Repo
+// nameColumn reads owner/name into a repository.
+type nameColumn installed.Repo
 
-func (c *repoColumn) Scan(value any) error {
+func (c *nameColumn) Scan(value any) error {
 	text, _ := value.(string)
 	repo, err := github.ParseRepo(text)
-	*c = repoColumn(repo)
+	c.Owner, c.Name = repo.Owner, repo.Name
 	return err
 }

@@ -6,12 +6,14 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
+	"strings"
 	"testing"
 	"time"
 
 	"github.com/glovebox/glovebox/internal/bot/database"
 	"github.com/glovebox/glovebox/internal/bot/database/databasetest"
 	"github.com/glovebox/glovebox/internal/bot/diff"
+	"github.com/glovebox/glovebox/internal/bot/installed"
 	"github.com/glovebox/glovebox/internal/bot/journal"
 	"github.com/glovebox/glovebox/internal/bot/queue"
 	"github.com/glovebox/glovebox/internal/bot/schedule"
@@ -19,7 +21,6 @@ import (
 	"github.com/glovebox/glovebox/internal/brief"
 	"github.com/glovebox/glovebox/internal/event"
 	"github.com/glovebox/glovebox/internal/gateway"
-	"github.com/glovebox/glovebox/internal/github"
 	"github.com/glovebox/glovebox/internal/progress"
 	"github.com/glovebox/glovebox/internal/settings"
 	"github.com/glovebox/glovebox/internal/verify"
@@ -54,6 +55,9 @@ func TestEarlierDatabasesAreReadWhole(t *testing.T) {
 		t.Run(filepath.Base(file), func(t *testing.T) {
 			t.Parallel()
 			w := restore(t, file)
+			if strings.Contains(file, "schema-003") {
+				w.assignStandIns()
+			}
 			w.readRuns()
 			w.readPage(w.find("ended"))
 			w.readPage(w.find("held"))
@@ -61,6 +65,16 @@ func TestEarlierDatabasesAreReadWhole(t *testing.T) {
 			w.takeUpJobs()
 			w.goOn()
 		})
+	}
+}
+
+// assignStandIns gives the rows of schema 003 the ID that the tests use. That fixture's payloads are
+// single words, which name no repository. TestUpgradeFindsEachRunsRepository has real ones.
+func (w *world) assignStandIns() {
+	w.equal("runs with no repository", w.number(`SELECT COUNT(*) FROM runs WHERE repo_id = 0`), int64(5))
+	w.equal("the queued task's repository", w.number(`SELECT repo_id FROM runs WHERE id = 'scheduled'`), w.number(`SELECT repo_id FROM schedule_tasks`))
+	for _, table := range []string{"deliveries", "runs", "spend", "schedule_tasks"} {
+		w.exec(`UPDATE `+table+` SET repo_id = $1`, app.ID)
 	}
 }
 
@@ -91,7 +105,7 @@ func open(t *testing.T, url, dir string) *world {
 }
 
 func (w *world) readRuns() {
-	runs, err := w.List(w.ctx, store.Query{Repos: []github.Repo{app}, Limit: 10})
+	runs, err := w.List(w.ctx, store.Query{Repos: []installed.Repo{app}, Limit: 10})
 	w.must(err)
 	var listed [][]any
 	for _, r := range runs {
@@ -139,11 +153,11 @@ func (w *world) readPage(run store.Run) {
 }
 
 func (w *world) readUpkeep() {
-	spent, err := w.SpendSince(w.ctx, []github.Repo{app}, time.Unix(0, 0))
+	spent, err := w.SpendSince(w.ctx, []installed.Repo{app}, time.Unix(0, 0))
 	w.must(err)
-	w.equal("spend", []any{len(spent), spent[0].Repo, spent[0].CostUSD}, []any{1, "acme/app", 0.5})
+	w.equal("spend", []any{len(spent), spent[0].RepoID, spent[0].CostUSD}, []any{1, app.ID, 0.5})
 
-	tasks, err := schedule.New(schedule.Config{DB: w.db}).Tasks(w.ctx, []github.Repo{app})
+	tasks, err := schedule.New(schedule.Config{DB: w.db}).Tasks(w.ctx, []installed.Repo{app})
 	w.must(err)
 	task := tasks[0]
 	w.equal("the task", []any{task.Name, task.Cron, task.Timezone, task.Last, task.Next.Format("Jan 2 15 MST")},

@@ -136,11 +136,12 @@ func (w *world) schedule() {
 	s := schedule.New(schedule.Config{
 		DB: w.db, App: api, Owners: []string{"acme"}, Now: func() time.Time { return now }, Log: slog.New(slog.DiscardHandler),
 		Start: func(ctx context.Context, tx database.Tx, due schedule.Due) error {
-			_, err := w.StartIn(ctx, tx, store.TaskOrigin(due.Installation, due.Repo, due.Task), "scheduled", event.Actor{})
+			_, err := w.StartIn(ctx, tx, store.TaskOrigin(due.Repo, due.Task), "scheduled", event.Actor{})
 			return err
 		},
 	})
 	w.must(errors.Join(s.List(w.ctx), s.Look(w.ctx)))
+	w.exec(`UPDATE schedule_tasks SET repo_id = $1`, app.ID) // the fake GitHub chooses its own IDs
 	now = storedStart()
 	w.must(errors.Join(s.Fire(w.ctx), s.Mark(w.ctx, schedule.Change{Installation: botapp.Installation{ID: installation, Owner: "acme"}})))
 }

@@ -41,7 +41,7 @@ func (s *Store) Approve(ctx context.Context, r Run, heldAttempt int, by string) 
 // ApproveThread approves the runs that were held on a delivery's thread before it was written, and returns their number.
 func (s *Store) ApproveThread(ctx context.Context, d Delivery, by string) (runs int, err error) {
 	err = s.change(ctx, d.Repo, func(tx database.Tx) error {
-		n, err := tx.Exec(ctx, approve+`repo = $2 AND thread = $3 AND held_since < $4`, by, d.Repo.String(), d.Thread, d.AskedAt.UnixMilli())
+		n, err := tx.Exec(ctx, approve+`repo_id = $2 AND thread = $3 AND held_since < $4`, by, d.Repo.ID, d.Thread, d.AskedAt.UnixMilli())
 		runs = int(n)
 		return err
 	})

@@ -94,9 +94,9 @@ func (s *Store) writeBatch(batch []*arrival) error {
 		var added []int64
 		for _, a := range batch {
 			err := tx.Row(ctx, `
-				INSERT INTO deliveries (guid, digest, run, installation, repo, thread, asked_at, event, payload, received_at)
-				VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9, now_ms()) ON CONFLICT DO NOTHING RETURNING seq`,
-				a.GUID, a.digest[:], a.RunID, a.Installation, a.Repo.String(), a.Thread, a.AskedAt.UnixMilli(), a.Event, a.Payload).Scan(&a.seq)
+				INSERT INTO deliveries (guid, digest, run, repo_id, installation, repo, thread, asked_at, event, payload, received_at)
+				VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9, $10, now_ms()) ON CONFLICT DO NOTHING RETURNING seq`,
+				a.GUID, a.digest[:], a.RunID, a.Repo.ID, a.Repo.Installation, a.Repo.String(), a.Thread, a.AskedAt.UnixMilli(), a.Event, a.Payload).Scan(&a.seq)
 			if a.fresh = err == nil; a.fresh {
 				added = append(added, a.seq)
 			} else if !errors.Is(err, sql.ErrNoRows) {

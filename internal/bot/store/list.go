@@ -9,8 +9,8 @@ import (
 	"time"
 
 	"github.com/glovebox/glovebox/internal/bot/database"
+	"github.com/glovebox/glovebox/internal/bot/installed"
 	"github.com/glovebox/glovebox/internal/contract"
-	"github.com/glovebox/glovebox/internal/github"
 )
 
 // Summary is a run as a list shows it. Of its Outcome it has only the status.
@@ -25,13 +25,14 @@ type Summary struct {
 // Place is the run's position among all runs, for a Query.
 func (r Run) Place() int64 { return r.seq }
 
-const summaryColumns = `seq, id, repo, thread, event, payload, task, actor, attempt, cancelled_by, held_attempt, approved_by, state, status,
+const summaryColumns = `seq, id, repo_id, installation, repo, thread, event, payload, task, actor, attempt, cancelled_by, held_attempt, approved_by, state, status,
 	created_at, started_at, ended_at, held_until,
 	(SELECT COALESCE(SUM(cost_usd), 0) FROM spend WHERE run = runs.id), (SELECT CAST(COALESCE(SUM(tokens), 0) AS BIGINT) FROM spend WHERE run = runs.id)`
 
 func (s *Summary) fields() []any {
 	return []any{
-		&s.seq, &s.ID, (*repoColumn)(&s.Repo), &s.Thread, &s.Event, &s.Payload, &s.Task, &s.Actor.Login, &s.Attempt, &s.CancelledBy,
+		&s.seq, &s.ID, &s.Repo.ID, &s.Repo.Installation, (*nameColumn)(&s.Repo),
+		&s.Thread, &s.Event, &s.Payload, &s.Task, &s.Actor.Login, &s.Attempt, &s.CancelledBy,
 		&s.HeldAttempt, &s.ApprovedBy, &s.State, &s.Outcome.Status,
 		(*timeColumn)(&s.Created), (*timeColumn)(&s.Started), (*timeColumn)(&s.Ended), (*timeColumn)(&s.HeldUntil), &s.CostUSD, &s.Tokens,
 	}
@@ -45,7 +46,7 @@ func (s *Store) Summary(ctx context.Context, id string) (found Summary, err erro
 
 // Query selects runs. It finds none without Repos.
 type Query struct {
-	Repos []github.Repo
+	Repos []installed.Repo
 	// States chooses among open runs, or else Status among those that have ended.
 	States []State
 	Status contract.Status
@@ -58,24 +59,26 @@ func among(n int) string {
 	return fmt.Sprintf(` IN (SELECT value FROM json_array_elements_text($%d))`, n)
 }
 
-func array[T any](items []T, text func(T) string) string {
-	texts := make([]string, len(items))
-	for i, item := range items {
-		texts[i] = text(item)
-	}
-	encoded, _ := json.Marshal(texts) // strings always encode
+// amongIDs is among for an array of numbers.
+func amongIDs(n int) string {
+	return fmt.Sprintf(` IN (SELECT CAST(value AS BIGINT) FROM json_array_elements_text($%d))`, n)
+}
+
+// array returns items as a parameter for among or amongIDs.
+func array[T State | int64](items []T) string {
+	encoded, _ := json.Marshal(items) // strings and numbers always encode
 	return string(encoded)
 }
 
 // List returns runs, newest first.
 func (s *Store) List(ctx context.Context, q Query) ([]Summary, error) {
-	where, args := `repo`+among(2), []any{q.Limit, array(q.Repos, github.Repo.String)}
+	where, args := `repo_id`+amongIDs(2), []any{q.Limit, array(installed.IDs(q.Repos))}
 	and := func(condition string, arg any) { where, args = where+` AND `+condition, append(args, arg) }
 	if q.Before > 0 {
 		and(`seq < $3`, q.Before)
 	}
 	if len(q.States) > 0 {
-		and(`status = '' AND state`+among(len(args)+1), array(q.States, func(s State) string { return string(s) }))
+		and(`status = '' AND state`+among(len(args)+1), array(q.States))
 	} else if q.Status != "" {
 		and(fmt.Sprintf(`status = $%d`, len(args)+1), string(q.Status))
 	}
@@ -86,13 +89,13 @@ func (s *Store) List(ctx context.Context, q Query) ([]Summary, error) {
 }
 
 // Open counts the runs of some repositories that have not ended, by state.
-func (s *Store) Open(ctx context.Context, repos []github.Repo) (map[State]int, error) {
+func (s *Store) Open(ctx context.Context, repos []installed.Repo) (map[State]int, error) {
 	type count struct {
 		state State
 		runs  int
 	}
 	counts, err := database.Structs(ctx, s.db.Conn, func(c *count) []any { return []any{&c.state, &c.runs} },
-		`SELECT state, COUNT(*) FROM runs WHERE status = '' AND repo`+among(1)+` GROUP BY state`, array(repos, github.Repo.String))
+		`SELECT state, COUNT(*) FROM runs WHERE status = '' AND repo_id`+amongIDs(1)+` GROUP BY state`, array(installed.IDs(repos)))
 	byState := map[State]int{}
 	for _, c := range counts {
 		byState[c.state] = c.runs
@@ -101,23 +104,23 @@ func (s *Store) Open(ctx context.Context, repos []github.Repo) (map[State]int, e
 }
 
 // LastOfTask returns a task's newest run, or ErrGone.
-func (s *Store) LastOfTask(ctx context.Context, repo github.Repo, task string) (found Summary, err error) {
-	err = s.db.Row(ctx, `SELECT `+summaryColumns+` FROM runs WHERE seq = (SELECT MAX(seq) FROM runs WHERE repo = $1 AND task = $2 AND task <> '')`,
-		repo.String(), strings.ToLower(task)).Scan(found.fields()...)
+func (s *Store) LastOfTask(ctx context.Context, repo installed.Repo, task string) (found Summary, err error) {
+	err = s.db.Row(ctx, `SELECT `+summaryColumns+` FROM runs WHERE seq = (SELECT MAX(seq) FROM runs WHERE repo_id = $1 AND task = $2 AND task <> '')`,
+		repo.ID, strings.ToLower(task)).Scan(found.fields()...)
 	return found, reading("a task's last run", err)
 }
 
 // DaySpend is what one repository spent on one day.
 type DaySpend struct {
-	Repo    string    // in lower case
+	RepoID  int64
 	Day     time.Time // its start, in UTC
 	CostUSD float64
 }
 
 // SpendSince returns the spend of some repositories from the start of a day on.
-func (s *Store) SpendSince(ctx context.Context, repos []github.Repo, day time.Time) ([]DaySpend, error) {
-	spent, err := database.Structs(ctx, s.db.Conn, func(d *DaySpend) []any { return []any{&d.Repo, (*timeColumn)(&d.Day), &d.CostUSD} },
-		`SELECT repo, day * 86400000, SUM(cost_usd) FROM spend WHERE repo`+among(1)+` AND day >= $2 GROUP BY repo, day`,
-		strings.ToLower(array(repos, github.Repo.String)), day.Unix()/86400)
+func (s *Store) SpendSince(ctx context.Context, repos []installed.Repo, day time.Time) ([]DaySpend, error) {
+	spent, err := database.Structs(ctx, s.db.Conn, func(d *DaySpend) []any { return []any{&d.RepoID, (*timeColumn)(&d.Day), &d.CostUSD} },
+		`SELECT repo_id, day * 86400000, SUM(cost_usd) FROM spend WHERE repo_id`+amongIDs(1)+` AND day >= $2 GROUP BY repo_id, day`,
+		array(installed.IDs(repos)), day.Unix()/86400)
 	return slices.DeleteFunc(spent, func(d DaySpend) bool { return d.CostUSD <= 0 }), reading("spend", err)
 }

@@ -8,15 +8,15 @@ import (
 	"testing"
 	"time"
 
+	"github.com/glovebox/glovebox/internal/bot/installed"
 	"github.com/glovebox/glovebox/internal/bot/journal"
 	"github.com/glovebox/glovebox/internal/bot/store"
 	"github.com/glovebox/glovebox/internal/contract"
 	"github.com/glovebox/glovebox/internal/event"
-	"github.com/glovebox/glovebox/internal/github"
 	"github.com/glovebox/glovebox/internal/progress"
 )
 
-var app = github.Repo{Owner: "acme", Name: "app"}
+var app = repoNamed("app")
 
 func (w *world) hold(run store.Run, second int64, timeout time.Duration) store.Run {
 	w.t.Helper()
@@ -82,9 +82,9 @@ func TestAClickStartsOneRun(t *testing.T) {
 		w.equal("a double click", start(w.Retry(w.ctx, w.find("first"), "twice", event.Actor{})), "again")
 		w.finish("again")
 
-		w.equal("a task", start(w.Start(w.ctx, store.TaskOrigin(1, app, "Docs"), "docs-1", event.Actor{})), "docs-1")
-		w.equal("the same task", start(w.Start(w.ctx, store.TaskOrigin(1, app, "docs"), "docs-2", event.Actor{})), "docs-1")
-		w.equal("another task", start(w.Start(w.ctx, store.TaskOrigin(1, app, "deps"), "deps-1", event.Actor{})), "deps-1")
+		w.equal("a task", start(w.Start(w.ctx, store.TaskOrigin(app, "Docs"), "docs-1", event.Actor{})), "docs-1")
+		w.equal("the same task", start(w.Start(w.ctx, store.TaskOrigin(app, "docs"), "docs-2", event.Actor{})), "docs-1")
+		w.equal("another task", start(w.Start(w.ctx, store.TaskOrigin(app, "deps"), "deps-1", event.Actor{})), "deps-1")
 		w.want("ready", "deps-1", "docs-1")
 		w.finish("docs-1")
 		w.equal("once it has ended", start(w.Retry(w.ctx, w.find("docs-1"), "docs-3", event.Actor{})), "docs-3")
@@ -104,7 +104,7 @@ func TestListsAndTotalsCoverOnlyTheRepositoriesGiven(t *testing.T) {
 				w.finish(id)
 			}
 		}
-		repos := []github.Repo{app}
+		repos := []installed.Repo{app}
 		ids := func(q store.Query) (found []string) {
 			q.Limit = 2
 			runs, err := w.List(w.ctx, q)

@@ -7,9 +7,9 @@ import (
 	"fmt"
 
 	"github.com/glovebox/glovebox/internal/bot/database"
+	"github.com/glovebox/glovebox/internal/bot/installed"
 	"github.com/glovebox/glovebox/internal/contract"
 	"github.com/glovebox/glovebox/internal/event"
-	"github.com/glovebox/glovebox/internal/github"
 )
 
 // Run is a command that was accepted.
@@ -59,12 +59,12 @@ type Outcome struct {
 	Summary string          `json:"summary,omitempty"`
 }
 
-const runColumns = `seq, id, delivery, installation, repo, thread, event, payload, task, actor, actor_id, actor_is_bot,
+const runColumns = `seq, id, delivery, repo_id, installation, repo, thread, event, payload, task, actor, actor_id, actor_is_bot,
 	attempt, cancelled_by, held_attempt, approved_by, check_run, state, status, outcome`
 
 func scanRun(row *sql.Row) (r Run, err error) {
 	var outcome []byte
-	err = row.Scan(&r.seq, &r.ID, &r.GUID, &r.Installation, (*repoColumn)(&r.Repo), &r.Thread, &r.Event, &r.Payload, &r.Task,
+	err = row.Scan(&r.seq, &r.ID, &r.GUID, &r.Repo.ID, &r.Repo.Installation, (*nameColumn)(&r.Repo), &r.Thread, &r.Event, &r.Payload, &r.Task,
 		&r.Actor.Login, &r.Actor.ID, &r.Actor.Bot, &r.Attempt, &r.CancelledBy, &r.HeldAttempt, &r.ApprovedBy, &r.CheckRun, &r.State, &r.Outcome.Status, &outcome)
 	if err == nil {
 		err = json.Unmarshal(outcome, &r.Outcome)
@@ -81,8 +81,8 @@ func (s *Store) Run(ctx context.Context, subject int64) (Run, error) {
 }
 
 // FindRun returns a repository's run by its ID.
-func (s *Store) FindRun(ctx context.Context, repo github.Repo, id string) (Run, error) {
-	return scanRun(s.db.Row(ctx, `SELECT `+runColumns+` FROM runs WHERE id = $1 AND repo = $2`, id, repo.String()))
+func (s *Store) FindRun(ctx context.Context, repo installed.Repo, id string) (Run, error) {
+	return scanRun(s.db.Row(ctx, `SELECT `+runColumns+` FROM runs WHERE id = $1 AND repo_id = $2`, id, repo.ID))
 }
 
 // Begin starts a new attempt at the subject of a Work job, which shuts out every earlier one.

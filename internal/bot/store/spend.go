@@ -4,7 +4,7 @@ import (
 	"context"
 	"strings"
 
-	"github.com/glovebox/glovebox/internal/github"
+	"github.com/glovebox/glovebox/internal/bot/installed"
 )
 
 const today = `now_ms() / 86400000`
@@ -12,16 +12,18 @@ const today = `now_ms() / 86400000`
 // Spend records an attempt's running total. It is not fenced: the money is gone whoever holds the run.
 func (s *Store) Spend(ctx context.Context, r Run, costUSD float64, tokens int64) error {
 	_, err := s.db.Exec(ctx, `
-		INSERT INTO spend (run, attempt, day, owner, repo, cost_usd, tokens) VALUES ($1, $2, `+today+`, $3, $4, $5, $6)
+		INSERT INTO spend (run, attempt, day, owner, repo_id, repo, cost_usd, tokens) VALUES ($1, $2, `+today+`, $3, $4, $5, $6, $7)
 		ON CONFLICT (run, attempt) DO UPDATE SET cost_usd = excluded.cost_usd, tokens = excluded.tokens`,
-		r.ID, r.Attempt, strings.ToLower(r.Repo.Owner), strings.ToLower(r.Repo.String()), costUSD, tokens)
+		r.ID, r.Attempt, strings.ToLower(r.Repo.Owner), r.Repo.ID, strings.ToLower(r.Repo.String()), costUSD, tokens)
 	return err
 }
 
-// SpentToday returns what a repository, and all of its owner's, have spent since midnight UTC.
-func (s *Store) SpentToday(ctx context.Context, repo github.Repo) (repoUSD, ownerUSD float64, err error) {
+// SpentToday returns what a repository, and all of its owner's, have spent since midnight UTC. After a transfer,
+// the repository keeps its total, and each owner keeps what was spent while it had the repository.
+func (s *Store) SpentToday(ctx context.Context, repo installed.Repo) (repoUSD, ownerUSD float64, err error) {
 	err = s.db.Row(ctx, `
-		SELECT COALESCE(SUM(cost_usd) FILTER (WHERE repo = $2), 0), COALESCE(SUM(cost_usd), 0) FROM spend WHERE day = `+today+` AND owner = $1`,
-		strings.ToLower(repo.Owner), strings.ToLower(repo.String())).Scan(&repoUSD, &ownerUSD)
+		SELECT COALESCE(SUM(cost_usd) FILTER (WHERE repo_id = $2), 0), COALESCE(SUM(cost_usd) FILTER (WHERE owner = $1), 0)
+		FROM spend WHERE day = `+today+` AND (owner = $1 OR repo_id = $2)`,
+		strings.ToLower(repo.Owner), repo.ID).Scan(&repoUSD, &ownerUSD)
 	return repoUSD, ownerUSD, reading("today's spend", err)
 }

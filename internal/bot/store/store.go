@@ -6,6 +6,8 @@
 //	                      ▲                       │          ▲
 //	                      └───── approved ───── held ────────┘
 //
+// Everything belongs to a repository by its ID, never by its name.
+//
 // A run waits for its thread and for room in its repository, and is ready while it waits for a worker.
 // One that is held for approval takes up neither its thread nor any room.
 package store
@@ -13,10 +15,11 @@ package store
 import (
 	"context"
 	"errors"
+	"fmt"
 
 	"github.com/glovebox/glovebox/internal/bot/database"
+	"github.com/glovebox/glovebox/internal/bot/installed"
 	"github.com/glovebox/glovebox/internal/bot/queue"
-	"github.com/glovebox/glovebox/internal/github"
 )
 
 // The tasks that the store queues.
@@ -43,12 +46,12 @@ func New(db *database.DB, q *queue.Queue, runsPerRepo int) *Store {
 }
 
 // change alters a repository's line of runs, one caller at a time, and then lets through those whose turn has come.
-func (s *Store) change(ctx context.Context, repo github.Repo, alter func(database.Tx) error) error {
+func (s *Store) change(ctx context.Context, repo installed.Repo, alter func(database.Tx) error) error {
 	return s.db.TransactBehind(ctx, func(tx database.Tx) error { return s.changeIn(ctx, tx, repo, alter) })
 }
 
-func (s *Store) changeIn(ctx context.Context, tx database.Tx, repo github.Repo, alter func(database.Tx) error) error {
-	if err := tx.Lock(ctx, repo.String()); err != nil {
+func (s *Store) changeIn(ctx context.Context, tx database.Tx, repo installed.Repo, alter func(database.Tx) error) error {
+	if err := tx.Lock(ctx, fmt.Sprint("repository ", repo.ID)); err != nil {
 		return err
 	}
 	if err := alter(tx); err != nil {
@@ -57,23 +60,33 @@ func (s *Store) changeIn(ctx context.Context, tx database.Tx, repo github.Repo, 
 	return s.dispatch(ctx, tx, repo)
 }
 
+// DispatchAll readies every waiting run whose turn has come. Each change does that for its own
+// repository, so this finds only runs that a migration or the operator has moved to another line.
+func (s *Store) DispatchAll(ctx context.Context) error {
+	ids, err := database.Column[int64](ctx, s.db.Conn, `SELECT DISTINCT repo_id FROM runs WHERE ended_at IS NULL AND state = 'waiting'`)
+	for _, id := range ids {
+		err = errors.Join(err, s.change(ctx, installed.Repo{ID: id}, func(database.Tx) error { return nil }))
+	}
+	return err
+}
+
 // dispatch readies the oldest runs that are first on their threads, as far as the repository has room.
-func (s *Store) dispatch(ctx context.Context, tx database.Tx, repo github.Repo) error {
+func (s *Store) dispatch(ctx context.Context, tx database.Tx, repo installed.Repo) error {
 	var open, busy int
-	err := tx.Row(ctx, `SELECT COUNT(*), COUNT(*) FILTER (WHERE state <> 'waiting') FROM runs WHERE repo = $1 AND ended_at IS NULL AND state <> 'held'`,
-		repo.String()).Scan(&open, &busy)
+	err := tx.Row(ctx, `SELECT COUNT(*), COUNT(*) FILTER (WHERE state <> 'waiting') FROM runs WHERE repo_id = $1 AND ended_at IS NULL AND state <> 'held'`,
+		repo.ID).Scan(&open, &busy)
 	if err != nil || busy >= min(open, s.runsPerRepo) {
 		return err
 	}
 	ready, err := database.Column[int64](ctx, tx.Conn, `
 		UPDATE runs SET state = 'ready' WHERE seq IN (
-			SELECT seq FROM runs r WHERE repo = $1 AND ended_at IS NULL AND state = 'waiting'
-			AND NOT EXISTS (SELECT 1 FROM runs o WHERE o.repo = r.repo AND o.thread = NULLIF(r.thread, 0) AND o.ended_at IS NULL AND o.state <> 'held'
+			SELECT seq FROM runs r WHERE repo_id = $1 AND ended_at IS NULL AND state = 'waiting'
+			AND NOT EXISTS (SELECT 1 FROM runs o WHERE o.repo_id = r.repo_id AND o.thread = NULLIF(r.thread, 0) AND o.ended_at IS NULL AND o.state <> 'held'
 				AND (o.state <> 'waiting' OR (o.asked_at, o.arrival) < (r.asked_at, r.arrival)))
-			AND NOT EXISTS (SELECT 1 FROM deliveries d WHERE d.repo = r.repo AND d.thread = NULLIF(r.thread, 0) AND d.payload IS NOT NULL AND d.holds_place
+			AND NOT EXISTS (SELECT 1 FROM deliveries d WHERE d.repo_id = r.repo_id AND d.thread = NULLIF(r.thread, 0) AND d.payload IS NOT NULL AND d.holds_place
 				AND (d.asked_at, d.seq) < (r.asked_at, r.arrival))
 			ORDER BY asked_at, arrival LIMIT $2)
-		RETURNING seq`, repo.String(), s.runsPerRepo-busy)
+		RETURNING seq`, repo.ID, s.runsPerRepo-busy)
 	if err != nil {
 		return err
 	}

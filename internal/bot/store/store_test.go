@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"hash/crc32"
 	"log/slog"
 	"sync"
 	"sync/atomic"
@@ -14,11 +15,11 @@ import (
 
 	"github.com/glovebox/glovebox/internal/bot/database"
 	"github.com/glovebox/glovebox/internal/bot/database/databasetest"
+	"github.com/glovebox/glovebox/internal/bot/installed"
 	"github.com/glovebox/glovebox/internal/bot/queue"
 	"github.com/glovebox/glovebox/internal/bot/store"
 	"github.com/glovebox/glovebox/internal/contract"
 	"github.com/glovebox/glovebox/internal/event"
-	"github.com/glovebox/glovebox/internal/github"
 )
 
 const day = 24 * time.Hour
@@ -64,9 +65,14 @@ func (w *world) gone(what string, err error) {
 	}
 }
 
+// repoNamed returns a repository of acme's, whose ID follows from its name.
+func repoNamed(name string) installed.Repo {
+	return installed.Repo{ID: 1<<32 + int64(crc32.ChecksumIEEE([]byte(name))), Installation: 1, Owner: "acme", Name: name}
+}
+
 func delivery(name, repo string, thread int, second int64) store.Delivery {
 	return store.Delivery{RunID: name, AskedAt: time.Unix(second, 0), Origin: store.Origin{
-		GUID: name, Installation: 1, Repo: github.Repo{Owner: "acme", Name: repo}, Thread: thread, Event: "issues", Payload: []byte(name),
+		GUID: name, Repo: repoNamed(repo), Thread: thread, Event: "issues", Payload: []byte(name),
 	}}
 }
 
@@ -222,7 +228,7 @@ func TestLaterAttemptShutsOutTheEarlier(t *testing.T) {
 		w.must(err)
 		w.equal("outcome", stored.Outcome, outcome)
 		w.equal("reports", w.jobs(store.Report), 1)
-		_, err = w.FindRun(w.ctx, github.Repo{Owner: "acme", Name: "other"}, "a")
+		_, err = w.FindRun(w.ctx, repoNamed("other"), "a")
 		w.gone("another repository's run", err)
 	})
 }
@@ -273,7 +279,7 @@ func TestSpendAddsUpOverAttemptsAndRepositories(t *testing.T) {
 		w.ask("b", "lib", 1, 1)
 		first, second := w.begin("a"), w.begin("a")
 		w.must(errors.Join(w.Spend(w.ctx, first, 0.5, 1), w.Spend(w.ctx, first, 1, 2), w.Spend(w.ctx, second, 0.25, 3), w.Spend(w.ctx, w.begin("b"), 4, 4)))
-		repo, owner, err := w.SpentToday(w.ctx, github.Repo{Owner: "ACME", Name: "App"})
+		repo, owner, err := w.SpentToday(w.ctx, installed.Repo{ID: app.ID, Owner: "ACME", Name: "App"})
 		w.must(err)
 		w.equal("today", []float64{repo, owner}, []float64{1.25, 5.25})
 

@@ -22,7 +22,7 @@ import (
 const (
 	secret  = "a webhook secret"
 	form    = "application/x-www-form-urlencoded"
-	comment = `{"action":"created","installation":{"id":5},"repository":{"full_name":"Acme/app"},"issue":{"number":3},"comment":{"body":"/agent a+b%"}}`
+	comment = `{"action":"created","installation":{"id":5},"repository":{"id":9,"full_name":"Acme/app"},"issue":{"number":3},"comment":{"body":"/agent a+b%"}}`
 )
 
 func sign(secret, body string) string {
@@ -42,25 +42,26 @@ func TestHandler(t *testing.T) {
 		status              int
 		answer              string
 	}{
-		"JSON":            {status: 202, answer: "accepted"},
-		"with a charset":  {header: "Content-Type", value: "Application/JSON; charset=utf-8", status: 202, answer: "accepted"},
-		"a form":          {body: "payload=" + url.QueryEscape(comment), header: "Content-Type", value: form, status: 202, answer: "accepted"},
-		"at the limit":    {body: padded(webhook.MaxBody), chunked: true, status: 202, answer: "accepted"},
-		"over the limit":  {body: padded(webhook.MaxBody + 1), status: 413, answer: "over 25 MB"},
-		"over it, unsaid": {body: padded(webhook.MaxBody + 1), chunked: true, status: 413, answer: "over 25 MB"},
-		"unsigned":        {header: "X-Hub-Signature-256", status: 401, answer: "is missing"},
-		"another secret":  {header: "X-Hub-Signature-256", value: sign("other", comment), status: 401, answer: "does not match"},
-		"another body's":  {header: "X-Hub-Signature-256", value: sign(secret, "{}"), status: 401, answer: "does not match"},
-		"no GUID":         {header: "X-GitHub-Delivery", status: 400, answer: "X-GitHub-Delivery"},
-		"an empty form":   {body: "a=b", header: "Content-Type", value: form, status: 400, answer: "no field named payload"},
-		"plain text":      {header: "Content-Type", value: "text/plain", status: 415, answer: "application/json"},
-		"not JSON":        {body: "{", status: 400, answer: "reading the payload"},
-		"not the App's":   {body: with(`"id":5`, ""), status: 400, answer: "names no installation"},
-		"a push":          {header: "X-GitHub-Event", value: "push", status: 202, answer: "ignored: no command"},
-		"an edit":         {body: with("created", "edited"), status: 202, answer: "ignored: no command"},
-		"our own comment": {body: with("/agent", "<!-- glovebox:v1 {} -->"), status: 202, answer: "ignored: the text is Glovebox's own"},
-		"another owner":   {body: with("Acme", "acme2"), status: 202, answer: "ignored: acme2 is not in GLOVEBOX_OWNERS"},
-		"a full disk":     {storeErr: errors.New("no space"), status: 503, answer: "could not be stored"},
+		"JSON":             {status: 202, answer: "accepted"},
+		"with a charset":   {header: "Content-Type", value: "Application/JSON; charset=utf-8", status: 202, answer: "accepted"},
+		"a form":           {body: "payload=" + url.QueryEscape(comment), header: "Content-Type", value: form, status: 202, answer: "accepted"},
+		"at the limit":     {body: padded(webhook.MaxBody), chunked: true, status: 202, answer: "accepted"},
+		"over the limit":   {body: padded(webhook.MaxBody + 1), status: 413, answer: "over 25 MB"},
+		"over it, unsaid":  {body: padded(webhook.MaxBody + 1), chunked: true, status: 413, answer: "over 25 MB"},
+		"unsigned":         {header: "X-Hub-Signature-256", status: 401, answer: "is missing"},
+		"another secret":   {header: "X-Hub-Signature-256", value: sign("other", comment), status: 401, answer: "does not match"},
+		"another body's":   {header: "X-Hub-Signature-256", value: sign(secret, "{}"), status: 401, answer: "does not match"},
+		"no GUID":          {header: "X-GitHub-Delivery", status: 400, answer: "X-GitHub-Delivery"},
+		"an empty form":    {body: "a=b", header: "Content-Type", value: form, status: 400, answer: "no field named payload"},
+		"plain text":       {header: "Content-Type", value: "text/plain", status: 415, answer: "application/json"},
+		"not JSON":         {body: "{", status: 400, answer: "reading the payload"},
+		"not the App's":    {body: with(`"id":5`, ""), status: 400, answer: "names no installation"},
+		"no repository ID": {body: with(`"id":9,`, ""), status: 400, answer: "no repository ID"},
+		"a push":           {header: "X-GitHub-Event", value: "push", status: 202, answer: "ignored: no command"},
+		"an edit":          {body: with("created", "edited"), status: 202, answer: "ignored: no command"},
+		"our own comment":  {body: with("/agent", "<!-- glovebox:v1 {} -->"), status: 202, answer: "ignored: the text is Glovebox's own"},
+		"another owner":    {body: with("Acme", "acme2"), status: 202, answer: "ignored: acme2 is not in GLOVEBOX_OWNERS"},
+		"a full disk":      {storeErr: errors.New("no space"), status: 503, answer: "could not be stored"},
 	} {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
@@ -69,7 +70,7 @@ func TestHandler(t *testing.T) {
 				Secret: secret, Owners: []string{"acme"}, Log: slog.New(slog.DiscardHandler), Observe: func(webhook.Result) {},
 				Accept: func(_ context.Context, d store.Delivery) (bool, error) {
 					if c.storeErr == nil {
-						stored = append(stored, fmt.Sprint(d.GUID, " ", d.Installation, " ", d.Repo, "#", d.Thread, " ", strings.TrimSpace(string(d.Payload))))
+						stored = append(stored, fmt.Sprint(d.GUID, " ", d.Repo.Installation, " ", d.Repo.ID, " ", d.Repo, "#", d.Thread, " ", strings.TrimSpace(string(d.Payload))))
 					}
 					return true, c.storeErr
 				},
@@ -96,7 +97,7 @@ func TestHandler(t *testing.T) {
 			}
 			var want string
 			if c.answer == "accepted" {
-				want = "guid 5 Acme/app#3 " + comment
+				want = "guid 5 9 Acme/app#3 " + comment
 			}
 			if got := strings.Join(stored, "\n"); got != want {
 				t.Errorf("stored %q, want %q", got, want)

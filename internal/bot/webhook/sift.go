@@ -9,6 +9,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/glovebox/glovebox/internal/bot/installed"
 	"github.com/glovebox/glovebox/internal/bot/schedule"
 	"github.com/glovebox/glovebox/internal/bot/store"
 	"github.com/glovebox/glovebox/internal/event"
@@ -102,7 +103,7 @@ func (h *Handler) sift(d *store.Delivery) (ignored string, err error) {
 	case strings.HasPrefix(e.Source.Text, marker.Prefix) && e.Label == "":
 		return "the text is Glovebox's own", nil
 	}
-	if d.Installation, d.Repo, err = address(d.Payload); err != nil {
+	if d.Repo, err = address(d.Payload); err != nil {
 		return "", err
 	}
 	if !h.serves(d.Repo.Owner) {
@@ -115,19 +116,23 @@ func (h *Handler) sift(d *store.Delivery) (ignored string, err error) {
 	return "", nil
 }
 
-func address(payload []byte) (installation int64, repo github.Repo, err error) {
+func address(payload []byte) (installed.Repo, error) {
 	var p struct {
 		Installation struct{ ID int64 }
 		Repository   struct {
+			ID       int64
 			FullName string `json:"full_name"`
 		}
 	}
 	if err := json.Unmarshal(payload, &p); err != nil {
-		return 0, repo, fmt.Errorf("reading the payload: %w", err)
+		return installed.Repo{}, fmt.Errorf("reading the payload: %w", err)
 	}
 	if p.Installation.ID == 0 {
-		return 0, repo, errors.New("the payload names no installation: the webhook must be the App's own, not a repository's or an organisation's")
+		return installed.Repo{}, errors.New("the payload names no installation: the webhook must be the App's own, not a repository's or an organisation's")
 	}
-	repo, err = github.ParseRepo(p.Repository.FullName)
-	return p.Installation.ID, repo, err
+	if p.Repository.ID == 0 {
+		return installed.Repo{}, errors.New("the payload has no repository ID")
+	}
+	name, err := github.ParseRepo(p.Repository.FullName)
+	return installed.NewRepo(p.Repository.ID, p.Installation.ID, name), err
 }
