@@ -65,7 +65,7 @@ inputs:
   env:
     description: "Variables for the sandbox, as `NAME=value`. In an input or flag, a bare `NAME` passes on the caller's value. The agent can read them all. One entry a line."
   exclude:
-    description: "Files to keep out of the sandbox, tracked or not, besides the usual untracked credential files. One entry a line."
+    description: "Files to keep out of the sandbox, tracked or not, besides the usual credential files. One entry a line."
   browser:
     description: "Give the agent Chromium and playwright-cli, behind the same allowlist. Default: `false`."
   filesystem:
@@ -158,7 +158,7 @@ outputs:
   files-changed:
     description: "A JSON array of the repository paths that changed."
   verified:
-    description: "`true` if the `verify` commands passed, `false` if one failed, and empty if nothing was checked."
+    description: "`true` if the `verify` commands passed, `false` if one failed or a submodule was at the wrong commit, and empty if nothing was checked."
   branch:
     description: "The branch that was pushed."
   commit:

@@ -81,5 +81,5 @@ func (h history) writeNewest(ctx context.Context, s *store.Store) error {
 	for n := range h.files {
 		patch = fmt.Appendf(patch, "diff --git a/%d.go b/%[1]d.go\nnew file mode 100644\n--- /dev/null\n+++ b/%[1]d.go\n@@ -0,0 +1,40 @@\n%s", n, strings.Repeat("+"+line+"\n", 40))
 	}
-	return cmp.Or(log.Close(ctx), journal.SavePatch(ctx, s, run, patch), s.End(ctx, run, store.Outcome{Status: contract.StatusSuccess, Title: "Done"}))
+	return cmp.Or(log.Close(ctx), journal.SavePatch(ctx, s, run, patch, nil), s.End(ctx, run, store.Outcome{Status: contract.StatusSuccess, Title: "Done"}))
 }

@@ -58,17 +58,21 @@ func (a *attempt) closeJournal(ctx context.Context) error {
 	return a.persist(ctx, func() error { return cmp.Or(journal.SaveRecord(ctx, a.store, a.Run, *r), a.journal.Close(ctx)) })
 }
 
-// keepPatch takes the pipeline's file, in which any secret is masked.
+// keepPatch takes the pipeline's files, which hold no secret.
 func (a *attempt) keepPatch(ctx context.Context) (err error) {
-	var patch []byte
+	var patch, masked []byte
+	file := filepath.Join(a.resultsDir(), a.ID, pipeline.PatchName)
 	if a.shown.Result.PatchFile != "" {
-		patch, err = os.ReadFile(filepath.Join(a.resultsDir(), a.ID, pipeline.PatchName))
+		patch, err = os.ReadFile(file)
+	}
+	if shown := a.shown.ShownPatchFile; err == nil && shown != "" && shown != file {
+		masked, err = os.ReadFile(shown)
 	}
 	if err != nil && a.shown.Held {
 		return err // nobody could see what they approve
 	}
 	a.cleanUp(func() error { return err })
-	return a.persist(ctx, func() error { return journal.SavePatch(ctx, a.store, a.Run, patch) })
+	return a.persist(ctx, func() error { return journal.SavePatch(ctx, a.store, a.Run, patch, masked) })
 }
 
 func (a *attempt) keepScreenshots(ctx context.Context) error {

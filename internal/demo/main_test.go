@@ -3,6 +3,7 @@ package main
 import (
 	"bufio"
 	"bytes"
+	"fmt"
 	"net/http"
 	"os"
 	"os/exec"
@@ -16,6 +17,8 @@ import (
 	"github.com/google/go-cmp/cmp"
 
 	"github.com/glovebox/glovebox/internal/sandbox"
+
+	fakegithub "github.com/glovebox/glovebox/internal/fake/github"
 )
 
 // runDemo runs the program, and calls watch with each line of its output. It
@@ -166,4 +169,37 @@ func TestScreen(t *testing.T) {
 	if diff := cmp.Diff(want, strings.Split(out.String(), "\n")); diff != "" {
 		t.Errorf("the screen (-want +got):\n%s", diff)
 	}
+}
+
+func TestSameJobFromASparsePartialShallowCheckoutOfAPullRequest(t *testing.T) {
+	if testing.Short() {
+		t.Skip("needs Docker")
+	}
+	t.Parallel()
+	w, err := newWorld()
+	if err != nil {
+		t.Fatal(err)
+	}
+	defer func() {
+		if err := w.close(); err != nil {
+			t.Error(err)
+		}
+	}()
+	step, repo := w.step, w.step.Repo
+	repo.Commit("topic", fakegithub.Change{Write: fakegithub.Files{"docs/renewals.md": "Renewals are monthly.\n"}})
+	pull := repo.OpenPull(fakegithub.Pull{Head: "topic", Title: "Describe renewals"})
+	event := repo.PullEvent(pull.Number, "opened", repo.Owner)
+	step.Event, step.Payload = event.Name, event.Payload
+	step.Ref, step.Workspace = fmt.Sprintf("refs/pull/%d/merge", pull.Number), step.Workspace+"-sparse"
+	step.SHA = repo.Checkout(step.Workspace, fakegithub.CheckoutOptions{Token: step.Inputs["github-token"], Pull: pull.Number, Sparse: []string{"docs"}})
+	step.Inputs["publish"] = "pull-request"
+
+	var log strings.Builder
+	if err := runStep(t.Context(), step, func(line string) { log.WriteString(line + "\n") }); err != nil {
+		t.Fatalf("%v\n%s", err, &log)
+	}
+
+	pulls := repo.Pulls()
+	fixed := pulls[len(pulls)-1]
+	wantInOrder(t, fixed.Body+repo.Diff("topic", fixed.HeadCommit), "**Passed** in a fresh sandbox", "pass 3", "\n-"+bug)
 }

@@ -100,7 +100,7 @@ func sandboxSettings(s *Settings) []setting {
 		{name: "env", value: variables(&s.Env),
 			help: "Variables for the sandbox, as `NAME=value`. In an input or flag, a bare `NAME` passes on the caller's value. The agent can read them all."},
 		{name: "exclude", value: patterns(&s.Exclude), addsUp: true,
-			help: "Files to keep out of the sandbox, tracked or not, besides the usual untracked credential files."},
+			help: "Files to keep out of the sandbox, tracked or not, besides the usual credential files."},
 		{name: "browser", value: scalar(&s.Browser, kindBool, "bool", parseBool), builtin: "false",
 			help: "Give the agent Chromium and playwright-cli, behind the same allowlist."},
 		{name: "filesystem", value: filesystem(&s.Filesystem), builtin: string(FilesystemCopy),

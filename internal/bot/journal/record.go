@@ -5,6 +5,7 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"io"
 	"strconv"
 
 	"github.com/glovebox/glovebox/internal/bot/diff"
@@ -18,6 +19,7 @@ import (
 // The names of a run's artifacts. A change to one's format takes a new name.
 const (
 	PatchArtifact  = "changes.patch"
+	maskedArtifact = "changes.masked.diff"
 	filesArtifact  = "files.json"
 	recordArtifact = "record.json"
 )
@@ -51,12 +53,27 @@ func LoadRecord(ctx context.Context, s *store.Store, run store.Run) (Record, err
 	return load[Record](ctx, s, run, recordArtifact)
 }
 
-// SavePatch keeps a run's change, and where each file is in it.
-func SavePatch(ctx context.Context, s *store.Store, run store.Run, patch []byte) error {
+// SavePatch keeps a run's change, and where each file is in the form that the page shows.
+// That is masked, if the patch has a part which people cannot read, and otherwise the patch itself.
+func SavePatch(ctx context.Context, s *store.Store, run store.Run, patch, masked []byte) error {
 	if err := s.SaveArtifact(ctx, run, PatchArtifact, patch); err != nil {
 		return err
 	}
-	return save(ctx, s, run, filesArtifact, diff.Index(patch))
+	if masked == nil {
+		return save(ctx, s, run, filesArtifact, diff.Index(patch))
+	}
+	if err := s.SaveArtifact(ctx, run, maskedArtifact, masked); err != nil {
+		return err
+	}
+	return save(ctx, s, run, filesArtifact, diff.Index(masked))
+}
+
+// OpenShownPatch returns the text that LoadFiles is an index of.
+func OpenShownPatch(ctx context.Context, s *store.Store, run store.Run) (io.ReaderAt, error) {
+	if masked, err := s.Artifact(ctx, run, maskedArtifact); !errors.Is(err, store.ErrGone) {
+		return masked, err
+	}
+	return s.Artifact(ctx, run, PatchArtifact)
 }
 
 // LoadFiles lists the files of a run's patch, if it has one.

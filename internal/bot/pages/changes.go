@@ -72,7 +72,7 @@ func (s *site) openPatch(ctx context.Context, run store.Run) ([]diff.File, io.Re
 	if err != nil || len(files) == 0 {
 		return nil, nil, err
 	}
-	patch, err := s.Store.Artifact(ctx, run, journal.PatchArtifact)
+	patch, err := journal.OpenShownPatch(ctx, s.Store, run)
 	return files, patch, err
 }
 

@@ -116,7 +116,7 @@ func (w *world) work(id string) store.Run {
 	log.Write(progress.Step, "Starting the sandbox")
 	log.Write(progress.Warning, "café is closed")
 	w.must(errors.Join(log.Close(w.ctx), w.SetCheckRun(w.ctx, run, 1<<40), w.Spend(w.ctx, run, 0.25, 1200),
-		journal.SaveRecord(w.ctx, w.Store, run, storedRecord()), journal.SavePatch(w.ctx, w.Store, run, []byte(storedPatch)),
+		journal.SaveRecord(w.ctx, w.Store, run, storedRecord()), journal.SavePatch(w.ctx, w.Store, run, []byte(storedPatch), nil),
 		w.SaveArtifact(w.ctx, run, journal.ScreenshotArtifact(0), []byte(storedImage))))
 	return run
 }
