@@ -8,6 +8,7 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
+	"sync"
 
 	"golang.org/x/sys/unix"
 
@@ -77,16 +78,31 @@ func (r Runner) onTerminal(ctx context.Context, c process.Command, size contract
 	if err := t.Resize(size.Rows, size.Columns); err != nil {
 		return 0, err
 	}
-	go func() {
-		for size := range resizes {
-			_ = t.Resize(size.Rows, size.Columns) // it fails once the program has ended
-		}
-	}()
+	ended := make(chan struct{})
+	var resizing sync.WaitGroup
+	resizing.Go(func() { followResizes(t, resizes, ended) })
+	defer resizing.Wait()
+	defer close(ended)
 	// An interactive shell ignores SIGTERM.
 	connected, hangUp := context.WithCancelCause(context.WithoutCancel(ctx))
 	defer hangUp(nil)
 	defer context.AfterFunc(ctx, func() { hangUp(process.Interrupt{Signal: unix.SIGHUP}) })()
 	return r.Processes.RunOn(connected, t, c)
+}
+
+// followResizes applies each new size to the terminal, until either channel is closed.
+func followResizes(t process.Terminal, resizes <-chan contract.WindowSize, ended <-chan struct{}) {
+	for {
+		select {
+		case size, open := <-resizes:
+			if !open {
+				return
+			}
+			_ = t.Resize(size.Rows, size.Columns) // A wrong size is no reason to end the program.
+		case <-ended:
+			return
+		}
+	}
 }
 
 // offerAgent puts the agent on PATH, and returns the variables that lead it to the gateway.

@@ -83,13 +83,13 @@ func (s *Session) Stop() {
 func signalSessions(sessions map[int]bool, signals ...unix.Signal) bool {
 	members, groups := map[int]bool{}, map[int]bool{}
 	for _, p := range descendants() { // parents come first
-		session, err := unix.Getsid(p.pid)
-		if err != nil || !sessions[session] && !members[p.parent] {
-			continue
+		if p.PGRP <= 0 {
+			continue // The process is being reaped, and to kill(2) such a number means other processes.
 		}
-		sessions[session], members[p.pid] = true, true
-		if group, err := unix.Getpgid(p.pid); err == nil {
-			groups[group] = true
+		if sessions[p.Session] || members[p.PPID] {
+			sessions[p.Session] = true
+			members[p.PID] = true
+			groups[p.PGRP] = true
 		}
 	}
 	for group := range groups { // no fork can outrun a signal to a group

@@ -8,6 +8,7 @@ import (
 	"os"
 	"time"
 
+	"github.com/creack/pty"
 	"golang.org/x/sys/unix"
 )
 
@@ -23,40 +24,35 @@ type Terminal struct {
 
 // OpenTerminal returns a terminal. The caller must close it and its Device.
 func OpenTerminal() (Terminal, error) {
-	master, err := os.OpenFile("/dev/ptmx", os.O_RDWR|unix.O_NOCTTY, 0)
+	blocking, device, err := pty.Open()
 	if err != nil {
 		return Terminal{}, err
 	}
-	t := Terminal{File: master}
-	err = t.control(func(fd int) error {
-		number, err := unix.IoctlGetUint32(fd, unix.TIOCGPTN)
-		if err := errors.Join(err, unix.IoctlSetPointerInt(fd, unix.TIOCSPTLCK, 0)); err != nil {
-			return err
-		}
-		t.Device, err = os.OpenFile(fmt.Sprint("/dev/pts/", number), os.O_RDWR|unix.O_NOCTTY, 0)
-		return err
-	})
+	defer blocking.Close()
+	master, err := nonBlockingCopy(blocking)
 	if err != nil {
-		return Terminal{}, errors.Join(err, master.Close())
+		return Terminal{}, errors.Join(err, device.Close())
 	}
-	return t, nil
+	return Terminal{File: master, Device: device}, nil
 }
 
-// Resize tells the program in the foreground, too.
+// nonBlockingCopy returns the same open file in a form whose reads obey deadlines.
+// Unlike a file from os.Open, the copy stays non-blocking when its Fd method is called.
+func nonBlockingCopy(file *os.File) (*os.File, error) {
+	fd, err := unix.FcntlInt(file.Fd(), unix.F_DUPFD_CLOEXEC, 0)
+	if err != nil {
+		return nil, err
+	}
+	if err := unix.SetNonblock(fd, true); err != nil {
+		return nil, errors.Join(err, unix.Close(fd))
+	}
+	return os.NewFile(uintptr(fd), file.Name()), nil
+}
+
+// Resize sets the terminal's size, which also signals the program in the foreground.
+// It must not be called at the same time as Close.
 func (t Terminal) Resize(rows, columns uint16) error {
-	return t.control(func(fd int) error {
-		return unix.IoctlSetWinsize(fd, unix.TIOCSWINSZ, &unix.Winsize{Row: rows, Col: columns})
-	})
-}
-
-// control keeps the file non-blocking, which Fd would not.
-func (t Terminal) control(do func(fd int) error) error {
-	raw, err := t.SyscallConn()
-	if err != nil {
-		return err
-	}
-	closed := raw.Control(func(fd uintptr) { err = do(int(fd)) })
-	return errors.Join(closed, err)
+	return pty.Setsize(t.File, &pty.Winsize{Rows: rows, Cols: columns})
 }
 
 // RunOn is Run with t as c's controlling terminal. All that it shows goes to c.Stdout.
@@ -83,18 +79,15 @@ func (s *Supervisor) RunOn(ctx context.Context, t Terminal, c Command) (int, err
 	return code, nil
 }
 
-// drain copies what has been shown and not yet read.
+// drain copies what has been shown and not yet read, without waiting for more.
 func (t Terminal) drain(to io.Writer) {
-	_ = t.control(func(fd int) error {
-		buffer := make([]byte, 4<<10)
-		for total := 0; total < maxUnread; {
-			n, err := unix.Read(fd, buffer)
-			if n <= 0 {
-				return err
-			}
-			_, _ = to.Write(buffer[:n])
-			total += n
+	buffer := make([]byte, 4<<10)
+	for total := 0; total < maxUnread; {
+		n, _ := unix.Read(int(t.Fd()), buffer) // Any error means that there is no more.
+		if n <= 0 {
+			return
 		}
-		return nil
-	})
+		_, _ = to.Write(buffer[:n])
+		total += n
+	}
 }

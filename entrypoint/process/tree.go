@@ -1,12 +1,10 @@
 package process
 
 import (
-	"bytes"
 	"os"
-	"strconv"
-	"strings"
 	"time"
 
+	"github.com/prometheus/procfs"
 	"golang.org/x/sys/unix"
 )
 
@@ -52,7 +50,7 @@ func signalAll(signal unix.Signal) {
 		return
 	}
 	for _, p := range descendants() {
-		_ = unix.Kill(p.pid, signal)
+		_ = unix.Kill(p.PID, signal)
 	}
 }
 
@@ -62,49 +60,26 @@ func (s *Supervisor) CPUTime() time.Duration {
 	_ = unix.Getrusage(unix.RUSAGE_CHILDREN, &reaped) // fails only for a wrong argument
 	total := time.Duration(reaped.Utime.Nano() + reaped.Stime.Nano())
 	for _, p := range descendants() {
-		total += p.cpu
+		own := time.Duration(p.UTime + p.STime)
+		ofReapedChildren := time.Duration(p.CUTime + p.CSTime)
+		total += (own + ofReapedChildren) * clockTick
 	}
 	return total
 }
 
-// status is what /proc/PID/stat says of a process.
-type status struct {
-	pid, parent int
-	cpu         time.Duration // with that of the children it has reaped
-}
-
-func descendants() []status {
-	entries, _ := os.ReadDir("/proc")
-	children := map[int][]status{}
-	for _, entry := range entries {
-		if p, ok := readStatus(entry.Name()); ok {
-			children[p.parent] = append(children[p.parent], p)
+// descendants returns the processes below this one, each after its parent.
+func descendants() []procfs.ProcStat {
+	all, _ := procfs.AllProcs() // Without /proc there is nothing to find.
+	children := map[int][]procfs.ProcStat{}
+	for _, p := range all {
+		// A process may have ended since the list was made.
+		if stat, err := p.Stat(); err == nil {
+			children[stat.PPID] = append(children[stat.PPID], stat)
 		}
 	}
 	found := children[os.Getpid()]
 	for i := 0; i < len(found); i++ {
-		found = append(found, children[found[i].pid]...)
+		found = append(found, children[found[i].PID]...)
 	}
 	return found
-}
-
-func readStatus(name string) (status, bool) {
-	pid, err := strconv.Atoi(name)
-	if err != nil {
-		return status{}, false
-	}
-	stat, err := os.ReadFile("/proc/" + name + "/stat")
-	// The program's name comes before these fields, and may hold anything.
-	fields := strings.Fields(string(stat[bytes.LastIndexByte(stat, ')')+1:]))
-	const parent, firstTime, lastTime = 1, 11, 14
-	if err != nil || len(fields) <= lastTime {
-		return status{}, false
-	}
-	p := status{pid: pid}
-	p.parent, _ = strconv.Atoi(fields[parent])
-	for _, field := range fields[firstTime : lastTime+1] {
-		ticks, _ := strconv.Atoi(field)
-		p.cpu += time.Duration(ticks) * clockTick
-	}
-	return p, true
 }

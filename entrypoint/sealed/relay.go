@@ -8,6 +8,7 @@ import (
 	"slices"
 	"time"
 
+	"github.com/cenkalti/backoff/v5"
 	"golang.org/x/sys/unix"
 
 	"github.com/glovebox/glovebox/entrypoint/job"
@@ -60,12 +61,17 @@ func (r *relay) route(ctx context.Context, port int) (int, error) {
 	return at, err
 }
 
-// inherit opens a forward when the pipe that has it ends.
+// inherit opens a forward once the pipe that has its port has ended.
 func (r *relay) inherit(ctx context.Context, port int) {
-	for err := error(unix.EADDRINUSE); r.taken(err) && ctx.Err() == nil; {
-		time.Sleep(inheritPoll)
-		_, err = r.open(ctx, port, port)
+	tryOpen := func() (int, error) {
+		at, err := r.open(ctx, port, port)
+		if r.taken(err) {
+			return 0, err
+		}
+		return at, backoff.Permanent(err)
 	}
+	// The command has started by now, so there is nobody to tell of a failure.
+	_, _ = backoff.Retry(ctx, tryOpen, backoff.WithBackOff(backoff.NewConstantBackOff(inheritPoll)), backoff.WithMaxElapsedTime(0))
 }
 
 func (r *relay) taken(err error) bool { return r.shared && errors.Is(err, unix.EADDRINUSE) }

@@ -10,6 +10,7 @@ import (
 	"sync"
 	"testing"
 
+	"github.com/creack/pty"
 	"github.com/modelcontextprotocol/go-sdk/mcp"
 )
 
@@ -21,7 +22,7 @@ func TestSandboxShellIsARealTerminal(t *testing.T) {
 	s.press("stty size; echo ${CI-no}-ci\r", "no-ci").logs("31 111")
 
 	s.press(`sh -c 'trap "stty size; exit" WINCH; echo $((1+1))-ready; while sleep 0.05; do :; done'`+"\r", "2-ready")
-	must(t, s.terminal.Resize(40, 133))
+	must(t, pty.Setsize(s.device, &pty.Winsize{Rows: 40, Cols: 133}))
 	s.until("40 133")
 	s.press("sh -c 'echo $((2+1))-ready; exec sleep 1000'\r", "3-ready").press("\x03", "^C").press("echo code-$?\r", "code-130")
 	s.press("echo turn-$((++n))\r", "turn-1").press("\x1b[A\r", "turn-2")
@@ -39,7 +40,7 @@ func TestSandboxShellIsARealTerminal(t *testing.T) {
 	// All that a program shows arrives, however soon it ends.
 	s = b.openShell("seq", "30000")
 	s.succeeds()
-	must(t, s.terminal.Device.Close())
+	must(t, s.device.Close())
 	<-s.drained
 	equal(t, "lines shown", strings.Count(s.text(), "\r\n"), 30000)
 }

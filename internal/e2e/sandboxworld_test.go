@@ -5,13 +5,17 @@ import (
 	"crypto/rand"
 	"encoding/json"
 	"io"
+	"os"
 	"os/exec"
 	"path/filepath"
 	"slices"
 	"strings"
 	"syscall"
+	"testing"
 
-	pty "github.com/glovebox/glovebox/entrypoint/process"
+	"github.com/creack/pty"
+	"golang.org/x/sys/unix"
+
 	"github.com/glovebox/glovebox/internal/run"
 )
 
@@ -96,23 +100,40 @@ func (b *box) volumes() []string {
 // session is `glovebox sandbox shell` on a real terminal.
 type session struct {
 	*process
-	terminal pty.Terminal
+	terminal *os.File      // the end that a person types at
+	device   *os.File      // the end that the program has
 	drained  chan struct{} // closed when the terminal has no more to show
+}
+
+// openTerminal returns the two ends of a pseudo-terminal. The first is non-blocking,
+// so that closing it hangs up even while it is being read.
+func openTerminal(t *testing.T) (terminal, device *os.File) {
+	t.Helper()
+	blocking, device, err := pty.Open()
+	must(t, err)
+	defer blocking.Close()
+	fd, err := unix.FcntlInt(blocking.Fd(), unix.F_DUPFD_CLOEXEC, 0)
+	must(t, err)
+	must(t, unix.SetNonblock(fd, true))
+	terminal = os.NewFile(uintptr(fd), blocking.Name())
+	t.Cleanup(func() { _, _ = terminal.Close(), device.Close() })
+	return terminal, device
 }
 
 func (b *box) openShell(args ...string) session {
 	b.t.Helper()
-	terminal, err := pty.OpenTerminal()
-	must(b.t, err)
-	b.t.Cleanup(func() { _, _ = terminal.Close(), terminal.Device.Close() })
-	must(b.t, terminal.Resize(31, 111))
+	terminal, device := openTerminal(b.t)
+	must(b.t, pty.Setsize(device, &pty.Winsize{Rows: 31, Cols: 111}))
 	shell := b.command("shell", args...)
 	cmd := exec.Command("sh", append([]string{"-c", `exec "$@" >&0 2>&0`, "sh"}, shell.Args...)...)
-	cmd.Dir, cmd.Env, cmd.Stdin, cmd.SysProcAttr = shell.Dir, shell.Env, terminal.Device, &syscall.SysProcAttr{Setsid: true, Setctty: true}
+	cmd.Dir = shell.Dir
+	cmd.Env = shell.Env
+	cmd.Stdin = device
+	cmd.SysProcAttr = &syscall.SysProcAttr{Setsid: true, Setctty: true}
 	p := start(b.t, cmd)
 	drained := make(chan struct{})
 	go func() { _, _ = io.Copy(p, terminal); close(drained) }()
-	return session{p, terminal, drained}
+	return session{p, terminal, device, drained}
 }
 
 // press types keys, and waits for text that their echo must not contain.
@@ -127,7 +148,7 @@ func (s session) press(keys, text string) session {
 // mode is the terminal's settings.
 func (s session) mode() string {
 	stty := exec.Command("stty", "-a")
-	stty.Stdin = s.terminal.Device
+	stty.Stdin = s.device
 	out, err := stty.Output()
 	must(s.t, err)
 	return string(out)
