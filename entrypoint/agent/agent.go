@@ -1,81 +1,48 @@
-// Package agent knows how to start each coding agent and how to read what it
-// prints. It starts no process and touches no file, so both sides of the
-// sandbox import it. To add an agent, write its Driver in a file of its own and
-// add it to the list in drivers.
+// Package agent knows how to start each coding agent and how to read what it prints. It starts no
+// process and touches no file. To add an agent, enter it in the catalogue in internal/wire/agents,
+// write its Driver in a file of its own, and add that to [Find].
 package agent
 
 import (
-	"cmp"
 	"path"
-	"strings"
 
 	"github.com/glovebox/glovebox/internal/contract"
+	"github.com/glovebox/glovebox/internal/wire/agents"
 )
 
-func drivers() []Driver {
-	return []Driver{
-		claudeCode{},
-		codex{},
-		gemini{},
-		opencode{},
-		command{},
-	}
-}
-
-// Find returns the driver with this name.
+// Find returns the driver of the agent with this name.
 func Find(name string) (Driver, bool) {
-	for _, d := range drivers() {
-		if d.Info().Name == name {
-			return d, true
-		}
+	info, _ := agents.Find(name)
+	entry := catalogueEntry{info}
+	switch name {
+	case agents.ClaudeCode:
+		return claudeCode{entry}, true
+	case agents.Codex:
+		return codex{entry}, true
+	case agents.Gemini:
+		return gemini{entry}, true
+	case agents.Opencode:
+		return opencode{entry}, true
+	case agents.Command:
+		return command{entry}, true
 	}
 	return nil, false
 }
 
-// Names lists the agents, the default first.
-func Names() []string {
-	var names []string
-	for _, d := range drivers() {
-		names = append(names, d.Info().Name)
-	}
-	return names
-}
+// catalogueEntry gives a driver its Info method.
+type catalogueEntry struct{ info agents.Agent }
 
-// Driver is all that Glovebox knows about one agent.
+func (e catalogueEntry) Info() agents.Agent { return e.info }
+
+// Driver starts one agent and reads its output.
 type Driver interface {
-	Info() Info
-	// Provider is the API that the agent speaks with this model, where "" is
-	// its default. An error says what to write instead.
-	Provider(model string) (contract.Provider, error)
+	// Info returns the agent's entry in the catalogue.
+	Info() agents.Agent
 	// Launch says how to run the task. Its result depends on nothing but its
 	// arguments and the processor's architecture.
 	Launch(task contract.Task, site Site) (Launch, error)
 	// NewParser returns a parser for the output of one run.
 	NewParser() Parser
-}
-
-// Info describes an agent.
-type Info struct {
-	Name            string // the value of the agent setting
-	Title           string // for people
-	Package         string // on npm; "" when there is nothing to install
-	Version         string // the release that the driver was tested with
-	VersionVariable string // the variable and build argument that choose another
-	DefaultModel    string // the model in requests when the task names none
-	// InstructionFiles are the repository's files that steer it, by preference.
-	InstructionFiles []string
-	// ExtensionDirs are the repository's folders that go into Task.Extensions.
-	ExtensionDirs []string
-}
-
-// ModelID is the name that the agent's requests will carry: the default filled
-// in, and aliases such as "opus" and prefixes such as "anthropic/" resolved.
-func ModelID(d Driver, model string) string {
-	model = cmp.Or(strings.TrimSpace(model), d.Info().DefaultModel)
-	if r, ok := d.(interface{ resolveModel(string) string }); ok {
-		return r.resolveModel(model)
-	}
-	return model
 }
 
 // Site is where an agent runs.

@@ -12,39 +12,7 @@ import (
 )
 
 // claudeCode drives Claude Code.
-type claudeCode struct{}
-
-func (claudeCode) Info() Info {
-	return Info{
-		Name:             "claude-code",
-		Title:            "Claude Code",
-		Package:          "@anthropic-ai/claude-code",
-		Version:          "2.1.358",
-		VersionVariable:  "CLAUDE_CODE_VERSION",
-		DefaultModel:     "claude-opus-5-6",
-		InstructionFiles: []string{"CLAUDE.md", ".claude/CLAUDE.md", "AGENTS.md"},
-		ExtensionDirs:    []string{".claude/skills", ".claude/commands", ".claude/agents", ".claude/rules"},
-	}
-}
-
-func (claudeCode) Provider(string) (contract.Provider, error) { return contract.Anthropic, nil }
-
-func (c claudeCode) resolveModel(model string) string {
-	// The suffix asks for a long context, and travels as a header.
-	model = strings.TrimSuffix(model, "[1m]")
-	switch strings.ToLower(model) {
-	case "default", "best", "opus":
-		return c.Info().DefaultModel
-	case "sonnet", "opusplan":
-		return "claude-sonnet-5-6"
-	case "haiku":
-		return "claude-haiku-5-5"
-	case "fable":
-		return "claude-fable-5-2"
-	default:
-		return model
-	}
-}
+type claudeCode struct{ catalogueEntry }
 
 const (
 	claudeInstructionsFile = ".claude/glovebox-instructions.md"
@@ -69,22 +37,28 @@ func (c claudeCode) Launch(task contract.Task, site Site) (Launch, error) {
 	return Launch{Argv: append(argv, task.Args...), Env: c.env(task, site), Files: files, Stdin: c.prompt(task)}, nil
 }
 
-func (claudeCode) env(task contract.Task, site Site) []string {
-	credential := "ANTHROPIC_API_KEY"
+// gatewayEnv returns the variables that lead Claude Code to the gateway, and to nowhere else.
+func (claudeCode) gatewayEnv(task contract.Task, site Site) []string {
+	keyVariable := "ANTHROPIC_API_KEY"
 	if task.OAuth {
-		credential = "CLAUDE_CODE_OAUTH_TOKEN"
+		keyVariable = "CLAUDE_CODE_OAUTH_TOKEN"
 	}
 	return []string{
-		credential + "=" + contract.PlaceholderKey,
+		keyVariable + "=" + contract.PlaceholderKey,
 		"ANTHROPIC_BASE_URL=" + site.ModelURL,
-		"CLAUDE_CONFIG_DIR=" + path.Join(site.Home, ".claude"),
 		"CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC=1",
+		"IS_SANDBOX=1", // Without this, it refuses to run as root.
+	}
+}
+
+func (c claudeCode) env(task contract.Task, site Site) []string {
+	return append(c.gatewayEnv(task, site),
+		"CLAUDE_CONFIG_DIR="+path.Join(site.Home, ".claude"),
 		"CLAUDE_CODE_DISABLE_BACKGROUND_TASKS=1",
 		"CLAUDE_CODE_DISABLE_CRON=1",
 		"CLAUDE_CODE_DISABLE_AUTO_MEMORY=1",
-		"CLAUDE_CODE_MAX_RETRIES=5", // the pauses add up to 16 to 19 seconds
-		"IS_SANDBOX=1",              // or it refuses to run as root
-	}
+		"CLAUDE_CODE_MAX_RETRIES=5", // The pauses add up to between 16 and 19 seconds.
+	)
 }
 
 func (c claudeCode) files(task contract.Task) ([]contract.File, error) {

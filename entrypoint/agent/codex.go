@@ -12,24 +12,9 @@ import (
 )
 
 // codex drives OpenAI's Codex CLI.
-type codex struct{}
+type codex struct{ catalogueEntry }
 
 const codexSkillsDir = ".agents/skills"
-
-func (codex) Info() Info {
-	return Info{
-		Name:             "codex",
-		Title:            "Codex",
-		Package:          "@openai/codex",
-		Version:          "0.177.3",
-		VersionVariable:  "CODEX_VERSION",
-		DefaultModel:     "gpt-6.3-astra",
-		InstructionFiles: []string{"AGENTS.md", "CLAUDE.md"},
-		ExtensionDirs:    []string{".agents/skills", ".claude/skills"},
-	}
-}
-
-func (codex) Provider(string) (contract.Provider, error) { return contract.OpenAI, nil }
 
 func (c codex) Launch(task contract.Task, site Site) (Launch, error) {
 	installed := skills(task, c.Info().ExtensionDirs, codexSkillsDir)
@@ -128,7 +113,7 @@ func (c codex) config(task contract.Task, site Site) (string, error) {
 		search = "live"
 	}
 	var config strings.Builder
-	fmt.Fprintf(&config, codexConfig, tomlString(ModelID(c, task.Model)), tomlString(task.Instructions),
+	fmt.Fprintf(&config, codexConfig, tomlString(c.Info().ModelID(task.Model)), tomlString(task.Instructions),
 		tomlString(search), tomlString(site.ModelURL+"/v1"), tomlString(task.Dir))
 	for _, server := range servers {
 		fmt.Fprintf(&config, "\n[mcp_servers.%s]\n", tomlString(server.name))

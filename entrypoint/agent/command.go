@@ -16,11 +16,7 @@ func Shell(scriptFile string) []string {
 }
 
 // command runs the prompt as a shell script, and calls no model.
-type command struct{}
-
-func (command) Info() Info { return Info{Name: "command", Title: "Shell command"} }
-
-func (command) Provider(string) (contract.Provider, error) { return contract.NoProvider, nil }
+type command struct{ catalogueEntry }
 
 // Launch makes Task.Args the script's positional parameters.
 func (command) Launch(task contract.Task, site Site) (Launch, error) {

@@ -8,35 +8,7 @@ import (
 )
 
 // gemini drives Google's Gemini CLI.
-type gemini struct{}
-
-func (gemini) Info() Info {
-	return Info{
-		Name:             "gemini",
-		Title:            "Gemini CLI",
-		Package:          "@google/gemini-cli",
-		Version:          "0.72.0",
-		VersionVariable:  "GEMINI_VERSION",
-		DefaultModel:     "gemini-3.1-pro-preview-customtools",
-		InstructionFiles: []string{"GEMINI.md", "AGENTS.md", "CLAUDE.md"},
-		ExtensionDirs:    []string{".gemini/skills", ".agents/skills", ".claude/skills"},
-	}
-}
-
-func (gemini) Provider(string) (contract.Provider, error) { return contract.Gemini, nil }
-
-func (g gemini) resolveModel(model string) string {
-	switch strings.ToLower(model) {
-	case "auto", "pro":
-		return g.Info().DefaultModel
-	case "flash":
-		return "gemini-3.8-flash"
-	case "flash-lite":
-		return "gemini-3.5-flash-lite"
-	default:
-		return model
-	}
-}
+type gemini struct{ catalogueEntry }
 
 const (
 	geminiPreloadFile = ".gemini/glovebox-preload.cjs"
@@ -99,7 +71,7 @@ func (g gemini) Launch(task contract.Task, site Site) (Launch, error) {
 		site.module(g.Info().Package, "bundle/gemini.js"),
 		"--output-format", "stream-json", "--yolo", "--skip-trust",
 		// Given no model, it pays a small one to choose.
-		"--model", ModelID(g, task.Model),
+		"--model", g.Info().ModelID(task.Model),
 	}
 	env := []string{
 		"GEMINI_API_KEY=" + contract.PlaceholderKey,

@@ -33,15 +33,8 @@ func InteractiveFor(d Driver, task contract.Task, site Site) (Interactive, bool,
 // Path is where the program is.
 func (i Interactive) Path(site Site) string { return site.module(path.Join(".bin", i.Program)) }
 
-func (claudeCode) interactive(task contract.Task, site Site) (Interactive, error) {
-	credential := "ANTHROPIC_API_KEY"
-	if task.OAuth {
-		credential = "CLAUDE_CODE_OAUTH_TOKEN"
-	}
-	env := []string{
-		credential + "=" + contract.PlaceholderKey, "ANTHROPIC_BASE_URL=" + site.ModelURL,
-		"CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC=1", "IS_SANDBOX=1",
-	}
+func (c claudeCode) interactive(task contract.Task, site Site) (Interactive, error) {
+	env := c.gatewayEnv(task, site)
 	if task.Model != "" {
 		env = append(env, "ANTHROPIC_MODEL="+task.Model)
 	}
@@ -60,7 +53,7 @@ func (c codex) interactive(task contract.Task, site Site) (Interactive, error) {
 		// Its own sandbox needs rights that this one does not give.
 		Args: `-c model="$GLOVEBOX_MODEL" -c sandbox_mode=danger-full-access -c web_search=disabled -c model_provider=gateway` +
 			` -c model_providers.gateway.name=gateway -c model_providers.gateway.env_key=OPENAI_API_KEY -c model_providers.gateway.base_url="$OPENAI_BASE_URL"`,
-		Env: []string{"OPENAI_API_KEY=" + contract.PlaceholderKey, "OPENAI_BASE_URL=" + site.ModelURL + "/v1", "GLOVEBOX_MODEL=" + ModelID(c, task.Model)},
+		Env: []string{"OPENAI_API_KEY=" + contract.PlaceholderKey, "OPENAI_BASE_URL=" + site.ModelURL + "/v1", "GLOVEBOX_MODEL=" + c.Info().ModelID(task.Model)},
 	}, nil
 }
 
@@ -68,7 +61,7 @@ func (g gemini) interactive(task contract.Task, site Site) (Interactive, error) 
 	settings, err := jsonFile(".gemini/settings.json", object{"security": object{"auth": object{"selectedType": "gemini-api-key"}}})
 	return Interactive{
 		Program: "gemini", Args: "--skip-trust", Files: []contract.File{settings},
-		Env: []string{"GEMINI_API_KEY=" + contract.PlaceholderKey, "GOOGLE_GEMINI_BASE_URL=" + site.ModelURL, "GEMINI_MODEL=" + ModelID(g, task.Model)},
+		Env: []string{"GEMINI_API_KEY=" + contract.PlaceholderKey, "GOOGLE_GEMINI_BASE_URL=" + site.ModelURL, "GEMINI_MODEL=" + g.Info().ModelID(task.Model)},
 	}, err
 }
 
@@ -78,11 +71,8 @@ func (o opencode) interactive(task contract.Task, site Site) (Interactive, error
 		return Interactive{}, err
 	}
 	config, err := jsonFile("", object{
-		"model": model.vendor + "/" + model.id,
-		"provider": object{model.vendor: object{
-			"options": object{"baseURL": site.ModelURL + model.apiPath, "apiKey": contract.PlaceholderKey},
-			"models":  object{model.id: object{}},
-		}},
+		"model":    model.name(),
+		"provider": model.providerSettings(site),
 	})
 	return Interactive{
 		Program: "opencode",

@@ -3,64 +3,41 @@ package agent
 import (
 	"cmp"
 	"path"
-	"strings"
 
 	"github.com/glovebox/glovebox/internal/contract"
+	"github.com/glovebox/glovebox/internal/wire/providers"
 )
 
 // opencode drives opencode, which speaks to any of the three providers.
-type opencode struct{}
+type opencode struct{ catalogueEntry }
 
 const opencodeHome = ".config/opencode"
 
-func (opencode) Info() Info {
-	return Info{
-		Name:             "opencode",
-		Title:            "opencode",
-		Package:          "opencode-ai",
-		Version:          "1.19.5",
-		VersionVariable:  "OPENCODE_VERSION",
-		DefaultModel:     "claude-sonnet-5-6",
-		InstructionFiles: []string{"AGENTS.md", "CLAUDE.md"},
-		ExtensionDirs:    []string{".opencode/skills", ".agents/skills", ".claude/skills"},
-	}
+// opencodeModel is a model and the provider that serves it.
+type opencodeModel struct {
+	id       string
+	provider providers.Provider
 }
 
-// opencodeModel is a model as opencode names it: vendor/id.
-type opencodeModel struct {
-	vendor, id string
-	provider   contract.Provider
-	apiPath    string
+// name returns the model as opencode writes it.
+func (m opencodeModel) name() string { return m.provider.Vendor + "/" + m.id }
+
+// providerSettings returns the part of opencode's settings that leads it to the gateway.
+func (m opencodeModel) providerSettings(site Site) object {
+	return object{m.provider.Vendor: object{
+		"options": object{"baseURL": site.ModelURL + m.provider.VersionPath, "apiKey": contract.PlaceholderKey},
+		// Naming the model adds it to opencode's list of models if it is missing there.
+		"models": object{m.id: object{}},
+	}}
 }
 
 func (o opencode) model(name string) (opencodeModel, error) {
-	name = cmp.Or(strings.TrimSpace(name), "anthropic/"+o.Info().DefaultModel)
-	vendor, id, _ := strings.Cut(name, "/")
-	vendor = strings.ToLower(vendor)
-	switch {
-	case id == "":
-	case vendor == "anthropic":
-		return opencodeModel{vendor, id, contract.Anthropic, "/v1"}, nil
-	case vendor == "openai":
-		return opencodeModel{vendor, id, contract.OpenAI, "/v1"}, nil
-	case vendor == "google":
-		return opencodeModel{vendor, id, contract.Gemini, "/v1beta"}, nil
+	providerName, err := o.Info().Provider(name)
+	if err != nil {
+		return opencodeModel{}, err
 	}
-	return opencodeModel{}, contract.Failf(contract.CauseSettings,
-		"opencode cannot tell who serves the model %q: write anthropic/, openai/ or google/ and then its name, as in anthropic/%s",
-		name, o.Info().DefaultModel)
-}
-
-func (o opencode) Provider(name string) (contract.Provider, error) {
-	model, err := o.model(name)
-	return model.provider, err
-}
-
-func (o opencode) resolveModel(name string) string {
-	if model, err := o.model(name); err == nil {
-		return model.id
-	}
-	return name
+	provider, _ := providers.Find(providerName)
+	return opencodeModel{id: o.Info().ModelID(name), provider: provider}, nil
 }
 
 func (o opencode) Launch(task contract.Task, site Site) (Launch, error) {
@@ -83,7 +60,7 @@ func (o opencode) Launch(task contract.Task, site Site) (Launch, error) {
 		site.module(".bin/opencode"), // a link to the native program
 		"run", "--format", "json", "--auto", "--pure",
 		"--title", "task", // or it pays a model to write one
-		"--model", model.vendor + "/" + model.id,
+		"--model", model.name(),
 	}
 	return Launch{Argv: append(argv, task.Args...), Env: o.env(site), Files: files, Stdin: prompt}, nil
 }
@@ -111,11 +88,7 @@ func (opencode) config(task contract.Task, site Site, model opencodeModel) (cont
 		search = "allow"
 	}
 	return jsonFile(opencodeHome+"/opencode.json", object{
-		"provider": object{model.vendor: object{
-			"options": object{"baseURL": site.ModelURL + model.apiPath, "apiKey": contract.PlaceholderKey},
-			// Naming the model adds it to the catalogue if it is missing.
-			"models": object{model.id: object{}},
-		}},
+		"provider":   model.providerSettings(site),
 		"permission": object{"websearch": search},
 		"share":      "disabled",
 		"snapshot":   false, // a copy of the work tree at every step

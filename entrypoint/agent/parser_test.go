@@ -13,6 +13,7 @@ import (
 
 	"github.com/glovebox/glovebox/entrypoint/agent"
 	"github.com/glovebox/glovebox/internal/contract"
+	"github.com/glovebox/glovebox/internal/wire/agents"
 )
 
 func parse(d agent.Driver, stream []byte, exitCode int) ([]contract.Event, agent.Outcome) {
@@ -247,7 +248,7 @@ func FuzzParsers(f *testing.F) {
 	}
 	f.Add([]byte("{\"type\":\"result\",\"errors\":[1]}\n\xff{\n"), 1)
 	f.Fuzz(func(t *testing.T, stream []byte, exitCode int) {
-		for _, name := range agent.Names() {
+		for _, name := range agents.Names() {
 			events, outcome := parse(driver(t, name), stream, exitCode)
 			checkBounds(t, events, outcome)
 			if exitCode != 0 && outcome.Error == "" {

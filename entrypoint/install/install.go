@@ -10,14 +10,17 @@ import (
 	"path/filepath"
 	"regexp"
 	"strings"
+	"sync"
 	"time"
 
+	"github.com/cenkalti/backoff/v5"
 	"golang.org/x/sys/unix"
 
 	"github.com/glovebox/glovebox/entrypoint/agent"
 	"github.com/glovebox/glovebox/entrypoint/environ"
 	"github.com/glovebox/glovebox/entrypoint/process"
 	"github.com/glovebox/glovebox/internal/contract"
+	"github.com/glovebox/glovebox/internal/wire/agents"
 )
 
 const (
@@ -40,7 +43,7 @@ func Resolve(r contract.AgentRelease) (Release, error) {
 	driver, ok := agent.Find(r.Name)
 	if !ok {
 		return Release{}, contract.Failf(contract.CauseSettings,
-			"there is no agent %q: choose one of %s", r.Name, strings.Join(agent.Names(), ", "))
+			"there is no agent %q: choose one of %s", r.Name, strings.Join(agents.Names(), ", "))
 	}
 	info := driver.Info()
 	version := strings.TrimPrefix(strings.TrimSpace(r.Version), "v")
@@ -145,23 +148,23 @@ func (i Installer) lock(ctx context.Context, dir string) (*os.File, error) {
 	if err != nil {
 		return nil, err
 	}
-	for waited := false; ; waited = true {
+	tryLock := func() (*os.File, error) {
 		err := unix.Flock(int(file.Fd()), unix.LOCK_EX|unix.LOCK_NB)
-		if err == nil {
-			return file, nil
-		}
 		if errors.Is(err, unix.EWOULDBLOCK) {
-			err = context.Cause(ctx)
+			return nil, err
 		}
-		if err != nil {
-			_ = file.Close()
-			return nil, fmt.Errorf("locking %s: %w", dir, err)
-		}
-		if !waited {
-			i.Log("Waiting for another run to finish installing")
-		}
-		time.Sleep(lockPoll)
+		return file, backoff.Permanent(err)
 	}
+	announce := sync.OnceFunc(func() { i.Log("Waiting for another run to finish installing") })
+	_, err = backoff.Retry(ctx, tryLock,
+		backoff.WithBackOff(backoff.NewConstantBackOff(lockPoll)),
+		backoff.WithMaxElapsedTime(0),
+		backoff.WithNotify(func(error, time.Duration) { announce() }))
+	if err != nil {
+		_ = file.Close()
+		return nil, fmt.Errorf("locking %s: %w", dir, err)
+	}
+	return file, nil
 }
 
 // shareEntry is chmod a+rX.

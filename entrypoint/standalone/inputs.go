@@ -77,7 +77,7 @@ func readInputs(env environ.Env) (inputs, error) {
 		v.refuse("AGENT_TYPE: %w", err)
 	} else if in.release, err = install.FromVariable(agentType(env), env); err != nil {
 		v.refuse("%w", err)
-	} else if provider, err := in.release.Driver.Provider(in.model); err != nil {
+	} else if provider, err := in.release.Driver.Info().Provider(in.model); err != nil {
 		v.refuse("MODEL: %w", err)
 	} else if provider != contract.NoProvider {
 		in.route = v.route(provider, limits)

@@ -3,8 +3,8 @@ package standalone
 import (
 	"os"
 
-	"github.com/glovebox/glovebox/entrypoint/agent"
 	"github.com/glovebox/glovebox/internal/contract"
+	"github.com/glovebox/glovebox/internal/wire/agents"
 )
 
 // task joins the inputs with what the repository says to its agent.
@@ -23,14 +23,14 @@ func (in inputs) task() (contract.Task, error) {
 	return task, nil
 }
 
-func addSteering(task *contract.Task, info agent.Info) error {
+func addSteering(task *contract.Task, info agents.Agent) error {
 	// A link out of the folder could put /proc/self/environ, and the key, in the prompt.
 	root, err := os.OpenRoot(task.Dir)
 	if err != nil {
 		return err
 	}
 	defer root.Close()
-	steering, err := agent.ReadSteering(root.FS(), ".", info)
+	steering, err := agents.ReadSteering(root.FS(), ".", info)
 	task.Instructions, task.Extensions = steering.Instructions, steering.Extensions
 	return err
 }

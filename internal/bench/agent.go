@@ -7,12 +7,13 @@ import (
 	"fmt"
 	"net/http/httptest"
 	"os"
+	"path"
 	"path/filepath"
 	"strings"
 
-	"github.com/glovebox/glovebox/entrypoint/agent"
 	"github.com/glovebox/glovebox/internal/contract"
 	fakemodel "github.com/glovebox/glovebox/internal/fake/model"
+	"github.com/glovebox/glovebox/internal/wire/agents"
 )
 
 const (
@@ -31,9 +32,9 @@ const (
 func benchAgent(ctx context.Context, dir string) error {
 	model := httptest.NewServer(fakemodel.New("", fakemodel.Step{Shell: fmt.Sprintf("printf %q > %s", year, newFile)}, fakemodel.Step{Say: "Done."}))
 	defer model.Close()
-	driver, _ := agent.Find("claude-code")
-	job := agentJob{driver: driver, repo: filepath.Join(dir, "repo"), dir: dir, modelURL: model.URL}
-	fmt.Printf("\nA warm two-turn run of Claude Code %s on %d files, with a scripted model (the aim is at most 1.25 ×)\n", driver.Info().Version, agentFiles)
+	agent, _ := agents.Find(agents.ClaudeCode)
+	job := agentJob{agent: agent, repo: filepath.Join(dir, "repo"), dir: dir, modelURL: model.URL}
+	fmt.Printf("\nA warm two-turn run of Claude Code %s on %d files, with a scripted model (the aim is at most 1.25 ×)\n", agent.Version, agentFiles)
 	if err := makeRepository(ctx, job.repo, agentFiles); err != nil {
 		return err
 	}
@@ -41,7 +42,7 @@ func benchAgent(ctx context.Context, dir string) error {
 }
 
 type agentJob struct {
-	driver              agent.Driver
+	agent               agents.Agent
 	repo, dir, modelURL string
 }
 
@@ -53,24 +54,14 @@ func (j agentJob) glovebox(ctx context.Context) (sample, error) {
 	return sample{time: o.time, shown: o.shown}, err
 }
 
-// plain starts the CLI as Glovebox does, from a fresh home, but with the
-// repository mounted and the machine's network.
+// plain runs the same CLI from a fresh home, but with the repository mounted and the machine's network.
 func (j agentJob) plain(ctx context.Context) (sample, error) {
-	info := j.driver.Info()
-	launch, err := j.driver.Launch(contract.Task{Dir: contract.WorkDir, Prompt: prompt}, agent.Site{
-		Install: contract.BuiltinAgentsDir + "/" + info.Name + "-" + info.Version, Home: contract.HomeDir, ModelURL: j.modelURL,
-	})
-	if err != nil {
+	home := filepath.Join(j.dir, "home")
+	if err := os.Mkdir(home, 0o755); err != nil {
 		return sample{}, err
 	}
-	home := filepath.Join(j.dir, "home")
-	for _, file := range launch.Files {
-		if err := writeFile(filepath.Join(home, file.Path), file.Content); err != nil {
-			return sample{}, err
-		}
-	}
-	cmd := command(ctx, "docker", j.dockerArgs(launch, home)...)
-	cmd.Stdin = strings.NewReader(launch.Stdin)
+	cmd := command(ctx, "docker", j.dockerArgs(home)...)
+	cmd.Stdin = strings.NewReader(prompt)
 	s, output, err := timed(cmd)
 	if err != nil {
 		return s, err
@@ -82,13 +73,22 @@ func (j agentJob) plain(ctx context.Context) (sample, error) {
 	return s, errors.Join(os.Remove(file), os.RemoveAll(home))
 }
 
-func (j agentJob) dockerArgs(launch agent.Launch, home string) []string {
-	args := []string{
+// dockerArgs starts the CLI without a terminal. Its flags and variables are those of Glovebox's
+// that decide how much it does at start-up.
+func (j agentJob) dockerArgs(home string) []string {
+	program := path.Join(contract.BuiltinAgentsDir, j.agent.Name+"-"+j.agent.Version, "node_modules/.bin/claude")
+	return []string{
 		"run", "--rm", "--interactive", "--pull", "never", "--network", "host", "--user", fmt.Sprintf("%d:%d", os.Getuid(), os.Getgid()),
-		"--volume", j.repo + ":" + contract.WorkDir, "--volume", home + ":" + contract.HomeDir, "--entrypoint", launch.Argv[0],
+		"--volume", j.repo + ":" + contract.WorkDir, "--volume", home + ":" + contract.HomeDir,
+		"--env", "ANTHROPIC_API_KEY=" + modelKey,
+		"--env", "ANTHROPIC_BASE_URL=" + j.modelURL,
+		"--env", "CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC=1",
+		"--env", "CLAUDE_CODE_DISABLE_BACKGROUND_TASKS=1",
+		"--env", "CLAUDE_CODE_DISABLE_CRON=1",
+		"--env", "CLAUDE_CODE_DISABLE_AUTO_MEMORY=1",
+		"--env", "IS_SANDBOX=1",
+		"--entrypoint", program, runnerImage,
+		"--print", "--output-format", "stream-json", "--verbose", "--dangerously-skip-permissions",
+		"--setting-sources", "user", "--strict-mcp-config", "--model", j.agent.DefaultModel,
 	}
-	for _, variable := range launch.Env {
-		args = append(args, "--env", variable)
-	}
-	return append(append(args, runnerImage), launch.Argv[1:]...)
 }

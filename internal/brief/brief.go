@@ -12,12 +12,12 @@ import (
 
 	"github.com/santhosh-tekuri/jsonschema/v6"
 
-	"github.com/glovebox/glovebox/entrypoint/agent"
 	"github.com/glovebox/glovebox/internal/command"
 	"github.com/glovebox/glovebox/internal/contract"
 	"github.com/glovebox/glovebox/internal/markdown"
 	"github.com/glovebox/glovebox/internal/redact"
 	"github.com/glovebox/glovebox/internal/settings"
+	"github.com/glovebox/glovebox/internal/wire/agents"
 )
 
 //go:embed rules.tmpl
@@ -55,8 +55,8 @@ type Brief struct {
 // Compose reads and checks all that the settings point to.
 func Compose(in Input) (*Brief, error) {
 	s := in.Settings
-	driver, _ := agent.Find(s.Agent) // the settings have checked the name
-	provider, _ := driver.Provider(s.Model)
+	agent, _ := agents.Find(s.Agent) // the settings have checked the name
+	provider, _ := agent.Provider(s.Model)
 	b := &Brief{Script: provider == contract.NoProvider, secrets: in.Secrets, Task: contract.Task{
 		Agent: contract.AgentRelease{Name: s.Agent, Version: s.AgentVersion},
 		Model: s.Model, Args: s.AgentArgs, WebTools: s.Network == settings.NetworkFull,
@@ -78,11 +78,11 @@ func Compose(in Input) (*Brief, error) {
 	if s.PreviousStepsSummary != "" {
 		b.Task.Prompt += "\n\nFor context, this is what the earlier steps did:\n\n" + in.Secrets.String(s.PreviousStepsSummary)
 	}
-	return b, b.instruct(in, driver.Info(), schema)
+	return b, b.instruct(in, agent, schema)
 }
 
-func (b *Brief) instruct(in Input, info agent.Info, schema string) error {
-	steering, err := agent.ReadSteering(in.Steering, in.Dir, info)
+func (b *Brief) instruct(in Input, info agents.Agent, schema string) error {
+	steering, err := agents.ReadSteering(in.Steering, in.Dir, info)
 	if err != nil {
 		return contract.Failf(contract.CauseSettings, "%w", err)
 	}

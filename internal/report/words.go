@@ -11,10 +11,10 @@ import (
 	"golang.org/x/text/language"
 	"golang.org/x/text/message"
 
-	"github.com/glovebox/glovebox/entrypoint/agent"
 	"github.com/glovebox/glovebox/internal/changes"
 	"github.com/glovebox/glovebox/internal/contract"
 	"github.com/glovebox/glovebox/internal/git"
+	"github.com/glovebox/glovebox/internal/wire/agents"
 )
 
 // The functions here return plain text, which the terminal shows too.
@@ -49,11 +49,11 @@ func Facts(r Run) []string {
 
 // AgentName is an agent as people know it, with its version.
 func AgentName(release contract.AgentRelease) string {
-	driver, ok := agent.Find(release.Name)
+	agent, ok := agents.Find(release.Name)
 	if !ok {
 		return ""
 	}
-	return strings.TrimSpace(driver.Info().Title + " " + release.Version)
+	return strings.TrimSpace(agent.Title + " " + release.Version)
 }
 
 // Totals sums up a set, as in "2 files changed, +5 −1".

@@ -5,10 +5,10 @@ import (
 
 	"github.com/docker/go-units"
 
-	"github.com/glovebox/glovebox/entrypoint/agent"
 	"github.com/glovebox/glovebox/internal/contract"
 	"github.com/glovebox/glovebox/internal/gateway"
 	"github.com/glovebox/glovebox/internal/settings"
+	"github.com/glovebox/glovebox/internal/wire/agents"
 )
 
 // maxAnswer is the most bytes in the agent's answer file.
@@ -23,8 +23,8 @@ type Credential struct {
 
 // CredentialFor picks the key that the settings' agent and model need.
 func CredentialFor(s settings.Settings) (Credential, error) {
-	driver, _ := agent.Find(s.Agent) // the settings have checked the name
-	provider, err := driver.Provider(s.Model)
+	agent, _ := agents.Find(s.Agent) // the settings have checked the name
+	provider, err := agent.Provider(s.Model)
 	if err != nil {
 		return Credential{}, contract.Failf(contract.CauseSettings, "%w", err)
 	}
@@ -45,7 +45,7 @@ func CredentialFor(s settings.Settings) (Credential, error) {
 	}
 	if c.Key == "" {
 		return c, contract.Failf(contract.CauseAuth, "%s needs a key: in a workflow, give the `%s` input a secret that exists; in a terminal, set %s",
-			driver.Info().Title, input, variable)
+			agent.Title, input, variable)
 	}
 	return c, nil
 }
@@ -55,8 +55,8 @@ func CredentialFor(s settings.Settings) (Credential, error) {
 func ModelURL(s settings.Settings) (string, error) { return s.ModelURLs.For(providerOf(s)) }
 
 func providerOf(s settings.Settings) contract.Provider {
-	driver, _ := agent.Find(s.Agent) // the settings have checked the name and the model
-	provider, _ := driver.Provider(s.Model)
+	agent, _ := agents.Find(s.Agent) // the settings have checked the name and the model
+	provider, _ := agent.Provider(s.Model)
 	return provider
 }
 

@@ -6,9 +6,9 @@ import (
 	"maps"
 	"strings"
 
-	"github.com/glovebox/glovebox/entrypoint/agent"
 	"github.com/glovebox/glovebox/internal/gateway"
 	"github.com/glovebox/glovebox/internal/settings"
+	"github.com/glovebox/glovebox/internal/wire/agents"
 )
 
 const policyVersion = 1
@@ -96,7 +96,7 @@ func (r *Runner) policy() Policy {
 func ParsePolicy(label string) (Policy, error) {
 	var p Policy
 	err := json.Unmarshal([]byte(label), &p)
-	_, known := agent.Find(p.Agent)
+	_, known := agents.Find(p.Agent)
 	switch {
 	case p.Version > policyVersion || err == nil && !known:
 		return Policy{}, fmt.Errorf("it was made by a newer Glovebox (format %d, agent %q): upgrade this one", p.Version, p.Agent)

@@ -5,17 +5,17 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/glovebox/glovebox/entrypoint/agent"
 	"github.com/glovebox/glovebox/internal/contract"
+	"github.com/glovebox/glovebox/internal/wire/agents"
 )
 
 // contradictions finds settings that are each right but cannot hold together.
-func contradictions(s Settings, driver agent.Driver, levels stack) []error {
+func contradictions(s Settings, agent agents.Agent, levels stack) []error {
 	c := crossCheck{Settings: s, levels: levels}
 	c.checkPublishing()
 	c.checkPermission()
 	c.checkNetwork()
-	c.checkAgent(driver)
+	c.checkAgent(agent)
 	c.checkEnv()
 	return c.problems
 }
@@ -81,18 +81,18 @@ func (c *crossCheck) checkNetwork() {
 	refuseIfGiven("allow-private", c.AllowPrivate)
 }
 
-func (c *crossCheck) checkAgent(driver agent.Driver) {
-	if c.AgentVersion != "" && driver.Info().Package == "" {
+func (c *crossCheck) checkAgent(agent agents.Agent) {
+	if c.AgentVersion != "" && agent.Package == "" {
 		c.refuse("agent-version", "the %s agent has no versions: remove it", c.Agent)
 	}
-	provider, err := driver.Provider(c.Model)
+	provider, err := agent.Provider(c.Model)
 	switch {
 	case err != nil && c.Model == "":
 		c.refuse("agent", "%v", err)
 	case err != nil:
 		c.refuse("model", "%v", err)
 	case c.MaxCostUSD > 0 && provider != contract.NoProvider:
-		model := agent.ModelID(driver, c.Model)
+		model := agent.ModelID(c.Model)
 		if _, priced := c.Prices.Find(model); !priced {
 			c.refuse("max-cost-usd", "the model %q has no known price, so the limit could not hold: "+
 				"add %s=INPUT,OUTPUT (US dollars per million tokens) to prices, or limit max-tokens instead", model, model)

@@ -9,8 +9,8 @@ import (
 	"strings"
 	"unicode"
 
-	"github.com/glovebox/glovebox/entrypoint/agent"
 	"github.com/glovebox/glovebox/internal/contract"
+	"github.com/glovebox/glovebox/internal/wire/agents"
 )
 
 // ModelURLs is the model-url setting. No address in it ends in a slash.
@@ -140,11 +140,11 @@ func (s *Settings) bindBareURL(defaults []Layer, given stack) {
 
 // provider is that of the agent and the model which these levels choose, or none if they make no sense.
 func (s stack) provider() contract.Provider {
-	driver, known := agent.Find(s.agent())
+	agent, known := agents.Find(s.agent())
 	if !known {
 		return contract.NoProvider
 	}
-	provider, err := driver.Provider(s[s.level("model")].Get("model"))
+	provider, err := agent.Provider(s[s.level("model")].Get("model"))
 	if err != nil {
 		return contract.NoProvider
 	}

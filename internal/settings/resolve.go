@@ -8,8 +8,8 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/glovebox/glovebox/entrypoint/agent"
 	"github.com/glovebox/glovebox/internal/gateway"
+	"github.com/glovebox/glovebox/internal/wire/agents"
 )
 
 // Resolve works out a run's settings. From weakest to strongest, the levels are
@@ -60,11 +60,11 @@ func (s stack) resolve() (Settings, error) {
 	if err := errors.Join(problems...); err != nil {
 		return Settings{}, err
 	}
-	driver, _ := agent.Find(resolved.Agent) // the setting takes only names that are found
-	if err := errors.Join(contradictions(resolved, driver, levels)...); err != nil {
+	agent, _ := agents.Find(resolved.Agent) // the setting takes only names that are found
+	if err := errors.Join(contradictions(resolved, agent, levels)...); err != nil {
 		return Settings{}, err
 	}
-	resolved.AgentVersion = cmp.Or(resolved.AgentVersion, driver.Info().Version)
+	resolved.AgentVersion = cmp.Or(resolved.AgentVersion, agent.Version)
 	if resolved.pushesAgainstMode() {
 		resolved.Publish = PublishAuto
 	}

@@ -4,8 +4,8 @@ import (
 	"testing"
 	"time"
 
-	"github.com/glovebox/glovebox/entrypoint/agent"
 	"github.com/glovebox/glovebox/internal/gateway"
+	"github.com/glovebox/glovebox/internal/wire/agents"
 )
 
 func TestDefaults(t *testing.T) {
@@ -14,9 +14,9 @@ func TestDefaults(t *testing.T) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	claude, _ := agent.Find("claude-code")
+	claude, _ := agents.Find("claude-code")
 	wantEqual(t, "defaults", got, Settings{
-		Mode: ModeChange, Agent: "claude-code", AgentVersion: claude.Info().Version,
+		Mode: ModeChange, Agent: "claude-code", AgentVersion: claude.Version,
 		Timeout: time.Hour, NoActivityTimeout: 10 * time.Minute, MaxTokens: gateway.DefaultMaxTokens,
 		Prices: gateway.DefaultPrices(), Memory: 8 << 30,
 		Image: ImageAuto, Filesystem: FilesystemCopy, Network: NetworkAllowlist, AllowHosts: []string{HostsAuto},
@@ -63,13 +63,13 @@ func TestStrongerLevelsWin(t *testing.T) {
 
 func TestAnAgentInheritsOnlyWhatWasMeantForIt(t *testing.T) {
 	t.Parallel()
-	codex, _ := agent.Find("codex")
+	codex, _ := agents.Find("codex")
 	for _, c := range []struct {
 		inputs []string
 		want   []any
 	}{
-		{[]string{"agent=codex"}, []any{"", codex.Info().Version, []string(nil)}},
-		{[]string{"task=other", "model=m"}, []any{"m", codex.Info().Version, []string(nil)}},
+		{[]string{"agent=codex"}, []any{"", codex.Version, []string(nil)}},
+		{[]string{"task=other", "model=m"}, []any{"m", codex.Version, []string(nil)}},
 		{[]string{"agent=Claude-Code"}, []any{"opus", "1.0.0", []string{"--x"}}},
 		{[]string{"task=other", "preset=claude-code"}, []any{"opus", "1.0.0", []string{"--x"}}},
 	} {

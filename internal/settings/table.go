@@ -3,8 +3,8 @@ package settings
 import (
 	"strconv"
 
-	"github.com/glovebox/glovebox/entrypoint/agent"
 	"github.com/glovebox/glovebox/internal/gateway"
+	"github.com/glovebox/glovebox/internal/wire/agents"
 )
 
 // Why a repository's file may not hold a setting.
@@ -54,7 +54,7 @@ func taskSettings(s *Settings) []setting {
 
 func agentSettings(s *Settings) []setting {
 	return []setting{
-		{name: "agent", value: choice(&s.Agent, agent.Names()...), builtin: "claude-code",
+		{name: "agent", value: choice(&s.Agent, agents.Names()...), builtin: agents.Default,
 			help: "The agent to run. `command` runs the prompt as a shell script and needs no key."},
 		{name: "agent-version", value: scalar(&s.AgentVersion, kindText, "x.y.z", parseVersion), perAgent: true,
 			help: "An exact version of the agent, in place of the one that Glovebox pins."},

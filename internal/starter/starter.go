@@ -11,9 +11,9 @@ import (
 	"strings"
 	"text/template"
 
-	"github.com/glovebox/glovebox/entrypoint/agent"
 	"github.com/glovebox/glovebox/internal/contract"
 	"github.com/glovebox/glovebox/internal/settings"
+	"github.com/glovebox/glovebox/internal/wire/agents"
 )
 
 const workflowPath = ".github/workflows/glovebox.yml"
@@ -68,8 +68,8 @@ func render(name string, p page) ([]byte, error) {
 }
 
 func agentPage(s settings.Settings) (page, error) {
-	driver, _ := agent.Find(s.Agent) // Resolve has found it
-	provider, err := driver.Provider(s.Model)
+	agent, _ := agents.Find(s.Agent) // Resolve has found it
+	provider, err := agent.Provider(s.Model)
 	if err != nil {
 		return page{}, fmt.Errorf("choosing the key for %s: %w", s.Agent, err)
 	}

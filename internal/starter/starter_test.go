@@ -11,10 +11,10 @@ import (
 	"github.com/google/go-cmp/cmp"
 	"go.yaml.in/yaml/v3"
 
-	"github.com/glovebox/glovebox/entrypoint/agent"
 	"github.com/glovebox/glovebox/internal/marker"
 	"github.com/glovebox/glovebox/internal/settings"
 	"github.com/glovebox/glovebox/internal/starter"
+	"github.com/glovebox/glovebox/internal/wire/agents"
 )
 
 type files map[string]string
@@ -120,7 +120,7 @@ func TestTheWorkflowPassesTheAgentsKey(t *testing.T) {
 	if err != nil || yaml.Unmarshal(data, &action) != nil {
 		t.Fatalf("action.yml is unreadable: %v", err)
 	}
-	for _, name := range agent.Names() {
+	for _, name := range agents.Names() {
 		s, text := start(t, files{}, name)
 		var workflow struct {
 			Jobs map[string]struct {

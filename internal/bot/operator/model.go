@@ -9,10 +9,10 @@ import (
 
 	"github.com/bmatcuk/doublestar/v4"
 
-	"github.com/glovebox/glovebox/entrypoint/agent"
 	"github.com/glovebox/glovebox/internal/contract"
 	"github.com/glovebox/glovebox/internal/gateway"
 	"github.com/glovebox/glovebox/internal/settings"
+	"github.com/glovebox/glovebox/internal/wire/agents"
 )
 
 // outOfReachUSD is a budget that is there only so that the gateway insists on prices.
@@ -24,15 +24,15 @@ const outOfReachUSD = 1e6
 // another in a request. But under a budget the gateway passes no request for a model without a price,
 // so the run gets a budget, and the operator's prices for the allowed models alone.
 func (l Limits) holdModel(s *settings.Settings, daily bool) error {
-	driver, known := agent.Find(s.Agent)
+	agent, known := agents.Find(s.Agent)
 	if !known || len(l.models) == 0 && l.maxCostUSD == 0 && !daily {
 		return nil
 	}
-	if provider, err := driver.Provider(s.Model); err != nil || provider == contract.NoProvider {
+	if provider, err := agent.Provider(s.Model); err != nil || provider == contract.NoProvider {
 		return err
 	}
 	s.Prices, s.MaxCostUSD = l.allowedPrices(), cmp.Or(s.MaxCostUSD, outOfReachUSD)
-	model := agent.ModelID(driver, s.Model)
+	model := agent.ModelID(s.Model)
 	switch _, priced := s.Prices.Find(model); {
 	case priced:
 		return nil

@@ -10,9 +10,9 @@ import (
 	"strings"
 	"time"
 
-	"github.com/glovebox/glovebox/entrypoint/agent"
 	"github.com/glovebox/glovebox/internal/gateway"
 	"github.com/glovebox/glovebox/internal/settings"
+	"github.com/glovebox/glovebox/internal/wire/agents"
 )
 
 // Config is the operator's file, with defaults filled in.
@@ -119,8 +119,8 @@ func (l Limits) dayAtMost() float64 {
 
 func parseAgent(text string) (string, error) {
 	name := strings.ToLower(text)
-	if _, ok := agent.Find(name); !ok {
-		return "", fmt.Errorf("%q is not an agent: write one of %s", text, list(agent.Names()))
+	if _, ok := agents.Find(name); !ok {
+		return "", fmt.Errorf("%q is not an agent: write one of %s", text, list(agents.Names()))
 	}
 	return name, nil
 }

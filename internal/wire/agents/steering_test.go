@@ -1,4 +1,4 @@
-package agent_test
+package agents_test
 
 import (
 	"io/fs"
@@ -9,8 +9,8 @@ import (
 
 	"github.com/google/go-cmp/cmp"
 
-	"github.com/glovebox/glovebox/entrypoint/agent"
 	"github.com/glovebox/glovebox/internal/contract"
+	"github.com/glovebox/glovebox/internal/wire/agents"
 )
 
 func plainFile(text string) *fstest.MapFile { return &fstest.MapFile{Data: []byte(text)} }
@@ -19,8 +19,8 @@ func linkTo(target string) *fstest.MapFile {
 	return &fstest.MapFile{Data: []byte(target), Mode: fs.ModeSymlink}
 }
 
-func readSteering(repository fstest.MapFS, dir string) (agent.Steering, error) {
-	return agent.ReadSteering(repository, dir, agent.Info{InstructionFiles: []string{"CLAUDE.md", "AGENTS.md"}, ExtensionDirs: []string{"skills"}})
+func readSteering(repository fstest.MapFS, dir string) (agents.Steering, error) {
+	return agents.ReadSteering(repository, dir, agents.Agent{InstructionFiles: []string{"CLAUDE.md", "AGENTS.md"}, ExtensionDirs: []string{"skills"}})
 }
 
 func TestSteeringInstructions(t *testing.T) {
@@ -104,11 +104,11 @@ func TestSteeringIsDecoded(t *testing.T) {
 
 func TestSteeringIsBounded(t *testing.T) {
 	t.Parallel()
-	if _, err := readSteering(fstest.MapFS{"CLAUDE.md": plainFile(strings.Repeat("x", agent.MaxSteering/2))}, "."); err != nil {
+	if _, err := readSteering(fstest.MapFS{"CLAUDE.md": plainFile(strings.Repeat("x", agents.MaxSteering/2))}, "."); err != nil {
 		t.Errorf("under the limit: %v", err)
 	}
 	for name, repository := range map[string]fstest.MapFS{
-		"a large file":        {"CLAUDE.md": plainFile(strings.Repeat("x", agent.MaxSteering+1))},
+		"a large file":        {"CLAUDE.md": plainFile(strings.Repeat("x", agents.MaxSteering+1))},
 		"links that multiply": {"skills/a": linkTo("."), "skills/b": linkTo("."), "skills/big": plainFile(strings.Repeat("x", 1<<20))},
 	} {
 		if _, err := readSteering(repository, "."); err == nil || !strings.Contains(err.Error(), "limit of 16 MiB") {

@@ -1,4 +1,4 @@
-package agent
+package agents
 
 import (
 	"fmt"
@@ -26,18 +26,18 @@ type Steering struct {
 // ReadSteering gathers the instruction file of each folder from the top of
 // repository down to dir, and the extensions at the top. A link that
 // repository does not follow counts as absent.
-func ReadSteering(repository fs.FS, dir string, info Info) (Steering, error) {
+func ReadSteering(repository fs.FS, dir string, agent Agent) (Steering, error) {
 	r := &steeringReader{repository: repository, seen: map[string]bool{}}
 	folder := "."
 	for _, part := range strings.Split("./"+path.Clean(dir), "/") {
 		folder = path.Join(folder, part)
-		for _, name := range info.InstructionFiles {
+		for _, name := range agent.InstructionFiles {
 			if r.instructions(path.Join(folder, name)) {
 				break
 			}
 		}
 	}
-	for _, folder := range info.ExtensionDirs {
+	for _, folder := range agent.ExtensionDirs {
 		r.extensions(folder, maxFolderDepth)
 	}
 	return Steering{r.text.String(), r.files}, r.err
