@@ -24,7 +24,7 @@ import (
 // container may share the host's network.
 type gate struct {
 	model     *gateway.Model // nil for an agent that calls none
-	provider  contract.Provider
+	route     modelRoute
 	egress    *gateway.Egress
 	modelURL  string
 	proxyPort int
@@ -34,10 +34,10 @@ type gate struct {
 	serving sync.WaitGroup
 }
 
-func openGate(route gateway.ModelConfig, policy hostfilter.Policy, log *log) (_ *gate, err error) {
-	g := &gate{provider: route.Provider, egress: gateway.NewEgress(gateway.EgressConfig{Policy: policy, Log: log.decision})}
-	if route.Provider != contract.NoProvider {
-		if g.model, err = gateway.NewModel(route); err != nil {
+func openGate(route modelRoute, policy hostfilter.Policy, log *log) (_ *gate, err error) {
+	g := &gate{route: route, egress: gateway.NewEgress(gateway.EgressConfig{Policy: policy, Log: log.decision})}
+	if route.credential.Provider != contract.NoProvider {
+		if g.model, err = route.open(); err != nil {
 			return nil, err
 		}
 	}
@@ -95,7 +95,7 @@ func (g *gate) stopped() error {
 	if g.model == nil {
 		return nil
 	}
-	return reword(g.model.Err(), g.provider)
+	return g.route.reword(g.model.Err())
 }
 
 // lastFailure is the provider's last answer, if that was an error.
@@ -103,7 +103,7 @@ func (g *gate) lastFailure() error {
 	if g.model == nil {
 		return nil
 	}
-	return reword(g.model.LastFailure(), g.provider)
+	return g.route.reword(g.model.LastFailure())
 }
 
 func (g *gate) report(result *contract.Result) {

@@ -19,10 +19,10 @@ import (
 	"github.com/glovebox/glovebox/internal/gateway"
 	"github.com/glovebox/glovebox/internal/hostfilter"
 	"github.com/glovebox/glovebox/internal/usertext"
+	"github.com/glovebox/glovebox/internal/wire/agents"
 )
 
 const (
-	defaultAgent      = "claude-code"
 	defaultResultPath = contract.TempDir + "/result.json"
 	defaultSilence    = 10 * time.Minute
 
@@ -37,7 +37,7 @@ type inputs struct {
 	model            string
 	silence          time.Duration
 	hosts            []hostfilter.Rule
-	route            gateway.ModelConfig
+	route            modelRoute
 }
 
 // variables reads settings from an environment, and gathers what is wrong with them.
@@ -50,7 +50,7 @@ type variables struct {
 func value(env environ.Env, name string) string { return strings.TrimSpace(env[name]) }
 
 func agentType(env environ.Env) string {
-	return strings.ToLower(cmp.Or(value(env, "AGENT_TYPE"), defaultAgent))
+	return strings.ToLower(cmp.Or(value(env, "AGENT_TYPE"), agents.Default))
 }
 
 func (v *variables) refuse(format string, args ...any) {
@@ -80,7 +80,7 @@ func readInputs(env environ.Env) (inputs, error) {
 	} else if provider, err := in.release.Driver.Info().Provider(in.model); err != nil {
 		v.refuse("MODEL: %w", err)
 	} else if provider != contract.NoProvider {
-		in.route = v.route(provider, limits)
+		in.route = v.route(in.release.Driver.Info(), provider, limits)
 	}
 	if len(v.problems) > 0 {
 		return in, &contract.Failure{Cause: contract.CauseSettings, Err: errors.Join(v.problems...)}

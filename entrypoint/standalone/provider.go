@@ -6,51 +6,54 @@ import (
 	"github.com/glovebox/glovebox/entrypoint/environ"
 	"github.com/glovebox/glovebox/internal/contract"
 	"github.com/glovebox/glovebox/internal/gateway"
+	"github.com/glovebox/glovebox/internal/wire/agents"
+	"github.com/glovebox/glovebox/internal/wire/providers"
+	"github.com/glovebox/glovebox/internal/wire/secret"
 )
 
-const oauthVariable = "CLAUDE_CODE_OAUTH_TOKEN"
-
-// providerVariables are the variables that hold a provider's key and address.
-func providerVariables(provider contract.Provider) (key, baseURL string) {
-	switch provider {
-	case contract.OpenAI:
-		return "OPENAI_API_KEY", "OPENAI_BASE_URL"
-	case contract.Gemini:
-		return "GEMINI_API_KEY", "GOOGLE_GEMINI_BASE_URL"
-	default:
-		return "ANTHROPIC_API_KEY", "ANTHROPIC_BASE_URL"
-	}
-}
-
-// withoutKeys is env less what only the gateway may have, and the other names
-// under which the agents would pick up a key.
+// withoutKeys returns env less the keys and addresses that only the gateway may have.
 func withoutKeys(env environ.Env) environ.Env {
-	for _, provider := range []contract.Provider{contract.Anthropic, contract.OpenAI, contract.Gemini} {
-		env = env.Without(providerVariables(provider))
-	}
-	return env.Without(oauthVariable, "ANTHROPIC_AUTH_TOKEN", "CODEX_API_KEY", "GOOGLE_API_KEY")
+	// Gemini CLI would also take this variable for its key. It is not in the table of providers,
+	// because it has other uses and so the `env` setting accepts it.
+	const googleKey = "GOOGLE_API_KEY"
+	return env.Without(providers.SecretVariables()...).Without(providers.URLVariables()...).Without(googleKey)
 }
 
-func (v *variables) route(provider contract.Provider, limits gateway.Limits) gateway.ModelConfig {
-	keyVariable, urlVariable := providerVariables(provider)
-	route := gateway.ModelConfig{
-		Provider: provider, Key: value(v.env, keyVariable), URL: value(v.env, urlVariable),
-		Limits: limits, Prices: gateway.DefaultPrices(),
-	}
-	alternative := ""
-	if route.Key == "" && agentType(v.env) == defaultAgent {
-		route.Key, route.OAuth, alternative = value(v.env, oauthVariable), true, ", or set "+oauthVariable
-	}
-	if route.Key == "" {
-		v.refuse("%s is empty: pass the key with -e %[1]s%s", keyVariable, alternative)
-	} else if _, err := gateway.NewModel(route); err != nil {
-		v.refuse("%w", reword(err, provider))
+// modelRoute is what the variables say about the model. It is zero for an agent that calls none.
+type modelRoute struct {
+	credential providers.Credential
+	address    string
+	limits     gateway.Limits
+}
+
+// route reads the key and the address for the agent's provider, and records what is wrong with them.
+func (v *variables) route(agent agents.Agent, name contract.Provider, limits gateway.Limits) modelRoute {
+	provider, _ := providers.Find(name)
+	lookup := func(source providers.KeySource) secret.Key { return secret.New(value(v.env, source.Variable)) }
+	route := modelRoute{credential: agent.Credential(name, lookup), address: value(v.env, provider.URLVariable), limits: limits}
+	if route.credential.Key.IsZero() {
+		var alternatives strings.Builder
+		for _, source := range agent.KeySources(name)[1:] {
+			alternatives.WriteString(", or set " + source.Variable)
+		}
+		v.refuse("%s is empty: pass the key with -e %[1]s%s", route.credential.Source.Variable, alternatives.String())
+	} else if _, err := route.open(); err != nil {
+		v.refuse("%w", route.reword(err))
 	}
 	return route
 }
 
-// reword has an error of the gateway's name our variables, not Glovebox's settings.
-func reword(err error, provider contract.Provider) error {
+// open returns the gateway's handler for the route. It makes no request.
+func (r modelRoute) open() (*gateway.Model, error) {
+	upstream, err := gateway.NewUpstream(r.credential, r.address)
+	if err != nil {
+		return nil, err
+	}
+	return gateway.NewModel(gateway.ModelConfig{Upstream: upstream, Limits: r.limits}), nil
+}
+
+// reword makes an error of the gateway's name this image's variables instead of Glovebox's settings.
+func (r modelRoute) reword(err error) error {
 	if err == nil {
 		return nil
 	}
@@ -58,9 +61,11 @@ func reword(err error, provider contract.Provider) error {
 	if cause == contract.CauseMaxTokens {
 		return contract.Failf(cause, "the agent reached the ceiling of %d tokens: ask for less in one step", gateway.DefaultMaxTokens)
 	}
-	key, baseURL := providerVariables(provider)
+	provider, _ := providers.Find(r.credential.Provider)
 	return contract.Failf(cause, "%s", strings.NewReplacer(
-		string(provider)+"-api-key", key, "claude-code-oauth-token", oauthVariable,
-		"model-url", baseURL, "max-turns", "MAX_TURNS", "set model ", "set MODEL ",
+		r.credential.Source.Setting, r.credential.Source.Variable,
+		"model-url", provider.URLVariable,
+		"max-turns", "MAX_TURNS",
+		"set model ", "set MODEL ",
 	).Replace(err.Error()))
 }

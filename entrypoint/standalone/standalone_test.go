@@ -26,7 +26,7 @@ func TestInputsAsPeopleTypeThem(t *testing.T) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	got := fmt.Sprintln(in.release, in.route.Key, in.route.URL, in.route.Limits.Turns, in.silence, in.hosts)
+	got := fmt.Sprintln(in.release, in.route.credential.Key.Reveal(), in.route.address, in.route.limits.Turns, in.silence, in.hosts)
 	if want := "Codex 1.2.3 key http://models.invalid/team/v1/ 30 1m30s [a.invalid b.invalid:8443]\n"; got != want {
 		t.Errorf("got %swant %s", got, want)
 	}
@@ -36,16 +36,16 @@ func TestAnAddressServesOnlyItsOwnProvider(t *testing.T) {
 	t.Parallel()
 	env := goodEnv(t).With("OPENAI_API_KEY=key", "ANTHROPIC_BASE_URL=http://anthropic.invalid", "AGENT_TYPE=opencode")
 	for model, want := range map[string]string{"anthropic/a": "http://anthropic.invalid", "openai/b": ""} {
-		if in, err := readInputs(env.With("MODEL=" + model)); in.route.URL != want || err != nil {
-			t.Errorf("%s: address = %q, %v, want %q", model, in.route.URL, err, want)
+		if in, err := readInputs(env.With("MODEL=" + model)); in.route.address != want || err != nil {
+			t.Errorf("%s: address = %q, %v, want %q", model, in.route.address, err, want)
 		}
 	}
 }
 
 func TestDefaults(t *testing.T) {
 	t.Parallel()
-	in, err := readInputs(goodEnv(t).With(oauthVariable + "=token"))
-	if err != nil || in.silence != 10*time.Minute || in.route.Limits.Turns != 0 || in.route.Limits.Tokens <= 0 || in.route.OAuth {
+	in, err := readInputs(goodEnv(t).With("CLAUDE_CODE_OAUTH_TOKEN=token"))
+	if err != nil || in.silence != 10*time.Minute || in.route.limits.Turns != 0 || in.route.limits.Tokens <= 0 || in.route.credential.Source.OAuth {
 		t.Errorf("got %+v, %v", in, err)
 	}
 }

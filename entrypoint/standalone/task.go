@@ -12,9 +12,9 @@ func (in inputs) task() (contract.Task, error) {
 	info := in.release.Driver.Info()
 	task := contract.Task{
 		Agent: contract.AgentRelease{Name: info.Name, Version: in.release.Version},
-		Dir:   in.workDir, Prompt: in.prompt, Model: in.model, OAuth: in.route.OAuth, Silence: in.silence,
+		Dir:   in.workDir, Prompt: in.prompt, Model: in.model, OAuth: in.route.credential.Source.OAuth, Silence: in.silence,
 	}
-	if in.previous != "" && in.route.Provider != contract.NoProvider {
+	if in.previous != "" && in.route.credential.Provider != contract.NoProvider {
 		task.Prompt += "\n\nFor context, this is what the earlier steps did:\n\n" + in.previous
 	}
 	if err := addSteering(&task, info); err != nil {

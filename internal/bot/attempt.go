@@ -23,6 +23,7 @@ import (
 	"github.com/glovebox/glovebox/internal/sandbox"
 	"github.com/glovebox/glovebox/internal/scratch"
 	"github.com/glovebox/glovebox/internal/settings"
+	"github.com/glovebox/glovebox/internal/wire/secret"
 )
 
 // carryOut prepares what the pipeline needs, and calls it. An error means that there is no outcome yet.
@@ -115,10 +116,11 @@ func (a *attempt) clone(ctx context.Context, t *pipeline.Trigger, into string) (
 	if t.DefaultBranch, err = api.DefaultBranch(ctx); err != nil {
 		return clone, err
 	}
-	remote := git.Remote{URL: a.githubURL + "/" + a.Repo.String()}
-	if remote.Token, err = a.app.Token(ctx, a.Installation, a.Repo, app.ScopeRead); err != nil {
+	token, err := a.app.Token(ctx, a.Installation, a.Repo, app.ScopeRead)
+	if err != nil {
 		return clone, err
 	}
+	remote := git.Remote{URL: a.githubURL + "/" + a.Repo.String(), Token: secret.New(token)}
 	return a.clones.Checkout(ctx, remote, t.DefaultBranch, into, a.submoduleToken)
 }
 

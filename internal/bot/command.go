@@ -10,16 +10,18 @@ import (
 	"os"
 	"os/signal"
 	"slices"
+	"strings"
 	"syscall"
 	"time"
 
 	"github.com/glovebox/glovebox/internal/version"
+	"github.com/glovebox/glovebox/internal/wire/providers"
 )
 
 // drainTime is how long runs have to finish after a signal, before they are handed back.
 const drainTime = 5 * time.Minute
 
-const usage = `Usage: glovebox-bot serve
+var usage = `Usage: glovebox-bot serve
        glovebox-bot --version
 
 Runs Glovebox as a GitHub App. It is configured by variables:
@@ -38,7 +40,7 @@ Runs Glovebox as a GitHub App. It is configured by variables:
   GLOVEBOX_WEBHOOK_SECRET    creates one
   GLOVEBOX_CLIENT_ID, GLOVEBOX_CLIENT_SECRET
                              the App's OAuth credentials, for signing in to /runs
-  ANTHROPIC_API_KEY, CLAUDE_CODE_OAUTH_TOKEN, OPENAI_API_KEY, GEMINI_API_KEY
+  ` + strings.Join(providers.KeyVariables(), ", ") + `
                              the keys for the models
 
 See docs/bot.md.

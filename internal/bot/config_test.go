@@ -8,6 +8,8 @@ import (
 	"slices"
 	"strings"
 	"testing"
+
+	"github.com/glovebox/glovebox/internal/settings"
 )
 
 // configOf reads NAME=value pairs over a valid environment.
@@ -26,7 +28,7 @@ func TestConfigTakesValuesAsPeopleTypeThem(t *testing.T) {
 	if len(problems) > 0 || !slices.Equal(c.owners, []string{"Acme", "octocat"}) || c.workers != 0 || c.publicURL != "https://bot.example" {
 		t.Errorf("config = %+v, problems = %v", c, problems)
 	}
-	if token := c.keys.Get("github-token"); token != "" {
+	if token := settings.ReadKeys(c.keys).GitHub(); !token.IsZero() {
 		t.Errorf("runs would get the token %q", token)
 	}
 	for server, want := range map[string]string{

@@ -17,6 +17,7 @@ import (
 	"github.com/glovebox/glovebox/internal/progress"
 	"github.com/glovebox/glovebox/internal/publish"
 	"github.com/glovebox/glovebox/internal/settings"
+	"github.com/glovebox/glovebox/internal/wire/secret"
 )
 
 // grace is how long a cancelled run has to save its work and say so.
@@ -35,8 +36,9 @@ func (s *service) request(o store.Origin, id string, log *slog.Logger) (pipeline
 	return pipeline.Request{
 		ID: id, Given: given, Secrets: s.hidden, Grace: grace,
 		Trigger: &pipeline.Trigger{Event: e, Repo: o.Repo},
-		GitHub: pipeline.GitHub{ServerURL: s.githubURL, APIURL: s.apiURL, Token: func(ctx context.Context, access pipeline.Access) (string, error) {
-			return s.app.Token(ctx, o.Installation, o.Repo, scopes[access])
+		GitHub: pipeline.GitHub{ServerURL: s.githubURL, APIURL: s.apiURL, Token: func(ctx context.Context, access pipeline.Access) (secret.Key, error) {
+			token, err := s.app.Token(ctx, o.Installation, o.Repo, scopes[access])
+			return secret.New(token), err
 		}},
 		Host: &pipeline.Host{Defaults: func(ctx context.Context) ([]*settings.File, error) { return s.defaults(ctx, o) }},
 		Log:  progress.New(func(kind progress.Kind, line string) { logWarning(log, kind, line) }),

@@ -10,6 +10,7 @@ import (
 
 	fakegithub "github.com/glovebox/glovebox/internal/fake/github"
 	"github.com/glovebox/glovebox/internal/github"
+	"github.com/glovebox/glovebox/internal/wire/secret"
 )
 
 // jobLog returns a log as the runner writes it, in which the second step prints output and fails.
@@ -93,7 +94,7 @@ func newRepo(t *testing.T, actions fakegithub.Level) (*fakegithub.Repo, *github.
 	}
 	t.Cleanup(server.Close)
 	repo := server.CreateRepo("octo/app", fakegithub.Files{"a": "1"})
-	api, err := github.New(server.APIURL, repo.Token(fakegithub.Permissions{Actions: actions}), github.Repo{Owner: "octo", Name: "app"})
+	api, err := github.New(server.APIURL, secret.New(repo.Token(fakegithub.Permissions{Actions: actions})), github.Repo{Owner: "octo", Name: "app"})
 	if err != nil {
 		t.Fatal(err)
 	}

@@ -6,27 +6,24 @@ import (
 	"net/http"
 	"net/url"
 	"strings"
+
+	"github.com/glovebox/glovebox/internal/wire/providers"
 )
 
 // oauthBeta is the feature flag without which Anthropic takes no subscription token.
 const oauthBeta = "oauth-2025-04-20"
 
 // anthropic is the Messages API.
-type anthropic struct{ oauth bool }
+type anthropic struct{}
 
-func (a anthropic) about() about {
-	setting := "anthropic-api-key"
-	if a.oauth {
-		setting = "claude-code-oauth-token"
-	}
-	return about{
-		name: "Anthropic", url: "https://api.anthropic.com", keySetting: setting, modelsPath: "v1/models",
-		headers: []string{
-			"user-agent", "anthropic-version", "anthropic-beta", "anthropic-dangerous-direct-browser-access",
-			"x-app", "x-claude-code-session-id", "x-stainless-*",
-		},
+func (anthropic) requestHeaders() []string {
+	return []string{
+		"user-agent", "anthropic-version", "anthropic-beta", "anthropic-dangerous-direct-browser-access",
+		"x-app", "x-claude-code-session-id", "x-stainless-*",
 	}
 }
+
+func (anthropic) hasClosingEvent() bool { return true }
 
 func (anthropic) endpoint(path string, query url.Values) (endpoint, bool) {
 	e := endpoint{path: path, free: path == "/v1/messages/count_tokens"}
@@ -36,8 +33,9 @@ func (anthropic) endpoint(path string, query url.Values) (endpoint, bool) {
 	return e, e.free || path == "/v1/messages"
 }
 
-func (a anthropic) authorise(header http.Header, key string) {
-	if !a.oauth {
+func (anthropic) authorise(header http.Header, credential providers.Credential) {
+	key := credential.Key.Reveal()
+	if !credential.Source.OAuth {
 		header.Set("X-Api-Key", key)
 		return
 	}

@@ -13,11 +13,8 @@ import (
 	"github.com/glovebox/glovebox/internal/contract"
 )
 
-const (
-	maxQuoted = 300 // characters of a provider's message
-	// A shorter key is a stand-in for a server that needs none. Hiding "x" would only garble replies.
-	minSecret = 8
-)
+// maxQuoted is the most characters of a provider's message that a failure repeats.
+const maxQuoted = 300
 
 // apiError has the fields of all three providers' errors.
 type apiError struct {
@@ -68,15 +65,15 @@ func (e apiError) impliedStatus() int {
 
 // judge says what a provider's error means for the run.
 func (m *Model) judge(model string, status int, e apiError) outcome {
-	said := fmt.Sprintf("%s answered %d (%s)", m.about.name, status, m.quote(e.Message))
+	said := fmt.Sprintf("%s answered %d (%s)", m.upstream.provider.Title, status, m.quote(e.Message))
 	fail := func(cause contract.Cause, cure string) error { return contract.Failf(cause, "%s: %s", said, cure) }
 	switch {
 	case status == http.StatusUnauthorized, e.is("API_KEY_INVALID"):
-		return outcome{fatal: true, failure: fail(contract.CauseAuth, "check that "+m.about.keySetting+" is valid and has not expired")}
+		return outcome{fatal: true, failure: fail(contract.CauseAuth, "check that "+m.upstream.keySetting+" is valid and has not expired")}
 	case status == http.StatusNotFound, e.is("model_not_found"):
 		return outcome{failure: fail(contract.CauseModelAccess, "check that the key may use the model "+model+", or set model to another")}
 	case status == http.StatusForbidden:
-		return outcome{failure: fail(contract.CauseAuth, "check that "+m.about.keySetting+" has permission to use the model "+model)}
+		return outcome{failure: fail(contract.CauseAuth, "check that "+m.upstream.keySetting+" has permission to use the model "+model)}
 	case status == http.StatusPaymentRequired, e.is("insufficient_quota"), strings.Contains(e.Message, "credit balance"):
 		return outcome{setback: true, failure: fail(contract.CauseRateLimit, "add credit to the account, or raise its quota")}
 	case status == http.StatusTooManyRequests:
@@ -91,22 +88,15 @@ func (m *Model) judge(model string, status int, e apiError) outcome {
 func (m *Model) broken(err error) outcome {
 	return outcome{setback: true, failure: contract.Failf(contract.CauseAgent,
 		"the connection to %s at %s failed (%s): check model-url and the network, or run again later",
-		m.about.name, m.upstream.Host, m.quote(err.Error()))}
+		m.upstream.provider.Title, m.upstream.address.Host, m.quote(err.Error()))}
 }
 
 // quote makes another party's text fit for a message: one short line, without the key.
 func (m *Model) quote(text string) string {
-	words := strings.FieldsFunc(m.hideKey(text), func(r rune) bool { return r == ' ' || !unicode.IsPrint(r) })
+	words := strings.FieldsFunc(m.upstream.hideKey(text), func(r rune) bool { return r == ' ' || !unicode.IsPrint(r) })
 	line := []rune(strings.Join(words, " "))
 	if len(line) > maxQuoted {
 		return string(line[:maxQuoted]) + "…"
 	}
 	return cmp.Or(string(line), "no message")
-}
-
-func (m *Model) hideKey(text string) string {
-	if len(m.key) < minSecret {
-		return text
-	}
-	return strings.ReplaceAll(text, m.key, "***")
 }

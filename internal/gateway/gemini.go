@@ -8,6 +8,8 @@ import (
 	"regexp"
 	"slices"
 	"strconv"
+
+	"github.com/glovebox/glovebox/internal/wire/providers"
 )
 
 var geminiPath = regexp.MustCompile(`^/v1(?:beta)?/models/([A-Za-z0-9][A-Za-z0-9._-]*):(generateContent|streamGenerateContent|countTokens)$`)
@@ -15,12 +17,9 @@ var geminiPath = regexp.MustCompile(`^/v1(?:beta)?/models/([A-Za-z0-9][A-Za-z0-9
 // gemini is the Gemini API.
 type gemini struct{}
 
-func (gemini) about() about {
-	return about{
-		name: "Gemini", url: "https://generativelanguage.googleapis.com", keySetting: "gemini-api-key", modelsPath: "v1beta/models",
-		headers: []string{"user-agent", "x-goog-api-client"}, endsAtEOF: true,
-	}
-}
+func (gemini) requestHeaders() []string { return []string{"user-agent", "x-goog-api-client"} }
+
+func (gemini) hasClosingEvent() bool { return false }
 
 func (gemini) endpoint(path string, query url.Values) (endpoint, bool) {
 	match := geminiPath.FindStringSubmatch(path)
@@ -34,7 +33,9 @@ func (gemini) endpoint(path string, query url.Values) (endpoint, bool) {
 	return e, true
 }
 
-func (gemini) authorise(header http.Header, key string) { header.Set("X-Goog-Api-Key", key) }
+func (gemini) authorise(header http.Header, credential providers.Credential) {
+	header.Set("X-Goog-Api-Key", credential.Key.Reveal())
+}
 
 func (gemini) opaque(p path) bool {
 	return p.endsIn("tools.functiondeclarations", "functioncall.args", "functionresponse.response",

@@ -24,7 +24,7 @@ func TestASpentBudgetStopsTheNextRequest(t *testing.T) {
 		contract.CauseMaxTokens: {Limits{Tokens: 160}, "used 240 tokens and max-tokens is 160"}, // 160 would be one reply if cache reads counted
 		contract.CauseMaxCost:   {Limits{CostUSD: 0.3}, "spent $0.4080 and max-cost-usd is 0.3"},
 	} {
-		m := newModel(t, ModelConfig{Limits: c.limits, Prices: Prices{"m": {1000, 5000, 100, 0}}}, reply(http.StatusOK, answer))
+		m := newModel(t, routeConfig{Limits: c.limits, Prices: Prices{"m": {1000, 5000, 100, 0}}}, reply(http.StatusOK, answer))
 		for range 2 {
 			wantAnswer(t, post(m, messages, ask), http.StatusOK, answer)
 			wantAnswer(t, post(m, messages+"/count_tokens", ask), http.StatusOK, answer)
@@ -43,12 +43,12 @@ func TestASpentBudgetStopsTheNextRequest(t *testing.T) {
 func TestACostLimitNeedsAPrice(t *testing.T) {
 	t.Parallel()
 	const priced = `{"model":"claude-opus-5-6"}`
-	limited := newModel(t, ModelConfig{Limits: Limits{CostUSD: 1}}, reply(http.StatusOK, answer))
+	limited := newModel(t, routeConfig{Limits: Limits{CostUSD: 1}}, reply(http.StatusOK, answer))
 	wantAnswer(t, post(limited, messages, priced), http.StatusOK, answer)
 	wantAnswer(t, post(limited, messages, ask), http.StatusBadRequest, "no price")
 	wantFailure(t, limited.Err(), contract.CauseSettings, "add m=INPUT,OUTPUT to prices")
 
-	free := newModel(t, ModelConfig{}, reply(http.StatusOK, answer))
+	free := newModel(t, routeConfig{}, reply(http.StatusOK, answer))
 	for _, body := range []string{priced, ask, priced} {
 		wantAnswer(t, post(free, messages, body), http.StatusOK, answer)
 	}
@@ -60,7 +60,7 @@ func TestACostLimitNeedsAPrice(t *testing.T) {
 func TestTheSpeedThatARequestAsksForIsPriced(t *testing.T) {
 	t.Parallel()
 	for body, want := range map[string]float64{ask: 100, `{"model":"m","speed":"fast","service_tier":"auto"}`: 200} {
-		m := newModel(t, ModelConfig{Prices: Prices{"m": {Input: 1e6}}}, reply(http.StatusOK, answer))
+		m := newModel(t, routeConfig{Prices: Prices{"m": {Input: 1e6}}}, reply(http.StatusOK, answer))
 		post(m, messages, body)
 		if got := *m.Usage().CostUSD; got != want {
 			t.Errorf("%s costs %g, want %g", body, got, want)
@@ -84,9 +84,9 @@ func (p *heldProvider) RoundTrip(*http.Request) (*http.Response, error) {
 
 func newHeld(t *testing.T, limits Limits) (*Model, *heldProvider) {
 	provider := &heldProvider{statuses: make(chan int)}
-	m, err := NewModel(ModelConfig{Provider: contract.Anthropic, URL: "http://model.test", Limits: limits, Transport: provider})
+	upstream, err := NewUpstream(credential(contract.Anthropic, false, ""), "http://model.test")
 	must(t, err)
-	return m, provider
+	return NewModel(ModelConfig{Upstream: upstream, Limits: limits, Transport: provider}), provider
 }
 
 func start(m *Model, requests int) {
@@ -159,7 +159,7 @@ func TestSetbacksInARowStopTheRun(t *testing.T) {
 func TestHangingUpBeforeTheReplyCountsTheRequest(t *testing.T) {
 	t.Parallel()
 	ctx, hangUp := context.WithCancel(t.Context())
-	m := newModel(t, ModelConfig{}, func(_ http.ResponseWriter, r *http.Request) {
+	m := newModel(t, routeConfig{}, func(_ http.ResponseWriter, r *http.Request) {
 		_, _ = io.Copy(io.Discard, r.Body)
 		hangUp()
 		<-r.Context().Done()

@@ -11,6 +11,8 @@ import (
 	"go.uber.org/goleak"
 
 	"github.com/glovebox/glovebox/internal/contract"
+	"github.com/glovebox/glovebox/internal/wire/providers"
+	"github.com/glovebox/glovebox/internal/wire/secret"
 )
 
 func TestMain(m *testing.M) {
@@ -33,16 +35,37 @@ func pathFor(provider contract.Provider) string {
 	return map[contract.Provider]string{contract.Anthropic: messages, contract.OpenAI: responses, contract.Gemini: generate}[provider]
 }
 
-// newModel returns a route, to Anthropic unless config says otherwise, with upstream as the provider.
-func newModel(t *testing.T, config ModelConfig, upstream http.HandlerFunc) *Model {
+// routeConfig describes a route under test.
+type routeConfig struct {
+	Provider contract.Provider // Anthropic if it is not set
+	URL      string            // what follows the test server's address
+	OAuth    bool
+	Limits   Limits
+	Prices   Prices
+	WebTools bool
+}
+
+// credential returns a provider's key, as if it was given at the provider's first source of that kind.
+func credential(name contract.Provider, oauth bool, key string) providers.Credential {
+	provider, _ := providers.Find(name)
+	for _, source := range provider.KeySources {
+		if source.OAuth == oauth {
+			return providers.Credential{Provider: name, Source: source, Key: secret.New(key)}
+		}
+	}
+	return providers.Credential{Provider: name, Key: secret.New(key)}
+}
+
+// newModel returns a route with handler as the provider.
+func newModel(t *testing.T, config routeConfig, handler http.HandlerFunc) *Model {
 	t.Helper()
-	server := httptest.NewServer(upstream)
+	server := httptest.NewServer(handler)
 	t.Cleanup(server.Close)
-	config.Provider, config.Key = cmp.Or(config.Provider, contract.Anthropic), realKey
-	config.URL, config.Transport = server.URL+config.URL, server.Client().Transport
-	m, err := NewModel(config)
+	upstream, err := NewUpstream(credential(cmp.Or(config.Provider, contract.Anthropic), config.OAuth, realKey), server.URL+config.URL)
 	must(t, err)
-	return m
+	return NewModel(ModelConfig{
+		Upstream: upstream, Limits: config.Limits, Prices: config.Prices, WebTools: config.WebTools, Transport: server.Client().Transport,
+	})
 }
 
 // reply answers with body, as events if it looks like them.

@@ -52,11 +52,11 @@ type meter struct {
 	documents int
 }
 
-func newMeter(api api, events bool) *meter {
+func newMeter(dialect dialect, events bool) *meter {
 	m := &meter{}
 	m.skimmer = skimmer{events: events, found: func(skeleton []byte) {
 		m.documents++
-		api.read(skeleton, &m.reading)
+		dialect.read(skeleton, &m.reading)
 	}}
 	return m
 }

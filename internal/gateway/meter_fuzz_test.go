@@ -18,14 +18,14 @@ func FuzzBill(f *testing.F) {
 			content, _ = json.Marshal(written)
 		}
 		input, output := count(in)+1, count(out)+1
-		for api, format := range map[api]string{
+		for dialect, format := range map[dialect]string{
 			anthropic{}: `{"content":[{"input":%s}],"usage":{"input_tokens":%d,"output_tokens":%d}}`,
 			openAI{}:    `{"response":{"output":[{"text":%s}],"usage":{"input_tokens":%d,"output_tokens":%d}}}`,
 			gemini{}:    `{"candidates":[%s],"usageMetadata":{"promptTokenCount":%d,"candidatesTokenCount":%d}}`,
 		} {
 			document := fmt.Sprintf(format, content, input, output)
 			for streamed, body := range map[bool]string{false: document, true: events(document)} {
-				m := newMeter(api, streamed)
+				m := newMeter(dialect, streamed)
 				m.skimmer.write([]byte(body))
 				if got := m.total(0).TokenUsage; got != tokens(input, output, 0, 0) || m.failure != nil {
 					t.Errorf("%q is billed as %+v, with the failure %+v", body, got, m.failure)

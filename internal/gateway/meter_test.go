@@ -54,7 +54,7 @@ func samples() map[string]sample {
 func TestUsageIsReadFromReplies(t *testing.T) {
 	t.Parallel()
 	for name, c := range samples() {
-		m := newModel(t, ModelConfig{Provider: c.provider}, func(w http.ResponseWriter, _ *http.Request) {
+		m := newModel(t, routeConfig{Provider: c.provider}, func(w http.ResponseWriter, _ *http.Request) {
 			if c.events {
 				w.Header().Set("Content-Type", "text/event-stream")
 			}
@@ -80,7 +80,7 @@ func TestUsageIsFoundAtTheEndOfAHugeEvent(t *testing.T) {
 // unfinished starts a reply that the provider never ends, and reads all that was sent: so replies must stream.
 func unfinished(t *testing.T, provider contract.Provider, begun string, breakOff <-chan struct{}) (*Model, io.ReadCloser, *httptest.Server) {
 	t.Helper()
-	m := newModel(t, ModelConfig{Provider: provider}, func(w http.ResponseWriter, r *http.Request) {
+	m := newModel(t, routeConfig{Provider: provider}, func(w http.ResponseWriter, r *http.Request) {
 		_, _ = io.Copy(io.Discard, r.Body)
 		reply(http.StatusOK, begun+": more\n")(w, r)
 		w.(http.Flusher).Flush()
@@ -140,7 +140,7 @@ func TestABrokenReplyCountsItsTokensButNoTurn(t *testing.T) {
 	if _, err := io.ReadAll(body); err == nil {
 		t.Error("the client saw a clean end")
 	}
-	short := newModel(t, ModelConfig{}, reply(http.StatusOK, events(messageStart)))
+	short := newModel(t, routeConfig{}, reply(http.StatusOK, events(messageStart)))
 	post(short, messages, ask)
 	for _, m := range []*Model{broken, short} {
 		wantFailure(t, m.LastFailure(), contract.CauseAgent, "unexpected EOF")
@@ -156,14 +156,14 @@ func FuzzMeter(f *testing.F) {
 	}
 	f.Add([]byte(`{"usage":{"input_tokens":-5,"output_tokens":1e99,"input_tokens_details":{"cached_tokens":9}}}`), false, uint(1))
 	f.Fuzz(func(t *testing.T, body []byte, events bool, split uint) {
-		for _, api := range []api{anthropic{}, openAI{}, gemini{}} {
-			whole, pieces, at := newMeter(api, events), newMeter(api, events), split%uint(len(body)+1)
+		for _, dialect := range []dialect{anthropic{}, openAI{}, gemini{}} {
+			whole, pieces, at := newMeter(dialect, events), newMeter(dialect, events), split%uint(len(body)+1)
 			whole.skimmer.write(body)
 			pieces.skimmer.write(body[:at])
 			pieces.skimmer.write(body[at:])
 			got := whole.total(1)
 			if got != pieces.total(1) || min(got.InputTokens, got.OutputTokens, got.CacheReadTokens, got.CacheCreationTokens-got.cachedForAnHour) < 0 {
-				t.Errorf("%T: whole %+v, in pieces %+v", api, got, pieces.total(1))
+				t.Errorf("%T: whole %+v, in pieces %+v", dialect, got, pieces.total(1))
 			}
 		}
 		s := skimmer{found: func(skeleton []byte) {

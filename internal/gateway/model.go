@@ -1,16 +1,9 @@
 package gateway
 
 import (
-	"cmp"
 	"encoding/json"
 	"net/http"
-	"net/url"
-	"strings"
 	"time"
-
-	"golang.org/x/net/http/httpguts"
-
-	"github.com/glovebox/glovebox/internal/contract"
 )
 
 // maxInFlight bounds both the memory that requests take and how far they can overshoot a budget together.
@@ -18,13 +11,8 @@ const maxInFlight = 8
 
 // ModelConfig sets up the model route.
 type ModelConfig struct {
-	Provider contract.Provider
-	// URL is the base URL, without /v1; it may have a path. Empty means the provider's own.
-	URL string
-	Key string
-	// OAuth says that Key is a Claude subscription token.
-	OAuth  bool
-	Limits Limits
+	Upstream *Upstream
+	Limits   Limits
 	// Prices is the whole table; nil means DefaultPrices.
 	Prices Prices
 	// WebTools lets the provider search, fetch and call remote servers for the agent.
@@ -36,32 +24,15 @@ type ModelConfig struct {
 // Model is the model route of one run: an http.Handler that passes inference
 // requests to the provider with the real key, and meters the replies.
 type Model struct {
-	api       api
-	about     about
-	upstream  *url.URL
-	key       string
+	upstream  *Upstream
 	webTools  bool
 	transport http.RoundTripper
 	slots     chan struct{}
 	ledger    *ledger
 }
 
-// NewModel checks config and returns the route. It makes no request.
-func NewModel(config ModelConfig) (*Model, error) {
-	api, ok := apiFor(config)
-	if !ok {
-		return nil, contract.Failf(contract.CauseSettings, "the gateway knows no model provider %q", config.Provider)
-	}
-	about, key := api.about(), strings.TrimSpace(config.Key)
-	upstream, err := parseUpstream(cmp.Or(strings.TrimSpace(config.URL), about.url))
-	switch {
-	case err != nil:
-		return nil, err
-	case key == "" && upstream.String() == about.url:
-		return nil, contract.Failf(contract.CauseAuth, "there is no key for %s: set %s", about.name, about.keySetting)
-	case !httpguts.ValidHeaderFieldValue(key):
-		return nil, contract.Failf(contract.CauseAuth, "%s has a line break or control character inside it: copy it again", about.keySetting)
-	}
+// NewModel returns the route. It makes no request.
+func NewModel(config ModelConfig) *Model {
 	if config.Prices == nil {
 		config.Prices = DefaultPrices()
 	}
@@ -69,25 +40,16 @@ func NewModel(config ModelConfig) (*Model, error) {
 		config.Transport = newTransport()
 	}
 	return &Model{
-		api: api, about: about, upstream: upstream, key: key, webTools: config.WebTools, transport: config.Transport,
-		slots: make(chan struct{}, maxInFlight), ledger: newLedger(config.Limits, config.Prices),
-	}, nil
+		upstream:  config.Upstream,
+		webTools:  config.WebTools,
+		transport: config.Transport,
+		slots:     make(chan struct{}, maxInFlight),
+		ledger:    newLedger(config.Limits, config.Prices),
+	}
 }
 
 // Join puts a route that has not served yet on another's account, under that one's budgets.
 func (m *Model) Join(other *Model) { m.ledger = other.ledger }
-
-// parseUpstream does not quote a bad URL, which may hold a password.
-func parseUpstream(raw string) (*url.URL, error) {
-	u, err := url.Parse(raw)
-	if err != nil || u.Scheme != "http" && u.Scheme != "https" || u.Hostname() == "" || u.User != nil || u.RawQuery != "" {
-		return nil, contract.Failf(contract.CauseSettings,
-			"model-url must be an http or https URL with no user name or query, like https://llm.example.com/anthropic")
-	}
-	// OPENAI_BASE_URL has the version in it, and so will each request.
-	u.Path = strings.TrimSuffix(strings.TrimSuffix(strings.TrimRight(u.Path, "/"), "/v1"), "/v1beta")
-	return u, nil
-}
 
 func newTransport() *http.Transport {
 	transport := http.DefaultTransport.(*http.Transport).Clone()
@@ -149,5 +111,5 @@ func (m *Model) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 func (m *Model) refuse(w http.ResponseWriter, r refusal) {
 	w.Header().Set("Content-Type", "application/json")
 	w.WriteHeader(r.status)
-	_ = json.NewEncoder(w).Encode(m.api.errorBody(r.status, "Glovebox: "+r.message))
+	_ = json.NewEncoder(w).Encode(m.upstream.dialect.errorBody(r.status, "Glovebox: "+r.message))
 }

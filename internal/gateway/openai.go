@@ -5,27 +5,30 @@ import (
 	"encoding/json"
 	"net/http"
 	"net/url"
+
+	"github.com/glovebox/glovebox/internal/wire/providers"
 )
 
 // openAI is the Responses API.
 type openAI struct{}
 
-func (openAI) about() about {
-	return about{
-		name: "OpenAI", url: "https://api.openai.com", keySetting: "openai-api-key", modelsPath: "v1/models",
-		headers: []string{
-			"user-agent", "openai-beta", "originator", "session-id", "thread-id", "x-client-request-id",
-			"x-codex-beta-features", "x-codex-turn-metadata", "x-codex-turn-state", "x-codex-window-id",
-			"x-openai-internal-codex-responses-lite", "x-openai-subagent", "x-stainless-*",
-		},
+func (openAI) requestHeaders() []string {
+	return []string{
+		"user-agent", "openai-beta", "originator", "session-id", "thread-id", "x-client-request-id",
+		"x-codex-beta-features", "x-codex-turn-metadata", "x-codex-turn-state", "x-codex-window-id",
+		"x-openai-internal-codex-responses-lite", "x-openai-subagent", "x-stainless-*",
 	}
 }
+
+func (openAI) hasClosingEvent() bool { return true }
 
 func (openAI) endpoint(path string, _ url.Values) (endpoint, bool) {
 	return endpoint{path: path}, path == "/v1/responses" || path == "/v1/responses/compact"
 }
 
-func (openAI) authorise(header http.Header, key string) { header.Set("Authorization", "Bearer "+key) }
+func (openAI) authorise(header http.Header, credential providers.Credential) {
+	header.Set("Authorization", "Bearer "+credential.Key.Reveal())
+}
 
 func (openAI) opaque(p path) bool {
 	return p.endsIn("tools.parameters", "tools.outputschema", "format.schema", "input.arguments") ||

@@ -12,12 +12,13 @@ import (
 // fails if the provider cannot be reached or refuses the key. Any other
 // answer passes, since a compatible server may have no such list.
 func (m *Model) CheckKey(ctx context.Context) error {
-	request, err := http.NewRequestWithContext(ctx, http.MethodGet, m.upstream.JoinPath(m.about.modelsPath).String(), nil)
+	header := http.Header{}
+	header.Set("Anthropic-Version", "2023-06-01") // Only Anthropic needs this, and the others ignore it.
+	models := endpoint{path: m.upstream.provider.VersionPath + "/models"}
+	request, err := m.upstream.newRequest(ctx, http.MethodGet, models, header, nil)
 	if err != nil {
 		return err
 	}
-	request.Header.Set("Anthropic-Version", "2023-06-01") // which only Anthropic needs, and the others ignore
-	m.api.authorise(request.Header, m.key)
 	reply, err := m.transport.RoundTrip(request)
 	if err != nil {
 		return m.broken(err).failure

@@ -1,7 +1,6 @@
 package gateway
 
 import (
-	"bytes"
 	"context"
 	"errors"
 	"fmt"
@@ -66,20 +65,16 @@ func (m *Model) unanswered(ctx context.Context, w http.ResponseWriter, c *call, 
 }
 
 // send builds the upstream request afresh, so that nothing of the client's passes by accident.
-func (m *Model) send(ctx context.Context, header http.Header, r request) (*http.Response, error) {
-	target := *m.upstream
-	target.Path, target.RawQuery = target.Path+r.path, r.query
-	out, err := http.NewRequestWithContext(ctx, http.MethodPost, target.String(), bytes.NewReader(r.body))
+func (m *Model) send(ctx context.Context, clientHeader http.Header, r request) (*http.Response, error) {
+	header := http.Header{}
+	copyHeaders(header, clientHeader, m.upstream.dialect.requestHeaders())
+	header.Set("Content-Type", "application/json")
+	header.Set("Accept-Encoding", "identity")
+	signed, err := m.upstream.newRequest(ctx, http.MethodPost, r.endpoint, header, r.body)
 	if err != nil {
 		return nil, err
 	}
-	copyHeaders(out.Header, header, m.about.headers)
-	out.Header.Set("Content-Type", "application/json")
-	out.Header.Set("Accept-Encoding", "identity")
-	if m.key != "" {
-		m.api.authorise(out.Header, m.key)
-	}
-	return m.transport.RoundTrip(out)
+	return m.transport.RoundTrip(signed)
 }
 
 func copyHeaders(to, from http.Header, allowed []string) {
@@ -94,7 +89,7 @@ func (m *Model) writeHeader(w http.ResponseWriter, reply *http.Response) {
 	copyHeaders(w.Header(), reply.Header, replyHeaders)
 	for _, values := range w.Header() {
 		for i, value := range values {
-			values[i] = m.hideKey(value)
+			values[i] = m.upstream.hideKey(value)
 		}
 	}
 	w.WriteHeader(reply.StatusCode)
@@ -102,7 +97,7 @@ func (m *Model) writeHeader(w http.ResponseWriter, reply *http.Response) {
 
 // reject answers for an upstream whose reply cannot be passed on.
 func (m *Model) reject(w http.ResponseWriter, c *call, what string) {
-	failure := contract.Failf(contract.CauseSettings, "%s %s: set model-url to the API's own address", m.upstream.Host, what)
+	failure := contract.Failf(contract.CauseSettings, "%s %s: set model-url to the API's own address", m.upstream.address.Host, what)
 	m.ledger.settle(c, outcome{failure: failure, setback: true})
 	m.refuse(w, refusal{http.StatusBadGateway, failure.Error()})
 }
@@ -122,18 +117,18 @@ func (m *Model) relayError(w http.ResponseWriter, reply *http.Response, c *call)
 		reply.Header.Set("Retry-After", "3")
 	}
 	m.writeHeader(w, reply)
-	_, _ = io.WriteString(w, m.hideKey(string(body)))
+	_, _ = io.WriteString(w, m.upstream.hideKey(string(body)))
 }
 
 func (m *Model) relayReply(ctx context.Context, w http.ResponseWriter, reply *http.Response, c *call) {
 	events := strings.HasPrefix(strings.ToLower(reply.Header.Get("Content-Type")), "text/event-stream")
-	meter := newMeter(m.api, events)
+	meter := newMeter(m.upstream.dialect, events)
 	m.writeHeader(w, reply)
 	err := m.stream(w, reply.Body, c, meter)
 	if ctx.Err() != nil {
 		err = errHungUp
 	}
-	whole := meter.documents > 0 && meter.skimmer.document.depth == 0 && (!events || m.about.endsAtEOF)
+	whole := meter.documents > 0 && meter.skimmer.document.depth == 0 && (!events || !m.upstream.dialect.hasClosingEvent())
 	if err == nil && !whole {
 		m.conclude(c, meter, io.ErrUnexpectedEOF)
 		return

@@ -33,12 +33,12 @@ type refusal struct {
 
 // route checks all of a request that comes before its body.
 func (m *Model) route(r *http.Request) (endpoint, *refusal) {
-	e, known := m.api.endpoint(r.URL.EscapedPath(), r.URL.Query())
+	e, known := m.upstream.dialect.endpoint(r.URL.EscapedPath(), r.URL.Query())
 	switch {
 	case strings.EqualFold(r.Header.Get("Upgrade"), "websocket"):
 		return e, &refusal{http.StatusUpgradeRequired, "WebSockets cannot be metered: use HTTP"}
 	case !known || r.Method != http.MethodPost:
-		return e, &refusal{http.StatusNotFound, fmt.Sprintf("%.10s %.100q is not one of %s's inference endpoints", r.Method, r.URL.EscapedPath(), m.about.name)}
+		return e, &refusal{http.StatusNotFound, fmt.Sprintf("%.10s %.100q is not one of %s's inference endpoints", r.Method, r.URL.EscapedPath(), m.upstream.provider.Title)}
 	case compressed(r.Header):
 		return e, &refusal{http.StatusUnsupportedMediaType, "a compressed request cannot be checked: send plain JSON"}
 	}
@@ -68,7 +68,7 @@ func (m *Model) receive(w http.ResponseWriter, r *http.Request, e endpoint) (req
 // inspect fills in what the body says, or gives the reason to refuse it.
 func (m *Model) inspect(r *request) error {
 	size := len(r.body)
-	err := walker{skip: m.api.opaque, visit: func(p path, value json.Token) error {
+	err := walker{skip: m.upstream.dialect.opaque, visit: func(p path, value json.Token) error {
 		text, _ := value.(string)
 		switch {
 		case p.is("model"):
@@ -77,7 +77,7 @@ func (m *Model) inspect(r *request) error {
 			r.speed = text
 		case p.is("background") && value != nil && value != false:
 			return errors.New("a background request cannot be metered: leave out \"background\"")
-		case !m.webTools && m.api.reachesOut(p, value):
+		case !m.webTools && m.upstream.dialect.reachesOut(p, value):
 			return errReachesOut(strings.Join(p, "."), text)
 		case p.endsIn("source.data", "inlinedata.data", "imageurl") && len(text) > attachmentBytes:
 			size -= len(text) - attachmentBytes

@@ -1,6 +1,7 @@
 package gateway
 
 import (
+	"fmt"
 	"io"
 	"net/http"
 	"net/http/httptest"
@@ -10,29 +11,30 @@ import (
 	"github.com/google/go-cmp/cmp"
 
 	"github.com/glovebox/glovebox/internal/contract"
+	"github.com/glovebox/glovebox/internal/wire/providers"
 )
 
 func TestOnlyTheRealKeyAndKnownHeadersGoUpstream(t *testing.T) {
 	t.Parallel()
 	for name, c := range map[string]struct {
-		config          ModelConfig
+		config          routeConfig
 		target, wantURL string
 		want            http.Header
 	}{
 		"anthropic": {
-			ModelConfig{URL: "/team/a/"}, messages + "?beta=true&key=theirs", "/team/a/v1/messages?beta=true",
+			routeConfig{URL: "/team/a/"}, messages + "?beta=true&key=theirs", "/team/a/v1/messages?beta=true",
 			http.Header{"X-Api-Key": {realKey}, "Anthropic-Beta": {"one"}},
 		},
 		"oauth": {
-			ModelConfig{OAuth: true}, messages + "/count_tokens", "/v1/messages/count_tokens",
+			routeConfig{OAuth: true}, messages + "/count_tokens", "/v1/messages/count_tokens",
 			http.Header{"Authorization": {"Bearer " + realKey}, "Anthropic-Beta": {"one,oauth-2025-04-20"}},
 		},
 		"openai": {
-			ModelConfig{Provider: contract.OpenAI, URL: "/v1"}, responses + "/compact?key=theirs", "/v1/responses/compact",
+			routeConfig{Provider: contract.OpenAI, URL: "/v1"}, responses + "/compact?key=theirs", "/v1/responses/compact",
 			http.Header{"Authorization": {"Bearer " + realKey}},
 		},
 		"gemini": {
-			ModelConfig{Provider: contract.Gemini}, generate + "&key=theirs&fields=candidates", generate,
+			routeConfig{Provider: contract.Gemini}, generate + "&key=theirs&fields=candidates", generate,
 			http.Header{"X-Goog-Api-Key": {realKey}},
 		},
 	} {
@@ -65,7 +67,7 @@ func TestOnlyInferencePathsPass(t *testing.T) {
 		contract.Gemini: "/v1beta/cachedContents /v1beta/models/m:batchGenerateContent /v1beta/models/../files/m:countTokens " +
 			"/v1beta/models/a%2Fb:generateContent /v1beta/models/m:generateContent%0A",
 	} {
-		m := newModel(t, ModelConfig{Provider: provider}, reply(http.StatusOK, answer))
+		m := newModel(t, routeConfig{Provider: provider}, reply(http.StatusOK, answer))
 		for path := range strings.FieldsSeq(paths) {
 			wantAnswer(t, post(m, path, ask), http.StatusNotFound, "inference endpoints")
 		}
@@ -78,7 +80,7 @@ func TestOnlyInferencePathsPass(t *testing.T) {
 
 func TestUnreadableRequestsAreRefused(t *testing.T) {
 	t.Parallel()
-	m := newModel(t, ModelConfig{Provider: contract.OpenAI, WebTools: true}, reply(http.StatusOK, answer))
+	m := newModel(t, routeConfig{Provider: contract.OpenAI, WebTools: true}, reply(http.StatusOK, answer))
 	for body, reason := range map[string]string{
 		`{"model":"cheap","model":"dear"}`:      "twice",
 		`{"model":"dear","MODEL":"cheap"}`:      "twice",
@@ -150,8 +152,8 @@ func TestWaysRoundTheAllowlistNeedWebTools(t *testing.T) {
 			},
 		},
 	} {
-		sealed := newModel(t, ModelConfig{Provider: provider}, reply(http.StatusOK, answer))
-		open := newModel(t, ModelConfig{Provider: provider, WebTools: true}, reply(http.StatusOK, answer))
+		sealed := newModel(t, routeConfig{Provider: provider}, reply(http.StatusOK, answer))
+		open := newModel(t, routeConfig{Provider: provider, WebTools: true}, reply(http.StatusOK, answer))
 		for _, members := range c.remote {
 			body := `{"model":"m",` + members + `}`
 			w := post(sealed, pathFor(provider), body)
@@ -170,27 +172,45 @@ func TestWaysRoundTheAllowlistNeedWebTools(t *testing.T) {
 func TestModelsThatSearchNeedWebTools(t *testing.T) {
 	t.Parallel()
 	for webTools, status := range map[bool]int{false: http.StatusBadRequest, true: http.StatusOK} {
-		m := newModel(t, ModelConfig{Provider: contract.OpenAI, WebTools: webTools}, reply(http.StatusOK, `{"model":"gpt-5-search-api"}`))
+		m := newModel(t, routeConfig{Provider: contract.OpenAI, WebTools: webTools}, reply(http.StatusOK, `{"model":"gpt-5-search-api"}`))
 		wantAnswer(t, post(m, responses, `{"model":"gpt-5-search-api"}`), status, "gpt-5-search-api")
 	}
 }
 
-func TestNewModelChecksItsConfig(t *testing.T) {
+func TestNewUpstreamChecksTheKeyAndTheAddress(t *testing.T) {
 	t.Parallel()
 	for _, c := range []struct {
-		config ModelConfig
-		cause  contract.Cause
-		text   string
+		credential providers.Credential
+		address    string
+		cause      contract.Cause
+		text       string
 	}{
-		{ModelConfig{Key: realKey}, contract.CauseSettings, "no model provider"},
-		{ModelConfig{Provider: contract.Gemini, Key: " \n"}, contract.CauseAuth, "set gemini-api-key"},
-		{ModelConfig{Provider: contract.Anthropic, OAuth: true, Key: "a\nb"}, contract.CauseAuth, "claude-code-oauth-token has a line break"},
-		{ModelConfig{Provider: contract.OpenAI, Key: realKey, URL: "llm.test"}, contract.CauseSettings, "model-url"},
-		{ModelConfig{Provider: contract.OpenAI, Key: realKey, URL: "https://me:pw@llm.test"}, contract.CauseSettings, "no user name"},
+		{credential(contract.NoProvider, false, realKey), "", contract.CauseSettings, "no model provider"},
+		{credential(contract.Gemini, false, " \n"), "", contract.CauseAuth, "set gemini-api-key"},
+		{credential(contract.Anthropic, true, "a\nb"), "", contract.CauseAuth, "claude-code-oauth-token has a line break"},
+		{credential(contract.OpenAI, false, realKey), "llm.test", contract.CauseSettings, "model-url"},
+		{credential(contract.OpenAI, false, realKey), "https://me:pw@llm.test", contract.CauseSettings, "no user name"},
 	} {
-		_, err := NewModel(c.config)
+		_, err := NewUpstream(c.credential, c.address)
 		wantFailure(t, err, c.cause, c.text)
 	}
-	_, err := NewModel(ModelConfig{Provider: contract.OpenAI, URL: " https://llm.test/v1\r\n", Key: realKey + "\r\n"})
+	_, err := NewUpstream(credential(contract.OpenAI, false, realKey+"\r\n"), " https://llm.test/v1\r\n")
 	must(t, err)
+}
+
+// The requests are made, and never sent.
+func TestEveryProviderSignsRequestsForItsOwnAddress(t *testing.T) {
+	t.Parallel()
+	for _, provider := range providers.All() {
+		upstream, err := NewUpstream(credential(provider.Name, false, realKey), "")
+		must(t, err)
+		request, err := upstream.newRequest(t.Context(), http.MethodGet, endpoint{path: "/x"}, http.Header{}, nil)
+		must(t, err)
+		if request.URL.String() != provider.URL+"/x" || !strings.Contains(fmt.Sprint(request.Header), realKey) {
+			t.Errorf("%s: a request for %s with %v", provider.Name, request.URL, request.Header)
+		}
+		if printed := fmt.Sprintf("%+v", upstream); strings.Contains(printed, realKey) {
+			t.Errorf("%s: the upstream prints as %s", provider.Name, printed)
+		}
+	}
 }

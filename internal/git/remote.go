@@ -7,6 +7,8 @@ import (
 	"os"
 	"regexp"
 	"time"
+
+	"github.com/glovebox/glovebox/internal/wire/secret"
 )
 
 // TokenUser is the user name that GitHub expects beside a token.
@@ -18,7 +20,7 @@ var passing = regexp.MustCompile(`(HTTP|returned error:) (5\d\d|429)|early EOF|C
 // Remote is a repository on a server. The token is never written to disk or put in a URL.
 type Remote struct {
 	URL   string
-	Token string
+	Token secret.Key
 }
 
 // Fetch brings in a ref or a commit and returns the commit's ID. A shallow
@@ -36,8 +38,8 @@ func (g Git) FetchTip(ctx context.Context, remote Remote, ref string) (string, e
 }
 
 func (g Git) fetch(ctx context.Context, remote Remote, ref string, options ...string) (string, error) {
-	if remote.Token != "" {
-		basic := base64.StdEncoding.EncodeToString([]byte(TokenUser + ":" + remote.Token))
+	if !remote.Token.IsZero() {
+		basic := base64.StdEncoding.EncodeToString([]byte(TokenUser + ":" + remote.Token.Reveal()))
 		g = g.with("http."+remote.URL+".extraHeader", "Authorization: Basic "+basic)
 	}
 	args := append([]string{"fetch", "--quiet", "--no-tags", "--no-recurse-submodules"}, options...)

@@ -12,6 +12,8 @@ import (
 	"time"
 
 	gh "github.com/google/go-github/v62/github"
+
+	"github.com/glovebox/glovebox/internal/wire/secret"
 )
 
 var namePart = regexp.MustCompile(`^\.*[\w-][\w.-]*$`)
@@ -40,8 +42,8 @@ type Client struct {
 	wait   WaitFunc
 }
 
-// TokenSource returns the token for one request, or "" for none.
-type TokenSource = func(context.Context) (string, error)
+// TokenSource returns the token for one request, or the zero Key for none.
+type TokenSource = func(context.Context) (secret.Key, error)
 
 // WaitFunc pauses between two attempts. It returns an error if the next must not be made.
 type WaitFunc func(ctx context.Context, d time.Duration) error
@@ -66,8 +68,8 @@ func WithSigner(signer http.RoundTripper) Option {
 
 // New returns a client for the REST API at apiURL, taken as it is: on Enterprise Server it ends in
 // /api/v3. The token, if there is one, is sent to that host alone, and by [Client.Download] to its website.
-func New(apiURL, token string, repo Repo, options ...Option) (*Client, error) {
-	c, err := connect(apiURL, strings.TrimSpace(token), options)
+func New(apiURL string, token secret.Key, repo Repo, options ...Option) (*Client, error) {
+	c, err := connect(apiURL, token, options)
 	if err != nil {
 		return nil, err
 	}
@@ -81,19 +83,19 @@ func New(apiURL, token string, repo Repo, options ...Option) (*Client, error) {
 // NewAPI returns go-github's own client, with a Client's rate limits and retries, for the requests
 // that are about no repository. See [Repeatable] and [Explain].
 func NewAPI(apiURL string, options ...Option) (*gh.Client, error) {
-	c, err := connect(apiURL, "", options)
+	c, err := connect(apiURL, secret.Key{}, options)
 	if err != nil {
 		return nil, err
 	}
 	return c.api, nil
 }
 
-func connect(apiURL, token string, options []Option) (*Client, error) {
+func connect(apiURL string, token secret.Key, options []Option) (*Client, error) {
 	base, err := url.Parse(strings.TrimRight(strings.TrimSpace(apiURL), "/") + "/")
 	if err != nil || base.Host == "" || base.Scheme != "https" && base.Scheme != "http" {
 		return nil, fmt.Errorf("%q is not the address of GitHub's API: write it as https://api.github.com or https://HOST/api/v3", apiURL)
 	}
-	c := &Client{token: func(context.Context) (string, error) { return token, nil }, wait: Sleep}
+	c := &Client{token: func(context.Context) (secret.Key, error) { return token, nil }, wait: Sleep}
 	for _, option := range options {
 		option(c)
 	}

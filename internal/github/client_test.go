@@ -14,6 +14,7 @@ import (
 	"time"
 
 	"github.com/glovebox/glovebox/internal/github"
+	"github.com/glovebox/glovebox/internal/wire/secret"
 )
 
 // serve answers with each handler in turn, and then with the last.
@@ -96,7 +97,7 @@ func TestCancellingEndsAPause(t *testing.T) {
 	t.Parallel()
 	ctx, cancel := context.WithCancel(t.Context())
 	defer cancel()
-	client, err := github.New(serve(t, answer(429, "", "Retry-After", "300")), "token", github.Repo{Owner: "octo", Name: "app"},
+	client, err := github.New(serve(t, answer(429, "", "Retry-After", "300")), secret.New("token"), github.Repo{Owner: "octo", Name: "app"},
 		github.WithWait(func(ctx context.Context, d time.Duration) error {
 			cancel()
 			return github.Sleep(ctx, d)
@@ -140,7 +141,7 @@ func TestNamesAreChecked(t *testing.T) {
 		wantError(t, err, "write it as owner/name")
 	}
 	for _, apiURL := range []string{"", "example.com", "ftp://example.com"} {
-		_, err := github.New(apiURL, "token", repo)
+		_, err := github.New(apiURL, secret.New("token"), repo)
 		wantError(t, err, "not the address of GitHub's API")
 	}
 }

@@ -9,6 +9,8 @@ import (
 	"net/url"
 	"strings"
 	"time"
+
+	"github.com/glovebox/glovebox/internal/wire/secret"
 )
 
 const (
@@ -23,7 +25,8 @@ func (c *Client) Download(ctx context.Context, address string) (io.ReadCloser, e
 	if err != nil {
 		return nil, err
 	}
-	token, api := "", c.api.BaseURL
+	var token secret.Key
+	api := c.api.BaseURL
 	website := api.Host
 	if api.Path == "/" {
 		website = strings.TrimPrefix(website, "api.")
@@ -36,15 +39,13 @@ func (c *Client) Download(ctx context.Context, address string) (io.ReadCloser, e
 	return c.download(ctx, address, token)
 }
 
-func (c *Client) download(ctx context.Context, address, token string) (io.ReadCloser, error) {
+func (c *Client) download(ctx context.Context, address string, token secret.Key) (io.ReadCloser, error) {
 	req, err := http.NewRequestWithContext(ctx, http.MethodGet, address, nil)
 	if err != nil {
 		return nil, withoutURL(err)
 	}
 	req.Header.Set("User-Agent", c.api.UserAgent)
-	if token != "" {
-		req.Header.Set("Authorization", "Bearer "+token)
-	}
+	authorise(req, token)
 	client := http.Client{Timeout: downloadTimeout, CheckRedirect: redirectAnonymously}
 	for attempt := 1; ; attempt++ {
 		resp, err := client.Do(req)

@@ -11,6 +11,7 @@ import (
 
 	fakegithub "github.com/glovebox/glovebox/internal/fake/github"
 	"github.com/glovebox/glovebox/internal/github"
+	"github.com/glovebox/glovebox/internal/wire/secret"
 )
 
 const branch = "feat/追加+a&b#c%20@(d)"
@@ -45,7 +46,7 @@ func newWorld(t *testing.T, permissions fakegithub.Permissions) *world {
 
 func newClient(t *testing.T, apiURL, token string, pauses *[]time.Duration) *github.Client {
 	t.Helper()
-	client, err := github.New(apiURL, token, github.Repo{Owner: "octo", Name: "app"}, github.WithWait(func(_ context.Context, d time.Duration) error {
+	client, err := github.New(apiURL, secret.New(token), github.Repo{Owner: "octo", Name: "app"}, github.WithWait(func(_ context.Context, d time.Duration) error {
 		*pauses = append(*pauses, d)
 		return nil
 	}))

@@ -11,6 +11,8 @@ import (
 	"net/url"
 	"strings"
 	"time"
+
+	"github.com/glovebox/glovebox/internal/wire/secret"
 )
 
 const (
@@ -86,19 +88,17 @@ func (t *transport) send(original *http.Request) (*http.Response, []byte, error)
 }
 
 // credentials returns the way to send a request, and its token. A redirect to another host gets no credentials.
-func (t *transport) credentials(req *http.Request) (http.RoundTripper, string, error) {
+func (t *transport) credentials(req *http.Request) (http.RoundTripper, secret.Key, error) {
 	if req.URL.Scheme != t.origin.Scheme || !strings.EqualFold(req.URL.Host, t.origin.Host) {
-		return t.next, "", nil
+		return t.next, secret.Key{}, nil
 	}
 	token, err := t.token(req.Context())
 	return cmp.Or(t.signer, t.next), token, err
 }
 
-func prepare(ctx context.Context, original *http.Request, token string) (*http.Request, error) {
+func prepare(ctx context.Context, original *http.Request, token secret.Key) (*http.Request, error) {
 	req := original.Clone(ctx)
-	if token != "" {
-		req.Header.Set("Authorization", "Bearer "+token)
-	}
+	authorise(req, token)
 	if req.GetBody != nil {
 		body, err := req.GetBody()
 		if err != nil {
@@ -107,6 +107,13 @@ func prepare(ctx context.Context, original *http.Request, token string) (*http.R
 		req.Body = body
 	}
 	return req, nil
+}
+
+// authorise adds the token to a request, if there is one.
+func authorise(req *http.Request, token secret.Key) {
+	if !token.IsZero() {
+		req.Header.Set("Authorization", "Bearer "+token.Reveal())
+	}
 }
 
 // noAnswer tells the caller's giving up from a failure on the way. Our own timeout is not wrapped,

@@ -12,6 +12,7 @@ import (
 	"github.com/glovebox/glovebox/internal/github"
 	"github.com/glovebox/glovebox/internal/publish"
 	"github.com/glovebox/glovebox/internal/settings"
+	"github.com/glovebox/glovebox/internal/wire/secret"
 )
 
 // aim settles where the change will go and which commit the run starts from,
@@ -112,7 +113,7 @@ func (j *job) preparePublisher(ctx context.Context) error {
 	if j.checkout.Head == "" {
 		return fmt.Errorf("`publish: %s` needs a git repository with a commit, and %s is none; set `publish: summary` or `workspace`", mode, j.checkout.Root)
 	}
-	if j.settings.GitHubToken == "" && j.GitHub.Token == nil {
+	if j.keys().GitHub().IsZero() && j.GitHub.Token == nil {
 		return fmt.Errorf("`publish: %s` needs a token: give `github-token`, or set GITHUB_TOKEN in a terminal", mode)
 	}
 	repo, err := j.repository(ctx)
@@ -121,14 +122,14 @@ func (j *job) preparePublisher(ctx context.Context) error {
 	}
 	p := &publish.Publisher{
 		Checkout: j.checkout, URL: j.GitHub.ServerURL + "/" + repo.String(), Author: j.GitHub.Author, Log: j.Log, Sign: j.settings.SignCommits,
-		Authorise: func(ctx context.Context) (string, error) {
+		Authorise: func(ctx context.Context) (secret.Key, error) {
 			if err := j.fence(ctx); err != nil {
-				return "", err
+				return secret.Key{}, err
 			}
 			return j.token(ctx, AccessPublish)
 		},
 	}
-	if p.API, err = github.New(j.GitHub.APIURL, "", repo, github.WithTokenSource(p.Token)); err != nil {
+	if p.API, err = github.New(j.GitHub.APIURL, secret.Key{}, repo, github.WithTokenSource(p.Token)); err != nil {
 		return err
 	}
 	if j.saved != nil && j.saved.Aim != nil { // by now the branch and the pull request may be our own

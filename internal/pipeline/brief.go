@@ -26,7 +26,7 @@ func (j *job) writeBrief(ctx context.Context) (err error) {
 		if s.brief, err = brief.Compose(in); err != nil {
 			return err
 		}
-		s.brief.Task.OAuth = s.credential.OAuth
+		s.brief.Task.OAuth = s.credential.Source.OAuth
 	}
 	lead := j.lead.brief
 	j.report.Request, j.report.Script, j.report.Title = lead.Request, lead.Script, j.settings.Title

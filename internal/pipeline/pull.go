@@ -32,8 +32,8 @@ func (j *job) skipPowerless() error {
 	if j.Host != nil || !t.FromFork || !slices.Contains([]string{"pull_request", "pull_request_review", "pull_request_review_comment"}, t.Name) {
 		return nil
 	}
-	credential, err := run.CredentialFor(j.settings)
-	if contract.CauseOf(err) != contract.CauseAuth && (credential.Key != "" || !pushes(j.publishMode())) {
+	credential, err := run.CredentialFor(j.settings, j.keys())
+	if contract.CauseOf(err) != contract.CauseAuth && (!credential.Key.IsZero() || !pushes(j.publishMode())) {
 		return nil
 	}
 	return skip(fmt.Sprintf("the pull request comes from a fork, so GitHub gives a `%s` workflow no secrets and no right to write; "+

@@ -15,6 +15,7 @@ import (
 	"github.com/glovebox/glovebox/internal/report"
 	"github.com/glovebox/glovebox/internal/run"
 	"github.com/glovebox/glovebox/internal/settings"
+	"github.com/glovebox/glovebox/internal/wire/secret"
 )
 
 // Request is all that a door knows about a run.
@@ -52,7 +53,7 @@ type GitHub struct {
 	Author            publish.Author
 	// Token, if set, stands in for the `github-token` setting. It is called
 	// before each use, and must return a token that has minutes left.
-	Token func(context.Context, Access) (string, error)
+	Token func(context.Context, Access) (secret.Key, error)
 }
 
 // Access is what a token is wanted for.
@@ -65,16 +66,18 @@ const (
 	AccessPublish               // pushing, and opening pull requests
 )
 
-func (r Request) token(ctx context.Context, access Access) (string, error) {
+func (r Request) token(ctx context.Context, access Access) (secret.Key, error) {
 	if r.GitHub.Token == nil {
-		return r.given("github-token"), nil
+		return r.keys().GitHub(), nil
 	}
 	return r.GitHub.Token(ctx, access)
 }
 
+func (r Request) keys() settings.Keys { return settings.ReadKeys(r.Given...) }
+
 // talk returns a client for the event's repository.
 func (r Request) talk() (*github.Client, error) {
-	return github.New(r.GitHub.APIURL, "", r.Trigger.Repo, github.WithTokenSource(func(ctx context.Context) (string, error) {
+	return github.New(r.GitHub.APIURL, secret.Key{}, r.Trigger.Repo, github.WithTokenSource(func(ctx context.Context) (secret.Key, error) {
 		return r.token(ctx, AccessTalk)
 	}))
 }

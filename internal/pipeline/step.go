@@ -13,6 +13,7 @@ import (
 	"github.com/glovebox/glovebox/internal/report"
 	"github.com/glovebox/glovebox/internal/run"
 	"github.com/glovebox/glovebox/internal/settings"
+	"github.com/glovebox/glovebox/internal/wire/providers"
 )
 
 // errNothingToDo is the precheck's verdict.
@@ -22,7 +23,7 @@ var errNothingToDo = skip("the `precheck` command found nothing to do")
 type step struct {
 	name       string
 	settings   settings.Settings
-	credential run.Credential
+	credential providers.Credential
 	brief      *brief.Brief
 	model      *gateway.Model // nil for a script
 }
@@ -37,7 +38,7 @@ func (j *job) planSteps() (err error) {
 		j.plan = []*step{{settings: j.settings}}
 	}
 	for _, s := range j.plan {
-		if s.credential, err = run.CredentialFor(s.settings); err != nil {
+		if s.credential, err = run.CredentialFor(s.settings, j.keys()); err != nil {
 			return err
 		}
 		if j.lead == nil || j.lead.scripted() || !s.scripted() {

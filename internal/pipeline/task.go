@@ -11,6 +11,7 @@ import (
 	"github.com/glovebox/glovebox/internal/github"
 	"github.com/glovebox/glovebox/internal/health"
 	"github.com/glovebox/glovebox/internal/report"
+	"github.com/glovebox/glovebox/internal/wire/secret"
 )
 
 // upkeep is the part of a job that comes from being one of a task's many runs.
@@ -34,7 +35,7 @@ func (j *job) checkPause(ctx context.Context) error {
 	if name == "" {
 		return nil
 	}
-	refs, err := github.New(j.GitHub.APIURL, "", j.Trigger.Repo, github.WithTokenSource(func(ctx context.Context) (string, error) {
+	refs, err := github.New(j.GitHub.APIURL, secret.Key{}, j.Trigger.Repo, github.WithTokenSource(func(ctx context.Context) (secret.Key, error) {
 		return j.token(ctx, AccessPublish)
 	}))
 	if err != nil {

@@ -17,6 +17,7 @@ import (
 	"github.com/glovebox/glovebox/internal/checkout"
 	"github.com/glovebox/glovebox/internal/github"
 	"github.com/glovebox/glovebox/internal/progress"
+	"github.com/glovebox/glovebox/internal/wire/secret"
 )
 
 // BranchPrefix starts the name of every branch that Glovebox names itself.
@@ -28,18 +29,18 @@ type Publisher struct {
 	URL      string // the repository's page, and its git remote
 	API      *github.Client
 	// Authorise is asked for a token before each attempt to write, and may forbid it.
-	Authorise func(context.Context) (token string, err error)
+	Authorise func(context.Context) (token secret.Key, err error)
 	Author    Author
 	// Sign makes commits through the API, where the token can have GitHub sign them.
 	Sign bool
 	Log  *progress.Log
 	Aim
 
-	token string
+	token secret.Key
 }
 
 // Token returns the token of the attempt under way, for API to use.
-func (p *Publisher) Token(context.Context) (string, error) { return p.token, nil }
+func (p *Publisher) Token(context.Context) (secret.Key, error) { return p.token, nil }
 
 func (p *Publisher) authorise(ctx context.Context) (err error) {
 	p.token, err = p.Authorise(ctx)

@@ -57,7 +57,7 @@ func connectOnce(ctx context.Context, remote git.Remote) (*connection, error) {
 	if err != nil {
 		return nil, err
 	}
-	session, err := githttp.DefaultClient.NewReceivePackSession(endpoint, &githttp.BasicAuth{Username: git.TokenUser, Password: remote.Token})
+	session, err := githttp.DefaultClient.NewReceivePackSession(endpoint, &githttp.BasicAuth{Username: git.TokenUser, Password: remote.Token.Reveal()})
 	if err != nil {
 		return nil, err
 	}

@@ -10,6 +10,7 @@ import (
 
 	"github.com/glovebox/glovebox/internal/git"
 	"github.com/glovebox/glovebox/internal/github"
+	"github.com/glovebox/glovebox/internal/wire/secret"
 )
 
 const (
@@ -22,7 +23,7 @@ const (
 
 // canSign reports whether GitHub signs this token's commits: it does for
 // GITHUB_TOKEN and an App's token, but not for a person's.
-func canSign(token string) bool { return strings.HasPrefix(token, "ghs_") }
+func canSign(token secret.Key) bool { return strings.HasPrefix(token.Reveal(), "ghs_") }
 
 // signedTwin makes the same commit through the API, which has GitHub sign it.
 // It is on no branch yet. An error says why it cannot be had.

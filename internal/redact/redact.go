@@ -9,6 +9,8 @@ import (
 	"io"
 	"slices"
 	"strings"
+
+	"github.com/glovebox/glovebox/internal/wire/secret"
 )
 
 const (
@@ -43,6 +45,15 @@ func (r *Redactor) With(secrets ...string) *Redactor {
 	}
 	slices.SortFunc(forms, bytes.Compare)
 	return &Redactor{forms: slices.CompactFunc(forms, bytes.Equal)}
+}
+
+// WithKeys is With for keys and tokens.
+func (r *Redactor) WithKeys(keys ...secret.Key) *Redactor {
+	texts := make([]string, len(keys))
+	for i, key := range keys {
+		texts[i] = key.Reveal()
+	}
+	return r.With(texts...)
 }
 
 // String returns s with every secret replaced by ***.

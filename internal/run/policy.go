@@ -106,14 +106,23 @@ func ParsePolicy(label string) (Policy, error) {
 	return p, nil
 }
 
-// over returns the policy's settings, with the keys that s has.
+// over returns s with the policy's settings in place of its own.
 func (p Policy) over(s settings.Settings) settings.Settings {
 	s.Agent, s.AgentVersion = p.Agent, p.AgentVersion
 	s.Model = p.Model
 	s.ModelURLs = settings.ModelURLs{Bare: settings.ModelURL{Provider: providerOf(s), URL: p.ModelURL}}
-	s.MaxTurns, s.MaxTokens, s.MaxCostUSD, s.Prices = p.MaxTurns, p.MaxTokens, p.MaxCostUSD, maps.Clone(s.Prices)
-	s.Memory, s.Filesystem, s.Network, s.AllowPrivate = p.Memory, p.Filesystem, p.Network, p.AllowPrivate
-	s.Protect, s.Only, s.MaxFiles, s.MaxChangeSize = p.Protect, p.Only, p.MaxFiles, p.MaxChangeSize
+	s.MaxTurns = p.MaxTurns
+	s.MaxTokens = p.MaxTokens
+	s.MaxCostUSD = p.MaxCostUSD
+	s.Prices = maps.Clone(s.Prices)
+	s.Memory = p.Memory
+	s.Filesystem = p.Filesystem
+	s.Network = p.Network
+	s.AllowPrivate = p.AllowPrivate
+	s.Protect = p.Protect
+	s.Only = p.Only
+	s.MaxFiles = p.MaxFiles
+	s.MaxChangeSize = p.MaxChangeSize
 	for model, given := range p.Prices {
 		s.Prices[model] = gateway.Price(given)
 	}

@@ -42,7 +42,9 @@ func TestLabelIsWrittenWithoutSecrets(t *testing.T) {
 	t.Parallel()
 	s := lasting()
 	s.Preset, s.Browser, s.CPUs, s.BlockCommands = "claude-code", true, 1.5, []string{"git push"}
-	s.AnthropicAPIKey, s.GitHubToken, s.Env, s.Setup, s.Prompt = "secret", "secret", []string{"DATABASE=secret"}, []string{"login secret"}, "secret"
+	s.Env = []string{"DATABASE=secret"}
+	s.Setup = []string{"login secret"}
+	s.Prompt = "secret"
 	r := Runner{
 		Plan:  Plan{ID: "20260102-030405-abcdef", Settings: s, Checkout: &checkout.Checkout{Root: "/src/app"}, Dir: "web"},
 		Image: "golang:1.26", hosts: []string{"example.com"},

@@ -24,6 +24,7 @@ type Visit struct {
 	Settings settings.Settings
 	Secrets  *redact.Redactor
 
+	keys       settings.Keys
 	runner     *Runner
 	lasting    sandbox.Lasting
 	box        *sandbox.Sandbox
@@ -33,12 +34,12 @@ type Visit struct {
 
 // Enter connects to a sandbox under the policy in its label, with the keys that
 // the layer gives. The caller must Close the visit.
-func Enter(ctx context.Context, l sandbox.Lasting, keys settings.Layer, log *progress.Log) (*Visit, error) {
+func Enter(ctx context.Context, l sandbox.Lasting, given settings.Layer, log *progress.Log) (*Visit, error) {
 	policy, err := ParsePolicy(l.Policy)
 	if err != nil {
 		return nil, fmt.Errorf("the sandbox %s cannot be used: %w", l.Name, err)
 	}
-	s, err := settings.Resolve(nil, keys)
+	s, err := settings.Resolve(nil, given)
 	if err != nil {
 		return nil, err
 	}
@@ -48,7 +49,9 @@ func Enter(ctx context.Context, l sandbox.Lasting, keys settings.Layer, log *pro
 		}
 	}
 	r := &Runner{Plan: Plan{Settings: s, Dir: policy.Dir, Log: log}, hosts: policy.AllowHosts}
-	v := &Visit{Policy: policy, Settings: s, Secrets: redact.New(s.Secrets()...), runner: r, lasting: l}
+	keys := settings.ReadKeys(given)
+	secrets := redact.New(s.EnvSecrets()...).WithKeys(keys.All()...)
+	v := &Visit{Policy: policy, Settings: s, Secrets: secrets, keys: keys, runner: r, lasting: l}
 	log.Hide(v.Secrets)
 	return v, v.attach(ctx)
 }
@@ -73,12 +76,12 @@ func (v *Visit) attach(ctx context.Context) error {
 
 // modelRoute asks for a key only when something calls the model: most commands never do.
 func (v *Visit) modelRoute() http.Handler {
-	credential, err := CredentialFor(v.Settings)
+	credential, err := CredentialFor(v.Settings, v.keys)
 	var model *gateway.Model
 	if err == nil {
 		model, err = NewModel(v.Settings, credential)
 	}
-	v.oauth = credential.OAuth && credential.Key != ""
+	v.oauth = credential.Source.OAuth
 	switch {
 	case err != nil:
 		return http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) {
@@ -95,7 +98,9 @@ func (v *Visit) Name() string { return v.lasting.Name }
 
 // Exec runs a program in the sandbox's working folder, with the agent on its PATH. Call it once.
 func (v *Visit) Exec(ctx context.Context, e contract.Exec, console sandbox.Console) (contract.Exit, error) {
-	e.Dir, e.Model, e.OAuth = v.runner.workDir(), v.Policy.Model, v.oauth
+	e.Dir = v.runner.workDir()
+	e.Model = v.Policy.Model
+	e.OAuth = v.oauth
 	e.Agent = contract.AgentRelease{Name: v.Policy.Agent, Version: v.Policy.AgentVersion}
 	exit, err := v.box.Exec(ctx, e, console)
 	if exit.OutOfMemory && exit.Code != 0 {

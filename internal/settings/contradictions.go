@@ -103,11 +103,14 @@ func (c *crossCheck) checkAgent(agent agents.Agent) {
 // checkEnv catches a key that is passed in under another name.
 func (c *crossCheck) checkEnv() {
 	const shortestKey = 8 // anything shorter could match by chance
-	credentials := c.credentials()
+	var keys []string
+	for _, layer := range c.levels {
+		keys = append(keys, layer.keyTexts()...)
+	}
 	for _, entry := range c.Env {
 		name, content, _ := strings.Cut(entry, "=")
 		holds := func(key string) bool { return len(key) >= shortestKey && strings.Contains(content, key) }
-		if slices.ContainsFunc(credentials, holds) {
+		if slices.ContainsFunc(keys, holds) {
 			c.refuse("env", "%s holds one of the run's own keys or tokens, which never enter the sandbox: remove it", name)
 		}
 	}

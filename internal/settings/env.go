@@ -6,15 +6,15 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+
+	"github.com/glovebox/glovebox/internal/wire/providers"
 )
 
 var (
 	variableName = regexp.MustCompile(`^[A-Za-z_][\w.-]*$`)
 
-	modelKeyName = regexp.MustCompile(`(?i)^((ANTHROPIC|OPENAI|CODEX|GEMINI|GOOGLE_GENERATIVE_AI)_API_KEY|ANTHROPIC_AUTH_TOKEN|CLAUDE_CODE_OAUTH_TOKEN)$`)
-	modelURLName = regexp.MustCompile(`(?i)^(ANTHROPIC|OPENAI|GOOGLE_GEMINI)_BASE_URL$`)
-	proxyName    = regexp.MustCompile(`(?i)^(HTTPS?|ALL|NO|NPM_CONFIG|NPM_CONFIG_HTTPS|YARN_HTTPS?|NODE_USE_ENV)_PROXY$`)
-	tokenName    = regexp.MustCompile(`(?i)^((GITHUB|GH|ACTIONS_RUNTIME|ACTIONS_ID_TOKEN_REQUEST)_TOKEN|INPUT_.*-(KEY|TOKEN))$`)
+	proxyName = regexp.MustCompile(`(?i)^(HTTPS?|ALL|NO|NPM_CONFIG|NPM_CONFIG_HTTPS|YARN_HTTPS?|NODE_USE_ENV)_PROXY$`)
+	tokenName = regexp.MustCompile(`(?i)^((GITHUB|GH|ACTIONS_RUNTIME|ACTIONS_ID_TOKEN_REQUEST)_TOKEN|INPUT_.*-(KEY|TOKEN))$`)
 
 	secretName   = regexp.MustCompile(`(?i)(TOKEN|SECRET|PASSWORD|PASSWD|PASSPHRASE|APIKEY|CREDENTIALS?|(^|_)(KEY|PASS|PAT|AUTH))(_|$)`)
 	locationName = regexp.MustCompile(`(?i)_(FILE|PATH|DIR|SOCK)$`)
@@ -56,11 +56,11 @@ func checkVariable(name string) error {
 	switch {
 	case !variableName.MatchString(name):
 		return errors.New("an entry does not start with a variable's name: write NAME=value, one a line")
-	case modelKeyName.MatchString(name):
+	case slices.Contains(providers.SecretVariables(), strings.ToUpper(name)):
 		return fmt.Errorf("%s would put a model's key in the sandbox: give it as the key's own input, or export it in a terminal", name)
 	case tokenName.MatchString(name):
 		return fmt.Errorf("%s would put a credential in the sandbox: remove it, since Glovebox publishes from outside", name)
-	case modelURLName.MatchString(name):
+	case slices.Contains(providers.URLVariables(), strings.ToUpper(name)):
 		return fmt.Errorf("%s is set by Glovebox, to reach its gateway: use model-url", name)
 	case proxyName.MatchString(name):
 		return fmt.Errorf("%s is set by Glovebox, to reach its gateway: set your own proxy where Glovebox itself runs", name)

@@ -54,20 +54,29 @@ func (l Layer) With(name, value string) (Layer, error) {
 	return next, nil
 }
 
-// Get returns the text that was given for a scalar, or "". It is for the few
-// settings that are needed before the repository's file can be read.
-func (l Layer) Get(name string) string { return strings.Join(l.values[name].entries, "\n") }
-
-// Secrets returns the keys and tokens in the layer, and the env values whose
-// names say that they are secret.
-func (l Layer) Secrets() []string {
-	var found []string
-	for _, def := range table(new(Settings)) {
-		if def.secret() {
-			found = append(found, l.values[def.name].entries...)
-		}
+// Get returns the text that was given for a scalar, or "". It is for the few settings that are
+// needed before the repository's file can be read. It never returns a key: use [ReadKeys].
+func (l Layer) Get(name string) string {
+	if slices.ContainsFunc(secretSettings(), func(def setting) bool { return def.name == name }) {
+		return ""
 	}
-	return append(found, secretValues(l.values["env"].entries)...)
+	return l.text(name)
+}
+
+func (l Layer) text(name string) string { return strings.Join(l.values[name].entries, "\n") }
+
+// Secrets returns the text of the layer's keys and tokens, and of the env values whose names say that
+// they are secret. It is for masking them, and does not say which is which.
+func (l Layer) Secrets() []string {
+	return append(l.keyTexts(), secretValues(l.values["env"].entries)...)
+}
+
+func (l Layer) keyTexts() []string {
+	var found []string
+	for _, def := range secretSettings() {
+		found = append(found, l.values[def.name].entries...)
+	}
+	return found
 }
 
 // store reads each of the layer's values into s, and returns what is wrong with them.
@@ -151,10 +160,7 @@ func FromInputs(environ []string) (Layer, error) {
 // FromEnvironment reads the keys and tokens from the variables that hold them in a terminal.
 func FromEnvironment(getenv func(string) string) Layer {
 	var layer Layer
-	for _, def := range table(new(Settings)) {
-		if def.variable == "" {
-			continue
-		}
+	for _, def := range secretSettings() {
 		if entries := def.value.kind.entries(getenv(def.variable)); len(entries) > 0 {
 			layer.put(def.name, "$"+def.variable, entries)
 		}

@@ -7,6 +7,8 @@ import (
 	"time"
 
 	"github.com/spf13/pflag"
+
+	"github.com/glovebox/glovebox/internal/wire/providers"
 )
 
 func TestUnknownInputsAreRefusedButTheLayerIsKept(t *testing.T) {
@@ -31,17 +33,27 @@ func TestSecrets(t *testing.T) {
 	}
 	want := []string{"key", "inherited-from-the-job", "sixteen-letters!"}
 	wantEqual(t, "the layer's", layer.Secrets(), want)
-	wantEqual(t, "the settings'", s.Secrets(), want)
+	wantEqual(t, "the settings'", s.EnvSecrets(), want[1:])
+	wantEqual(t, "the key, asked for as a setting", layer.Get("gemini-api-key"), "")
 }
 
 func TestFromEnvironment(t *testing.T) {
 	t.Parallel()
-	s, err := Resolve(nil, FromEnvironment(func(name string) string { return strings.ToLower(name) + "\r\n" }))
-	if err != nil {
-		t.Fatal(err)
+	keys := ReadKeys(FromEnvironment(func(name string) string { return strings.ToLower(name) + "\r\n" }))
+	got := []string{keys.GitHub().Reveal()}
+	for _, source := range providers.KeySources() {
+		got = append(got, keys.Model(source).Reveal())
 	}
-	wantEqual(t, "keys", []string{s.GitHubToken, s.AnthropicAPIKey, s.ClaudeCodeOAuthToken, s.OpenAIAPIKey, s.GeminiAPIKey},
-		[]string{"github_token", "anthropic_api_key", "claude_code_oauth_token", "openai_api_key", "gemini_api_key"})
+	wantEqual(t, "keys", got, []string{"github_token", "anthropic_api_key", "claude_code_oauth_token", "openai_api_key", "gemini_api_key"})
+	wantEqual(t, "all keys", len(keys.All()), len(got))
+}
+
+func TestKeyOfALaterLayerWins(t *testing.T) {
+	t.Parallel()
+	first, _ := Layer{}.With("github-token", "first")
+	second, _ := Layer{}.With("github-token", "second")
+	wantEqual(t, "the token", ReadKeys(first, second, Layer{}).GitHub().Reveal(), "second")
+	wantEqual(t, "with no layer", ReadKeys().GitHub().IsZero(), true)
 }
 
 func TestWithLeavesTheLayerAlone(t *testing.T) {

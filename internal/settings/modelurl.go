@@ -11,6 +11,7 @@ import (
 
 	"github.com/glovebox/glovebox/internal/contract"
 	"github.com/glovebox/glovebox/internal/wire/agents"
+	"github.com/glovebox/glovebox/internal/wire/providers"
 )
 
 // ModelURLs is the model-url setting. No address in it ends in a slash.
@@ -74,8 +75,8 @@ func modelURLs(field *ModelURLs) value {
 }
 
 func (m *ModelURLs) addNamed(provider contract.Provider, text string) error {
-	if !slices.Contains([]contract.Provider{contract.Anthropic, contract.OpenAI, contract.Gemini}, provider) {
-		return errors.New("an entry names an unknown provider: write anthropic=URL, openai=URL or gemini=URL")
+	if _, known := providers.Find(provider); !known {
+		return errors.New("an entry names an unknown provider: write " + oneOf(namedURLForms()))
 	}
 	address, err := parseModelURL(text)
 	if err != nil {
@@ -94,7 +95,7 @@ func (m *ModelURLs) addBare(text string) error {
 		return err
 	}
 	if m.Bare.URL != "" && m.Bare.URL != address {
-		return errors.New("has two addresses that name no provider: write each as anthropic=URL, openai=URL or gemini=URL")
+		return errors.New("has two addresses that name no provider: write each as " + oneOf(namedURLForms()))
 	}
 	m.Bare.URL = address
 	return nil
@@ -132,7 +133,7 @@ func (s *Settings) bindBareURL(defaults []Layer, given stack) {
 	levels := newStack(layers).withoutOtherAgents()
 	provider := levels.provider()
 	chosen := provider != contract.NoProvider && (levels.level("agent") > 0 || levels.level("model") > 0)
-	if keyed := s.providersWithKeys(); !chosen && len(keyed) == 1 {
+	if keyed := ReadKeys(given...).providers(); !chosen && len(keyed) == 1 {
 		provider = keyed[0] // no other could ever have been called at that address
 	}
 	s.ModelURLs.Bare.Provider = provider
@@ -151,16 +152,11 @@ func (s stack) provider() contract.Provider {
 	return provider
 }
 
-func (s Settings) providersWithKeys() []contract.Provider {
-	var providers []contract.Provider
-	if s.AnthropicAPIKey != "" || s.ClaudeCodeOAuthToken != "" {
-		providers = append(providers, contract.Anthropic)
+// namedURLForms lists the ways to write an entry that names its provider.
+func namedURLForms() []string {
+	var forms []string
+	for _, provider := range providers.All() {
+		forms = append(forms, string(provider.Name)+"=URL")
 	}
-	if s.OpenAIAPIKey != "" {
-		providers = append(providers, contract.OpenAI)
-	}
-	if s.GeminiAPIKey != "" {
-		providers = append(providers, contract.Gemini)
-	}
-	return providers
+	return forms
 }

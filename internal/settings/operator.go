@@ -149,7 +149,7 @@ func (l Layer) takeGiven() Layer {
 // notOperator says why the operator's file may not hold a setting, with the cure. It is empty if it may.
 func (s setting) notOperator() string {
 	switch {
-	case s.name == "github-token":
+	case s.name == gitHubTokenSetting:
 		return "the bot makes its own tokens: remove it"
 	case s.secret():
 		return "it is a secret: set " + s.variable + " in the bot's environment"

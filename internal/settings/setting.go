@@ -26,7 +26,7 @@ type setting struct {
 	perAgent bool   // it means something only to the agent that it was written for
 }
 
-func (s setting) secret() bool { return s.value.secret != nil }
+func (s setting) secret() bool { return s.value.secret }
 
 // table lists every setting, each bound to its field of s.
 func table(s *Settings) []setting {

@@ -18,6 +18,7 @@ import (
 const FilePath = ".github/glovebox.yml"
 
 // Settings is every choice about a run, checked and with defaults filled in.
+// It holds no key or token: see [Keys].
 type Settings struct {
 	Prompt               string
 	PromptFile           string // never set together with Prompt
@@ -82,13 +83,8 @@ type Settings struct {
 	Permission   Permission
 	AllowBots    []string // logins
 
-	GitHubToken          string
-	AnthropicAPIKey      string
-	ClaudeCodeOAuthToken string
-	OpenAIAPIKey         string
-	GeminiAPIKey         string
-	ModelURLs            ModelURLs
-	RunnerImage          string
+	ModelURLs   ModelURLs
+	RunnerImage string
 }
 
 // Mode is what a run is for.
@@ -173,16 +169,6 @@ type Forward struct {
 // Ecosystems lists the allow-hosts entries that stand for a package registry.
 func Ecosystems() []string { return []string{"npm", "go", "pip", "cargo", "maven", "gems"} }
 
-// Secrets returns the values that must never be shown or published: the keys
-// and tokens, and the env values whose names say that they are secret.
-func (s Settings) Secrets() []string { return append(s.credentials(), secretValues(s.Env)...) }
-
-func (s Settings) credentials() []string {
-	var found []string
-	for _, def := range table(&s) {
-		if def.secret() && *def.value.secret != "" {
-			found = append(found, *def.value.secret)
-		}
-	}
-	return found
-}
+// EnvSecrets returns the env values whose names say that they are secret.
+// Like the run's [Keys], they must never be shown or published.
+func (s Settings) EnvSecrets() []string { return secretValues(s.Env) }

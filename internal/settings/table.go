@@ -184,23 +184,13 @@ func triggerSettings(s *Settings) []setting {
 }
 
 func accessSettings(s *Settings) []setting {
-	return []setting{
-		{name: "github-token", value: secret(&s.GitHubToken), variable: "GITHUB_TOKEN", notFile: isSecret,
-			help: "The token that pushes and opens pull requests. It never enters the sandbox."},
-		{name: "anthropic-api-key", value: secret(&s.AnthropicAPIKey), variable: "ANTHROPIC_API_KEY", notFile: isSecret,
-			help: "The key for Anthropic's models. It never enters the sandbox."},
-		{name: "claude-code-oauth-token", value: secret(&s.ClaudeCodeOAuthToken), variable: "CLAUDE_CODE_OAUTH_TOKEN", notFile: isSecret,
-			help: "A Claude subscription's token, for Claude Code, in place of a key. It never enters the sandbox."},
-		{name: "openai-api-key", value: secret(&s.OpenAIAPIKey), variable: "OPENAI_API_KEY", notFile: isSecret,
-			help: "The key for OpenAI's models. It never enters the sandbox."},
-		{name: "gemini-api-key", value: secret(&s.GeminiAPIKey), variable: "GEMINI_API_KEY", notFile: isSecret,
-			help: "The key for Gemini models. It never enters the sandbox."},
+	return append(secretSettings(), []setting{
 		{name: "model-url", value: modelURLs(&s.ModelURLs), notFile: "it decides where the model's key is sent",
-			help: "Addresses of model APIs, in place of the providers' own: `anthropic=URL`, `openai=URL` or `gemini=URL`, without `/v1`. " +
+			help: "Addresses of model APIs, in place of the providers' own: " + oneOf(quoted(namedURLForms())) + ", without `/v1`. " +
 				"A URL may have a path prefix. A bare URL serves one provider only, that of the agent which is configured with it."},
 		{name: "runner-image", value: scalar(&s.RunnerImage, kindText, "image", parseImage), notFile: "it replaces the sandbox's own supervisor",
 			help: "A runner image to use, in place of the one that Glovebox builds."},
-	}
+	}...)
 }
 
 // quoted marks each word as code in Markdown.

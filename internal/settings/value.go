@@ -39,8 +39,8 @@ type value struct {
 	add func(entry string) error
 	// checkInFile, if set, refuses entries that only the caller may give.
 	checkInFile func(entry string) error
-	// secret is the field, if its content must never be shown.
-	secret *string
+	// secret is true when the value must never be shown.
+	secret bool
 }
 
 // scalar is a value of one line.
@@ -86,12 +86,12 @@ func script(field *string) value {
 	return v
 }
 
-func secret(field *string) value {
-	return value{secret: field, add: func(entry string) error {
+// keyValue checks a key or a token, and stores it nowhere. [ReadKeys] takes it from the layers.
+func keyValue() value {
+	return value{secret: true, add: func(entry string) error {
 		if strings.ContainsFunc(entry, func(r rune) bool { return r <= ' ' || r > '~' }) {
 			return errors.New("has a space, a line break or a character that no key has: copy it again, by itself")
 		}
-		*field = entry
 		return nil
 	}}
 }

@@ -137,5 +137,6 @@ func TestErrorsNeverRepeatASecret(t *testing.T) {
 
 func TestEveryFieldHasOneSetting(t *testing.T) {
 	t.Parallel()
-	wantEqual(t, "distinct settings", len(index(new(Settings))), reflect.TypeFor[Settings]().NumField()-1) // Steps is a task's alone
+	fields := reflect.TypeFor[Settings]().NumField() - 1 // Steps is a task's alone.
+	wantEqual(t, "distinct settings", len(index(new(Settings))), fields+len(secretSettings()))
 }

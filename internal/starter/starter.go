@@ -14,6 +14,7 @@ import (
 	"github.com/glovebox/glovebox/internal/contract"
 	"github.com/glovebox/glovebox/internal/settings"
 	"github.com/glovebox/glovebox/internal/wire/agents"
+	"github.com/glovebox/glovebox/internal/wire/providers"
 )
 
 const workflowPath = ".github/workflows/glovebox.yml"
@@ -69,13 +70,14 @@ func render(name string, p page) ([]byte, error) {
 
 func agentPage(s settings.Settings) (page, error) {
 	agent, _ := agents.Find(s.Agent) // Resolve has found it
-	provider, err := agent.Provider(s.Model)
+	name, err := agent.Provider(s.Model)
 	if err != nil {
 		return page{}, fmt.Errorf("choosing the key for %s: %w", s.Agent, err)
 	}
 	p := page{Agent: s.Agent}
-	if provider != contract.NoProvider {
-		p.Input, p.Secret = string(provider)+"-api-key", strings.ToUpper(string(provider))+"_API_KEY"
+	if provider, found := providers.Find(name); found {
+		p.Input = provider.APIKey().Setting
+		p.Secret = provider.APIKey().Variable
 	}
 	return p, nil
 }

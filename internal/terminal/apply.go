@@ -120,8 +120,11 @@ func checkFolderRules(ctx context.Context, c *checkout.Checkout, set *changes.Se
 	if err != nil {
 		return err
 	}
-	return guard.For(s, redact.New(settings.FromEnvironment(os.Getenv).Secrets()...)).Check(ctx, set)
+	return guard.For(s, redact.New().WithKeys(environmentKeys().All()...)).Check(ctx, set)
 }
+
+// environmentKeys returns the keys in this program's variables.
+func environmentKeys() settings.Keys { return settings.ReadKeys(settings.FromEnvironment(os.Getenv)) }
 
 // folderSettings are those of a run in this folder with the given flags.
 func folderSettings(c *checkout.Checkout, flags ...settings.Layer) (settings.Settings, error) {

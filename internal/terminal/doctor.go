@@ -100,7 +100,7 @@ func (s screen) checkImage(ctx context.Context, c *checkout.Checkout, chosen set
 }
 
 func checkKey(ctx context.Context, chosen settings.Settings) (string, error) {
-	credential, err := run.CredentialFor(chosen)
+	credential, err := run.CredentialFor(chosen, environmentKeys())
 	if err != nil {
 		return "", err
 	}

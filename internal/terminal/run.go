@@ -22,6 +22,7 @@ import (
 	"github.com/glovebox/glovebox/internal/sandbox"
 	"github.com/glovebox/glovebox/internal/settings"
 	"github.com/glovebox/glovebox/internal/usertext"
+	"github.com/glovebox/glovebox/internal/wire/providers"
 )
 
 // grace is long, because a person can always press Ctrl-C again.
@@ -34,7 +35,7 @@ func runCommand(s screen, commandLine []string) *cobra.Command {
 		Long: `Run an agent on a copy of this folder, and show what it changed. Your files stay as they are
 until you run "glovebox apply". A PROMPT of "-" is read from standard input.
 
-Keys come from ANTHROPIC_API_KEY, CLAUDE_CODE_OAUTH_TOKEN, OPENAI_API_KEY, GEMINI_API_KEY and
+Keys come from ` + strings.Join(providers.KeyVariables(), ", ") + ` and
 GITHUB_TOKEN, and never enter the sandbox. Flags win over ` + settings.FilePath + `.
 
 Exit codes: 0 success, 1 failure, 2 the model refused the key or the request, 3 cancelled, 4 timed out.`,

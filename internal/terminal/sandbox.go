@@ -95,7 +95,7 @@ func (s screen) create(ctx context.Context, c *checkout.Checkout, given settings
 	}
 	plan := run.Plan{
 		ID: pipeline.NewID(), Settings: chosen, Checkout: c, Dir: filepath.ToSlash(c.Dir), Policy: c.Folder(),
-		Secrets: redact.New(chosen.Secrets()...), Scratch: c.Scratch(), Log: progress.New(s.progress),
+		Secrets: redact.New(chosen.EnvSecrets()...).WithKeys(environmentKeys().All()...), Scratch: c.Scratch(), Log: progress.New(s.progress),
 	}
 	if chosen.Dir != "" {
 		plan.Dir = path.Clean(chosen.Dir)

@@ -11,6 +11,7 @@ import (
 	fakegithub "github.com/glovebox/glovebox/internal/fake/github"
 	"github.com/glovebox/glovebox/internal/github"
 	"github.com/glovebox/glovebox/internal/thread"
+	"github.com/glovebox/glovebox/internal/wire/secret"
 )
 
 // world is a private repository that octo owns, and in which anyone else is a stranger.
@@ -36,7 +37,7 @@ func newWorld(t *testing.T) *world {
 
 func (w *world) grant(p fakegithub.Permissions) {
 	var err error
-	w.api, err = github.New(w.server.APIURL, w.repo.Token(p), github.Repo{Owner: "octo", Name: "app"},
+	w.api, err = github.New(w.server.APIURL, secret.New(w.repo.Token(p)), github.Repo{Owner: "octo", Name: "app"},
 		github.WithWait(func(context.Context, time.Duration) error { return nil }))
 	if err != nil {
 		w.Fatal(err)

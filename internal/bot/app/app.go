@@ -15,6 +15,7 @@ import (
 	gh "github.com/google/go-github/v62/github"
 
 	"github.com/glovebox/glovebox/internal/github"
+	"github.com/glovebox/glovebox/internal/wire/secret"
 )
 
 // Credentials are what GitHub hands out when an App is registered.
@@ -71,8 +72,11 @@ func (a *App) Slug(ctx context.Context) (string, error) {
 
 // Client acts on one repository with tokens of one scope, renewed as they age.
 func (a *App) Client(installation int64, repo github.Repo, scope Scope) (*github.Client, error) {
-	source := func(ctx context.Context) (string, error) { return a.Token(ctx, installation, repo, scope) }
-	return github.New(a.apiURL, "", repo, append(a.options, github.WithTokenSource(source))...)
+	source := func(ctx context.Context) (secret.Key, error) {
+		token, err := a.Token(ctx, installation, repo, scope)
+		return secret.New(token), err
+	}
+	return github.New(a.apiURL, secret.Key{}, repo, append(a.options, github.WithTokenSource(source))...)
 }
 
 // Register ends GitHub's manifest flow: it trades the code, which works once, for the new App's credentials.

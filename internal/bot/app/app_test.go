@@ -19,6 +19,7 @@ import (
 	"github.com/glovebox/glovebox/internal/event"
 	fakegithub "github.com/glovebox/glovebox/internal/fake/github"
 	"github.com/glovebox/glovebox/internal/github"
+	"github.com/glovebox/glovebox/internal/wire/secret"
 )
 
 var (
@@ -89,7 +90,7 @@ func TestTokensAreReusedOnlyWithTimeLeft(t *testing.T) {
 	w.fake.SetTokenLife(9 * time.Minute)
 	expect.Same(t, "with nine minutes left", reused(app.ScopeTalk), false)
 
-	fixed, err := github.New(w.server.APIURL, w.token(t, app.ScopeTalk), widgets)
+	fixed, err := github.New(w.server.APIURL, secret.New(w.token(t, app.ScopeTalk)), widgets)
 	expect.NoError(t, err)
 	renewing, err := w.Client(w.installation, widgets, app.ScopeTalk)
 	expect.NoError(t, err)

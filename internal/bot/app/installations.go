@@ -11,6 +11,7 @@ import (
 
 	"github.com/glovebox/glovebox/internal/github"
 	"github.com/glovebox/glovebox/internal/settings"
+	"github.com/glovebox/glovebox/internal/wire/secret"
 )
 
 const (
@@ -71,7 +72,7 @@ func (a *App) Survey(ctx context.Context, installation int64) (*Survey, error) {
 	} else if err != nil {
 		return nil, fmt.Errorf("getting a token for installation %d: %w", installation, explain(err))
 	}
-	token := func(context.Context) (string, error) { return made.GetToken(), nil }
+	token := func(context.Context) (secret.Key, error) { return secret.New(made.GetToken()), nil }
 	api, err := github.NewAPI(a.apiURL, append(a.options, github.WithTokenSource(token))...)
 	return &Survey{a, installation, api}, err
 }

@@ -18,6 +18,7 @@ import (
 	fakegithub "github.com/glovebox/glovebox/internal/fake/github"
 	"github.com/glovebox/glovebox/internal/git"
 	"github.com/glovebox/glovebox/internal/github"
+	"github.com/glovebox/glovebox/internal/wire/secret"
 )
 
 type files = fakegithub.Files
@@ -39,7 +40,7 @@ func newWorld(t *testing.T) *world {
 }
 
 func remote(repo *fakegithub.Repo) git.Remote {
-	return git.Remote{URL: repo.URL, Token: repo.Token(fakegithub.Permissions{Contents: fakegithub.Read})}
+	return git.Remote{URL: repo.URL, Token: secret.New(repo.Token(fakegithub.Permissions{Contents: fakegithub.Read}))}
 }
 
 func (w *world) clone(repo *fakegithub.Repo, tokenFor TokenFunc) Clone {
@@ -80,10 +81,10 @@ func TestCheckoutOpensAndHoldsNoToken(t *testing.T) {
 	expect.NoError(t, err)
 	expect.Same(t, "status", status, "")
 
-	basic := base64.StdEncoding.EncodeToString([]byte(git.TokenUser + ":" + from.Token))
+	basic := base64.StdEncoding.EncodeToString([]byte(git.TokenUser + ":" + from.Token.Reveal()))
 	for _, dir := range []string{w.cache.dir, second.dir} {
 		expect.NoError(t, filepath.WalkDir(dir, func(path string, _ fs.DirEntry, err error) error {
-			if content, _ := os.ReadFile(path); strings.Contains(string(content), from.Token) || strings.Contains(string(content), basic) {
+			if content, _ := os.ReadFile(path); strings.Contains(string(content), from.Token.Reveal()) || strings.Contains(string(content), basic) {
 				t.Errorf("%s holds the token", path)
 			}
 			return err
@@ -193,7 +194,7 @@ func TestSubmodulesAndLFS(t *testing.T) {
 		if repo.Name != "lib" {
 			return "", errors.New("not allowed")
 		}
-		return remote(lib).Token, nil
+		return remote(lib).Token.Reveal(), nil
 	})
 	expect.Same(t, "files", []string{read(clone, "a/lib/f"), read(clone, "a/lib/inner/f"), read(clone, "b/f")}, []string{"lib", "open", ""})
 	want := []string{

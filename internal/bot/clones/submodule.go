@@ -15,6 +15,7 @@ import (
 	"github.com/glovebox/glovebox/internal/git"
 	"github.com/glovebox/glovebox/internal/github"
 	"github.com/glovebox/glovebox/internal/markdown"
+	"github.com/glovebox/glovebox/internal/wire/secret"
 )
 
 const (
@@ -66,7 +67,7 @@ func (k *checkout) fillSubmodule(ctx context.Context, p place, parentURL, addres
 	p.remote.URL = server + "/" + repo.String()
 	if k.tokenFor != nil {
 		if token, err := k.tokenFor(ctx, repo); err == nil {
-			p.remote.Token = token
+			p.remote.Token = secret.New(token)
 		}
 	}
 	if _, err = k.fill(ctx, p); err == nil {

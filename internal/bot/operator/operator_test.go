@@ -17,6 +17,7 @@ import (
 	fakemodel "github.com/glovebox/glovebox/internal/fake/model"
 	"github.com/glovebox/glovebox/internal/gateway"
 	"github.com/glovebox/glovebox/internal/settings"
+	"github.com/glovebox/glovebox/internal/wire/providers"
 )
 
 func load(t *testing.T, yaml string) (*operator.Config, error) {
@@ -159,10 +160,9 @@ func TestTheGatewayPassesOnlyAllowedModels(t *testing.T) {
 	provider := fakemodel.New("", fakemodel.Step{Say: "hello"})
 	upstream := httptest.NewServer(provider)
 	defer upstream.Close()
-	route, err := gateway.NewModel(gateway.ModelConfig{
-		Provider: contract.Anthropic, URL: upstream.URL, Key: "key", Prices: s.Prices, Limits: gateway.Limits{CostUSD: s.MaxCostUSD},
-	})
+	api, err := gateway.NewUpstream(providers.Credential{Provider: contract.Anthropic}, upstream.URL)
 	expect.NoError(t, err)
+	route := gateway.NewModel(gateway.ModelConfig{Upstream: api, Prices: s.Prices, Limits: gateway.Limits{CostUSD: s.MaxCostUSD}})
 	ask := func(model string) int {
 		answer := httptest.NewRecorder()
 		body := fmt.Sprintf(`{"model": %q, "max_tokens": 1, "messages": [{"role": "user", "content": "hi"}]}`, model)

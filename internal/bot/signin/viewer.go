@@ -14,6 +14,7 @@ import (
 
 	"github.com/glovebox/glovebox/internal/event"
 	"github.com/glovebox/glovebox/internal/github"
+	"github.com/glovebox/glovebox/internal/wire/secret"
 )
 
 const (
@@ -43,7 +44,7 @@ func (v *Viewer) Access(repo github.Repo) (Access, bool) {
 }
 
 func (g *Gate) ask(ctx context.Context, token string) (*Viewer, error) {
-	api, err := github.NewAPI(g.config.APIURL, github.WithTokenSource(func(context.Context) (string, error) { return token, nil }))
+	api, err := github.NewAPI(g.config.APIURL, github.WithTokenSource(func(context.Context) (secret.Key, error) { return secret.New(token), nil }))
 	if err != nil {
 		return nil, err
 	}

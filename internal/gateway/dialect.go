@@ -8,31 +8,27 @@ import (
 	"strings"
 
 	"github.com/glovebox/glovebox/internal/contract"
+	"github.com/glovebox/glovebox/internal/wire/providers"
 )
 
-// api is what differs between the providers.
-type api interface {
-	about() about
+// dialect is the form of one provider's requests and replies.
+type dialect interface {
+	// requestHeaders lists the headers to pass on. A final "*" stands for any ending.
+	requestHeaders() []string
 	// endpoint recognises an inference URL by its exact spelling.
 	endpoint(path string, query url.Values) (endpoint, bool)
-	authorise(header http.Header, key string)
-	// opaque says that the value at p is the agent's own data, such as a tool's schema, and tells the provider nothing.
+	// authorise puts the credential's key in the header where the provider looks for it.
+	authorise(header http.Header, credential providers.Credential)
+	// opaque reports whether the value at p is the agent's own data, such as a tool's schema, and tells the provider nothing.
 	opaque(p path) bool
-	// reachesOut says that the value at p would have the provider use the network, or the account's files.
+	// reachesOut reports whether the value at p would have the provider use the network, or the account's files.
 	reachesOut(p path, value json.Token) bool
 	// read adds one document of a successful reply, as a skimmer left it, to what is known.
 	read(document []byte, into *reading)
+	// hasClosingEvent reports whether a stream says that it has ended. If not, it ends with its connection.
+	hasClosingEvent() bool
+	// errorBody returns an error in the provider's format, to be encoded as JSON.
 	errorBody(status int, message string) any
-}
-
-type about struct {
-	name       string
-	url        string
-	keySetting string
-	modelsPath string
-	headers    []string // request headers to pass on; a final "*" stands for any ending
-	// endsAtEOF says that a stream has no closing event.
-	endsAtEOF bool
 }
 
 type endpoint struct {
@@ -41,16 +37,17 @@ type endpoint struct {
 	free        bool   // it only counts tokens
 }
 
-func apiFor(config ModelConfig) (api, bool) {
-	switch config.Provider {
+// dialectOf returns a provider's dialect, or nil if the gateway has none for it.
+func dialectOf(provider contract.Provider) dialect {
+	switch provider {
 	case contract.Anthropic:
-		return anthropic{oauth: config.OAuth}, true
+		return anthropic{}
 	case contract.OpenAI:
-		return openAI{}, true
+		return openAI{}
 	case contract.Gemini:
-		return gemini{}, true
+		return gemini{}
 	}
-	return nil, false
+	return nil
 }
 
 func matchesAny(patterns []string, s string) bool {
