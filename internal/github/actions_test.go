@@ -16,7 +16,7 @@ func TestCancelRun(t *testing.T) {
 	run := w.repo.AddRun(fakegithub.Run{Running: true})
 	refusal(t, w.client.CancelRun(t.Context(), run.ID), github.ErrNoPermission, "`actions: write`")
 
-	client := newClient(t, w.server.APIURL, w.repo.Token(canDoAll), &w.pauses)
+	client := newClient(t, w.server.APIURL, w.repo.Token(canDoAll))
 	noError(t, client.CancelRun(t.Context(), run.ID))
 	same(t, "cancelled", w.repo.Runs()[0].Cancelled, true)
 	refusal(t, client.CancelRun(t.Context(), run.ID), github.ErrRunOver, "over")

@@ -41,7 +41,7 @@ func (c *Client) StartCheck(ctx context.Context, appID int64, commit string, che
 	}
 	run, err := find()
 	if run == nil && err == nil {
-		run, err = createOnce(ctx, c.wait, func() (*gh.CheckRun, error) {
+		run, err = createOnce(ctx, c.firstPause, func() (*gh.CheckRun, error) {
 			run, _, err := c.api.Checks.CreateCheckRun(ctx, c.repo.Owner, c.repo.Name, options)
 			return run, err
 		}, find)

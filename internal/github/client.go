@@ -35,25 +35,23 @@ func (r Repo) String() string { return r.Owner + "/" + r.Name }
 // Client acts on one repository. It is safe for concurrent use.
 // Its methods block while they wait out a rate limit or an outage, and return when their context ends.
 type Client struct {
-	api    *gh.Client
-	token  TokenSource
-	signer http.RoundTripper
-	repo   Repo
-	wait   WaitFunc
+	api        *gh.Client
+	token      TokenSource
+	signer     http.RoundTripper
+	repo       Repo
+	firstPause time.Duration
 }
 
 // TokenSource returns the token for one request, or the zero Key for none.
 type TokenSource = func(context.Context) (secret.Key, error)
 
-// WaitFunc pauses between two attempts. It returns an error if the next must not be made.
-type WaitFunc func(ctx context.Context, d time.Duration) error
-
 // Option adjusts a Client.
 type Option func(*Client)
 
-// WithWait replaces [Sleep] as the way to pause, for example to tell the user of each pause.
-func WithWait(wait WaitFunc) Option {
-	return func(c *Client) { c.wait = wait }
+// WithBackoff sets the pause after a request's first failure, which is one second by default.
+// Every other pause that the client chooses is a multiple of it. A pause that GitHub asks for is kept.
+func WithBackoff(firstPause time.Duration) Option {
+	return func(c *Client) { c.firstPause = firstPause }
 }
 
 // WithTokenSource replaces the fixed token. The source is asked before every attempt, so it should cache.
@@ -95,17 +93,17 @@ func connect(apiURL string, token secret.Key, options []Option) (*Client, error)
 	if err != nil || base.Host == "" || base.Scheme != "https" && base.Scheme != "http" {
 		return nil, fmt.Errorf("%q is not the address of GitHub's API: write it as https://api.github.com or https://HOST/api/v3", apiURL)
 	}
-	c := &Client{token: func(context.Context) (secret.Key, error) { return token, nil }, wait: Sleep}
+	c := &Client{token: func(context.Context) (secret.Key, error) { return token, nil }, firstPause: defaultFirstPause}
 	for _, option := range options {
 		option(c)
 	}
 	c.api = gh.NewClient(&http.Client{Transport: &transport{
-		next:    http.DefaultTransport,
-		origin:  base,
-		token:   c.token,
-		signer:  c.signer,
-		timeout: requestTimeout,
-		wait:    c.wait,
+		next:       http.DefaultTransport,
+		origin:     base,
+		token:      c.token,
+		signer:     c.signer,
+		timeout:    requestTimeout,
+		firstPause: c.firstPause,
 	}})
 	c.api.BaseURL = base
 	c.api.UserAgent = "glovebox"

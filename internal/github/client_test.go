@@ -11,6 +11,7 @@ import (
 	"strings"
 	"sync/atomic"
 	"testing"
+	"testing/synctest"
 	"time"
 
 	"github.com/glovebox/glovebox/internal/github"
@@ -40,6 +41,30 @@ func answer(status int, body string, headers ...string) http.HandlerFunc {
 
 const trunk = `{"default_branch": "trunk"}`
 
+// pauseTimer is a transport that notes how many seconds pass between one request and the next.
+type pauseTimer struct {
+	last   time.Time
+	pauses []float64
+}
+
+func (p *pauseTimer) RoundTrip(req *http.Request) (*http.Response, error) {
+	if !p.last.IsZero() {
+		p.pauses = append(p.pauses, time.Since(p.last).Seconds())
+	}
+	p.last = time.Now()
+	// An idle connection would keep the clock of package synctest from moving.
+	return (&http.Transport{DisableKeepAlives: true}).RoundTrip(req)
+}
+
+// newTimedClient returns a client with the default pauses, for use under the clock of package synctest.
+func newTimedClient(t *testing.T, apiURL string) (*github.Client, *pauseTimer) {
+	t.Helper()
+	timer := new(pauseTimer)
+	client, err := github.New(apiURL, secret.New("token"), github.Repo{Owner: "octo", Name: "app"}, github.WithSigner(timer))
+	noError(t, err)
+	return client, timer
+}
+
 func TestRetries(t *testing.T) {
 	t.Parallel()
 	const date = "Thu, 01 Jan 1970 00:16:40 GMT" // 1000, by a clock far from ours
@@ -50,34 +75,35 @@ func TestRetries(t *testing.T) {
 	secondary := answer(403, `{"message": "You have exceeded a secondary rate limit."}`)
 	for name, test := range map[string]struct {
 		answers []http.HandlerFunc
-		seconds []int
+		seconds []float64
 		reason  string
 	}{
-		"403 with Retry-After": {[]http.HandlerFunc{answer(403, "", "Retry-After", "7"), ok}, []int{7}, ""},
-		"429 with a date":      {[]http.HandlerFunc{answer(429, "", "Date", date, "Retry-After", "Thu, 01 Jan 1970 00:16:49 GMT"), ok}, []int{9}, ""},
-		"primary limit":        {[]http.HandlerFunc{spent("1030"), ok}, []int{31}, ""},
-		"limit just ended":     {[]http.HandlerFunc{spent("900"), ok}, []int{1}, ""},
+		"403 with Retry-After": {[]http.HandlerFunc{answer(403, "", "Retry-After", "7"), ok}, []float64{7}, ""},
+		"429 with a date":      {[]http.HandlerFunc{answer(429, "", "Date", date, "Retry-After", "Thu, 01 Jan 1970 00:16:49 GMT"), ok}, []float64{9}, ""},
+		"primary limit":        {[]http.HandlerFunc{spent("1030"), ok}, []float64{31}, ""},
+		"limit just ended":     {[]http.HandlerFunc{spent("900"), ok}, []float64{1}, ""},
 		"limit ends too late":  {[]http.HandlerFunc{spent("2799"), ok}, nil, "rate limit is reached for another 30m0s"},
-		"limit never ends":     {[]http.HandlerFunc{secondary}, []int{60, 120, 240}, "after 4 attempts"},
-		"short outage":         {[]http.HandlerFunc{answer(502, "<html>"), answer(500, ""), ok}, []int{1, 2}, ""},
-		"long outage":          {[]http.HandlerFunc{answer(502, "<html>")}, []int{1, 2, 4}, "502 (Bad Gateway)"},
-		"answer breaks off":    {[]http.HandlerFunc{answer(200, "{", "Content-Length", "9"), ok}, []int{1}, ""},
+		"limit never ends":     {[]http.HandlerFunc{secondary}, []float64{60, 120, 240}, "after 4 attempts"},
+		"short outage":         {[]http.HandlerFunc{answer(502, "<html>"), answer(500, ""), ok}, []float64{1, 2}, ""},
+		"long outage":          {[]http.HandlerFunc{answer(502, "<html>")}, []float64{1, 2, 4}, "502 (Bad Gateway)"},
+		"answer breaks off":    {[]http.HandlerFunc{answer(200, "{", "Content-Length", "9"), ok}, []float64{1}, ""},
 		"answer too large":     {[]http.HandlerFunc{answer(200, strings.Repeat(" ", 32<<20)+trunk)}, nil, "limit of 32 MiB"},
 		"not a limit":          {[]http.HandlerFunc{answer(403, `{"message": "Resource not accessible by integration"}`), ok}, nil, "`contents: read`"},
 		"not found":            {[]http.HandlerFunc{answer(404, ""), ok}, nil, "covers this repository"},
 	} {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
-			var pauses []time.Duration
-			got, err := newClient(t, serve(t, test.answers...), "token", &pauses).DefaultBranch(t.Context())
-			if test.reason != "" {
-				wantError(t, err, test.reason)
-			} else if got != "trunk" || err != nil {
-				t.Errorf("DefaultBranch = %q, %v", got, err)
-			}
-			if !slices.EqualFunc(pauses, test.seconds, func(d time.Duration, s int) bool { return d == time.Duration(s)*time.Second }) {
-				t.Errorf("pauses = %v, want %v seconds", pauses, test.seconds)
-			}
+			apiURL := serve(t, test.answers...)
+			synctest.Test(t, func(t *testing.T) {
+				client, timer := newTimedClient(t, apiURL)
+				got, err := client.DefaultBranch(t.Context())
+				if test.reason != "" {
+					wantError(t, err, test.reason)
+				} else if got != "trunk" || err != nil {
+					t.Errorf("DefaultBranch = %q, %v", got, err)
+				}
+				same(t, "the pauses, in seconds", timer.pauses, test.seconds)
+			})
 		})
 	}
 }
@@ -85,7 +111,7 @@ func TestRetries(t *testing.T) {
 func TestLastOfTheQuotaDoesNotFailTheNextRequest(t *testing.T) {
 	t.Parallel()
 	reset := strconv.FormatInt(time.Now().Add(time.Hour).Unix(), 10)
-	client := newClient(t, serve(t, answer(200, trunk, "X-Ratelimit-Remaining", "0", "X-Ratelimit-Reset", reset)), "token", new([]time.Duration))
+	client := newClient(t, serve(t, answer(200, trunk, "X-Ratelimit-Remaining", "0", "X-Ratelimit-Reset", reset)), "token")
 	for range 2 {
 		if _, err := client.DefaultBranch(t.Context()); err != nil {
 			t.Fatal(err)
@@ -95,19 +121,17 @@ func TestLastOfTheQuotaDoesNotFailTheNextRequest(t *testing.T) {
 
 func TestCancellingEndsAPause(t *testing.T) {
 	t.Parallel()
-	ctx, cancel := context.WithCancel(t.Context())
-	defer cancel()
-	client, err := github.New(serve(t, answer(429, "", "Retry-After", "300")), secret.New("token"), github.Repo{Owner: "octo", Name: "app"},
-		github.WithWait(func(ctx context.Context, d time.Duration) error {
-			cancel()
-			return github.Sleep(ctx, d)
-		}))
-	if err != nil {
-		t.Fatal(err)
-	}
-	if _, err := client.DefaultBranch(ctx); !errors.Is(err, context.Canceled) {
-		t.Errorf("error = %v, want it cancelled", err)
-	}
+	apiURL := serve(t, answer(429, "", "Retry-After", "300"))
+	synctest.Test(t, func(t *testing.T) {
+		ctx, cancel := context.WithCancel(t.Context())
+		defer cancel()
+		started := time.Now()
+		time.AfterFunc(time.Second, cancel)
+		client, _ := newTimedClient(t, apiURL)
+		if _, err := client.DefaultBranch(ctx); !errors.Is(err, context.Canceled) || time.Since(started) != time.Second {
+			t.Errorf("error = %v after %s, want it cancelled after a second", err, time.Since(started))
+		}
+	})
 }
 
 func TestTokenGoesToTheAPIAlone(t *testing.T) {
@@ -122,7 +146,7 @@ func TestTokenGoesToTheAPIAlone(t *testing.T) {
 	elsewhere := serve(t, record(answer(200, trunk)))
 	api := serve(t, record(answer(302, "", "Location", elsewhere+"/moved")))
 
-	if _, err := newClient(t, api+"/api/v3/", "token\n", new([]time.Duration)).DefaultBranch(t.Context()); err != nil {
+	if _, err := newClient(t, api+"/api/v3/", "token\n").DefaultBranch(t.Context()); err != nil {
 		t.Fatal(err)
 	}
 	if got, want := []string{<-seen, <-seen}, []string{"/api/v3/repos/octo/app Bearer token", "/moved "}; !slices.Equal(got, want) {

@@ -134,7 +134,7 @@ func TestEveryKindOfSource(t *testing.T) {
 	}
 	same(t, "reactions", w.repo.Reactions(), want)
 
-	reader := newClient(t, w.server.APIURL, w.repo.Token(fakegithub.Permissions{PullRequests: fakegithub.Read}), &w.pauses)
+	reader := newClient(t, w.server.APIURL, w.repo.Token(fakegithub.Permissions{PullRequests: fakegithub.Read}))
 	refusal(t, reader.React(t.Context(), 1, sourceOf(t, w.repo.Review(1, "ann", "five"))), github.ErrNoPermission, "`pull-requests: write`")
 }
 

@@ -10,6 +10,8 @@ import (
 	"strings"
 	"time"
 
+	"github.com/cenkalti/backoff/v5"
+
 	"github.com/glovebox/glovebox/internal/wire/secret"
 )
 
@@ -47,25 +49,24 @@ func (c *Client) download(ctx context.Context, address string, token secret.Key)
 	req.Header.Set("User-Agent", c.api.UserAgent)
 	authorise(req, token)
 	client := http.Client{Timeout: downloadTimeout, CheckRedirect: redirectAnonymously}
-	for attempt := 1; ; attempt++ {
+	return retry(ctx, c.firstPause, maxAttempts, func() (io.ReadCloser, error) {
 		resp, err := client.Do(req)
 		if err != nil {
-			return nil, withoutURL(err)
+			return nil, backoff.Permanent(withoutURL(err))
 		}
 		if resp.StatusCode == http.StatusOK {
 			return resp.Body, nil
 		}
 		resp.Body.Close()
-		switch {
-		case resp.StatusCode == http.StatusNotFound:
-			return nil, ErrNotFound
-		case !transient(resp, nil) || attempt == maxAttempts:
-			return nil, fmt.Errorf("GitHub answered %d (%s)", resp.StatusCode, http.StatusText(resp.StatusCode))
+		if resp.StatusCode == http.StatusNotFound {
+			return nil, backoff.Permanent(ErrNotFound)
 		}
-		if err := c.wait(ctx, backoff(attempt)); err != nil {
-			return nil, err
+		err = fmt.Errorf("GitHub answered %d (%s)", resp.StatusCode, http.StatusText(resp.StatusCode))
+		if resp.StatusCode < http.StatusInternalServerError {
+			return nil, backoff.Permanent(err)
 		}
-	}
+		return nil, err
+	})
 }
 
 func redirectAnonymously(req *http.Request, via []*http.Request) error {

@@ -30,7 +30,7 @@ func (c *Client) Comment(ctx context.Context, number int, replyTo int64, body st
 			return new(fromReviewComment(&reply)), err
 		}
 	}
-	comment, err := createOnce(ctx, c.wait, write, func() (*Comment, error) {
+	comment, err := createOnce(ctx, c.firstPause, write, func() (*Comment, error) {
 		comments, err := list(ctx, number)
 		return first(comments.Items, func(c Comment) bool { return firstLine(c.Body) == firstLine(body) }), err
 	})
@@ -123,7 +123,7 @@ func (c *Client) Review(ctx context.Context, number int, review NewReview) (url 
 		made, _, err := c.api.PullRequests.CreateReview(ctx, c.repo.Owner, c.repo.Name, number, request)
 		return new(fromReview(made)), err
 	}
-	made, err := createOnce(ctx, c.wait, write, func() (*Comment, error) {
+	made, err := createOnce(ctx, c.firstPause, write, func() (*Comment, error) {
 		reviews, err := c.Reviews(ctx, number)
 		return first(reviews.Items, func(r Comment) bool { return r.Commit == review.Commit && firstLine(r.Body) == firstLine(review.Body) }), err
 	})

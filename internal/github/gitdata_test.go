@@ -83,7 +83,7 @@ func TestBranchRules(t *testing.T) {
 	refusal(t, w.client.MoveBranch(t.Context(), branch, w.commit(t, w.repo.Head(branch), ".github/workflows/ci.yml"), false), github.ErrNoPermission, "`workflows: write`")
 	noError(t, w.client.MoveBranch(t.Context(), branch, w.commit(t, w.repo.Head(branch), "b"), false))
 
-	w.client = newClient(t, w.server.APIURL, w.repo.TokenFor("ann", canWrite), &w.pauses)
+	w.client = newClient(t, w.server.APIURL, w.repo.TokenFor("ann", canWrite))
 	unsigned := w.commit(t, w.repo.Head(branch), "c")
 	refusal(t, w.client.MoveBranch(t.Context(), branch, unsigned, false), github.ErrBranchRule, "verified signatures")
 	noError(t, w.client.MoveBranch(t.Context(), "free", unsigned, true))

@@ -52,7 +52,7 @@ func (c *Client) OpenIssue(ctx context.Context, self, title, body string) (Issue
 		}
 		return nil, err
 	}
-	issue, err := createOnce(ctx, c.wait, write, find)
+	issue, err := createOnce(ctx, c.firstPause, write, find)
 	if err != nil {
 		return Issue{}, fmt.Errorf("opening an issue: %w", explain(err, issuesWrite))
 	}

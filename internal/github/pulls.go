@@ -6,6 +6,7 @@ import (
 	"net/http"
 	"strings"
 
+	"github.com/cenkalti/backoff/v5"
 	gh "github.com/google/go-github/v62/github"
 )
 
@@ -74,7 +75,7 @@ func (c *Client) createPullRequest(ctx context.Context, want NewPullRequest) (*g
 		}
 		return pull, err
 	}
-	return createOnce(ctx, c.wait, write, func() (*gh.PullRequest, error) { return c.findPullRequest(ctx, want) })
+	return createOnce(ctx, c.firstPause, write, func() (*gh.PullRequest, error) { return c.findPullRequest(ctx, want) })
 }
 
 // findPullRequest returns the open pull request between the two branches, or nil. An empty Base means any.
@@ -99,19 +100,18 @@ func (c *Client) AddLabels(ctx context.Context, number int, labels []string) err
 	if len(labels) == 0 {
 		return nil
 	}
-	for attempt := 1; ; attempt++ {
-		_, _, err := c.api.Issues.AddLabelsToIssue(Repeatable(ctx), c.repo.Owner, c.repo.Name, number, labels)
+	_, err := retry(ctx, c.firstPause, maxAttempts, func() ([]*gh.Label, error) {
+		all, _, err := c.api.Issues.AddLabelsToIssue(Repeatable(ctx), c.repo.Owner, c.repo.Name, number, labels)
 		// For a moment after a pull request is opened, labelling it can give 422.
-		if statusOf(err) == http.StatusUnprocessableEntity && attempt < maxAttempts {
-			if err = c.wait(ctx, backoff(attempt)); err == nil {
-				continue
-			}
+		if statusOf(err) == http.StatusUnprocessableEntity {
+			return nil, err
 		}
-		if err != nil {
-			return fmt.Errorf("labelling #%d: %w", number, explain(err, pullRequestsWrite))
-		}
-		return nil
+		return all, backoff.Permanent(err)
+	})
+	if err != nil {
+		return fmt.Errorf("labelling #%d: %w", number, explain(err, pullRequestsWrite))
 	}
+	return nil
 }
 
 // RequestReviewers asks people ("login") and teams ("org/team") to review a pull request.

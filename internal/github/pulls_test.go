@@ -1,7 +1,6 @@
 package github_test
 
 import (
-	"context"
 	"errors"
 	"net/http"
 	"slices"
@@ -21,13 +20,12 @@ var (
 	proposal = github.NewPullRequest{Head: branch, Base: "main", Title: "Add search", Body: "Adds search.", Draft: true}
 )
 
-// world is a repository with a branch to propose, and a client whose pauses are only recorded.
+// world is a repository with a branch to propose, and a client whose pauses are very short.
 type world struct {
 	server *fakegithub.Server
 	repo   *fakegithub.Repo
 	client *github.Client
 	token  string
-	pauses []time.Duration
 }
 
 func newWorld(t *testing.T, permissions fakegithub.Permissions) *world {
@@ -40,16 +38,13 @@ func newWorld(t *testing.T, permissions fakegithub.Permissions) *world {
 	w := &world{server: server, repo: server.CreateRepo("octo/app", fakegithub.Files{"a": "1"})}
 	w.repo.Commit(branch, fakegithub.Change{Message: "Add search", Write: fakegithub.Files{"a": "2"}})
 	w.token = w.repo.Token(permissions)
-	w.client = newClient(t, server.APIURL, w.token, &w.pauses)
+	w.client = newClient(t, server.APIURL, w.token)
 	return w
 }
 
-func newClient(t *testing.T, apiURL, token string, pauses *[]time.Duration) *github.Client {
+func newClient(t *testing.T, apiURL, token string) *github.Client {
 	t.Helper()
-	client, err := github.New(apiURL, secret.New(token), github.Repo{Owner: "octo", Name: "app"}, github.WithWait(func(_ context.Context, d time.Duration) error {
-		*pauses = append(*pauses, d)
-		return nil
-	}))
+	client, err := github.New(apiURL, secret.New(token), github.Repo{Owner: "octo", Name: "app"}, github.WithBackoff(time.Microsecond))
 	if err != nil {
 		t.Fatal(err)
 	}

@@ -14,6 +14,8 @@ const (
 	headerReset      = "X-Ratelimit-Reset"
 
 	maxRateLimitPause = 5 * time.Minute
+	// unstatedLimitFactor turns the default first pause into the minute that GitHub advises for a limit that names no time.
+	unstatedLimitFactor = 60
 )
 
 // rateLimited reports whether an answer is a refusal by the primary or a secondary rate limit.
@@ -26,8 +28,8 @@ func rateLimited(resp *http.Response, body []byte) bool {
 }
 
 // rateLimitPause returns how long to wait before the next attempt, or why there will be none.
-func rateLimitPause(resp *http.Response, attempt int) (time.Duration, error) {
-	pause := max(askedPause(resp.Header, attempt), time.Second)
+func rateLimitPause(resp *http.Response, attempt int, firstPause time.Duration) (time.Duration, error) {
+	pause := max(askedPause(resp.Header, attempt, firstPause), firstPause)
 	switch {
 	case attempt >= maxAttempts:
 		return 0, fmt.Errorf("%w, and still is after %d attempts: try again later, or run fewer jobs at once", ErrRateLimited, attempt)
@@ -39,7 +41,7 @@ func rateLimitPause(resp *http.Response, attempt int) (time.Duration, error) {
 }
 
 // askedPause follows GitHub's advice: Retry-After, else the reset time, else a minute and more each time.
-func askedPause(header http.Header, attempt int) time.Duration {
+func askedPause(header http.Header, attempt int, firstPause time.Duration) time.Duration {
 	// The times in an answer are by the server's clock, which need not agree with ours.
 	now, err := http.ParseTime(header.Get("Date"))
 	if err != nil {
@@ -54,5 +56,5 @@ func askedPause(header http.Header, attempt int) time.Duration {
 	if reset, err := strconv.ParseInt(header.Get(headerReset), 10, 64); err == nil && header.Get(headerRemaining) == "0" {
 		return time.Unix(reset+1, 0).Sub(now)
 	}
-	return time.Minute << (attempt - 1)
+	return unstatedLimitFactor * firstPause << (attempt - 1)
 }

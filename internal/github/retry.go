@@ -6,25 +6,31 @@ import (
 	"fmt"
 	"net/http"
 	"time"
+
+	"github.com/cenkalti/backoff/v5"
 )
 
-const maxAttempts = 4
+const (
+	// maxAttempts is the most times that one request is sent.
+	maxAttempts = 4
+	// defaultFirstPause is the pause after a request's first failure. Each later pause is twice as long.
+	defaultFirstPause = time.Second
+)
 
 // errNoAnswer marks a request that may or may not have reached GitHub.
 var errNoAnswer = errors.New("no answer from GitHub")
 
-// Sleep waits for d, or until ctx ends.
-func Sleep(ctx context.Context, d time.Duration) error {
-	select {
-	case <-time.After(d):
-		return nil
-	case <-ctx.Done():
-		return ctx.Err()
+// retry calls operation up to tries times, until it succeeds or returns a [backoff.Permanent] error.
+// The pauses between calls start at firstPause and double, unless the error is a [backoff.RetryAfterError].
+func retry[T any](ctx context.Context, firstPause time.Duration, tries uint, operation func() (T, error)) (T, error) {
+	pauses := &backoff.ExponentialBackOff{InitialInterval: firstPause, Multiplier: 2, MaxInterval: backoff.DefaultMaxInterval}
+	result, err := backoff.Retry(ctx, operation, backoff.WithBackOff(pauses), backoff.WithMaxTries(tries), backoff.WithMaxElapsedTime(0))
+	// The library leaves the mark on the last try's error, where it would also stop a caller's retries.
+	if permanent, ok := errors.AsType[*backoff.PermanentError](err); ok {
+		err = permanent.Err
 	}
+	return result, err
 }
-
-// backoff is the pause after a failed attempt, counted from 1.
-func backoff(attempt int) time.Duration { return time.Second << (attempt - 1) }
 
 type repeatableKey struct{}
 
@@ -38,33 +44,30 @@ func isRepeatable(req *http.Request) bool {
 	return req.Method != http.MethodPost || req.Context().Value(repeatableKey{}) != nil
 }
 
-// transient reports whether an attempt failed in a way that the next may not.
-func transient(resp *http.Response, err error) bool {
-	if err != nil {
-		return errors.Is(err, errNoAnswer)
-	}
-	return resp.StatusCode >= http.StatusInternalServerError
-}
-
 // createOnce runs a write that must not happen twice. After a failure that leaves its effect unknown,
 // it writes again only if find, which returns nil for nothing, shows that there was none.
-func createOnce[T any](ctx context.Context, wait WaitFunc, write, find func() (*T, error)) (*T, error) {
-	for attempt := 1; ; attempt++ {
+func createOnce[T any](ctx context.Context, firstPause time.Duration, write, find func() (*T, error)) (*T, error) {
+	var writes int
+	var writeErr error
+	// The extra try only looks whether the last write took effect.
+	return retry(ctx, firstPause, maxAttempts+1, func() (*T, error) {
+		if writes > 0 {
+			found, err := find()
+			switch {
+			case err != nil:
+				return nil, backoff.Permanent(fmt.Errorf("looking whether a failed write took effect: %w", err))
+			case found != nil:
+				return found, nil
+			case writes == maxAttempts:
+				return nil, writeErr
+			}
+		}
+		writes++
 		created, err := write()
-		if !errors.Is(err, errNoAnswer) && statusOf(err) < http.StatusInternalServerError {
-			return created, err
-		}
-		if err := wait(ctx, backoff(attempt)); err != nil {
+		if errors.Is(err, errNoAnswer) || statusOf(err) >= http.StatusInternalServerError {
+			writeErr = err
 			return nil, err
 		}
-		found, findErr := find()
-		switch {
-		case findErr != nil:
-			return nil, fmt.Errorf("looking whether a failed write took effect: %w", findErr)
-		case found != nil:
-			return found, nil
-		case attempt == maxAttempts:
-			return nil, err
-		}
-	}
+		return created, backoff.Permanent(err)
+	})
 }

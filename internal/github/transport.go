@@ -12,6 +12,8 @@ import (
 	"strings"
 	"time"
 
+	"github.com/cenkalti/backoff/v5"
+
 	"github.com/glovebox/glovebox/internal/wire/secret"
 )
 
@@ -22,41 +24,56 @@ const (
 
 var errTooLarge = fmt.Errorf("GitHub's answer is over the limit of %d MiB", maxResponseSize>>20)
 
+// errServerFault asks for another attempt after an answer with a 5xx status.
+var errServerFault = errors.New("GitHub answered with a server error")
+
 // transport authenticates requests, waits out rate limits, and repeats what is safe to repeat.
 type transport struct {
-	next    http.RoundTripper
-	origin  *url.URL
-	token   TokenSource
-	signer  http.RoundTripper // if set, takes the place of next for the origin
-	timeout time.Duration
-	wait    WaitFunc
+	next       http.RoundTripper
+	origin     *url.URL
+	token      TokenSource
+	signer     http.RoundTripper // if set, takes the place of next for the origin
+	timeout    time.Duration
+	firstPause time.Duration
 }
 
 func (t *transport) RoundTrip(req *http.Request) (*http.Response, error) {
 	if req.Body != nil {
 		defer req.Body.Close() // each attempt reads a copy
 	}
-	for attempt := 1; ; attempt++ {
-		resp, body, err := t.send(req)
-		pause := backoff(attempt)
-		switch {
-		case err == nil && rateLimited(resp, body):
-			// A limited request had no effect, so even a write may be sent again.
-			if pause, err = rateLimitPause(resp, attempt); err != nil {
-				return nil, err
-			}
-		case attempt < maxAttempts && isRepeatable(req) && transient(resp, err):
-		case err != nil:
-			return nil, err
-		default:
-			// Given this header, go-github would refuse the next request itself, where we would wait.
-			resp.Header.Del(headerReset)
-			return resp, nil
-		}
-		if err := t.wait(req.Context(), pause); err != nil {
-			return nil, err
-		}
+	attempt := 0
+	resp, err := retry(req.Context(), t.firstPause, maxAttempts, func() (*http.Response, error) {
+		attempt++
+		return t.try(req, attempt)
+	})
+	// The last server error goes to the caller as an answer, for its status and message.
+	if err != nil && !errors.Is(err, errServerFault) {
+		return nil, err
 	}
+	// Given this header, go-github would refuse the next request itself, where we would wait.
+	resp.Header.Del(headerReset)
+	return resp, nil
+}
+
+// try makes one attempt, counted from 1. Its error tells [retry] whether to make another, and when.
+func (t *transport) try(req *http.Request, attempt int) (*http.Response, error) {
+	resp, body, err := t.send(req)
+	switch {
+	case errors.Is(err, errNoAnswer) && isRepeatable(req):
+		return nil, err
+	case err != nil:
+		return nil, backoff.Permanent(err)
+	case rateLimited(resp, body):
+		// A limited request had no effect, so even a write may be sent again.
+		pause, err := rateLimitPause(resp, attempt, t.firstPause)
+		if err != nil {
+			return nil, backoff.Permanent(err)
+		}
+		return nil, &backoff.RetryAfterError{Duration: pause}
+	case resp.StatusCode >= http.StatusInternalServerError && isRepeatable(req):
+		return resp, errServerFault
+	}
+	return resp, nil
 }
 
 // send makes one attempt. It reads the whole answer, so that one which breaks off can be tried again.

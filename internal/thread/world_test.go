@@ -1,7 +1,6 @@
 package thread_test
 
 import (
-	"context"
 	"regexp"
 	"strings"
 	"testing"
@@ -38,7 +37,7 @@ func newWorld(t *testing.T) *world {
 func (w *world) grant(p fakegithub.Permissions) {
 	var err error
 	w.api, err = github.New(w.server.APIURL, secret.New(w.repo.Token(p)), github.Repo{Owner: "octo", Name: "app"},
-		github.WithWait(func(context.Context, time.Duration) error { return nil }))
+		github.WithBackoff(time.Microsecond))
 	if err != nil {
 		w.Fatal(err)
 	}

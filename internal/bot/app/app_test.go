@@ -1,7 +1,6 @@
 package app_test
 
 import (
-	"context"
 	"errors"
 	"fmt"
 	"io/fs"
@@ -24,7 +23,7 @@ import (
 
 var (
 	widgets = github.Repo{Owner: "acme", Name: "widgets"}
-	noWait  = github.WithWait(func(context.Context, time.Duration) error { return nil })
+	noWait  = github.WithBackoff(time.Microsecond)
 	granted = fakegithub.Permissions{
 		Contents: fakegithub.Write, Issues: fakegithub.Write, PullRequests: fakegithub.Write, Checks: fakegithub.Write, Actions: fakegithub.Read,
 	}

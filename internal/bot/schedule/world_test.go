@@ -44,7 +44,7 @@ func newWorld(t *testing.T, db *database.DB) *world {
 	t.Cleanup(server.Close)
 	w := &world{t: t, server: server, app: server.CreateApp("box", fakegithub.Permissions{Contents: fakegithub.Write})}
 	api, err := app.New(server.APIURL, app.Credentials{AppID: w.app.ID, PrivateKey: w.app.PrivateKey},
-		github.WithWait(func(context.Context, time.Duration) error { return nil }))
+		github.WithBackoff(time.Microsecond))
 	noError(t, err)
 	_, err = db.Exec(t.Context(), `CREATE TABLE started (seq BIGSERIAL PRIMARY KEY, run TEXT NOT NULL)`)
 	noError(t, err)
