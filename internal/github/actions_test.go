@@ -64,7 +64,7 @@ func TestDownloadKeepsTheTokenAtHome(t *testing.T) {
 	echo := func(w http.ResponseWriter, r *http.Request) { _, _ = io.WriteString(w, r.Header.Get("Authorization")) }
 	other := serve(t, echo)
 	home := serve(t, echo, answer(302, "", "Location", "/again"), echo, answer(302, "", "Location", other))
-	client := newClient(t, home+"/api/v3", "secret", nil)
+	client := newClient(t, home+"/api/v3", "secret")
 	var got []string
 	for _, address := range []string{home, home, home, other} {
 		body, err := client.Download(t.Context(), address)
@@ -83,7 +83,7 @@ func TestGraphQLAddress(t *testing.T) {
 		_, _ = io.WriteString(w, `{"errors": [{"message": "at `+r.URL.Path+`"}]}`)
 	})
 	for api, want := range map[string]string{"": "at /graphql", "/api/v3": "at /api/graphql"} {
-		_, err := newClient(t, url+api, "token", nil).History(t.Context(), 1)
+		_, err := newClient(t, url+api, "token").History(t.Context(), 1)
 		refusal(t, err, nil, want)
 	}
 }
@@ -92,7 +92,7 @@ func TestJobLogOfARenamedRepository(t *testing.T) {
 	t.Parallel()
 	storage := serve(t, answer(200, "the log"))
 	api := serve(t, answer(301, "", "Location", "/repositories/1/actions/jobs/7/logs"), answer(302, "", "Location", storage))
-	log, err := newClient(t, api, "token", nil).JobLog(t.Context(), github.Job{ID: 7})
+	log, err := newClient(t, api, "token").JobLog(t.Context(), github.Job{ID: 7})
 	noError(t, err)
 	defer log.Close()
 	text, err := io.ReadAll(log)
@@ -103,7 +103,7 @@ func TestJobLogOfARenamedRepository(t *testing.T) {
 func TestRefsOfAnotherTaskAreNotListed(t *testing.T) {
 	t.Parallel()
 	url := serve(t, answer(200, `[{"ref": "refs/failures/lint-fix/1"}, {"ref": "refs/failures/lint/2"}]`))
-	refs, err := newClient(t, url, "token", nil).Refs(t.Context(), "refs/failures/lint/")
+	refs, err := newClient(t, url, "token").Refs(t.Context(), "refs/failures/lint/")
 	noError(t, err)
 	same(t, "refs", refs, []string{"refs/failures/lint/2"})
 }

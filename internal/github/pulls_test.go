@@ -84,7 +84,7 @@ func TestOpenPullRequestLeavesExactlyOne(t *testing.T) {
 		"502 before the write": {fail(fakegithub.Fault{Status: 502, Times: 2}), 3, true, false},
 		"502 after the write":  {fail(fakegithub.Fault{Status: 502, After: true}), 1, true, false},
 		"502 and already open": {func(w *world) { older(w); fail(fakegithub.Fault{Status: 502})(w) }, 1, true, true},
-		"rate limited":         {fail(fakegithub.Fault{Status: 429, Header: http.Header{"Retry-After": {"3"}}}), 2, true, false},
+		"rate limited":         {fail(fakegithub.Fault{Status: 429, Header: http.Header{"Retry-After": {"0"}}}), 2, true, false},
 	} {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
