@@ -85,7 +85,7 @@ inputs:
   verify:
     description: "Shell commands that check the agent's change, such as the tests. One entry a line."
   repair:
-    description: "How many times a failed `verify` goes back to the agent. `0` is never. Default: `2`."
+    description: "How many times a failed `verify` goes back to the agent, which continues its conversation. `0` is never. Default: `2`."
   protect:
     description: "Paths that a change may not touch. Default: `.github/workflows`, `.github/glovebox.yml`, `.github/glovebox.yaml`. One entry a line."
   only:

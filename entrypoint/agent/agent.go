@@ -51,6 +51,9 @@ type Site struct {
 	Node     string // Glovebox's own node program
 	Home     string // a writable home folder
 	ModelURL string // the gateway's base URL, without /v1
+	// Conversation is the ID of a conversation, stored under Home, that the agent is to continue.
+	// If it is empty, the agent starts a new one.
+	Conversation string
 }
 
 func (s Site) module(elem ...string) string {
@@ -73,6 +76,9 @@ type Parser interface {
 	Flush() []contract.Event
 	// Outcome judges the run, after Flush.
 	Outcome(exitCode int) Outcome
+	// Conversation returns the ID of the conversation that the agent began or continued.
+	// It is empty if the agent did not get that far.
+	Conversation() string
 }
 
 // Outcome is how a run ended, by the agent's own account and its exit code.

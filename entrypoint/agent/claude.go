@@ -34,6 +34,9 @@ func (c claudeCode) Launch(task contract.Task, site Site) (Launch, error) {
 		// Given no model, it answers an error by trying older ones.
 		"--model", cmp.Or(strings.TrimSpace(task.Model), c.Info().DefaultModel),
 	}
+	if site.Conversation != "" {
+		argv = append(argv, "--resume", site.Conversation)
+	}
 	return Launch{Argv: append(argv, task.Args...), Env: c.env(task, site), Files: files, Stdin: c.prompt(task)}, nil
 }
 
@@ -107,9 +110,10 @@ func (claudeCode) prompt(task contract.Task) string {
 func (claudeCode) NewParser() Parser { return &claudeParser{} }
 
 type claudeEvent struct {
-	Type    string `json:"type"`
-	Subtype string `json:"subtype"`
-	Message struct {
+	Type      string `json:"type"`
+	Subtype   string `json:"subtype"`
+	SessionID string `json:"session_id"`
+	Message   struct {
 		Content []claudeBlock `json:"content"`
 	} `json:"message"`
 	// Parent is set on the events of a subagent.
@@ -161,6 +165,9 @@ func (p *claudeParser) Line(line []byte) []contract.Event { return decodeLine(li
 func (p *claudeParser) handle(e claudeEvent) []contract.Event {
 	switch e.Type {
 	case "system":
+		if e.Subtype == "init" {
+			p.noteConversation(e.SessionID)
+		}
 		return e.notices()
 	case "assistant", "user":
 		var events []contract.Event

@@ -25,10 +25,16 @@ func (c codex) Launch(task contract.Task, site Site) (Launch, error) {
 	}
 	argv := []string{
 		site.module(codexProgram(runtime.GOARCH)),
-		"exec", "--json", "--dangerously-bypass-approvals-and-sandbox", "--skip-git-repo-check", "-",
+		"exec", "--json", "--dangerously-bypass-approvals-and-sandbox", "--skip-git-repo-check",
+	}
+	if site.Conversation == "" {
+		argv = append(append(argv, "-"), task.Args...)
+	} else {
+		// The user's arguments come first, because resume takes only some of those that exec does.
+		argv = append(append(argv, task.Args...), "resume", site.Conversation, "-")
 	}
 	return Launch{
-		Argv: append(argv, task.Args...),
+		Argv: argv,
 		Env: []string{
 			"CODEX_API_KEY=" + contract.PlaceholderKey,
 			"CODEX_HOME=" + path.Join(site.Home, ".codex"),
@@ -134,10 +140,11 @@ func (c codex) config(task contract.Task, site Site) (string, error) {
 func (codex) NewParser() Parser { return &codexParser{} }
 
 type codexEvent struct {
-	Type    string     `json:"type"`
-	Message string     `json:"message"`
-	Error   codexError `json:"error"`
-	Item    codexItem  `json:"item"`
+	Type     string     `json:"type"`
+	Message  string     `json:"message"`
+	Error    codexError `json:"error"`
+	Item     codexItem  `json:"item"`
+	ThreadID string     `json:"thread_id"`
 }
 
 type codexError struct {
@@ -170,6 +177,8 @@ func (p *codexParser) Line(line []byte) []contract.Event { return decodeLine(lin
 
 func (p *codexParser) handle(e codexEvent) []contract.Event {
 	switch e.Type {
+	case "thread.started":
+		p.noteConversation(e.ThreadID)
 	case "item.started":
 		return e.Item.started()
 	case "item.completed":

@@ -49,6 +49,8 @@ func (p *commandParser) Line(line []byte) []contract.Event {
 
 func (p *commandParser) Flush() []contract.Event { return nil }
 
+func (p *commandParser) Conversation() string { return "" }
+
 func (p *commandParser) Outcome(exitCode int) Outcome {
 	outcome := Outcome{Message: strings.Trim(tail(string(p.output), commandTail), "\n")}
 	if exitCode != 0 {

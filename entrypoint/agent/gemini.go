@@ -73,6 +73,9 @@ func (g gemini) Launch(task contract.Task, site Site) (Launch, error) {
 		// Given no model, it pays a small one to choose.
 		"--model", g.Info().ModelID(task.Model),
 	}
+	if site.Conversation != "" {
+		argv = append(argv, "--resume", site.Conversation)
+	}
 	env := []string{
 		"GEMINI_API_KEY=" + contract.PlaceholderKey,
 		"GOOGLE_GEMINI_BASE_URL=" + site.ModelURL,
@@ -108,6 +111,7 @@ func (gemini) NewParser() Parser { return &geminiParser{} }
 
 type geminiEvent struct {
 	Type       string    `json:"type"`
+	SessionID  string    `json:"session_id"`
 	Role       string    `json:"role"`
 	Content    string    `json:"content"`
 	ToolName   string    `json:"tool_name"`
@@ -134,6 +138,8 @@ func (p *geminiParser) Flush() []contract.Event {
 
 func (p *geminiParser) handle(e geminiEvent) []contract.Event {
 	switch e.Type {
+	case "init":
+		p.noteConversation(e.SessionID)
 	case "message":
 		if e.Role == "assistant" && p.speech.Len() <= contract.MaxFinalMessage {
 			p.speech.WriteString(e.Content)

@@ -62,6 +62,9 @@ func (o opencode) Launch(task contract.Task, site Site) (Launch, error) {
 		"--title", "task", // or it pays a model to write one
 		"--model", model.name(),
 	}
+	if site.Conversation != "" {
+		argv = append(argv, "--session", site.Conversation)
+	}
 	return Launch{Argv: append(argv, task.Args...), Env: o.env(site), Files: files, Stdin: prompt}, nil
 }
 
@@ -116,9 +119,10 @@ func newOpencodeServer(s contract.MCPServer) opencodeServer {
 func (opencode) NewParser() Parser { return &opencodeParser{} }
 
 type opencodeEvent struct {
-	Type  string       `json:"type"`
-	Part  opencodePart `json:"part"`
-	Error struct {
+	Type      string       `json:"type"`
+	SessionID string       `json:"sessionID"`
+	Part      opencodePart `json:"part"`
+	Error     struct {
 		Name string `json:"name"`
 		Data struct {
 			Message string `json:"message"`
@@ -146,6 +150,7 @@ type opencodeParser struct{ transcript }
 func (p *opencodeParser) Line(line []byte) []contract.Event { return decodeLine(line, p.handle) }
 
 func (p *opencodeParser) handle(e opencodeEvent) []contract.Event {
+	p.noteConversation(e.SessionID)
 	switch e.Type {
 	case "text":
 		return p.say(e.Part.Text)

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 	"testing"
 	"unicode/utf8"
@@ -254,6 +255,32 @@ func FuzzParsers(f *testing.F) {
 			if exitCode != 0 && outcome.Error == "" {
 				t.Errorf("%s succeeded with exit code %d", name, exitCode)
 			}
+		}
+	})
+}
+
+func TestConversationIsReadFromTheStreamAndHandedBack(t *testing.T) {
+	t.Parallel()
+	forModelAgents(t, func(t *testing.T, d agent.Driver) {
+		read := func(stream []byte) string {
+			parser := d.NewParser()
+			for line := range bytes.Lines(stream) {
+				parser.Line(line)
+			}
+			return parser.Conversation()
+		}
+		stream := recorded(t, d.Info().Name, "success")
+		id := read(stream)
+		if id == "" {
+			t.Fatal("the stream names no conversation")
+		}
+		if got := read(bytes.ReplaceAll(stream, []byte(id), []byte("--flag"))); got != "" {
+			t.Errorf("took %q for a conversation's ID", got)
+		}
+		resumed := site()
+		resumed.Conversation = id
+		if l, err := d.Launch(contract.Task{}, resumed); err != nil || !slices.Contains(l.Argv, id) {
+			t.Errorf("arguments = %q, %v; want %s among them", l.Argv, err, id)
 		}
 	})
 }

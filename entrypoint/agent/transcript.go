@@ -6,6 +6,7 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"regexp"
 	"strings"
 
 	"github.com/glovebox/glovebox/internal/contract"
@@ -16,7 +17,21 @@ type transcript struct {
 	message  string
 	failure  string
 	finished bool // the stream had its final event
+
+	conversation string
 }
+
+// conversationID matches what is safe to hand back to an agent as an argument.
+var conversationID = regexp.MustCompile(`^\w[\w-]{0,127}$`)
+
+// noteConversation keeps the first ID in the stream. A later one may be a subagent's.
+func (t *transcript) noteConversation(id string) {
+	if t.conversation == "" && conversationID.MatchString(id) {
+		t.conversation = id
+	}
+}
+
+func (t *transcript) Conversation() string { return t.conversation }
 
 func (t *transcript) Flush() []contract.Event { return nil }
 

@@ -1,6 +1,7 @@
 package job
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -28,11 +29,29 @@ func (r Runner) Agent(ctx context.Context, task contract.Task, emit Emit) (contr
 	if err != nil {
 		return contract.Exit{}, err
 	}
-	command, err := r.command(release, task)
+	if conversation := r.Conversations.last(task.Agent.Name); task.Resume && conversation != "" {
+		resumed := task
+		resumed.Prompt = cmp.Or(task.ResumePrompt, task.Prompt)
+		exit, err := r.runAgent(ctx, release, resumed, conversation, emit)
+		// An agent that cannot load a conversation fails before it names one, and so before it calls the model.
+		notLoaded := exit.Error != "" && r.Conversations.last(task.Agent.Name) == ""
+		stopped := ctx.Err() != nil || exit.Silent || exit.OutOfDisk
+		if !notLoaded || stopped {
+			return exit, err
+		}
+		emit.Event(contract.EventWarning, release.Driver.Info().Title+" could not continue its conversation, and starts a new one")
+	}
+	return r.runAgent(ctx, release, task, "", emit)
+}
+
+// runAgent starts the agent once, in the conversation with that ID or, if it is empty, in a new one.
+func (r Runner) runAgent(ctx context.Context, release install.Release, task contract.Task, conversation string, emit Emit) (contract.Exit, error) {
+	command, err := r.command(release, task, conversation)
 	if err != nil {
 		return contract.Exit{}, err
 	}
-	t := newTranscript(release.Driver.NewParser(), emit, r.Raw)
+	parser := release.Driver.NewParser()
+	t := newTranscript(parser, emit, r.Raw)
 	command.Stdout = io.MultiWriter(r.Activity, &t.stdout)
 	if release.Driver.Info().Package != "" { // a script's two streams are one
 		command.Stderr = io.MultiWriter(r.Activity, &t.stderr)
@@ -50,16 +69,19 @@ func (r Runner) Agent(ctx context.Context, task contract.Task, emit Emit) (contr
 		return contract.Exit{}, err
 	}
 	exit.Message, exit.Error = t.finish(exit.Code)
+	r.Conversations.remember(task.Agent.Name, parser.Conversation())
 	return exit, nil
 }
 
 // command writes the agent's files, and returns what starts it.
-func (r Runner) command(release install.Release, task contract.Task) (process.Command, error) {
+func (r Runner) command(release install.Release, task contract.Task, conversation string) (process.Command, error) {
 	prefix, found := release.Find(r.AgentDirs()...)
 	if !found {
 		return process.Command{}, fmt.Errorf("%s is not installed", release)
 	}
-	launch, err := release.Driver.Launch(task, r.site(prefix))
+	site := r.site(prefix)
+	site.Conversation = conversation
+	launch, err := release.Driver.Launch(task, site)
 	if err != nil {
 		return process.Command{}, err
 	}

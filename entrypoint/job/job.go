@@ -53,6 +53,8 @@ type Runner struct {
 	Volume string
 	// Raw, if set, gets an agent's output as it was printed.
 	Raw io.Writer
+	// Conversations, if set, lets a task continue an earlier one's conversation.
+	Conversations *Conversations
 }
 
 // Emit takes one event at a time. While it blocks, so does the job's output.

@@ -158,7 +158,7 @@ func (s *server) configure(ctx context.Context, c contract.Configure, _ *pipe.St
 	}
 	s.runner.Store(&job.Runner{
 		Layout: s.Layout, Processes: s.Processes, Env: env, Grace: contract.StopGrace, Volume: s.Home,
-		ModelURL: fmt.Sprintf("http://127.0.0.1:%d", modelPort), Activity: &relay.activity,
+		ModelURL: fmt.Sprintf("http://127.0.0.1:%d", modelPort), Activity: &relay.activity, Conversations: new(job.Conversations),
 	})
 	return done, nil
 }

@@ -4,7 +4,6 @@ package brief
 import (
 	"cmp"
 	_ "embed" // for the rules
-	"fmt"
 	"io/fs"
 	"path"
 	"strings"
@@ -115,32 +114,5 @@ func (b *Brief) After(earlier []Done) contract.Task {
 		said := cmp.Or(step.Answer.Description, "(nothing)")
 		task.Prompt += "\n\n" + step.Name + ":\n" + markdown.Cut(markdown.Block("text", said), maxQuotedDiff)
 	}
-	return task
-}
-
-// Repair is the task for another round, after the checks failed on the agent's work.
-func (b *Brief) Repair(earlier Answer, command, output string) contract.Task {
-	task := b.Task
-	task.Prompt = fmt.Sprintf(`You were given this request, and your changes for it are in the working tree:
-
-<request>
-%s
-</request>
-
-You described them as follows:
-
-<description>
-%s
-</description>
-
-They were then checked in a fresh copy of the repository that holds only the files git would commit, so no ignored
-file, installed package or running process of yours. This check failed: %s
-
-<output>
-%s
-</output>
-
-Mend the cause. Do not weaken, skip or delete a check to make it pass. Then write the answer file again, for the whole change.`,
-		b.Task.Prompt, cmp.Or(earlier.Description, "(no description)"), command, output)
 	return task
 }

@@ -112,6 +112,11 @@ type Task struct {
 	Dir   string       `json:"dir"` // absolute
 	// Prompt is the user's request; for the command agent, the script.
 	Prompt string `json:"prompt"`
+	// Resume asks to continue the conversation that this agent last had in this sandbox.
+	// If it had none, or cannot load it, a fresh conversation starts with Prompt.
+	Resume bool `json:"resume,omitempty"`
+	// ResumePrompt, if set, takes the place of Prompt in a conversation that is continued.
+	ResumePrompt string `json:"resume_prompt,omitempty"`
 	// Instructions join the agent's system prompt: Glovebox's rules and the
 	// repository's own. No instruction file is read from Dir.
 	Instructions string `json:"instructions,omitempty"`

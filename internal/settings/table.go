@@ -124,7 +124,7 @@ func checkSettings(s *Settings) []setting {
 		{name: "verify", value: commands(&s.Verify),
 			help: "Shell commands that check the agent's change, such as the tests."},
 		{name: "repair", value: scalar(&s.Repair, kindNumber, "count", parseCount[int]), builtin: "2",
-			help: "How many times a failed `verify` goes back to the agent. `0` is never."},
+			help: "How many times a failed `verify` goes back to the agent, which continues its conversation. `0` is never."},
 		{name: "protect", value: patterns(&s.Protect), addsUp: true,
 			builtin: ".github/workflows\n" + FilePath + "\n.github/glovebox.yaml",
 			help:    "Paths that a change may not touch."},

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"encoding/json"
 	"fmt"
+	"slices"
 	"strings"
 )
 
@@ -15,6 +16,7 @@ type anthropicRequest struct {
 	Stream   bool
 	Tools    []struct{ Name string }
 	Messages []struct {
+		Role    string
 		Content listOrText[struct{ Type string }]
 	}
 }
@@ -71,6 +73,10 @@ func (anthropic) parse(r Request) (conversation, error) {
 		c.tools[tool.Name] = ""
 	}
 	for _, message := range body.Messages {
+		isCall := func(block struct{ Type string }) bool { return block.Type == "tool_use" }
+		if message.Role == "assistant" && !slices.ContainsFunc(message.Content, isCall) {
+			c.results = 0
+		}
 		for _, block := range message.Content {
 			if block.Type == "tool_result" {
 				c.results++

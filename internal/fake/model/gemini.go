@@ -14,7 +14,8 @@ type gemini struct{}
 type geminiRequest struct {
 	Tools    []struct{ FunctionDeclarations []struct{ Name string } }
 	Contents []struct {
-		Parts []struct{ FunctionResponse *struct{} }
+		Role  string
+		Parts []struct{ FunctionCall, FunctionResponse *struct{} }
 	}
 }
 
@@ -69,10 +70,15 @@ func (gemini) parse(r Request) (conversation, error) {
 		}
 	}
 	for _, content := range body.Contents {
+		isAnswer := content.Role == "model"
 		for _, part := range content.Parts {
+			isAnswer = isAnswer && part.FunctionCall == nil
 			if part.FunctionResponse != nil {
 				c.results++
 			}
+		}
+		if isAnswer {
+			c.results = 0
 		}
 	}
 	return c, nil

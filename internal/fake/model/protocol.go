@@ -34,7 +34,7 @@ func protocolFor(path string) protocol {
 type conversation struct {
 	model   string
 	stream  bool
-	results int // tool results so far
+	results int // the tool results since the model's last answer
 	tools   toolOffer
 }
 

@@ -16,6 +16,7 @@ type responsesRequest struct {
 	Stream bool
 	Tools  []responsesTool
 	Input  listOrText[struct {
+		Role  string
 		Type  string
 		Tools []responsesTool
 	}]
@@ -92,6 +93,9 @@ func (responses) parse(r Request) (conversation, error) {
 			c.tools.add(item.Tools, "")
 		case "function_call_output", "custom_tool_call_output":
 			c.results++
+		}
+		if item.Role == "assistant" {
+			c.results = 0
 		}
 	}
 	return c, nil

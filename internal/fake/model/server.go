@@ -11,7 +11,8 @@
 // step past its end, so concurrent runs can share a server. It follows that a
 // Say or Status step is the last one reached, and that a script which ends in a
 // tool call loops for ever. A request that offers no tools is a side request (for
-// a title, say) and gets a fixed reply.
+// a title, say) and gets a fixed reply. Only the results since the model's last answer
+// count, so a conversation that is continued plays the script again from its start.
 package fakemodel
 
 import (

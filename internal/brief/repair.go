@@ -1,0 +1,49 @@
+package brief
+
+import (
+	"cmp"
+	"fmt"
+
+	"github.com/glovebox/glovebox/internal/contract"
+	"github.com/glovebox/glovebox/internal/wire/agents"
+)
+
+// earlierWorkText tells a fresh conversation what a continued one already knows.
+const earlierWorkText = `You were given this request, and your changes for it are in the working tree:
+
+<request>
+%s
+</request>
+
+You described them as follows:
+
+<description>
+%s
+</description>
+
+`
+
+const failedCheckText = `Your changes were checked in a fresh copy of the repository that holds only the files git would commit, so no ignored
+file, installed package or running process of yours. This check failed: %s
+
+<output>
+%s
+</output>
+
+Mend the cause. Do not weaken, skip or delete a check to make it pass. Any process that you left running has been stopped,
+and the answer file has been removed. When you are done, write that file again, for the whole change.`
+
+// Repair returns the task for another round, after a check failed on the agent's work. The task
+// continues the agent's last conversation if it can. Its Prompt is complete in itself, for when it cannot.
+func (b *Brief) Repair(earlier Answer, command, output string) contract.Task {
+	earlierWork := fmt.Sprintf(earlierWorkText, b.Task.Prompt, cmp.Or(earlier.Description, "(no description)"))
+	failedCheck := fmt.Sprintf(failedCheckText, command, output)
+
+	task := b.Task
+	task.Prompt = earlierWork + failedCheck
+	if agent, _ := agents.Find(task.Agent.Name); agent.CanResume {
+		task.Resume = true
+		task.ResumePrompt = failedCheck
+	}
+	return task
+}

@@ -1,0 +1,99 @@
+package e2e
+
+import (
+	"strings"
+	"testing"
+
+	"github.com/glovebox/glovebox/internal/wire/agents"
+)
+
+const (
+	// mistakeThenMend fails the check the first time that it runs, and passes it the second time.
+	// It prints a line that is not in its own text, and so reaches the model only as a tool's result.
+	mistakeThenMend = "if test -e b; then echo good > n; else echo bad-value > n; echo b > b; echo result-of-round-$((0+1)); fi"
+	firstResult     = "result-of-round-1"
+	repairCheck     = "cat n; grep -q good n"
+	failedCheck     = "This check failed"
+	repeatedRequest = "You were given this request"
+)
+
+// forResumingAgents runs a test with each real CLI that can continue a conversation.
+func forResumingAgents(t *testing.T, test func(t *testing.T, agent string)) {
+	t.Parallel()
+	for _, agent := range agents.All() {
+		if agent.CanResume {
+			t.Run(agent.Name, func(t *testing.T) { test(t, agent.Name) })
+		}
+	}
+}
+
+// repairRequest returns the first request in which the model was told of the failed check.
+func (w *world) repairRequest() string {
+	w.t.Helper()
+	for _, request := range w.model.Requests() {
+		if body := string(request.Body); strings.Contains(body, failedCheck) {
+			return body
+		}
+	}
+	w.t.Fatal("the model was never told of the failed check")
+	return ""
+}
+
+func TestRepairContinuesTheConversation(t *testing.T) {
+	forResumingAgents(t, func(t *testing.T, agent string) {
+		w := newWorld(t, files{"n": "good\n", "AGENTS.md": "Always wear mittens.\n"})
+		w.script(step{Shell: mistakeThenMend}, step{Say: "My first answer."})
+		flags := []string{"--agent", agent, "--verify", repairCheck, "--publish", "workspace"}
+		if agent == agents.Codex { // `codex exec resume` does not take this flag, though `codex exec` does.
+			flags = append(flags, "--agent-args", "--add-dir /tmp")
+		}
+
+		p := w.run(append(flags, "Add b.")...).succeeds()
+
+		equal(t, "the files", w.read("n")+w.read("b"), "good\nb\n")
+		equal(t, "turns, over both rounds", p.result().Turns, 4)
+		contains(t, "round 2's request", w.repairRequest(), "Add b.", firstResult, "My first answer.", `bad-value\n`, "Always wear mittens.")
+		lacks(t, "round 2's request", w.repairRequest(), repeatedRequest)
+	})
+}
+
+func TestRepairStartsAfreshWhenTheConversationIsGone(t *testing.T) {
+	forResumingAgents(t, func(t *testing.T, agent string) {
+		w := newWorld(t, files{"n": "good\n", ".github/glovebox.yml": `
+tasks:
+  add:
+    steps:
+      - prompt: Add b.
+      - {agent: command, prompt: "cd && rm -rf .claude .codex .gemini .local/share/opencode"}
+`})
+		w.script(step{Shell: mistakeThenMend}, step{Say: "My first answer."})
+
+		p := w.run("--task", "add", "--agent", agent, "--verify", repairCheck, "--publish", "workspace").succeeds()
+
+		p.logs("could not continue its conversation")
+		equal(t, "the files", w.read("n")+w.read("b"), "good\nb\n")
+		contains(t, "round 2's request", w.repairRequest(), repeatedRequest, "Add b.", "My first answer.", `bad-value\n`)
+		lacks(t, "round 2's request", w.repairRequest(), firstResult)
+	})
+}
+
+func TestRepairContinuesTheLeadStep(t *testing.T) {
+	w := newWorld(t, files{"n": "good\n", ".github/glovebox.yml": `
+tasks:
+  add:
+    steps:
+      - prompt: The earlier request.
+      - prompt: The lead's request.
+      - {agent: command, prompt: "echo tidied > c"}
+`})
+	// The third run is the first repair, and the fourth is the second.
+	w.script(step{Shell: "echo run >> runs; if test $(wc -l < runs) = 4; then echo good; else echo bad; fi > n"}, step{Say: "Done."})
+
+	w.run("--task", "add", "--verify", repairCheck, "--publish", "workspace").succeeds()
+
+	requests := w.model.Requests()
+	last := string(requests[len(requests)-1].Body)
+	contains(t, "the last request", last, "The lead's request.")
+	lacks(t, "the last request", last, "The earlier request.", repeatedRequest)
+	equal(t, "failed checks in the conversation", strings.Count(last, failedCheck), 2)
+}
