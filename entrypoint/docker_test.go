@@ -5,6 +5,8 @@ import (
 	"os/exec"
 	"strings"
 	"testing"
+
+	"github.com/glovebox/glovebox/internal/contract"
 )
 
 // image is what `make images` builds, with Claude Code in it.
@@ -19,7 +21,8 @@ func dockerRun(t *testing.T, args ...string) (*exec.Cmd, string) {
 	}
 	name := "glovebox-test-" + strings.ToLower(rand.Text())
 	t.Cleanup(func() { _ = exec.Command("docker", "rm", "--force", "--volumes", name).Run() })
-	return exec.CommandContext(t.Context(), "docker", append([]string{"run", "--rm", "--pull=never", "--name", name}, args...)...), name
+	run := []string{"run", "--rm", "--pull=never", "--name", name, "--volume", currentEntrypoint + ":" + contract.Entrypoint + ":ro"}
+	return exec.CommandContext(t.Context(), "docker", append(run, args...)...), name
 }
 
 func must(t *testing.T, err error) {

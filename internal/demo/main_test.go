@@ -16,7 +16,13 @@ import (
 	"github.com/google/go-cmp/cmp"
 
 	"github.com/glovebox/glovebox/internal/sandbox"
+	"github.com/glovebox/glovebox/internal/testcache"
 )
+
+func TestMain(m *testing.M) {
+	testcache.Disable()
+	m.Run()
+}
 
 // runDemo runs the program, and calls watch with each line of its output. It
 // fails the test if the program leaves a file or a container behind.

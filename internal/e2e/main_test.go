@@ -1,14 +1,16 @@
 package e2e
 
 import (
-	"flag"
 	"fmt"
 	"os"
 	"os/exec"
 	"os/signal"
 	"path/filepath"
+	"strings"
 	"syscall"
 	"testing"
+
+	"github.com/glovebox/glovebox/internal/testcache"
 )
 
 // actionImage is built from the real Dockerfile by `make images`.
@@ -17,8 +19,11 @@ const actionImage = "glovebox:dev"
 // binDir holds the two programs, built once for all tests; glovebox with the race detector.
 var binDir string
 
+// localBases names the base images that `make setup` made, if it could not pull the official ones.
+var localBases string
+
 func TestMain(m *testing.M) {
-	flag.Parse()
+	testcache.Disable()
 	if testing.Short() {
 		return
 	}
@@ -43,6 +48,11 @@ func buildAndRun(m *testing.M) (err error) {
 	if err := os.Symlink("glovebox", filepath.Join(binDir, "glovebox-post")); err != nil {
 		return err
 	}
+	bases, err := exec.Command("../../runner/setup.sh", "local-bases").Output()
+	if err != nil {
+		return fmt.Errorf("asking for the local base images: %w", err)
+	}
+	localBases = strings.TrimSpace(string(bases))
 	trusted := exec.Command("go", "build", "-race", "-o", filepath.Join(binDir, "glovebox"), "../../cmd/action")
 	entrypoint := exec.Command("go", "build", "-trimpath", "-buildvcs=false", "-o", filepath.Join(binDir, "glovebox-entrypoint"), "../../entrypoint")
 	entrypoint.Env = append(os.Environ(), "CGO_ENABLED=0", "GOOS=linux")
@@ -60,7 +70,7 @@ func buildAndRun(m *testing.M) (err error) {
 
 // machineEnv is all that a program under test gets from this machine. No key is among it.
 func machineEnv() []string {
-	env := []string{"GORACE=halt_on_error=1 atexit_sleep_ms=0", "XDG_CACHE_HOME=" + filepath.Join(binDir, "cache")}
+	env := []string{"GORACE=halt_on_error=1 atexit_sleep_ms=0", "XDG_CACHE_HOME=" + filepath.Join(binDir, "cache"), "GLOVEBOX_BASE_IMAGES=" + localBases}
 	for _, name := range []string{"PATH", "DOCKER_HOST", "SSL_CERT_FILE", "NODE_EXTRA_CA_CERTS"} {
 		if value, ok := os.LookupEnv(name); ok {
 			env = append(env, name+"="+value)

@@ -1,0 +1,12 @@
+package sandbox
+
+import (
+	"testing"
+
+	"github.com/glovebox/glovebox/internal/testcache"
+)
+
+func TestMain(m *testing.M) {
+	testcache.Disable()
+	m.Run()
+}
