@@ -28,6 +28,9 @@ RUN apt-get update \
  && rm -rf /var/lib/apt/lists/*
 # glovebox-post is the post step, which can be given a name but no arguments.
 COPY --from=build /out/ /usr/local/bin/
+# Images that take the place of the official ones when Glovebox builds its runner image.
+ARG BASE_IMAGES=
+ENV GLOVEBOX_BASE_IMAGES=$BASE_IMAGES
 
 # Root, as GitHub requires of a container action. No shell in between, since
 # dash drops variables with a hyphen in their names, and so most inputs.

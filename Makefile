@@ -8,10 +8,12 @@ VERSIONS = $(foreach v,CLAUDE_CODE_VERSION CODEX_VERSION GEMINI_VERSION OPENCODE
 
 # Builds use the local bases if setup had to make them. They then need the
 # host's network, as they do on an engine that gives containers no way out.
-LOCAL = $(shell docker image ls --quiet glovebox-base/debian)
+LOCAL = $(shell runner/setup.sh local-bases)
 SEALED = $(findstring "com.docker.network.bridge.enable_ip_masquerade":"false",$(shell docker network inspect --format '{{json .Options}}' bridge))
 DOCKER_BUILD = docker build --force-rm $(if $(LOCAL)$(SEALED),--network host)
 base = $(if $(LOCAL),--build-arg $1=glovebox-base/$2)
+# The programs build the runner image themselves, so they are told of the local bases too.
+LDFLAGS = -X github.com/glovebox/glovebox/internal/image.defaultBases=$(LOCAL)
 
 .PHONY: help setup bases build images action-image runner-image desktop-image test lint demo demo-bot bench fuzz dist
 
@@ -25,14 +27,14 @@ bases:
 	runner/setup.sh engine bases
 
 build: ## Build bin/glovebox, bin/glovebox-bot and bin/glovebox-entrypoint
-	CGO_ENABLED=0 go build -trimpath -o bin/glovebox ./cmd/action
-	CGO_ENABLED=0 go build -trimpath -o bin/glovebox-bot ./cmd/bot
+	CGO_ENABLED=0 go build -trimpath -ldflags "$(LDFLAGS)" -o bin/glovebox ./cmd/action
+	CGO_ENABLED=0 go build -trimpath -ldflags "$(LDFLAGS)" -o bin/glovebox-bot ./cmd/bot
 	CGO_ENABLED=0 GOOS=linux go build -trimpath -buildvcs=false -o bin/glovebox-entrypoint ./entrypoint
 
 images: action-image runner-image ## Build glovebox:dev and glovebox-runner:dev
 
 action-image: bases
-	$(DOCKER_BUILD) $(call base,DEBIAN_BASE,debian) $(call base,GO_BASE,go) --tag glovebox:dev .
+	$(DOCKER_BUILD) $(call base,DEBIAN_BASE,debian) $(call base,GO_BASE,go) --build-arg BASE_IMAGES=$(LOCAL) --tag glovebox:dev .
 
 runner-image: bases build
 	$(DOCKER_BUILD) $(call base,DEBIAN_BASE,debian) $(call base,NODE_BASE,node) $(call base,UV_BASE,uv) \

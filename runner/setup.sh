@@ -8,6 +8,7 @@ Usage: runner/setup.sh PART...
 
   engine      a Docker engine that answers
   bases       the base images of the two Dockerfiles, pulled or else made locally
+  local-bases nothing: it prints GLOVEBOX_BASE_IMAGES for the bases made locally
   openapi     GitHub's API description, for the fake GitHub
   webhooks    GitHub's example event payloads, for the tests
   postgres    a PostgreSQL server, which the bot's tests start for themselves
@@ -134,6 +135,18 @@ setup_bases() {
     say "making glovebox-base/$base"
     "make_${base}_base" "$scratch/$base"
   done
+}
+
+# print_local_bases prints NAME=IMAGE,... for the bases that were made here, if any were.
+# They have names of their own, so that nothing mistakes them for the official images.
+print_local_bases() {
+  local base entries=()
+  for base in debian go node uv; do
+    if have_image "glovebox-base/$base"; then
+      entries+=("$base=glovebox-base/$base")
+    fi
+  done
+  (IFS=,; echo "${entries[*]:-}")
 }
 
 # official_bases succeeds if the engine has, or can pull, every default base.
@@ -363,6 +376,7 @@ setup_linters() {
 for part in "${@:-}"; do
   case $part in
     engine | bases | openapi | webhooks | postgres | chromium | compose | mcp-client | act | actionlint | linters) "setup_${part//-/_}" ;;
+    local-bases) print_local_bases ;;
     -h | --help) usage ;;
     *) usage >&2; exit 1 ;;
   esac

@@ -94,6 +94,17 @@ func TestRunnerImageReplacesTheBuiltOne(t *testing.T) {
 	w.shell("true", "--runner-image", baseImage(t, "debian")).fails(contract.CauseEngine, "`runner-image`", "`image`")
 }
 
+func TestBaseImagesAreTakenFromTheVariable(t *testing.T) {
+	w := newWorld(t, files{"Cargo.toml": "", "rust-toolchain": "0.0.1\n"})
+	standIn := baseImage(t, "debian")
+
+	w.env = []string{"GLOVEBOX_BASE_IMAGES=" + localBases + ",rust=" + standIn}
+	w.shell("true").succeeds().logs("Using the image " + standIn + ", because of Cargo.toml")
+
+	w.env = []string{"GLOVEBOX_BASE_IMAGES=rusty=" + standIn}
+	w.shell("true").fails(contract.CauseSettings, "GLOVEBOX_BASE_IMAGES", "write NAME=IMAGE")
+}
+
 // privateImage is a registry's handler for an image of one file, and so without glibc.
 func privateImage(t *testing.T, user, password string) http.HandlerFunc {
 	const media = "application/vnd.docker."

@@ -85,13 +85,15 @@ func (t toolchain) version(repo fs.FS, dirs []string) string {
 	return ""
 }
 
-// Prefer returns the image to use for a choice: the official one, unless the
-// engine lacks it and has a local stand-in for that toolchain.
+// Prefer returns the image to use for a choice. That is the official one, unless the
+// engine lacks it and another is configured for the toolchain.
 func (s Store) Prefer(ctx context.Context, choice Choice) (string, error) {
-	for _, name := range []string{choice.Image, localBases + choice.toolchain} {
-		if _, found, err := s.find(ctx, name); found || err != nil {
-			return name, err
-		}
+	bases, err := configuredBases()
+	if err != nil {
+		return "", err
 	}
-	return choice.Image, nil
+	if _, found, err := s.find(ctx, choice.Image); found || err != nil {
+		return choice.Image, err
+	}
+	return cmp.Or(bases[choice.toolchain], choice.Image), nil
 }

@@ -18,9 +18,6 @@ import (
 	"github.com/glovebox/glovebox/runner"
 )
 
-// localBases names the stand-ins that `make setup` makes where no registry can be reached.
-const localBases = "glovebox-base/"
-
 // releasedRunner is the variable by which a release's action.yml names its runner image. As a
 // default for `runner-image` it would be taken for the image with a browser too.
 const releasedRunner = "GLOVEBOX_RELEASED_RUNNER"
@@ -67,16 +64,21 @@ func (s Store) target(ctx context.Context, stage, about string) (Image, error) {
 		entrypoint: entrypoint,
 		// An engine without NAT, or a proxy on the machine's loopback, is out of a bridged build's reach.
 		network: "host",
-		cure:    "check that the engine reaches its image and package registries; where it cannot, `make setup` makes local base images",
+		cure:    "check that the engine reaches its image and package registries; where it cannot, name other base images in " + basesVariable,
 	}
-	for _, base := range []struct{ arg, name string }{{"DEBIAN_BASE", "debian"}, {"NODE_BASE", "node"}, {"UV_BASE", "uv"}} {
-		local, found, err := s.find(ctx, localBases+base.name)
+	bases, err := configuredBases()
+	if err != nil {
+		return Image{}, err
+	}
+	for _, name := range runnerBases() {
+		if bases[name] == "" {
+			continue
+		}
+		base, err := s.get(ctx, bases[name])
 		if err != nil {
 			return Image{}, err
 		}
-		if found {
-			b.args = append(b.args, buildArg{base.arg, local.ID})
-		}
+		b.args = append(b.args, buildArg{baseArgument(name), base.ID})
 	}
 	return s.build(ctx, b)
 }
