@@ -12,24 +12,9 @@ import (
 )
 
 // codex drives OpenAI's Codex CLI.
-type codex struct{}
+type codex struct{ catalogueEntry }
 
 const codexSkillsDir = ".agents/skills"
-
-func (codex) Info() Info {
-	return Info{
-		Name:             "codex",
-		Title:            "Codex",
-		Package:          "@openai/codex",
-		Version:          "0.177.3",
-		VersionVariable:  "CODEX_VERSION",
-		DefaultModel:     "gpt-6.3-astra",
-		InstructionFiles: []string{"AGENTS.md", "CLAUDE.md"},
-		ExtensionDirs:    []string{".agents/skills", ".claude/skills"},
-	}
-}
-
-func (codex) Provider(string) (contract.Provider, error) { return contract.OpenAI, nil }
 
 func (c codex) Launch(task contract.Task, site Site) (Launch, error) {
 	installed := skills(task, c.Info().ExtensionDirs, codexSkillsDir)
@@ -40,10 +25,16 @@ func (c codex) Launch(task contract.Task, site Site) (Launch, error) {
 	}
 	argv := []string{
 		site.module(codexProgram(runtime.GOARCH)),
-		"exec", "--json", "--dangerously-bypass-approvals-and-sandbox", "--skip-git-repo-check", "-",
+		"exec", "--json", "--dangerously-bypass-approvals-and-sandbox", "--skip-git-repo-check",
+	}
+	if site.Conversation == "" {
+		argv = append(append(argv, "-"), task.Args...)
+	} else {
+		// The user's arguments come first, because resume takes only some of those that exec does.
+		argv = append(append(argv, task.Args...), "resume", site.Conversation, "-")
 	}
 	return Launch{
-		Argv: append(argv, task.Args...),
+		Argv: argv,
 		Env: []string{
 			"CODEX_API_KEY=" + contract.PlaceholderKey,
 			"CODEX_HOME=" + path.Join(site.Home, ".codex"),
@@ -128,7 +119,7 @@ func (c codex) config(task contract.Task, site Site) (string, error) {
 		search = "live"
 	}
 	var config strings.Builder
-	fmt.Fprintf(&config, codexConfig, tomlString(ModelID(c, task.Model)), tomlString(task.Instructions),
+	fmt.Fprintf(&config, codexConfig, tomlString(c.Info().ModelID(task.Model)), tomlString(task.Instructions),
 		tomlString(search), tomlString(site.ModelURL+"/v1"), tomlString(task.Dir))
 	for _, server := range servers {
 		fmt.Fprintf(&config, "\n[mcp_servers.%s]\n", tomlString(server.name))
@@ -149,10 +140,11 @@ func (c codex) config(task contract.Task, site Site) (string, error) {
 func (codex) NewParser() Parser { return &codexParser{} }
 
 type codexEvent struct {
-	Type    string     `json:"type"`
-	Message string     `json:"message"`
-	Error   codexError `json:"error"`
-	Item    codexItem  `json:"item"`
+	Type     string     `json:"type"`
+	Message  string     `json:"message"`
+	Error    codexError `json:"error"`
+	Item     codexItem  `json:"item"`
+	ThreadID string     `json:"thread_id"`
 }
 
 type codexError struct {
@@ -185,6 +177,8 @@ func (p *codexParser) Line(line []byte) []contract.Event { return decodeLine(lin
 
 func (p *codexParser) handle(e codexEvent) []contract.Event {
 	switch e.Type {
+	case "thread.started":
+		p.noteConversation(e.ThreadID)
 	case "item.started":
 		return e.Item.started()
 	case "item.completed":

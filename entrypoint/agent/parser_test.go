@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 	"testing"
 	"unicode/utf8"
@@ -13,6 +14,7 @@ import (
 
 	"github.com/glovebox/glovebox/entrypoint/agent"
 	"github.com/glovebox/glovebox/internal/contract"
+	"github.com/glovebox/glovebox/internal/wire/agents"
 )
 
 func parse(d agent.Driver, stream []byte, exitCode int) ([]contract.Event, agent.Outcome) {
@@ -247,12 +249,38 @@ func FuzzParsers(f *testing.F) {
 	}
 	f.Add([]byte("{\"type\":\"result\",\"errors\":[1]}\n\xff{\n"), 1)
 	f.Fuzz(func(t *testing.T, stream []byte, exitCode int) {
-		for _, name := range agent.Names() {
+		for _, name := range agents.Names() {
 			events, outcome := parse(driver(t, name), stream, exitCode)
 			checkBounds(t, events, outcome)
 			if exitCode != 0 && outcome.Error == "" {
 				t.Errorf("%s succeeded with exit code %d", name, exitCode)
 			}
+		}
+	})
+}
+
+func TestConversationIsReadFromTheStreamAndHandedBack(t *testing.T) {
+	t.Parallel()
+	forModelAgents(t, func(t *testing.T, d agent.Driver) {
+		read := func(stream []byte) string {
+			parser := d.NewParser()
+			for line := range bytes.Lines(stream) {
+				parser.Line(line)
+			}
+			return parser.Conversation()
+		}
+		stream := recorded(t, d.Info().Name, "success")
+		id := read(stream)
+		if id == "" {
+			t.Fatal("the stream names no conversation")
+		}
+		if got := read(bytes.ReplaceAll(stream, []byte(id), []byte("--flag"))); got != "" {
+			t.Errorf("took %q for a conversation's ID", got)
+		}
+		resumed := site()
+		resumed.Conversation = id
+		if l, err := d.Launch(contract.Task{}, resumed); err != nil || !slices.Contains(l.Argv, id) {
+			t.Errorf("arguments = %q, %v; want %s among them", l.Argv, err, id)
 		}
 	})
 }

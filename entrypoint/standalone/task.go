@@ -3,8 +3,8 @@ package standalone
 import (
 	"os"
 
-	"github.com/glovebox/glovebox/entrypoint/agent"
 	"github.com/glovebox/glovebox/internal/contract"
+	"github.com/glovebox/glovebox/internal/wire/agents"
 )
 
 // task joins the inputs with what the repository says to its agent.
@@ -12,9 +12,9 @@ func (in inputs) task() (contract.Task, error) {
 	info := in.release.Driver.Info()
 	task := contract.Task{
 		Agent: contract.AgentRelease{Name: info.Name, Version: in.release.Version},
-		Dir:   in.workDir, Prompt: in.prompt, Model: in.model, OAuth: in.route.OAuth, Silence: in.silence,
+		Dir:   in.workDir, Prompt: in.prompt, Model: in.model, OAuth: in.route.credential.Source.OAuth, Silence: in.silence,
 	}
-	if in.previous != "" && in.route.Provider != contract.NoProvider {
+	if in.previous != "" && in.route.credential.Provider != contract.NoProvider {
 		task.Prompt += "\n\nFor context, this is what the earlier steps did:\n\n" + in.previous
 	}
 	if err := addSteering(&task, info); err != nil {
@@ -23,14 +23,14 @@ func (in inputs) task() (contract.Task, error) {
 	return task, nil
 }
 
-func addSteering(task *contract.Task, info agent.Info) error {
+func addSteering(task *contract.Task, info agents.Agent) error {
 	// A link out of the folder could put /proc/self/environ, and the key, in the prompt.
 	root, err := os.OpenRoot(task.Dir)
 	if err != nil {
 		return err
 	}
 	defer root.Close()
-	steering, err := agent.ReadSteering(root.FS(), ".", info)
+	steering, err := agents.ReadSteering(root.FS(), ".", info)
 	task.Instructions, task.Extensions = steering.Instructions, steering.Extensions
 	return err
 }

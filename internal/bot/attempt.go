@@ -23,6 +23,7 @@ import (
 	"github.com/glovebox/glovebox/internal/sandbox"
 	"github.com/glovebox/glovebox/internal/scratch"
 	"github.com/glovebox/glovebox/internal/settings"
+	"github.com/glovebox/glovebox/internal/wire/secret"
 )
 
 // carryOut prepares what the pipeline needs, and calls it. An error means that there is no outcome yet.
@@ -127,20 +128,20 @@ func (a *attempt) clone(ctx context.Context, t *pipeline.Trigger, into string) (
 
 // submoduleToken opens only what the asker can read. Otherwise a line in
 // .gitmodules would give one repository's writers every other in the installation.
-func (a *attempt) submoduleToken(ctx context.Context, name github.Repo) (string, error) {
+func (a *attempt) submoduleToken(ctx context.Context, name github.Repo) (secret.Key, error) {
 	if a.Actor.Login == "" {
-		return "", errors.New("a scheduled run acts for nobody, so it reads no other private repository")
+		return secret.Key{}, errors.New("a scheduled run acts for nobody, so it reads no other private repository")
 	}
 	repo, err := a.app.Find(ctx, a.Repo.Installation, name)
 	if err != nil {
-		return "", err
+		return secret.Key{}, err
 	}
 	role, err := a.role(ctx, repo, a.Actor.Login)
 	if err != nil {
-		return "", err
+		return secret.Key{}, err
 	}
 	if role < github.RoleRead {
-		return "", fmt.Errorf("%s cannot read %s", a.Actor.Login, repo)
+		return secret.Key{}, fmt.Errorf("%s cannot read %s", a.Actor.Login, repo)
 	}
 	return a.app.Token(ctx, repo, app.ScopeRead)
 }

@@ -19,6 +19,7 @@ import (
 	"github.com/glovebox/glovebox/internal/progress"
 	"github.com/glovebox/glovebox/internal/publish"
 	"github.com/glovebox/glovebox/internal/settings"
+	"github.com/glovebox/glovebox/internal/wire/secret"
 )
 
 // grace is how long a cancelled run has to save its work and say so.
@@ -38,7 +39,7 @@ func (s *service) request(o store.Origin, id string, log *slog.Logger) (pipeline
 	return pipeline.Request{
 		ID: id, Given: given, Secrets: s.hidden, Grace: grace,
 		Trigger: &pipeline.Trigger{Event: e, Repo: o.Repo.FullName()},
-		GitHub: pipeline.GitHub{ServerURL: s.githubURL, APIURL: s.apiURL, Token: func(ctx context.Context, access pipeline.Access) (string, error) {
+		GitHub: pipeline.GitHub{ServerURL: s.githubURL, APIURL: s.apiURL, Token: func(ctx context.Context, access pipeline.Access) (secret.Key, error) {
 			return s.app.Token(ctx, o.Repo, scopes[access])
 		}},
 		Host: &pipeline.Host{Defaults: func(ctx context.Context) ([]*settings.File, error) { return s.defaults(ctx, o) }},

@@ -15,6 +15,7 @@ import (
 	"github.com/glovebox/glovebox/internal/checkout"
 	fakegithub "github.com/glovebox/glovebox/internal/fake/github"
 	"github.com/glovebox/glovebox/internal/git"
+	"github.com/glovebox/glovebox/internal/wire/secret"
 )
 
 var seeds = flag.Uint64("seeds", 16, "how many seeds TestEveryCheckoutPublishesWhatGitWould tries")
@@ -55,7 +56,7 @@ func newScenario(t *testing.T, seed uint64) scenario {
 		".gitignore":     "*.log\nbuild/\n",
 		".gitattributes": "*.txt text eol=crlf\n*.md text=auto\n" + s.pick("", "*.bin filter=lfs diff=lfs merge=lfs -text\n"),
 	})
-	s.remote = git.Remote{URL: repo.URL, Token: repo.Token(fakegithub.Permissions{Contents: fakegithub.Write})}
+	s.remote = git.Remote{URL: repo.URL, Token: secret.New(repo.Token(fakegithub.Permissions{Contents: fakegithub.Write}))}
 	author := s.checkOut("", "", "main")
 	for branch, edits := range []int{25, 8} {
 		s.edit(author, edits)

@@ -11,6 +11,7 @@ import (
 	"github.com/glovebox/glovebox/internal/git"
 	"github.com/glovebox/glovebox/internal/lfs"
 	"github.com/glovebox/glovebox/internal/pathmatch"
+	"github.com/glovebox/glovebox/internal/wire/secret"
 )
 
 // Completion says where Complete may fetch from.
@@ -19,10 +20,10 @@ type Completion struct {
 	Remote git.Remote
 	// TrustedCommit is a commit whose submodules the maintainers have chosen, such as the default branch's tip.
 	TrustedCommit string
-	// SubmoduleToken returns a token that can read the repository OWNER/NAME, or "" to fetch it as
+	// SubmoduleToken returns a token that can read the repository OWNER/NAME, or none to fetch it as
 	// anybody could. It is asked only about a repository that TrustedCommit names or the checkout
 	// holds, so a change to .gitmodules cannot choose what a token reads.
-	SubmoduleToken func(ctx context.Context, repository string, checkedOut bool) string
+	SubmoduleToken func(ctx context.Context, repository string, checkedOut bool) secret.Key
 	// KeepSubmodules leaves each submodule that is checked out at the commit that it has.
 	KeepSubmodules bool
 	// Exclude is the setting. Nothing is fetched for a submodule or a Git LFS file that it keeps out.

@@ -10,6 +10,7 @@ import (
 	"strings"
 
 	"github.com/glovebox/glovebox/internal/git"
+	"github.com/glovebox/glovebox/internal/wire/secret"
 )
 
 // The most submodules that a run fetches, and how deeply they may be nested.
@@ -101,8 +102,8 @@ func (k *completer) moveSubmodule(ctx context.Context, parent *repository, recor
 		}
 	}
 	_, err := r.fetch(ctx, remote, commit, 1)
-	if err != nil && remote.Token != "" && accessDenied.MatchString(err.Error()) { // A token can be refused where nobody is.
-		remote.Token = ""
+	if err != nil && !remote.Token.IsZero() && accessDenied.MatchString(err.Error()) { // A token can be refused where nobody is.
+		remote.Token = secret.Key{}
 		_, err = r.fetch(ctx, remote, commit, 1)
 	}
 	if err != nil {

@@ -16,6 +16,7 @@ import (
 
 	fakegithub "github.com/glovebox/glovebox/internal/fake/github"
 	"github.com/glovebox/glovebox/internal/git"
+	"github.com/glovebox/glovebox/internal/wire/secret"
 )
 
 type files = fakegithub.Files
@@ -42,8 +43,8 @@ func startGitHub(t *testing.T) *fakegithub.Server {
 	return server
 }
 
-func readToken(repo *fakegithub.Repo) string {
-	return repo.Token(fakegithub.Permissions{Contents: fakegithub.Read})
+func readToken(repo *fakegithub.Repo) secret.Key {
+	return secret.New(repo.Token(fakegithub.Permissions{Contents: fakegithub.Read}))
 }
 
 // completed checks out a repository's main, completes it for a commit, and returns the sandbox's files named f.
@@ -51,7 +52,7 @@ func completed(t *testing.T, repo *fakegithub.Repo, options fakegithub.CheckoutO
 	t.Helper()
 	remote := git.Remote{URL: repo.URL, Token: readToken(repo)}
 	dir := t.TempDir()
-	options.Token = remote.Token
+	options.Token = remote.Token.Reveal()
 	trusted := repo.Checkout(dir, options)
 	c, err := Open(t.Context(), dir, t.TempDir(), nil)
 	if err == nil {
@@ -60,11 +61,11 @@ func completed(t *testing.T, repo *fakegithub.Repo, options fakegithub.CheckoutO
 	if err != nil {
 		t.Fatal(err)
 	}
-	gaps, err := c.Complete(t.Context(), Completion{Remote: remote, TrustedCommit: trusted, SubmoduleToken: func(_ context.Context, name string, _ bool) string {
+	gaps, err := c.Complete(t.Context(), Completion{Remote: remote, TrustedCommit: trusted, SubmoduleToken: func(_ context.Context, name string, _ bool) secret.Key {
 		if i := slices.IndexFunc(readable, func(r *fakegithub.Repo) bool { return r.FullName == name }); i >= 0 {
 			return readToken(readable[i])
 		}
-		return "expired-token"
+		return secret.New("expired-token")
 	}})
 	var archive bytes.Buffer
 	if err == nil {
@@ -86,14 +87,14 @@ func completed(t *testing.T, repo *fakegithub.Repo, options fakegithub.CheckoutO
 func TestSubmodulesComeOnlyFromThisServer(t *testing.T) {
 	t.Parallel()
 	server, other := startGitHub(t), startGitHub(t)
-	open, secret := server.CreateRepo("else/open", files{"f": "open"}), server.CreateRepo("acme/secret", files{"f": "secret"})
+	open, private := server.CreateRepo("else/open", files{"f": "open"}), server.CreateRepo("acme/secret", files{"f": "secret"})
 	open.Configure(fakegithub.Settings{Public: true})
 	lib, at := server.CreateRepo("acme/lib", files{"f": "lib"}), open.Head("main")
 	pinned := link(lib, "side", module{"inner", "git@127.0.0.1:else/open.git", at})
 	top := server.CreateRepo("acme/top", files{".gitattributes": "*.bin filter=lfs\n", "big.bin": lib.StoreLFS("big"), "real.bin": "data"})
 	head := link(top, "main",
 		module{"a/lib", "../lib.git", pinned},
-		module{"b", secret.URL, secret.Head("main")},
+		module{"b", private.URL, private.Head("main")},
 		module{"c", other.URL + "/else/open", at},
 		module{"d", "file://127.0.0.1/else/open", at},
 		module{"e", "", at},

@@ -6,6 +6,8 @@ import (
 	"fmt"
 	"regexp"
 	"time"
+
+	"github.com/glovebox/glovebox/internal/wire/secret"
 )
 
 // TokenUser is the user name that GitHub expects beside a token.
@@ -17,18 +19,18 @@ var passing = regexp.MustCompile(`(HTTP|returned error:) (5\d\d|429)|early EOF|C
 // Remote is a repository on a server. The token is never written to disk or put in a URL.
 type Remote struct {
 	URL   string
-	Token string
+	Token secret.Key
 }
 
 // Authorization is the value of the header that carries the token.
 func (r Remote) Authorization() string {
-	return "Basic " + base64.StdEncoding.EncodeToString([]byte(TokenUser+":"+r.Token))
+	return "Basic " + base64.StdEncoding.EncodeToString([]byte(TokenUser+":"+r.Token.Reveal()))
 }
 
 // Fetch brings in a ref or a commit and returns the commit's ID. A depth above
 // zero is how many commits of its history to fetch, and makes the repository shallow.
 func (g Git) Fetch(ctx context.Context, remote Remote, ref string, depth int) (string, error) {
-	if remote.Token != "" {
+	if !remote.Token.IsZero() {
 		g = g.With("http."+remote.URL+".extraHeader", "Authorization: "+remote.Authorization())
 	}
 	args := []string{"fetch", "--quiet", "--no-tags", "--no-recurse-submodules"}

@@ -9,6 +9,10 @@ import (
 	"net/url"
 	"strings"
 	"time"
+
+	"github.com/cenkalti/backoff/v5"
+
+	"github.com/glovebox/glovebox/internal/wire/secret"
 )
 
 const (
@@ -23,7 +27,8 @@ func (c *Client) Download(ctx context.Context, address string) (io.ReadCloser, e
 	if err != nil {
 		return nil, err
 	}
-	token, api := "", c.api.BaseURL
+	var token secret.Key
+	api := c.api.BaseURL
 	website := api.Host
 	if api.Path == "/" {
 		website = strings.TrimPrefix(website, "api.")
@@ -36,35 +41,32 @@ func (c *Client) Download(ctx context.Context, address string) (io.ReadCloser, e
 	return c.download(ctx, address, token)
 }
 
-func (c *Client) download(ctx context.Context, address, token string) (io.ReadCloser, error) {
+func (c *Client) download(ctx context.Context, address string, token secret.Key) (io.ReadCloser, error) {
 	req, err := http.NewRequestWithContext(ctx, http.MethodGet, address, nil)
 	if err != nil {
 		return nil, withoutURL(err)
 	}
 	req.Header.Set("User-Agent", c.api.UserAgent)
-	if token != "" {
-		req.Header.Set("Authorization", "Bearer "+token)
-	}
+	authorise(req, token)
 	client := http.Client{Timeout: downloadTimeout, CheckRedirect: redirectAnonymously}
-	for attempt := 1; ; attempt++ {
+	return retry(ctx, c.firstPause, maxAttempts, func() (io.ReadCloser, error) {
 		resp, err := client.Do(req)
 		if err != nil {
-			return nil, withoutURL(err)
+			return nil, backoff.Permanent(withoutURL(err))
 		}
 		if resp.StatusCode == http.StatusOK {
 			return resp.Body, nil
 		}
 		resp.Body.Close()
-		switch {
-		case resp.StatusCode == http.StatusNotFound:
-			return nil, ErrNotFound
-		case !transient(resp, nil) || attempt == maxAttempts:
-			return nil, fmt.Errorf("GitHub answered %d (%s)", resp.StatusCode, http.StatusText(resp.StatusCode))
+		if resp.StatusCode == http.StatusNotFound {
+			return nil, backoff.Permanent(ErrNotFound)
 		}
-		if err := c.wait(ctx, backoff(attempt)); err != nil {
-			return nil, err
+		err = fmt.Errorf("GitHub answered %d (%s)", resp.StatusCode, http.StatusText(resp.StatusCode))
+		if resp.StatusCode < http.StatusInternalServerError {
+			return nil, backoff.Permanent(err)
 		}
-	}
+		return nil, err
+	})
 }
 
 func redirectAnonymously(req *http.Request, via []*http.Request) error {

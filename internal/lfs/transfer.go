@@ -104,7 +104,7 @@ func (s *Store) Upload(ctx context.Context, remote git.Remote, pointers []Pointe
 // eachObject asks the server what to do about each pointer, and calls do with the answer.
 func eachObject(ctx context.Context, remote git.Remote, operation string, pointers []Pointer, do func(batchObject) error) error {
 	endpoint := action{Href: Endpoint(remote) + "/objects/batch", Header: map[string]string{}}
-	if remote.Token != "" {
+	if !remote.Token.IsZero() {
 		endpoint.Header["Authorization"] = remote.Authorization()
 	}
 	for batch := range slices.Chunk(pointers, batchSize) {

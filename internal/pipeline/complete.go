@@ -8,6 +8,7 @@ import (
 	"github.com/glovebox/glovebox/internal/git"
 	"github.com/glovebox/glovebox/internal/github"
 	"github.com/glovebox/glovebox/internal/settings"
+	"github.com/glovebox/glovebox/internal/wire/secret"
 )
 
 // complete fetches what the checkout lacks of the commit under work. In a terminal the
@@ -34,10 +35,10 @@ func (j *job) complete(ctx context.Context) error {
 		TrustedCommit:  j.checkout.Head,
 		KeepSubmodules: j.settings.Publish == settings.PublishWorkspace,
 		Exclude:        j.settings.Exclude,
-		SubmoduleToken: func(ctx context.Context, name string, checkedOut bool) string {
+		SubmoduleToken: func(ctx context.Context, name string, checkedOut bool) secret.Key {
 			// What the agent reads can end up in a comment, which for a public repository anybody reads.
 			if private, _ := isPrivate(); !private && !checkedOut {
-				return ""
+				return secret.Key{}
 			}
 			return j.submoduleToken(ctx, name)
 		},
@@ -55,13 +56,13 @@ func (j *job) complete(ctx context.Context) error {
 }
 
 // submoduleToken returns "" if there is no token with which the run may read that repository.
-func (j *job) submoduleToken(ctx context.Context, name string) string {
+func (j *job) submoduleToken(ctx context.Context, name string) secret.Key {
 	if j.GitHub.SubmoduleToken == nil {
-		return j.given("github-token")
+		return j.keys().GitHub()
 	}
 	repo, err := github.ParseRepo(name)
 	if err != nil {
-		return ""
+		return secret.Key{}
 	}
 	token, err := j.GitHub.SubmoduleToken(ctx, repo)
 	if err != nil {

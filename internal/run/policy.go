@@ -6,9 +6,9 @@ import (
 	"maps"
 	"strings"
 
-	"github.com/glovebox/glovebox/entrypoint/agent"
 	"github.com/glovebox/glovebox/internal/gateway"
 	"github.com/glovebox/glovebox/internal/settings"
+	"github.com/glovebox/glovebox/internal/wire/agents"
 )
 
 const policyVersion = 1
@@ -96,7 +96,7 @@ func (r *Runner) policy() Policy {
 func ParsePolicy(label string) (Policy, error) {
 	var p Policy
 	err := json.Unmarshal([]byte(label), &p)
-	_, known := agent.Find(p.Agent)
+	_, known := agents.Find(p.Agent)
 	switch {
 	case p.Version > policyVersion || err == nil && !known:
 		return Policy{}, fmt.Errorf("it was made by a newer Glovebox (format %d, agent %q): upgrade this one", p.Version, p.Agent)
@@ -106,14 +106,23 @@ func ParsePolicy(label string) (Policy, error) {
 	return p, nil
 }
 
-// over returns the policy's settings, with the keys that s has.
+// over returns s with the policy's settings in place of its own.
 func (p Policy) over(s settings.Settings) settings.Settings {
 	s.Agent, s.AgentVersion = p.Agent, p.AgentVersion
 	s.Model = p.Model
 	s.ModelURLs = settings.ModelURLs{Bare: settings.ModelURL{Provider: providerOf(s), URL: p.ModelURL}}
-	s.MaxTurns, s.MaxTokens, s.MaxCostUSD, s.Prices = p.MaxTurns, p.MaxTokens, p.MaxCostUSD, maps.Clone(s.Prices)
-	s.Memory, s.Filesystem, s.Network, s.AllowPrivate = p.Memory, p.Filesystem, p.Network, p.AllowPrivate
-	s.Protect, s.Only, s.MaxFiles, s.MaxChangeSize = p.Protect, p.Only, p.MaxFiles, p.MaxChangeSize
+	s.MaxTurns = p.MaxTurns
+	s.MaxTokens = p.MaxTokens
+	s.MaxCostUSD = p.MaxCostUSD
+	s.Prices = maps.Clone(s.Prices)
+	s.Memory = p.Memory
+	s.Filesystem = p.Filesystem
+	s.Network = p.Network
+	s.AllowPrivate = p.AllowPrivate
+	s.Protect = p.Protect
+	s.Only = p.Only
+	s.MaxFiles = p.MaxFiles
+	s.MaxChangeSize = p.MaxChangeSize
 	for model, given := range p.Prices {
 		s.Prices[model] = gateway.Price(given)
 	}

@@ -3,8 +3,8 @@ package settings
 import (
 	"strconv"
 
-	"github.com/glovebox/glovebox/entrypoint/agent"
 	"github.com/glovebox/glovebox/internal/gateway"
+	"github.com/glovebox/glovebox/internal/wire/agents"
 )
 
 // Why a repository's file may not hold a setting.
@@ -54,7 +54,7 @@ func taskSettings(s *Settings) []setting {
 
 func agentSettings(s *Settings) []setting {
 	return []setting{
-		{name: "agent", value: choice(&s.Agent, agent.Names()...), builtin: "claude-code",
+		{name: "agent", value: choice(&s.Agent, agents.Names()...), builtin: agents.Default,
 			help: "The agent to run. `command` runs the prompt as a shell script and needs no key."},
 		{name: "agent-version", value: scalar(&s.AgentVersion, kindText, "x.y.z", parseVersion), perAgent: true,
 			help: "An exact version of the agent, in place of the one that Glovebox pins."},
@@ -124,7 +124,7 @@ func checkSettings(s *Settings) []setting {
 		{name: "verify", value: commands(&s.Verify),
 			help: "Shell commands that check the agent's change, such as the tests."},
 		{name: "repair", value: scalar(&s.Repair, kindNumber, "count", parseCount[int]), builtin: "2",
-			help: "How many times a failed `verify` goes back to the agent. `0` is never."},
+			help: "How many times a failed `verify` goes back to the agent, which continues its conversation. `0` is never."},
 		{name: "protect", value: patterns(&s.Protect), addsUp: true,
 			builtin: ".github/workflows\n" + FilePath + "\n.github/glovebox.yaml",
 			help:    "Paths that a change may not touch."},
@@ -184,23 +184,13 @@ func triggerSettings(s *Settings) []setting {
 }
 
 func accessSettings(s *Settings) []setting {
-	return []setting{
-		{name: "github-token", value: secret(&s.GitHubToken), variable: "GITHUB_TOKEN", notFile: isSecret,
-			help: "The token that pushes and opens pull requests. It never enters the sandbox."},
-		{name: "anthropic-api-key", value: secret(&s.AnthropicAPIKey), variable: "ANTHROPIC_API_KEY", notFile: isSecret,
-			help: "The key for Anthropic's models. It never enters the sandbox."},
-		{name: "claude-code-oauth-token", value: secret(&s.ClaudeCodeOAuthToken), variable: "CLAUDE_CODE_OAUTH_TOKEN", notFile: isSecret,
-			help: "A Claude subscription's token, for Claude Code, in place of a key. It never enters the sandbox."},
-		{name: "openai-api-key", value: secret(&s.OpenAIAPIKey), variable: "OPENAI_API_KEY", notFile: isSecret,
-			help: "The key for OpenAI's models. It never enters the sandbox."},
-		{name: "gemini-api-key", value: secret(&s.GeminiAPIKey), variable: "GEMINI_API_KEY", notFile: isSecret,
-			help: "The key for Gemini models. It never enters the sandbox."},
+	return append(secretSettings(), []setting{
 		{name: "model-url", value: modelURLs(&s.ModelURLs), notFile: "it decides where the model's key is sent",
-			help: "Addresses of model APIs, in place of the providers' own: `anthropic=URL`, `openai=URL` or `gemini=URL`, without `/v1`. " +
+			help: "Addresses of model APIs, in place of the providers' own: " + oneOf(quoted(namedURLForms())) + ", without `/v1`. " +
 				"A URL may have a path prefix. A bare URL serves one provider only, that of the agent which is configured with it."},
 		{name: "runner-image", value: scalar(&s.RunnerImage, kindText, "image", parseImage), notFile: "it replaces the sandbox's own supervisor",
 			help: "A runner image to use, in place of the one that Glovebox builds."},
-	}
+	}...)
 }
 
 // quoted marks each word as code in Markdown.

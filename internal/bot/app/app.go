@@ -16,6 +16,7 @@ import (
 
 	"github.com/glovebox/glovebox/internal/bot/installed"
 	"github.com/glovebox/glovebox/internal/github"
+	"github.com/glovebox/glovebox/internal/wire/secret"
 )
 
 // Credentials are what GitHub hands out when an App is registered.
@@ -73,8 +74,8 @@ func (a *App) Slug(ctx context.Context) (string, error) {
 // Client acts on one repository with tokens of one scope, renewed as they age. Its requests go to the
 // name that repo has, so call [App.Locate] first unless that name is fresh.
 func (a *App) Client(repo installed.Repo, scope Scope) (*github.Client, error) {
-	source := func(ctx context.Context) (string, error) { return a.Token(ctx, repo, scope) }
-	return github.New(a.apiURL, "", repo.FullName(), append(a.options, github.WithTokenSource(source))...)
+	source := func(ctx context.Context) (secret.Key, error) { return a.Token(ctx, repo, scope) }
+	return github.New(a.apiURL, secret.Key{}, repo.FullName(), append(a.options, github.WithTokenSource(source))...)
 }
 
 // Register ends GitHub's manifest flow: it trades the code, which works once, for the new App's credentials.

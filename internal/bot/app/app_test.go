@@ -1,7 +1,6 @@
 package app_test
 
 import (
-	"context"
 	"errors"
 	"fmt"
 	"io/fs"
@@ -20,11 +19,12 @@ import (
 	"github.com/glovebox/glovebox/internal/event"
 	fakegithub "github.com/glovebox/glovebox/internal/fake/github"
 	"github.com/glovebox/glovebox/internal/github"
+	"github.com/glovebox/glovebox/internal/wire/secret"
 )
 
 var (
 	widgets = github.Repo{Owner: "acme", Name: "widgets"}
-	noWait  = github.WithWait(func(context.Context, time.Duration) error { return nil })
+	noWait  = github.WithBackoff(time.Microsecond)
 	granted = fakegithub.Permissions{
 		Contents: fakegithub.Write, Issues: fakegithub.Write, PullRequests: fakegithub.Write, Checks: fakegithub.Write, Actions: fakegithub.Read,
 	}
@@ -55,7 +55,7 @@ func (w *world) token(t *testing.T, scope app.Scope) string {
 	t.Helper()
 	token, err := w.Token(t.Context(), w.installed, scope)
 	expect.NoError(t, err)
-	return token
+	return token.Reveal()
 }
 
 func refusal(t *testing.T, err, kind error, text string) {
@@ -90,7 +90,7 @@ func TestTokensAreReusedOnlyWithTimeLeft(t *testing.T) {
 	w.fake.SetTokenLife(9 * time.Minute)
 	expect.Same(t, "with nine minutes left", reused(app.ScopeTalk), false)
 
-	fixed, err := github.New(w.server.APIURL, w.token(t, app.ScopeTalk), widgets)
+	fixed, err := github.New(w.server.APIURL, secret.New(w.token(t, app.ScopeTalk)), widgets)
 	expect.NoError(t, err)
 	renewing, err := w.Client(w.installed, app.ScopeTalk)
 	expect.NoError(t, err)

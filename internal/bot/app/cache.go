@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"github.com/glovebox/glovebox/internal/bot/installed"
+	"github.com/glovebox/glovebox/internal/wire/secret"
 )
 
 const maxCachedTokens = 4096
@@ -29,7 +30,7 @@ func keyOf(repo installed.Repo, scope Scope) tokenKey {
 }
 
 type cachedToken struct {
-	token string
+	token secret.Key
 	repo  installed.Repo // as GitHub described it with the token
 	until time.Time
 }

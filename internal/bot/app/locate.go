@@ -9,6 +9,7 @@ import (
 
 	"github.com/glovebox/glovebox/internal/bot/installed"
 	"github.com/glovebox/glovebox/internal/github"
+	"github.com/glovebox/glovebox/internal/wire/secret"
 )
 
 // Locate returns a repository under the name that it has now. The error is [ErrNoAccess] if the
@@ -52,8 +53,8 @@ func (a *App) unchanged(ctx context.Context, key tokenKey) (installed.Repo, bool
 }
 
 // covered asks GitHub for the one repository that a token is for.
-func (a *App) covered(ctx context.Context, token string) (*gh.Repository, error) {
-	source := func(context.Context) (string, error) { return token, nil }
+func (a *App) covered(ctx context.Context, token secret.Key) (*gh.Repository, error) {
+	source := func(context.Context) (secret.Key, error) { return token, nil }
 	api, err := github.NewAPI(a.apiURL, append(a.options, github.WithTokenSource(source))...)
 	if err != nil {
 		return nil, err

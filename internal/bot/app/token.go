@@ -11,6 +11,7 @@ import (
 
 	"github.com/glovebox/glovebox/internal/bot/installed"
 	"github.com/glovebox/glovebox/internal/github"
+	"github.com/glovebox/glovebox/internal/wire/secret"
 )
 
 // ErrNoAccess means that the installation is gone or suspended, does not cover the repository, or
@@ -52,7 +53,7 @@ const (
 // Token returns a token for the one repository with repo's ID, whatever its name is by now, and with no
 // permission beyond the scope. It has at least ten minutes left. One for ScopePublish is always new, so
 // it reflects the installation as it is now.
-func (a *App) Token(ctx context.Context, repo installed.Repo, scope Scope) (string, error) {
+func (a *App) Token(ctx context.Context, repo installed.Repo, scope Scope) (secret.Key, error) {
 	if cached, ok := a.tokens.get(keyOf(repo, scope)); ok {
 		return cached.token, nil
 	}
@@ -96,7 +97,7 @@ func (a *App) mint(ctx context.Context, installation int64, scope Scope, request
 	}
 	life := made.GetExpiresAt().Sub(now)
 	minted := cachedToken{
-		token: made.GetToken(),
+		token: secret.New(made.GetToken()),
 		repo:  installed.NewRepo(made.Repositories[0].GetID(), installation, name),
 		until: asked.Add(min(life-leastLife, longestReuse)),
 	}

@@ -16,6 +16,7 @@ import (
 	opened "github.com/glovebox/glovebox/internal/checkout"
 	fakegithub "github.com/glovebox/glovebox/internal/fake/github"
 	"github.com/glovebox/glovebox/internal/git"
+	"github.com/glovebox/glovebox/internal/wire/secret"
 )
 
 type files = fakegithub.Files
@@ -37,7 +38,7 @@ func newWorld(t *testing.T) *world {
 }
 
 func remote(repo *fakegithub.Repo) git.Remote {
-	return git.Remote{URL: repo.URL, Token: repo.Token(fakegithub.Permissions{Contents: fakegithub.Read})}
+	return git.Remote{URL: repo.URL, Token: secret.New(repo.Token(fakegithub.Permissions{Contents: fakegithub.Read}))}
 }
 
 func (w *world) clone(repo *fakegithub.Repo) Clone {
@@ -78,10 +79,10 @@ func TestCheckoutOpensAndHoldsNoToken(t *testing.T) {
 	expect.NoError(t, err)
 	expect.Same(t, "status", status, "")
 
-	basic := base64.StdEncoding.EncodeToString([]byte(git.TokenUser + ":" + from.Token))
+	basic := base64.StdEncoding.EncodeToString([]byte(git.TokenUser + ":" + from.Token.Reveal()))
 	for _, dir := range []string{w.cache.dir, second.dir} {
 		expect.NoError(t, filepath.WalkDir(dir, func(path string, _ fs.DirEntry, err error) error {
-			if content, _ := os.ReadFile(path); strings.Contains(string(content), from.Token) || strings.Contains(string(content), basic) {
+			if content, _ := os.ReadFile(path); strings.Contains(string(content), from.Token.Reveal()) || strings.Contains(string(content), basic) {
 				t.Errorf("%s holds the token", path)
 			}
 			return err
