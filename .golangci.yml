@@ -28,14 +28,14 @@ linters:
             - github.com/modelcontextprotocol/go-sdk/mcp
             - github.com/prometheus/procfs
             - github.com/glovebox/glovebox/entrypoint
-            - github.com/glovebox/glovebox/internal/contract
+            - github.com/glovebox/glovebox/internal/wire/contract
             - github.com/glovebox/glovebox/internal/gateway
-            - github.com/glovebox/glovebox/internal/hostfilter
-            - github.com/glovebox/glovebox/internal/pipe
-            - github.com/glovebox/glovebox/internal/usertext
+            - github.com/glovebox/glovebox/internal/wire/hostfilter
+            - github.com/glovebox/glovebox/internal/wire/pipe
+            - github.com/glovebox/glovebox/internal/wire/usertext
             - github.com/glovebox/glovebox/internal/wire
         outside-the-container:
-          files: ["**/cmd/**", "**/internal/**", "!**/internal/changes/*_test.go"]
+          files: ["**/cmd/**", "**/internal/**", "!**/internal/repo/changes/*_test.go"]
           deny:
             - {pkg: github.com/glovebox/glovebox/entrypoint, desc: what both sides need belongs in internal/wire}
         one-way:

@@ -13,7 +13,7 @@ RUN go build github.com/docker/docker/client github.com/docker/cli/cli/context/d
       github.com/google/go-github/v62/github github.com/spf13/cobra github.com/yuin/goldmark/extension go.yaml.in/yaml/v3
 COPY . .
 ARG VERSION=
-ENV LDFLAGS="-s -X github.com/glovebox/glovebox/internal/version.release=$VERSION"
+ENV LDFLAGS="-s -X github.com/glovebox/glovebox/internal/wire/version.release=$VERSION"
 RUN go build -ldflags "$LDFLAGS" -o /out/glovebox ./cmd/action \
  && go build -ldflags -s -o /out/glovebox-entrypoint ./entrypoint \
  && ln -s glovebox /out/glovebox-post

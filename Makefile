@@ -13,7 +13,7 @@ SEALED = $(findstring "com.docker.network.bridge.enable_ip_masquerade":"false",$
 DOCKER_BUILD = docker build --force-rm $(if $(LOCAL)$(SEALED),--network host)
 base = $(if $(LOCAL),--build-arg $1=glovebox-base/$2)
 # The programs build the runner image themselves, so they are told of the local bases too.
-LDFLAGS = -X github.com/glovebox/glovebox/internal/image.defaultBases=$(LOCAL)
+LDFLAGS = -X github.com/glovebox/glovebox/internal/sandbox/docker/image.defaultBases=$(LOCAL)
 
 .PHONY: help setup bases build images action-image runner-image desktop-image test lint demo demo-bot bench fuzz dist
 
@@ -59,16 +59,16 @@ lint: ## Check the Go code, the workflows and the scripts
 
 demo: action-image ## Watch a real agent open a pull request, with a scripted model and a local GitHub
 	runner/setup.sh openapi
-	go run ./internal/demo
+	go run ./internal/dev/demo
 
 # Ctrl-C is how this ends, and `go run` would call that a failure.
 demo-bot: bases build ## Start the bot with a few real runs, and click through its pages
 	runner/setup.sh openapi
-	go build -o .cache/demo ./internal/demo
+	go build -o .cache/demo ./internal/dev/demo
 	.cache/demo bot
 
 bench: setup build runner-image ## Measure each speed target beside its plain counterpart
-	go run ./internal/bench
+	go run ./internal/dev/bench
 
 # FuzzCollect runs git for each input, and so gets fewer.
 FUZZ_RUNS ?= 10000

@@ -12,7 +12,7 @@ import (
 	"sync"
 	"testing"
 
-	"github.com/glovebox/glovebox/internal/contract"
+	"github.com/glovebox/glovebox/internal/wire/contract"
 )
 
 // desktopImage is what `make desktop-image` builds.

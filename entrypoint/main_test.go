@@ -7,7 +7,7 @@ import (
 	"path/filepath"
 	"testing"
 
-	"github.com/glovebox/glovebox/internal/testcache"
+	"github.com/glovebox/glovebox/internal/dev/testcache"
 )
 
 // currentEntrypoint is the program as this checkout has it. It is mounted over the image's own,

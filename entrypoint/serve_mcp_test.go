@@ -8,7 +8,7 @@ import (
 	"strings"
 	"testing"
 
-	fakemodel "github.com/glovebox/glovebox/internal/fake/model"
+	fakemodel "github.com/glovebox/glovebox/internal/dev/fake/model"
 )
 
 func TestMCPClientsCallTheTools(t *testing.T) {

@@ -15,8 +15,8 @@ import (
 
 	"github.com/google/go-cmp/cmp"
 
-	"github.com/glovebox/glovebox/internal/contract"
-	fakemodel "github.com/glovebox/glovebox/internal/fake/model"
+	fakemodel "github.com/glovebox/glovebox/internal/dev/fake/model"
+	"github.com/glovebox/glovebox/internal/wire/contract"
 )
 
 const testKey = "sk-ant-made-up-for-a-test"

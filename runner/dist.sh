@@ -16,7 +16,7 @@ stage=$(mktemp -d)
 trap 'rm -rf "$stage"' EXIT
 
 export CGO_ENABLED=0
-stamp="-X $(go list -m)/internal/version.release=$version"
+stamp="-X $(go list -m)/internal/wire/version.release=$version"
 build() { go build -trimpath -buildvcs=false "$@"; }
 
 archives=()

@@ -270,7 +270,7 @@ END
 # --- Tools and data for tests and lint ---
 
 setup_openapi() {
-  local trim=$root/internal/fake/github/trim-openapi.mjs
+  local trim=$root/internal/dev/fake/github/trim-openapi.mjs
   local file=$cache/github-openapi.json
   [[ $file -nt $trim && -f $file.$OPENAPI_VERSION ]] && return
 

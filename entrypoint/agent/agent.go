@@ -6,8 +6,8 @@ package agent
 import (
 	"path"
 
-	"github.com/glovebox/glovebox/internal/contract"
 	"github.com/glovebox/glovebox/internal/wire/agents"
+	"github.com/glovebox/glovebox/internal/wire/contract"
 )
 
 // Find returns the driver of the agent with this name.

@@ -6,8 +6,8 @@ import (
 	"testing"
 
 	"github.com/glovebox/glovebox/entrypoint/agent"
-	"github.com/glovebox/glovebox/internal/contract"
 	"github.com/glovebox/glovebox/internal/wire/agents"
+	"github.com/glovebox/glovebox/internal/wire/contract"
 )
 
 func driver(t *testing.T, name string) agent.Driver {

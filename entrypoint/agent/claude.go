@@ -8,7 +8,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/glovebox/glovebox/internal/contract"
+	"github.com/glovebox/glovebox/internal/wire/contract"
 )
 
 // claudeCode drives Claude Code.

@@ -8,7 +8,7 @@ import (
 	"runtime"
 	"strings"
 
-	"github.com/glovebox/glovebox/internal/contract"
+	"github.com/glovebox/glovebox/internal/wire/contract"
 )
 
 // codex drives OpenAI's Codex CLI.

@@ -5,7 +5,7 @@ import (
 	"path"
 	"strings"
 
-	"github.com/glovebox/glovebox/internal/contract"
+	"github.com/glovebox/glovebox/internal/wire/contract"
 )
 
 // Shell returns the arguments that run a script as a workflow's run step does:

@@ -4,7 +4,7 @@ import (
 	"path"
 	"strings"
 
-	"github.com/glovebox/glovebox/internal/contract"
+	"github.com/glovebox/glovebox/internal/wire/contract"
 )
 
 // gemini drives Google's Gemini CLI.

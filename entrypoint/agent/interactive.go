@@ -3,7 +3,7 @@ package agent
 import (
 	"path"
 
-	"github.com/glovebox/glovebox/internal/contract"
+	"github.com/glovebox/glovebox/internal/wire/contract"
 )
 
 // Interactive is an agent as a person starts it, from a shell in the sandbox.

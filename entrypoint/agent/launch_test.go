@@ -9,7 +9,7 @@ import (
 	"testing"
 
 	"github.com/glovebox/glovebox/entrypoint/agent"
-	"github.com/glovebox/glovebox/internal/contract"
+	"github.com/glovebox/glovebox/internal/wire/contract"
 )
 
 const modelURL = "http://127.0.0.1:18080"

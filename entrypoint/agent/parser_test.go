@@ -13,8 +13,8 @@ import (
 	"github.com/google/go-cmp/cmp"
 
 	"github.com/glovebox/glovebox/entrypoint/agent"
-	"github.com/glovebox/glovebox/internal/contract"
 	"github.com/glovebox/glovebox/internal/wire/agents"
+	"github.com/glovebox/glovebox/internal/wire/contract"
 )
 
 func parse(d agent.Driver, stream []byte, exitCode int) ([]contract.Event, agent.Outcome) {

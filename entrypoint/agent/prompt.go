@@ -6,7 +6,7 @@ import (
 	"strings"
 	"unicode"
 
-	"github.com/glovebox/glovebox/internal/contract"
+	"github.com/glovebox/glovebox/internal/wire/contract"
 )
 
 // slashCommand splits a prompt of the form "/name arguments".

@@ -9,7 +9,7 @@ import (
 	"regexp"
 	"strings"
 
-	"github.com/glovebox/glovebox/internal/contract"
+	"github.com/glovebox/glovebox/internal/wire/contract"
 )
 
 // transcript is what the parser of a JSON stream remembers of it.

@@ -10,7 +10,7 @@ import (
 	"strings"
 
 	"github.com/glovebox/glovebox/entrypoint/process"
-	"github.com/glovebox/glovebox/internal/contract"
+	"github.com/glovebox/glovebox/internal/wire/contract"
 )
 
 // gitConfig lets the agent commit, whoever owns the repository.

@@ -19,8 +19,8 @@ import (
 	"github.com/glovebox/glovebox/entrypoint/agent"
 	"github.com/glovebox/glovebox/entrypoint/environ"
 	"github.com/glovebox/glovebox/entrypoint/process"
-	"github.com/glovebox/glovebox/internal/contract"
 	"github.com/glovebox/glovebox/internal/wire/agents"
+	"github.com/glovebox/glovebox/internal/wire/contract"
 )
 
 const (

@@ -6,7 +6,7 @@ import (
 	"testing"
 
 	"github.com/glovebox/glovebox/entrypoint/agent"
-	"github.com/glovebox/glovebox/internal/contract"
+	"github.com/glovebox/glovebox/internal/wire/contract"
 )
 
 func TestStderrExplainsOnlyWhatTheStreamDoesNot(t *testing.T) {

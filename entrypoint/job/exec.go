@@ -16,7 +16,7 @@ import (
 	"github.com/glovebox/glovebox/entrypoint/environ"
 	"github.com/glovebox/glovebox/entrypoint/install"
 	"github.com/glovebox/glovebox/entrypoint/process"
-	"github.com/glovebox/glovebox/internal/contract"
+	"github.com/glovebox/glovebox/internal/wire/contract"
 )
 
 // A shell's exit codes for a program that did not start.

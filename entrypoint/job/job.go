@@ -14,7 +14,7 @@ import (
 	"github.com/glovebox/glovebox/entrypoint/agent"
 	"github.com/glovebox/glovebox/entrypoint/environ"
 	"github.com/glovebox/glovebox/entrypoint/process"
-	"github.com/glovebox/glovebox/internal/contract"
+	"github.com/glovebox/glovebox/internal/wire/contract"
 )
 
 // scriptTail is how much of a script's last output its Exit carries.

@@ -7,9 +7,9 @@ import (
 	"strings"
 
 	"github.com/glovebox/glovebox/entrypoint/process"
-	"github.com/glovebox/glovebox/entrypoint/worktree"
-	"github.com/glovebox/glovebox/internal/contract"
-	"github.com/glovebox/glovebox/internal/pipe"
+	"github.com/glovebox/glovebox/internal/wire/contract"
+	"github.com/glovebox/glovebox/internal/wire/pipe"
+	"github.com/glovebox/glovebox/internal/wire/worktree"
 )
 
 // batchBytes is roughly how much of the list of changes goes in one message.

@@ -7,8 +7,8 @@ import (
 	"github.com/glovebox/glovebox/entrypoint/install"
 	"github.com/glovebox/glovebox/entrypoint/job"
 	"github.com/glovebox/glovebox/entrypoint/process"
-	"github.com/glovebox/glovebox/internal/contract"
-	"github.com/glovebox/glovebox/internal/pipe"
+	"github.com/glovebox/glovebox/internal/wire/contract"
+	"github.com/glovebox/glovebox/internal/wire/pipe"
 )
 
 // withProgress serves a job: it sends each event and then the exit, and stops

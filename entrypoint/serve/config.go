@@ -13,7 +13,7 @@ import (
 	"github.com/glovebox/glovebox/entrypoint/environ"
 	"github.com/glovebox/glovebox/entrypoint/prepare"
 	"github.com/glovebox/glovebox/entrypoint/serve/task"
-	"github.com/glovebox/glovebox/internal/contract"
+	"github.com/glovebox/glovebox/internal/wire/contract"
 )
 
 const tokenVariable = "SANDBOX_API_TOKEN"

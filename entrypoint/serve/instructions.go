@@ -7,7 +7,7 @@ import (
 	"os"
 	"strings"
 
-	"github.com/glovebox/glovebox/internal/usertext"
+	"github.com/glovebox/glovebox/internal/wire/usertext"
 )
 
 const (

@@ -15,7 +15,7 @@ import (
 	"github.com/glovebox/glovebox/entrypoint/environ"
 	"github.com/glovebox/glovebox/entrypoint/prepare"
 	"github.com/glovebox/glovebox/entrypoint/serve/task"
-	"github.com/glovebox/glovebox/internal/contract"
+	"github.com/glovebox/glovebox/internal/wire/contract"
 )
 
 const displayProfile = "/etc/profile.d/agent-sandbox-display.sh"

@@ -12,7 +12,7 @@ import (
 	"syscall"
 
 	"github.com/glovebox/glovebox/entrypoint/process"
-	"github.com/glovebox/glovebox/internal/contract"
+	"github.com/glovebox/glovebox/internal/wire/contract"
 )
 
 // A shell's exit codes.

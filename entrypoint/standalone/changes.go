@@ -12,7 +12,7 @@ import (
 
 	"github.com/glovebox/glovebox/entrypoint/environ"
 	"github.com/glovebox/glovebox/entrypoint/process"
-	"github.com/glovebox/glovebox/entrypoint/worktree"
+	"github.com/glovebox/glovebox/internal/wire/worktree"
 )
 
 // gitTimeout is how long git may take to say what is ignored.

@@ -15,9 +15,9 @@ import (
 	"github.com/glovebox/glovebox/entrypoint/install"
 	"github.com/glovebox/glovebox/entrypoint/job"
 	"github.com/glovebox/glovebox/entrypoint/process"
-	"github.com/glovebox/glovebox/internal/contract"
 	"github.com/glovebox/glovebox/internal/gateway"
-	"github.com/glovebox/glovebox/internal/hostfilter"
+	"github.com/glovebox/glovebox/internal/wire/contract"
+	"github.com/glovebox/glovebox/internal/wire/hostfilter"
 )
 
 // gate is the gateway, on loopback ports of the kernel's choosing, since the

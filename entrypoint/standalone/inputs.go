@@ -15,11 +15,11 @@ import (
 
 	"github.com/glovebox/glovebox/entrypoint/environ"
 	"github.com/glovebox/glovebox/entrypoint/install"
-	"github.com/glovebox/glovebox/internal/contract"
 	"github.com/glovebox/glovebox/internal/gateway"
-	"github.com/glovebox/glovebox/internal/hostfilter"
-	"github.com/glovebox/glovebox/internal/usertext"
 	"github.com/glovebox/glovebox/internal/wire/agents"
+	"github.com/glovebox/glovebox/internal/wire/contract"
+	"github.com/glovebox/glovebox/internal/wire/hostfilter"
+	"github.com/glovebox/glovebox/internal/wire/usertext"
 )
 
 const (

@@ -8,9 +8,9 @@ import (
 	"sync"
 	"unicode"
 
-	"github.com/glovebox/glovebox/internal/contract"
 	"github.com/glovebox/glovebox/internal/gateway"
-	"github.com/glovebox/glovebox/internal/hostfilter"
+	"github.com/glovebox/glovebox/internal/wire/contract"
+	"github.com/glovebox/glovebox/internal/wire/hostfilter"
 )
 
 // log prints one line for each thing that happens. A label starts every line,

@@ -4,9 +4,9 @@ import (
 	"strings"
 
 	"github.com/glovebox/glovebox/entrypoint/environ"
-	"github.com/glovebox/glovebox/internal/contract"
 	"github.com/glovebox/glovebox/internal/gateway"
 	"github.com/glovebox/glovebox/internal/wire/agents"
+	"github.com/glovebox/glovebox/internal/wire/contract"
 	"github.com/glovebox/glovebox/internal/wire/providers"
 	"github.com/glovebox/glovebox/internal/wire/secret"
 )

@@ -20,8 +20,8 @@ import (
 	"github.com/glovebox/glovebox/entrypoint/job"
 	"github.com/glovebox/glovebox/entrypoint/prepare"
 	"github.com/glovebox/glovebox/entrypoint/process"
-	"github.com/glovebox/glovebox/entrypoint/worktree"
-	"github.com/glovebox/glovebox/internal/contract"
+	"github.com/glovebox/glovebox/internal/wire/contract"
+	"github.com/glovebox/glovebox/internal/wire/worktree"
 )
 
 const (

@@ -9,7 +9,7 @@ import (
 	"time"
 
 	"github.com/glovebox/glovebox/entrypoint/environ"
-	"github.com/glovebox/glovebox/internal/contract"
+	"github.com/glovebox/glovebox/internal/wire/contract"
 )
 
 func goodEnv(t *testing.T) environ.Env {

@@ -3,8 +3,8 @@ package standalone
 import (
 	"os"
 
-	"github.com/glovebox/glovebox/internal/contract"
 	"github.com/glovebox/glovebox/internal/wire/agents"
+	"github.com/glovebox/glovebox/internal/wire/contract"
 )
 
 // task joins the inputs with what the repository says to its agent.

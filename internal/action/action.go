@@ -13,15 +13,15 @@ import (
 	"strings"
 	"time"
 
-	"github.com/glovebox/glovebox/internal/engine"
-	"github.com/glovebox/glovebox/internal/event"
 	"github.com/glovebox/glovebox/internal/github"
+	"github.com/glovebox/glovebox/internal/github/event"
 	"github.com/glovebox/glovebox/internal/pipeline"
-	"github.com/glovebox/glovebox/internal/progress"
 	"github.com/glovebox/glovebox/internal/publish"
 	"github.com/glovebox/glovebox/internal/report"
 	"github.com/glovebox/glovebox/internal/sandbox"
+	"github.com/glovebox/glovebox/internal/sandbox/docker/engine"
 	"github.com/glovebox/glovebox/internal/settings"
+	"github.com/glovebox/glovebox/internal/text/progress"
 )
 
 const (

@@ -7,7 +7,7 @@ import (
 	"strings"
 	"sync"
 
-	"github.com/glovebox/glovebox/internal/progress"
+	"github.com/glovebox/glovebox/internal/text/progress"
 )
 
 // log writes the step's output so that no line of it can be a workflow

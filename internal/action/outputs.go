@@ -7,11 +7,11 @@ import (
 	"strconv"
 	"strings"
 
-	"github.com/glovebox/glovebox/internal/contract"
-	"github.com/glovebox/glovebox/internal/markdown"
 	"github.com/glovebox/glovebox/internal/pipeline"
-	"github.com/glovebox/glovebox/internal/progress"
 	"github.com/glovebox/glovebox/internal/report"
+	"github.com/glovebox/glovebox/internal/text/markdown"
+	"github.com/glovebox/glovebox/internal/text/progress"
+	"github.com/glovebox/glovebox/internal/wire/contract"
 )
 
 // maxSummaryOutput keeps the output usable as a later step's variable, which Linux limits to 128 KiB.

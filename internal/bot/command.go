@@ -14,8 +14,8 @@ import (
 	"syscall"
 	"time"
 
-	"github.com/glovebox/glovebox/internal/version"
 	"github.com/glovebox/glovebox/internal/wire/providers"
+	"github.com/glovebox/glovebox/internal/wire/version"
 )
 
 // drainTime is how long runs have to finish after a signal, before they are handed back.

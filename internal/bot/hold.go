@@ -7,8 +7,8 @@ import (
 
 	"github.com/glovebox/glovebox/internal/bot/app"
 	"github.com/glovebox/glovebox/internal/bot/store"
-	"github.com/glovebox/glovebox/internal/event"
-	"github.com/glovebox/glovebox/internal/feedback"
+	"github.com/glovebox/glovebox/internal/github/event"
+	"github.com/glovebox/glovebox/internal/github/feedback"
 )
 
 // hold leaves the run to a person. Its checkpoint is what an approval will publish.

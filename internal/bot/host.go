@@ -5,9 +5,9 @@ import (
 	"errors"
 	"math"
 
-	"github.com/glovebox/glovebox/internal/contract"
 	"github.com/glovebox/glovebox/internal/pipeline"
 	"github.com/glovebox/glovebox/internal/settings"
+	"github.com/glovebox/glovebox/internal/wire/contract"
 )
 
 // host fills in what a run needs of the bot, beyond what triage does.

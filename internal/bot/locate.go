@@ -9,7 +9,7 @@ import (
 	"github.com/glovebox/glovebox/internal/bot/app"
 	"github.com/glovebox/glovebox/internal/bot/installed"
 	"github.com/glovebox/glovebox/internal/bot/store"
-	"github.com/glovebox/glovebox/internal/contract"
+	"github.com/glovebox/glovebox/internal/wire/contract"
 )
 
 // locate returns a repository with the name and the installation that it has now. It follows a rename,

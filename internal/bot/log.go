@@ -6,7 +6,7 @@ import (
 	"log/slog"
 	"sync/atomic"
 
-	"github.com/glovebox/glovebox/internal/redact"
+	"github.com/glovebox/glovebox/internal/text/redact"
 )
 
 // secrets are the service's own credentials. They grow once, when set-up creates the App.

@@ -7,11 +7,11 @@ import (
 	"github.com/glovebox/glovebox/internal/bot/app"
 	"github.com/glovebox/glovebox/internal/bot/queue"
 	"github.com/glovebox/glovebox/internal/bot/store"
-	"github.com/glovebox/glovebox/internal/contract"
-	"github.com/glovebox/glovebox/internal/event"
-	"github.com/glovebox/glovebox/internal/feedback"
+	"github.com/glovebox/glovebox/internal/github/event"
+	"github.com/glovebox/glovebox/internal/github/feedback"
 	"github.com/glovebox/glovebox/internal/pipeline"
 	"github.com/glovebox/glovebox/internal/report"
+	"github.com/glovebox/glovebox/internal/wire/contract"
 )
 
 // outcomeOf is what to store of a run that the pipeline has ended.

@@ -13,8 +13,8 @@ import (
 	"github.com/glovebox/glovebox/internal/bot/setup"
 	"github.com/glovebox/glovebox/internal/bot/signin"
 	"github.com/glovebox/glovebox/internal/bot/store"
-	"github.com/glovebox/glovebox/internal/event"
 	"github.com/glovebox/glovebox/internal/github"
+	"github.com/glovebox/glovebox/internal/github/event"
 	"github.com/glovebox/glovebox/internal/pipeline"
 )
 

@@ -10,7 +10,7 @@ import (
 	"github.com/glovebox/glovebox/internal/bot/pages"
 	"github.com/glovebox/glovebox/internal/bot/schedule"
 	"github.com/glovebox/glovebox/internal/bot/store"
-	"github.com/glovebox/glovebox/internal/event"
+	"github.com/glovebox/glovebox/internal/github/event"
 	"github.com/glovebox/glovebox/internal/pipeline"
 )
 

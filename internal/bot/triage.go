@@ -10,7 +10,7 @@ import (
 	"github.com/glovebox/glovebox/internal/bot/queue"
 	"github.com/glovebox/glovebox/internal/bot/store"
 	"github.com/glovebox/glovebox/internal/bot/webhook"
-	"github.com/glovebox/glovebox/internal/command"
+	"github.com/glovebox/glovebox/internal/github/command"
 	"github.com/glovebox/glovebox/internal/pipeline"
 )
 

@@ -7,9 +7,9 @@ import (
 
 	"github.com/santhosh-tekuri/jsonschema/v6"
 
-	"github.com/glovebox/glovebox/internal/contract"
-	"github.com/glovebox/glovebox/internal/redact"
-	"github.com/glovebox/glovebox/internal/review"
+	"github.com/glovebox/glovebox/internal/publish/review"
+	"github.com/glovebox/glovebox/internal/text/redact"
+	"github.com/glovebox/glovebox/internal/wire/contract"
 )
 
 // Answer is the agent's own words. They are as untrusted as the agent.

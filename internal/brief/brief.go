@@ -11,12 +11,12 @@ import (
 
 	"github.com/santhosh-tekuri/jsonschema/v6"
 
-	"github.com/glovebox/glovebox/internal/command"
-	"github.com/glovebox/glovebox/internal/contract"
-	"github.com/glovebox/glovebox/internal/markdown"
-	"github.com/glovebox/glovebox/internal/redact"
+	"github.com/glovebox/glovebox/internal/github/command"
 	"github.com/glovebox/glovebox/internal/settings"
+	"github.com/glovebox/glovebox/internal/text/markdown"
+	"github.com/glovebox/glovebox/internal/text/redact"
 	"github.com/glovebox/glovebox/internal/wire/agents"
+	"github.com/glovebox/glovebox/internal/wire/contract"
 )
 
 //go:embed rules.tmpl

@@ -7,9 +7,9 @@ import (
 
 	"github.com/santhosh-tekuri/jsonschema/v6"
 
-	"github.com/glovebox/glovebox/internal/command"
-	"github.com/glovebox/glovebox/internal/contract"
-	"github.com/glovebox/glovebox/internal/usertext"
+	"github.com/glovebox/glovebox/internal/github/command"
+	"github.com/glovebox/glovebox/internal/wire/contract"
+	"github.com/glovebox/glovebox/internal/wire/usertext"
 )
 
 // MaxDocument is the most bytes in a prompt, an output schema or an MCP configuration.

@@ -1,7 +1,7 @@
 package brief
 
 import (
-	"github.com/glovebox/glovebox/internal/command"
+	"github.com/glovebox/glovebox/internal/github/command"
 	"github.com/glovebox/glovebox/internal/settings"
 )
 

@@ -8,9 +8,9 @@ import (
 	"path"
 	"strings"
 
-	"github.com/glovebox/glovebox/internal/contract"
-	"github.com/glovebox/glovebox/internal/markdown"
-	"github.com/glovebox/glovebox/internal/merge"
+	"github.com/glovebox/glovebox/internal/repo/merge"
+	"github.com/glovebox/glovebox/internal/text/markdown"
+	"github.com/glovebox/glovebox/internal/wire/contract"
 )
 
 const (

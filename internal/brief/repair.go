@@ -4,8 +4,8 @@ import (
 	"cmp"
 	"fmt"
 
-	"github.com/glovebox/glovebox/internal/contract"
 	"github.com/glovebox/glovebox/internal/wire/agents"
+	"github.com/glovebox/glovebox/internal/wire/contract"
 )
 
 // earlierWorkText tells a fresh conversation what a continued one already knows.

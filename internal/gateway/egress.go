@@ -14,7 +14,7 @@ import (
 
 	"golang.org/x/net/http/httpproxy"
 
-	"github.com/glovebox/glovebox/internal/hostfilter"
+	"github.com/glovebox/glovebox/internal/wire/hostfilter"
 )
 
 const maxRefused = 100

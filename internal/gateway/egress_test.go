@@ -18,8 +18,8 @@ import (
 	"github.com/google/go-cmp/cmp"
 	"golang.org/x/net/http/httpproxy"
 
-	"github.com/glovebox/glovebox/internal/hostfilter"
-	"github.com/glovebox/glovebox/internal/pipe"
+	"github.com/glovebox/glovebox/internal/wire/hostfilter"
+	"github.com/glovebox/glovebox/internal/wire/pipe"
 )
 
 // network is an egress route in a made-up world, where every dial reaches one local server.

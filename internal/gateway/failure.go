@@ -10,7 +10,7 @@ import (
 	"strings"
 	"unicode"
 
-	"github.com/glovebox/glovebox/internal/contract"
+	"github.com/glovebox/glovebox/internal/wire/contract"
 )
 
 // maxQuoted is the most characters of a provider's message that a failure repeats.

@@ -7,7 +7,7 @@ import (
 	"slices"
 	"sync"
 
-	"github.com/glovebox/glovebox/internal/contract"
+	"github.com/glovebox/glovebox/internal/wire/contract"
 )
 
 // DefaultMaxTokens is the ceiling for a run that sets none. It is there to end

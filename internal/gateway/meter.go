@@ -3,7 +3,7 @@ package gateway
 import (
 	"strconv"
 
-	"github.com/glovebox/glovebox/internal/contract"
+	"github.com/glovebox/glovebox/internal/wire/contract"
 )
 
 // count is a number of tokens as a provider reports it: never negative, and small enough to add up.

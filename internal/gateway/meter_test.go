@@ -9,7 +9,7 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/glovebox/glovebox/internal/contract"
+	"github.com/glovebox/glovebox/internal/wire/contract"
 )
 
 func events(data ...string) string {

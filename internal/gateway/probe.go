@@ -5,7 +5,7 @@ import (
 	"io"
 	"net/http"
 
-	"github.com/glovebox/glovebox/internal/contract"
+	"github.com/glovebox/glovebox/internal/wire/contract"
 )
 
 // CheckKey asks the provider for its list of models, which costs nothing. It

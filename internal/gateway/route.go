@@ -11,7 +11,7 @@ import (
 	"slices"
 	"time"
 
-	"github.com/glovebox/glovebox/internal/hostfilter"
+	"github.com/glovebox/glovebox/internal/wire/hostfilter"
 )
 
 const (

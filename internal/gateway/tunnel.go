@@ -13,7 +13,7 @@ import (
 	"net/http"
 	"net/url"
 
-	"github.com/glovebox/glovebox/internal/pipe"
+	"github.com/glovebox/glovebox/internal/wire/pipe"
 )
 
 // tunnel answers a CONNECT, and carries bytes until both sides have finished or ctx ends.

@@ -6,7 +6,7 @@ import (
 	"strings"
 	"testing"
 
-	fakegithub "github.com/glovebox/glovebox/internal/fake/github"
+	fakegithub "github.com/glovebox/glovebox/internal/dev/fake/github"
 	"github.com/glovebox/glovebox/internal/github"
 )
 

@@ -8,7 +8,7 @@ import (
 
 	gh "github.com/google/go-github/v62/github"
 
-	"github.com/glovebox/glovebox/internal/event"
+	"github.com/glovebox/glovebox/internal/github/event"
 )
 
 // MaxComments is how many of a thread's comments, review comments and reviews are read, of each. It is

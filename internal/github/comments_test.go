@@ -5,9 +5,9 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/glovebox/glovebox/internal/event"
-	fakegithub "github.com/glovebox/glovebox/internal/fake/github"
+	fakegithub "github.com/glovebox/glovebox/internal/dev/fake/github"
 	"github.com/glovebox/glovebox/internal/github"
+	"github.com/glovebox/glovebox/internal/github/event"
 )
 
 func TestRole(t *testing.T) {

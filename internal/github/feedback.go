@@ -10,7 +10,7 @@ import (
 
 	gh "github.com/google/go-github/v62/github"
 
-	"github.com/glovebox/glovebox/internal/event"
+	"github.com/glovebox/glovebox/internal/github/event"
 )
 
 // Comment adds a comment to a conversation or, given the first comment of a review thread, to that thread.

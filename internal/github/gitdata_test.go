@@ -4,7 +4,7 @@ import (
 	"fmt"
 	"testing"
 
-	fakegithub "github.com/glovebox/glovebox/internal/fake/github"
+	fakegithub "github.com/glovebox/glovebox/internal/dev/fake/github"
 	"github.com/glovebox/glovebox/internal/github"
 )
 

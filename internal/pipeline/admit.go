@@ -9,10 +9,10 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/glovebox/glovebox/internal/command"
-	"github.com/glovebox/glovebox/internal/contract"
 	"github.com/glovebox/glovebox/internal/github"
+	"github.com/glovebox/glovebox/internal/github/command"
 	"github.com/glovebox/glovebox/internal/settings"
+	"github.com/glovebox/glovebox/internal/wire/contract"
 )
 
 // skip ends a run that has nothing to do, with the reason. It is no failure.

@@ -7,10 +7,10 @@ import (
 	"strings"
 
 	"github.com/glovebox/glovebox/internal/brief"
-	"github.com/glovebox/glovebox/internal/cilog"
-	"github.com/glovebox/glovebox/internal/command"
+	"github.com/glovebox/glovebox/internal/brief/cilog"
+	"github.com/glovebox/glovebox/internal/brief/thread"
 	"github.com/glovebox/glovebox/internal/github"
-	"github.com/glovebox/glovebox/internal/thread"
+	"github.com/glovebox/glovebox/internal/github/command"
 )
 
 // writeBrief gathers what the agent is told.

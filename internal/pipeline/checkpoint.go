@@ -8,12 +8,12 @@ import (
 	"time"
 
 	"github.com/glovebox/glovebox/internal/brief"
-	"github.com/glovebox/glovebox/internal/changes"
-	"github.com/glovebox/glovebox/internal/contract"
+	"github.com/glovebox/glovebox/internal/check/verify"
 	"github.com/glovebox/glovebox/internal/gateway"
 	"github.com/glovebox/glovebox/internal/publish"
+	"github.com/glovebox/glovebox/internal/repo/changes"
 	"github.com/glovebox/glovebox/internal/settings"
-	"github.com/glovebox/glovebox/internal/verify"
+	"github.com/glovebox/glovebox/internal/wire/contract"
 )
 
 // Checkpoint is the paid-for part of a run, from which another attempt can go on.

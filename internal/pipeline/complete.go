@@ -4,9 +4,9 @@ import (
 	"context"
 	"sync"
 
-	"github.com/glovebox/glovebox/internal/checkout"
-	"github.com/glovebox/glovebox/internal/git"
 	"github.com/glovebox/glovebox/internal/github"
+	"github.com/glovebox/glovebox/internal/repo/checkout"
+	"github.com/glovebox/glovebox/internal/repo/git"
 	"github.com/glovebox/glovebox/internal/settings"
 	"github.com/glovebox/glovebox/internal/wire/secret"
 )

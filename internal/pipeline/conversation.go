@@ -8,15 +8,15 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/glovebox/glovebox/internal/command"
-	"github.com/glovebox/glovebox/internal/contract"
-	"github.com/glovebox/glovebox/internal/feedback"
+	"github.com/glovebox/glovebox/internal/brief/thread"
 	"github.com/glovebox/glovebox/internal/github"
-	"github.com/glovebox/glovebox/internal/marker"
-	"github.com/glovebox/glovebox/internal/merge"
+	"github.com/glovebox/glovebox/internal/github/command"
+	"github.com/glovebox/glovebox/internal/github/feedback"
+	"github.com/glovebox/glovebox/internal/github/marker"
+	"github.com/glovebox/glovebox/internal/repo/merge"
 	"github.com/glovebox/glovebox/internal/report"
 	"github.com/glovebox/glovebox/internal/settings"
-	"github.com/glovebox/glovebox/internal/thread"
+	"github.com/glovebox/glovebox/internal/wire/contract"
 )
 
 // conversation is the part of a job that comes from an issue or a pull request.

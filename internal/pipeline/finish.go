@@ -10,9 +10,9 @@ import (
 	"slices"
 	"time"
 
-	"github.com/glovebox/glovebox/internal/contract"
-	"github.com/glovebox/glovebox/internal/redact"
 	"github.com/glovebox/glovebox/internal/report"
+	"github.com/glovebox/glovebox/internal/text/redact"
+	"github.com/glovebox/glovebox/internal/wire/contract"
 )
 
 // finish turns any ending into the run's one recorded result.

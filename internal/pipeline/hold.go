@@ -4,9 +4,9 @@ import (
 	"context"
 	"errors"
 
-	"github.com/glovebox/glovebox/internal/contract"
 	"github.com/glovebox/glovebox/internal/report"
 	"github.com/glovebox/glovebox/internal/settings"
+	"github.com/glovebox/glovebox/internal/wire/contract"
 )
 
 // errHeld ends an attempt whose work is stored, and waits for a person.

@@ -7,7 +7,7 @@ import (
 	"io/fs"
 	"time"
 
-	"github.com/glovebox/glovebox/internal/command"
+	"github.com/glovebox/glovebox/internal/github/command"
 	"github.com/glovebox/glovebox/internal/settings"
 )
 

@@ -8,15 +8,15 @@ import (
 	"time"
 
 	"github.com/glovebox/glovebox/internal/brief"
-	"github.com/glovebox/glovebox/internal/checkout"
 	"github.com/glovebox/glovebox/internal/gateway"
 	"github.com/glovebox/glovebox/internal/github"
 	"github.com/glovebox/glovebox/internal/publish"
-	"github.com/glovebox/glovebox/internal/redact"
+	"github.com/glovebox/glovebox/internal/repo/checkout"
+	"github.com/glovebox/glovebox/internal/repo/scratch"
 	"github.com/glovebox/glovebox/internal/report"
-	"github.com/glovebox/glovebox/internal/run"
-	"github.com/glovebox/glovebox/internal/scratch"
+	"github.com/glovebox/glovebox/internal/sandbox/workspace"
 	"github.com/glovebox/glovebox/internal/settings"
+	"github.com/glovebox/glovebox/internal/text/redact"
 )
 
 // Run does the request, and calls show with its one outcome. It returns once
@@ -91,7 +91,7 @@ type job struct {
 	material  brief.Material
 	publisher *publish.Publisher // nil unless the change is to be pushed
 	model     *gateway.Model     // any step's, for the account that they share
-	runner    *run.Runner
+	runner    *workspace.Runner
 
 	saved  *state // what an earlier attempt left
 	report report.Run

@@ -10,16 +10,16 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/glovebox/glovebox/internal/changes"
-	"github.com/glovebox/glovebox/internal/checkout"
-	"github.com/glovebox/glovebox/internal/command"
-	"github.com/glovebox/glovebox/internal/contract"
-	"github.com/glovebox/glovebox/internal/git"
+	"github.com/glovebox/glovebox/internal/check/guard"
 	"github.com/glovebox/glovebox/internal/github"
-	"github.com/glovebox/glovebox/internal/guard"
-	"github.com/glovebox/glovebox/internal/merge"
-	"github.com/glovebox/glovebox/internal/run"
+	"github.com/glovebox/glovebox/internal/github/command"
+	"github.com/glovebox/glovebox/internal/repo/changes"
+	"github.com/glovebox/glovebox/internal/repo/checkout"
+	"github.com/glovebox/glovebox/internal/repo/git"
+	"github.com/glovebox/glovebox/internal/repo/merge"
+	"github.com/glovebox/glovebox/internal/sandbox/workspace"
 	"github.com/glovebox/glovebox/internal/settings"
+	"github.com/glovebox/glovebox/internal/wire/contract"
 )
 
 func (j *job) onPull() bool {
@@ -33,7 +33,7 @@ func (j *job) skipPowerless() error {
 	if j.Host != nil || !t.FromFork || !slices.Contains([]string{"pull_request", "pull_request_review", "pull_request_review_comment"}, t.Name) {
 		return nil
 	}
-	credential, err := run.CredentialFor(j.settings, j.keys())
+	credential, err := workspace.CredentialFor(j.settings, j.keys())
 	if contract.CauseOf(err) != contract.CauseAuth && (!credential.Key.IsZero() || !pushes(j.publishMode())) {
 		return nil
 	}

@@ -7,14 +7,14 @@ import (
 	"strings"
 	"time"
 
-	"github.com/glovebox/glovebox/internal/event"
-	"github.com/glovebox/glovebox/internal/git"
 	"github.com/glovebox/glovebox/internal/github"
-	"github.com/glovebox/glovebox/internal/progress"
+	"github.com/glovebox/glovebox/internal/github/event"
 	"github.com/glovebox/glovebox/internal/publish"
+	"github.com/glovebox/glovebox/internal/repo/git"
 	"github.com/glovebox/glovebox/internal/report"
-	"github.com/glovebox/glovebox/internal/run"
+	"github.com/glovebox/glovebox/internal/sandbox/workspace"
 	"github.com/glovebox/glovebox/internal/settings"
+	"github.com/glovebox/glovebox/internal/text/progress"
 	"github.com/glovebox/glovebox/internal/wire/secret"
 )
 
@@ -38,7 +38,7 @@ type Request struct {
 	// Host is nil unless the bot runs the request.
 	Host *Host
 	// Keep, if set, leaves the agent's sandbox for `glovebox sandbox`.
-	Keep *run.Keep
+	Keep *workspace.Keep
 
 	// ResultDir is made when there is something to keep in it: result.json and the patch.
 	ResultDir string

@@ -7,9 +7,9 @@ import (
 	"slices"
 
 	"github.com/glovebox/glovebox/internal/github"
-	"github.com/glovebox/glovebox/internal/marker"
+	"github.com/glovebox/glovebox/internal/github/marker"
+	"github.com/glovebox/glovebox/internal/publish/review"
 	"github.com/glovebox/glovebox/internal/report"
-	"github.com/glovebox/glovebox/internal/review"
 )
 
 // postReview submits the agent's findings as one review, which never approves.

@@ -10,7 +10,7 @@ import (
 	"time"
 
 	"github.com/glovebox/glovebox/internal/report"
-	"github.com/glovebox/glovebox/internal/run"
+	"github.com/glovebox/glovebox/internal/sandbox/workspace"
 )
 
 const screenshotsTimeout = time.Minute
@@ -18,7 +18,7 @@ const screenshotsTimeout = time.Minute
 var notInFileName = regexp.MustCompile(`[^\pL\pN_-]+`)
 
 // keepScreenshots replaces those of an earlier round. Losing them does not fail the run.
-func (j *job) keepScreenshots(w *run.Workspace) {
+func (j *job) keepScreenshots(w *workspace.Workspace) {
 	if !j.settings.Browser || j.ResultDir == "" {
 		return
 	}

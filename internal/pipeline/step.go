@@ -8,11 +8,11 @@ import (
 	"strings"
 
 	"github.com/glovebox/glovebox/internal/brief"
-	"github.com/glovebox/glovebox/internal/contract"
 	"github.com/glovebox/glovebox/internal/gateway"
 	"github.com/glovebox/glovebox/internal/report"
-	"github.com/glovebox/glovebox/internal/run"
+	"github.com/glovebox/glovebox/internal/sandbox/workspace"
 	"github.com/glovebox/glovebox/internal/settings"
+	"github.com/glovebox/glovebox/internal/wire/contract"
 	"github.com/glovebox/glovebox/internal/wire/providers"
 )
 
@@ -38,7 +38,7 @@ func (j *job) planSteps() (err error) {
 		j.plan = []*step{{settings: j.settings}}
 	}
 	for _, s := range j.plan {
-		if s.credential, err = run.CredentialFor(s.settings, j.keys()); err != nil {
+		if s.credential, err = workspace.CredentialFor(s.settings, j.keys()); err != nil {
 			return err
 		}
 		if j.lead == nil || j.lead.scripted() || !s.scripted() {
@@ -63,7 +63,7 @@ func (j *job) agents() (releases []contract.AgentRelease) {
 // openModels gives each step its route. They share one account, and so the run's budgets.
 func (j *job) openModels() (err error) {
 	for _, s := range j.plan {
-		if s.model, err = run.NewModel(s.settings, s.credential); err != nil {
+		if s.model, err = workspace.NewModel(s.settings, s.credential); err != nil {
 			return err
 		}
 		if s.model != nil && j.model != nil {
@@ -75,7 +75,7 @@ func (j *job) openModels() (err error) {
 }
 
 // runSteps runs the steps in order, each told what the earlier ones did.
-func (j *job) runSteps(ctx context.Context, w *run.Workspace) error {
+func (j *job) runSteps(ctx context.Context, w *workspace.Workspace) error {
 	var earlier []brief.Done
 	for _, s := range j.plan {
 		answer, err := j.runAgent(ctx, w, s, s.brief.After(earlier))
@@ -92,7 +92,7 @@ func (j *job) runSteps(ctx context.Context, w *run.Workspace) error {
 	return nil
 }
 
-func (j *job) runAgent(ctx context.Context, w *run.Workspace, s *step, task contract.Task) (brief.Answer, error) {
+func (j *job) runAgent(ctx context.Context, w *workspace.Workspace, s *step, task contract.Task) (brief.Answer, error) {
 	if s.name == "" {
 		j.Log.Step("Running %s", report.AgentName(task.Agent))
 	} else {
@@ -130,6 +130,6 @@ func (j *job) precheck(ctx context.Context) error {
 		return errNothingToDo
 	default:
 		return contract.Failf(contract.CauseSetup, "the `precheck` command exited with %d, and must exit with 0 if there is work or 1 if there is none. Its output ended:\n%s",
-			exit.Code, run.LastLines(exit.Message, 15))
+			exit.Code, workspace.LastLines(exit.Message, 15))
 	}
 }

@@ -7,10 +7,10 @@ import (
 	"fmt"
 	"strings"
 
-	"github.com/glovebox/glovebox/internal/contract"
 	"github.com/glovebox/glovebox/internal/github"
-	"github.com/glovebox/glovebox/internal/health"
+	"github.com/glovebox/glovebox/internal/publish/health"
 	"github.com/glovebox/glovebox/internal/report"
+	"github.com/glovebox/glovebox/internal/wire/contract"
 	"github.com/glovebox/glovebox/internal/wire/secret"
 )
 

@@ -4,12 +4,12 @@ import (
 	"context"
 	"time"
 
-	"github.com/glovebox/glovebox/internal/changes"
-	"github.com/glovebox/glovebox/internal/contract"
-	"github.com/glovebox/glovebox/internal/guard"
-	"github.com/glovebox/glovebox/internal/run"
+	"github.com/glovebox/glovebox/internal/check/guard"
+	"github.com/glovebox/glovebox/internal/check/verify"
+	"github.com/glovebox/glovebox/internal/repo/changes"
+	"github.com/glovebox/glovebox/internal/sandbox/workspace"
 	"github.com/glovebox/glovebox/internal/settings"
-	"github.com/glovebox/glovebox/internal/verify"
+	"github.com/glovebox/glovebox/internal/wire/contract"
 )
 
 // collectTimeout bounds the wait for a sandbox that never finishes sending its files.
@@ -44,7 +44,7 @@ func (j *job) work(ctx context.Context) error {
 	return j.checkpoint()
 }
 
-func (j *job) rounds(ctx context.Context, w *run.Workspace) (err error) {
+func (j *job) rounds(ctx context.Context, w *workspace.Workspace) (err error) {
 	agents := func() error { return j.runSteps(ctx, w) }
 	for round := 0; ; round++ {
 		if round == 0 && j.merge != nil && len(j.merge.Conflicted) == 0 {
@@ -79,7 +79,7 @@ func (j *job) rounds(ctx context.Context, w *run.Workspace) (err error) {
 }
 
 func (j *job) prepareRunner(ctx context.Context) (err error) {
-	j.runner, err = run.Prepare(ctx, run.Plan{
+	j.runner, err = workspace.Prepare(ctx, workspace.Plan{
 		ID: j.ID, Settings: j.settings, Checkout: j.checkout, Dir: j.dir,
 		Policy: j.policy, Secrets: j.secrets, Scratch: j.scratch.Path, Log: j.Log, Keep: j.Keep,
 	})
@@ -91,7 +91,7 @@ func (j *job) limitTime(ctx context.Context) (context.Context, context.CancelFun
 		"the run was stopped at its `timeout` of %s: raise that, or ask for less at a time", j.settings.Timeout))
 }
 
-func (j *job) openWorkspace(ctx context.Context) (*run.Workspace, error) {
+func (j *job) openWorkspace(ctx context.Context) (*workspace.Workspace, error) {
 	w, err := j.runner.Open(ctx, j.agents()...)
 	if err != nil || j.settings.Mode != settings.ModeChange {
 		return w, err
@@ -104,7 +104,7 @@ func (j *job) openWorkspace(ctx context.Context) (*run.Workspace, error) {
 }
 
 // harvest keeps the agents' changes however they have ended.
-func (j *job) harvest(w *run.Workspace, ended error) error {
+func (j *job) harvest(w *workspace.Workspace, ended error) error {
 	defer j.keepScreenshots(w) // after the patch, which matters more
 	if j.settings.Mode == settings.ModeChange {
 		saving, cancel := context.WithTimeout(j.saving, collectTimeout)
@@ -121,7 +121,7 @@ func (j *job) harvest(w *run.Workspace, ended error) error {
 	return ended
 }
 
-func (j *job) collect(ctx context.Context, w *run.Workspace) error {
+func (j *job) collect(ctx context.Context, w *workspace.Workspace) error {
 	set, err := w.Changes(ctx, j.publisher != nil)
 	if err == nil && set.Empty() && j.merge != nil {
 		set, err = changes.None(ctx, j.checkout)

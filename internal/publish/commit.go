@@ -10,7 +10,7 @@ import (
 	"github.com/go-git/go-git/v5/plumbing/object"
 	"github.com/go-git/go-git/v5/storage/filesystem"
 
-	"github.com/glovebox/glovebox/internal/git"
+	"github.com/glovebox/glovebox/internal/repo/git"
 )
 
 // Author is who our commits are by.

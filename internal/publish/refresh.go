@@ -5,9 +5,9 @@ import (
 	"fmt"
 	"slices"
 
-	"github.com/glovebox/glovebox/internal/changes"
 	"github.com/glovebox/glovebox/internal/github"
-	"github.com/glovebox/glovebox/internal/marker"
+	"github.com/glovebox/glovebox/internal/github/marker"
+	"github.com/glovebox/glovebox/internal/repo/changes"
 )
 
 // Needless reports whether a task's change is not to be published, with the outcome that says why.

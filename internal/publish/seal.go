@@ -6,7 +6,7 @@ import (
 	"fmt"
 	"strings"
 
-	"github.com/glovebox/glovebox/internal/git"
+	"github.com/glovebox/glovebox/internal/repo/git"
 )
 
 // A task's commit ends in a seal: a digest of its tree, parent and message. Whatever a person does

@@ -4,7 +4,7 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/glovebox/glovebox/internal/git"
+	"github.com/glovebox/glovebox/internal/repo/git"
 )
 
 func TestOnlyAnUntouchedCommitHasAWholeSeal(t *testing.T) {

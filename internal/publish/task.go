@@ -6,9 +6,9 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/glovebox/glovebox/internal/git"
 	"github.com/glovebox/glovebox/internal/github"
-	"github.com/glovebox/glovebox/internal/marker"
+	"github.com/glovebox/glovebox/internal/github/marker"
+	"github.com/glovebox/glovebox/internal/repo/git"
 )
 
 // Task is what Prepare found of the earlier runs of Target.Task.

@@ -7,7 +7,7 @@ import (
 	"strings"
 
 	"github.com/glovebox/glovebox/internal/github"
-	"github.com/glovebox/glovebox/internal/marker"
+	"github.com/glovebox/glovebox/internal/github/marker"
 )
 
 const superseded = "**A new pull request takes the place of this one.** A workflow has changed on the base branch, " +

@@ -4,8 +4,8 @@ import (
 	"fmt"
 	"strings"
 
-	"github.com/glovebox/glovebox/internal/contract"
-	"github.com/glovebox/glovebox/internal/markdown"
+	"github.com/glovebox/glovebox/internal/text/markdown"
+	"github.com/glovebox/glovebox/internal/wire/contract"
 )
 
 const (

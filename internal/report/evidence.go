@@ -4,8 +4,8 @@ import (
 	"fmt"
 	"strings"
 
-	"github.com/glovebox/glovebox/internal/markdown"
-	"github.com/glovebox/glovebox/internal/verify"
+	"github.com/glovebox/glovebox/internal/check/verify"
+	"github.com/glovebox/glovebox/internal/text/markdown"
 )
 
 // failedCheck comes first in a pull request, so that nobody merges it unawares.

@@ -3,7 +3,7 @@ package report
 import (
 	"fmt"
 
-	"github.com/glovebox/glovebox/internal/markdown"
+	"github.com/glovebox/glovebox/internal/text/markdown"
 )
 
 // upkeep tells a reviewer what the task will make of what they do.

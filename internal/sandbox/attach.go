@@ -10,8 +10,8 @@ import (
 
 	"github.com/docker/docker/api/types/container"
 
-	"github.com/glovebox/glovebox/internal/contract"
-	"github.com/glovebox/glovebox/internal/pipe"
+	"github.com/glovebox/glovebox/internal/wire/contract"
+	"github.com/glovebox/glovebox/internal/wire/pipe"
 )
 
 // Attach opens a pipe of its own to the sandbox, with spec's Env, CACerts and

@@ -4,8 +4,8 @@ import (
 	"context"
 	"time"
 
-	"github.com/glovebox/glovebox/internal/contract"
-	"github.com/glovebox/glovebox/internal/pipe"
+	"github.com/glovebox/glovebox/internal/wire/contract"
+	"github.com/glovebox/glovebox/internal/wire/pipe"
 )
 
 // stopAllowance outlasts the entrypoint's own grace, so that the Exit has time to get out.

@@ -10,8 +10,8 @@ import (
 	"io/fs"
 	"slices"
 
-	"github.com/glovebox/glovebox/internal/contract"
-	"github.com/glovebox/glovebox/internal/pipe"
+	"github.com/glovebox/glovebox/internal/wire/contract"
+	"github.com/glovebox/glovebox/internal/wire/pipe"
 )
 
 // packBatch keeps a request for the longest paths inside one message.

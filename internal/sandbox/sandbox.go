@@ -18,9 +18,9 @@ import (
 	"github.com/docker/docker/api/types/container"
 	"github.com/docker/docker/pkg/stdcopy"
 
-	"github.com/glovebox/glovebox/internal/contract"
-	"github.com/glovebox/glovebox/internal/engine"
-	"github.com/glovebox/glovebox/internal/pipe"
+	"github.com/glovebox/glovebox/internal/sandbox/docker/engine"
+	"github.com/glovebox/glovebox/internal/wire/contract"
+	"github.com/glovebox/glovebox/internal/wire/pipe"
 )
 
 // Sandbox is a running container. Its methods may be called concurrently.

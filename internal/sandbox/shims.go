@@ -9,8 +9,8 @@ import (
 
 	"github.com/docker/docker/api/types/container"
 
-	"github.com/glovebox/glovebox/internal/contract"
-	"github.com/glovebox/glovebox/internal/engine"
+	"github.com/glovebox/glovebox/internal/sandbox/docker/engine"
+	"github.com/glovebox/glovebox/internal/wire/contract"
 )
 
 // installShims has the engine, not the entrypoint, write the shims: that way

@@ -11,7 +11,7 @@ import (
 	"github.com/docker/docker/api/types/filters"
 	"github.com/docker/docker/api/types/volume"
 
-	"github.com/glovebox/glovebox/internal/engine"
+	"github.com/glovebox/glovebox/internal/sandbox/docker/engine"
 )
 
 const (

@@ -10,7 +10,7 @@ import (
 	"github.com/containerd/errdefs"
 	"github.com/docker/docker/api/types/container"
 
-	"github.com/glovebox/glovebox/internal/engine"
+	"github.com/glovebox/glovebox/internal/sandbox/docker/engine"
 )
 
 func must(t *testing.T, err error) {

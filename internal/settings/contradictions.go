@@ -5,8 +5,8 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/glovebox/glovebox/internal/contract"
 	"github.com/glovebox/glovebox/internal/wire/agents"
+	"github.com/glovebox/glovebox/internal/wire/contract"
 )
 
 // contradictions finds settings that are each right but cannot hold together.

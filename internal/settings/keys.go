@@ -4,7 +4,7 @@ import (
 	"maps"
 	"slices"
 
-	"github.com/glovebox/glovebox/internal/contract"
+	"github.com/glovebox/glovebox/internal/wire/contract"
 	"github.com/glovebox/glovebox/internal/wire/providers"
 	"github.com/glovebox/glovebox/internal/wire/secret"
 )

@@ -9,7 +9,7 @@ import (
 	"github.com/google/shlex"
 
 	"github.com/glovebox/glovebox/internal/gateway"
-	"github.com/glovebox/glovebox/internal/pathmatch"
+	"github.com/glovebox/glovebox/internal/text/pathmatch"
 )
 
 // words is a list of short entries, each kept once.

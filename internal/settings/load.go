@@ -5,7 +5,7 @@ import (
 	"io"
 	"io/fs"
 
-	"github.com/glovebox/glovebox/internal/contract"
+	"github.com/glovebox/glovebox/internal/wire/contract"
 )
 
 // otherFilePath is the same file under YAML's other ending.

@@ -9,8 +9,8 @@ import (
 	"strings"
 	"unicode"
 
-	"github.com/glovebox/glovebox/internal/contract"
 	"github.com/glovebox/glovebox/internal/wire/agents"
+	"github.com/glovebox/glovebox/internal/wire/contract"
 	"github.com/glovebox/glovebox/internal/wire/providers"
 )
 

@@ -4,7 +4,7 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/glovebox/glovebox/internal/contract"
+	"github.com/glovebox/glovebox/internal/wire/contract"
 )
 
 const (

@@ -7,8 +7,8 @@ import (
 	"strconv"
 	"strings"
 
-	"github.com/glovebox/glovebox/internal/contract"
-	"github.com/glovebox/glovebox/internal/hostfilter"
+	"github.com/glovebox/glovebox/internal/wire/contract"
+	"github.com/glovebox/glovebox/internal/wire/hostfilter"
 )
 
 func parseHost(text string) (string, error) {

@@ -9,7 +9,7 @@ import (
 	"strings"
 	"unicode"
 
-	"github.com/glovebox/glovebox/internal/usertext"
+	"github.com/glovebox/glovebox/internal/wire/usertext"
 )
 
 // kind is the form that a setting's value takes.

@@ -9,7 +9,7 @@ import (
 
 	"go.yaml.in/yaml/v3"
 
-	"github.com/glovebox/glovebox/internal/usertext"
+	"github.com/glovebox/glovebox/internal/wire/usertext"
 )
 
 // MaxFileSize is the most bytes that ParseFile takes.

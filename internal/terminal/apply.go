@@ -9,14 +9,14 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/glovebox/glovebox/internal/changes"
-	"github.com/glovebox/glovebox/internal/checkout"
-	"github.com/glovebox/glovebox/internal/contract"
-	"github.com/glovebox/glovebox/internal/guard"
+	"github.com/glovebox/glovebox/internal/check/guard"
 	"github.com/glovebox/glovebox/internal/pipeline"
-	"github.com/glovebox/glovebox/internal/redact"
-	"github.com/glovebox/glovebox/internal/scratch"
+	"github.com/glovebox/glovebox/internal/repo/changes"
+	"github.com/glovebox/glovebox/internal/repo/checkout"
+	"github.com/glovebox/glovebox/internal/repo/scratch"
 	"github.com/glovebox/glovebox/internal/settings"
+	"github.com/glovebox/glovebox/internal/text/redact"
+	"github.com/glovebox/glovebox/internal/wire/contract"
 )
 
 func applyCommand(s screen) *cobra.Command {

@@ -11,10 +11,10 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/glovebox/glovebox/internal/changes"
-	"github.com/glovebox/glovebox/internal/checkout"
-	"github.com/glovebox/glovebox/internal/guard"
-	"github.com/glovebox/glovebox/internal/run"
+	"github.com/glovebox/glovebox/internal/check/guard"
+	"github.com/glovebox/glovebox/internal/repo/changes"
+	"github.com/glovebox/glovebox/internal/repo/checkout"
+	"github.com/glovebox/glovebox/internal/sandbox/workspace"
 	"github.com/glovebox/glovebox/internal/settings"
 )
 
@@ -51,7 +51,7 @@ none. It never touches .git, or a file that has changed in the folder meanwhile.
 
 // pending is what a sandbox has changed and its folder does not have yet.
 type pending struct {
-	*run.Visit
+	*workspace.Visit
 	folder *checkout.Checkout
 	origin *changes.Origin
 	set    *changes.Set
@@ -59,7 +59,7 @@ type pending struct {
 
 // withChanges calls do only if there are any.
 func (s screen) withChanges(ctx context.Context, name string, do func(pending) error) error {
-	return visit(ctx, name, quiet, func(v *run.Visit) error {
+	return visit(ctx, name, quiet, func(v *workspace.Visit) error {
 		folder := v.Policy.Folder
 		switch v.Policy.Filesystem {
 		case settings.FilesystemReadWrite:

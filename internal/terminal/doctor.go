@@ -10,14 +10,14 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/glovebox/glovebox/internal/checkout"
-	"github.com/glovebox/glovebox/internal/contract"
-	"github.com/glovebox/glovebox/internal/engine"
 	"github.com/glovebox/glovebox/internal/pipeline"
-	"github.com/glovebox/glovebox/internal/progress"
+	"github.com/glovebox/glovebox/internal/repo/checkout"
 	"github.com/glovebox/glovebox/internal/report"
-	"github.com/glovebox/glovebox/internal/run"
+	"github.com/glovebox/glovebox/internal/sandbox/docker/engine"
+	"github.com/glovebox/glovebox/internal/sandbox/workspace"
 	"github.com/glovebox/glovebox/internal/settings"
+	"github.com/glovebox/glovebox/internal/text/progress"
+	"github.com/glovebox/glovebox/internal/wire/contract"
 )
 
 const keyTimeout = 20 * time.Second
@@ -88,7 +88,7 @@ func checkEngine(ctx context.Context) (string, error) {
 }
 
 func (s screen) checkImage(ctx context.Context, c *checkout.Checkout, chosen settings.Settings) (string, error) {
-	runner, err := run.Prepare(ctx, run.Plan{
+	runner, err := workspace.Prepare(ctx, workspace.Plan{
 		ID: pipeline.NewID(), Settings: chosen, Checkout: c, Dir: filepath.ToSlash(c.Dir), Policy: c.Folder(), Log: progress.New(s.progress),
 	})
 	if err != nil {
@@ -100,11 +100,11 @@ func (s screen) checkImage(ctx context.Context, c *checkout.Checkout, chosen set
 }
 
 func checkKey(ctx context.Context, chosen settings.Settings) (string, error) {
-	credential, err := run.CredentialFor(chosen, environmentKeys())
+	credential, err := workspace.CredentialFor(chosen, environmentKeys())
 	if err != nil {
 		return "", err
 	}
-	model, err := run.NewModel(chosen, credential)
+	model, err := workspace.NewModel(chosen, credential)
 	if model == nil {
 		return "this agent needs none", err
 	}

@@ -10,10 +10,10 @@ import (
 	"github.com/spf13/cobra"
 	"golang.org/x/term"
 
-	"github.com/glovebox/glovebox/internal/contract"
 	"github.com/glovebox/glovebox/internal/report"
-	"github.com/glovebox/glovebox/internal/run"
 	"github.com/glovebox/glovebox/internal/sandbox"
+	"github.com/glovebox/glovebox/internal/sandbox/workspace"
+	"github.com/glovebox/glovebox/internal/wire/contract"
 )
 
 func execCommand(s screen) *cobra.Command {
@@ -25,7 +25,7 @@ that it started. What it leaves in the background stays.`,
 		Example: `  glovebox sandbox exec app npm test
   glovebox sandbox exec app sh -c 'npm run dev >/tmp/dev.log 2>&1 &'
   glovebox sandbox exec app cat coverage/index.html >coverage.html`,
-	}, func(ctx context.Context, v *run.Visit, argv []string) (contract.Exit, error) {
+	}, func(ctx context.Context, v *workspace.Visit, argv []string) (contract.Exit, error) {
 		return v.Exec(ctx, contract.Exec{Argv: argv}, sandbox.Console{Stdin: os.Stdin, Stdout: os.Stdout, Stderr: os.Stderr})
 	}, func(argv []string) error {
 		if len(argv) == 0 {
@@ -50,7 +50,7 @@ PATH. It works with the key in this command's environment, which stays outside.`
 	})
 }
 
-type program func(ctx context.Context, v *run.Visit, argv []string) (contract.Exit, error)
+type program func(ctx context.Context, v *workspace.Visit, argv []string) (contract.Exit, error)
 
 // programCommand completes a command whose arguments after the name are a program's.
 func (s screen) programCommand(cmd *cobra.Command, start program, check func(argv []string) error) *cobra.Command {
@@ -64,7 +64,7 @@ func (s screen) programCommand(cmd *cobra.Command, start program, check func(arg
 		if err := check(argv); err != nil {
 			return err
 		}
-		return visit(cmd.Context(), name, quiet, func(v *run.Visit) error {
+		return visit(cmd.Context(), name, quiet, func(v *workspace.Visit) error {
 			ended, err := start(cmd.Context(), v, argv)
 			s.refusals(v.Refused(), "create a sandbox with its flag")
 			if err != nil {
@@ -84,7 +84,7 @@ func (s screen) ended(e contract.Exit) error {
 }
 
 // onTerminal joins this terminal to one in the sandbox. Ctrl-C is then a key like any other.
-func onTerminal(ctx context.Context, v *run.Visit, argv []string) (contract.Exit, error) {
+func onTerminal(ctx context.Context, v *workspace.Visit, argv []string) (contract.Exit, error) {
 	resized := make(chan os.Signal, 1)
 	signal.Notify(resized, syscall.SIGWINCH)
 	defer signal.Stop(resized)

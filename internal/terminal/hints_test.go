@@ -7,7 +7,7 @@ import (
 	"testing"
 
 	"github.com/glovebox/glovebox/internal/gateway"
-	"github.com/glovebox/glovebox/internal/hostfilter"
+	"github.com/glovebox/glovebox/internal/wire/hostfilter"
 )
 
 func TestAWrongFlagPointsToWhatWasMeant(t *testing.T) {

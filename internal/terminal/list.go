@@ -11,18 +11,18 @@ import (
 	"github.com/docker/go-units"
 	"github.com/spf13/cobra"
 
-	"github.com/glovebox/glovebox/internal/engine"
-	"github.com/glovebox/glovebox/internal/run"
 	"github.com/glovebox/glovebox/internal/sandbox"
+	"github.com/glovebox/glovebox/internal/sandbox/docker/engine"
+	"github.com/glovebox/glovebox/internal/sandbox/workspace"
 )
 
 // listed is one entry of `sandbox list --json`.
 type listed struct {
-	Name    string      `json:"name"`
-	State   string      `json:"state"`
-	Created time.Time   `json:"created"`
-	Policy  *run.Policy `json:"policy,omitempty"`
-	Error   string      `json:"error,omitempty"` // why there is no policy
+	Name    string            `json:"name"`
+	State   string            `json:"state"`
+	Created time.Time         `json:"created"`
+	Policy  *workspace.Policy `json:"policy,omitempty"`
+	Error   string            `json:"error,omitempty"` // why there is no policy
 }
 
 func listCommand(s screen) *cobra.Command {
@@ -61,7 +61,7 @@ func describe(l sandbox.Lasting) listed {
 	if l.Running {
 		entry.State = "running"
 	}
-	if policy, err := run.ParsePolicy(l.Policy); err != nil {
+	if policy, err := workspace.ParsePolicy(l.Policy); err != nil {
 		entry.Error = err.Error()
 	} else {
 		entry.Policy = &policy
@@ -78,7 +78,7 @@ func (s screen) table(entries []listed) error {
 	table := tabwriter.NewWriter(&text, 0, 0, 2, ' ', 0)
 	fmt.Fprint(table, "NAME\tSTATE\tAGE\tIMAGE\tFILESYSTEM\tNETWORK\tFOLDER")
 	for _, e := range entries {
-		p := cmp.Or(e.Policy, &run.Policy{Image: "?", Filesystem: "?", Network: "?", Folder: "(" + e.Error + ")"})
+		p := cmp.Or(e.Policy, &workspace.Policy{Image: "?", Filesystem: "?", Network: "?", Folder: "(" + e.Error + ")"})
 		fmt.Fprintf(table, "\n%s\t%s\t%s\t%s\t%s\t%s\t%s", e.Name, e.State, strings.ToLower(units.HumanDuration(time.Since(e.Created))),
 			cmp.Or(p.Image, "runner"), p.Filesystem, p.Network, oneLine(p.Folder))
 	}

@@ -17,12 +17,12 @@ import (
 
 	"github.com/glovebox/glovebox/internal/brief"
 	"github.com/glovebox/glovebox/internal/pipeline"
-	"github.com/glovebox/glovebox/internal/progress"
 	"github.com/glovebox/glovebox/internal/publish"
 	"github.com/glovebox/glovebox/internal/sandbox"
 	"github.com/glovebox/glovebox/internal/settings"
-	"github.com/glovebox/glovebox/internal/usertext"
+	"github.com/glovebox/glovebox/internal/text/progress"
 	"github.com/glovebox/glovebox/internal/wire/providers"
+	"github.com/glovebox/glovebox/internal/wire/usertext"
 )
 
 // grace is long, because a person can always press Ctrl-C again.

@@ -13,15 +13,15 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/glovebox/glovebox/internal/checkout"
-	"github.com/glovebox/glovebox/internal/contract"
-	"github.com/glovebox/glovebox/internal/engine"
 	"github.com/glovebox/glovebox/internal/pipeline"
-	"github.com/glovebox/glovebox/internal/progress"
-	"github.com/glovebox/glovebox/internal/redact"
-	"github.com/glovebox/glovebox/internal/run"
+	"github.com/glovebox/glovebox/internal/repo/checkout"
 	"github.com/glovebox/glovebox/internal/sandbox"
+	"github.com/glovebox/glovebox/internal/sandbox/docker/engine"
+	"github.com/glovebox/glovebox/internal/sandbox/workspace"
 	"github.com/glovebox/glovebox/internal/settings"
+	"github.com/glovebox/glovebox/internal/text/progress"
+	"github.com/glovebox/glovebox/internal/text/redact"
+	"github.com/glovebox/glovebox/internal/wire/contract"
 )
 
 func sandboxCommand(s screen) *cobra.Command {
@@ -90,10 +90,10 @@ func (s screen) create(ctx context.Context, c *checkout.Checkout, given settings
 	if err != nil {
 		return err
 	}
-	if _, err := run.ModelURL(chosen); err != nil {
+	if _, err := workspace.ModelURL(chosen); err != nil {
 		return err
 	}
-	plan := run.Plan{
+	plan := workspace.Plan{
 		ID: pipeline.NewID(), Settings: chosen, Checkout: c, Dir: filepath.ToSlash(c.Dir), Policy: c.Folder(),
 		Secrets: redact.New(chosen.EnvSecrets()...).WithKeys(environmentKeys().All()...), Scratch: c.Scratch(), Log: progress.New(s.progress),
 	}
@@ -107,7 +107,7 @@ func (s screen) create(ctx context.Context, c *checkout.Checkout, given settings
 	if plan.Keep, err = keepAs(name); err != nil {
 		return err
 	}
-	runner, err := run.Prepare(ctx, plan)
+	runner, err := workspace.Prepare(ctx, plan)
 	if err != nil {
 		return err
 	}
@@ -127,9 +127,9 @@ func (s screen) create(ctx context.Context, c *checkout.Checkout, given settings
 	return nil
 }
 
-func keepAs(name string) (*run.Keep, error) {
+func keepAs(name string) (*workspace.Keep, error) {
 	dir, err := stateDir("mounts")
-	return &run.Keep{Name: name, MountsDir: dir}, err
+	return &workspace.Keep{Name: name, MountsDir: dir}, err
 }
 
 func removeSandbox(ctx context.Context, l sandbox.Lasting) error {
@@ -137,7 +137,7 @@ func removeSandbox(ctx context.Context, l sandbox.Lasting) error {
 	if err != nil {
 		return err
 	}
-	return run.Remove(ctx, l, dir)
+	return workspace.Remove(ctx, l, dir)
 }
 
 // eachCommand goes on after a name that fails.
@@ -179,9 +179,9 @@ func withSandbox(ctx context.Context, name string, do func(sandbox.Lasting) erro
 }
 
 // visit calls do with a connection to a sandbox. Its network decisions go to show.
-func visit(ctx context.Context, name string, show func(progress.Kind, string), do func(*run.Visit) error) error {
+func visit(ctx context.Context, name string, show func(progress.Kind, string), do func(*workspace.Visit) error) error {
 	return withSandbox(ctx, name, func(l sandbox.Lasting) error {
-		v, err := run.Enter(ctx, l, settings.FromEnvironment(os.Getenv), progress.New(show))
+		v, err := workspace.Enter(ctx, l, settings.FromEnvironment(os.Getenv), progress.New(show))
 		if err != nil {
 			return err
 		}

@@ -10,8 +10,8 @@ import (
 
 	"golang.org/x/term"
 
-	"github.com/glovebox/glovebox/internal/progress"
-	"github.com/glovebox/glovebox/internal/redact"
+	"github.com/glovebox/glovebox/internal/text/progress"
+	"github.com/glovebox/glovebox/internal/text/redact"
 )
 
 // How much of a diff is shown; the patch file has all of it.

@@ -15,11 +15,11 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/glovebox/glovebox/internal/contract"
-	"github.com/glovebox/glovebox/internal/pipe"
-	"github.com/glovebox/glovebox/internal/progress"
-	"github.com/glovebox/glovebox/internal/run"
 	"github.com/glovebox/glovebox/internal/sandbox"
+	"github.com/glovebox/glovebox/internal/sandbox/workspace"
+	"github.com/glovebox/glovebox/internal/text/progress"
+	"github.com/glovebox/glovebox/internal/wire/contract"
+	"github.com/glovebox/glovebox/internal/wire/pipe"
 )
 
 const tokenVariable = "SANDBOX_API_TOKEN"
@@ -38,14 +38,14 @@ that adds it to an MCP client. Clients need a token: ` + tokenVariable + `, or e
 			if !regexp.MustCompile(`^[\w.~+/=-]+$`).MatchString(token) {
 				return fmt.Errorf("%s has a character that a bearer token may not: use letters, digits and -._~+/=", tokenVariable)
 			}
-			return visit(cmd.Context(), args[0], s.progress, func(v *run.Visit) error { return s.serve(cmd.Context(), v, port, token) })
+			return visit(cmd.Context(), args[0], s.progress, func(v *workspace.Visit) error { return s.serve(cmd.Context(), v, port, token) })
 		},
 	}
 	cmd.Flags().Uint16Var(&port, "port", 3000, "the port on 127.0.0.1; 0 picks a free one")
 	return cmd
 }
 
-func (s screen) serve(ctx context.Context, v *run.Visit, port uint16, token string) error {
+func (s screen) serve(ctx context.Context, v *workspace.Visit, port uint16, token string) error {
 	listener, err := net.Listen("tcp", fmt.Sprint("127.0.0.1:", port))
 	if err != nil {
 		return fmt.Errorf("%w: choose another with --port, or any free one with --port 0", err)
@@ -94,7 +94,7 @@ func (s screen) followService(log io.Reader, ready func(port int)) {
 }
 
 // carry joins each client to a port in the sandbox, until the listener closes.
-func carry(ctx context.Context, listener net.Listener, v *run.Visit, port int) {
+func carry(ctx context.Context, listener net.Listener, v *workspace.Visit, port int) {
 	// More would take the pipe past its limit on streams. They wait in the kernel's queue.
 	slots := make(chan struct{}, pipe.MaxConnections-2)
 	for {

@@ -12,10 +12,10 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/glovebox/glovebox/internal/checkout"
-	"github.com/glovebox/glovebox/internal/contract"
+	"github.com/glovebox/glovebox/internal/repo/checkout"
 	"github.com/glovebox/glovebox/internal/settings"
-	"github.com/glovebox/glovebox/internal/starter"
+	"github.com/glovebox/glovebox/internal/terminal/starter"
+	"github.com/glovebox/glovebox/internal/wire/contract"
 )
 
 func tasksCommand(s screen) *cobra.Command {

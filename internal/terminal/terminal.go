@@ -9,10 +9,10 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/glovebox/glovebox/internal/contract"
-	"github.com/glovebox/glovebox/internal/redact"
 	"github.com/glovebox/glovebox/internal/report"
-	"github.com/glovebox/glovebox/internal/version"
+	"github.com/glovebox/glovebox/internal/text/redact"
+	"github.com/glovebox/glovebox/internal/wire/contract"
+	"github.com/glovebox/glovebox/internal/wire/version"
 )
 
 // exit is a failure that has been shown already, and its exit code.

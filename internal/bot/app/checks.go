@@ -9,10 +9,10 @@ import (
 	gh "github.com/google/go-github/v62/github"
 
 	"github.com/glovebox/glovebox/internal/bot/installed"
-	"github.com/glovebox/glovebox/internal/contract"
-	"github.com/glovebox/glovebox/internal/event"
 	"github.com/glovebox/glovebox/internal/github"
-	"github.com/glovebox/glovebox/internal/markdown"
+	"github.com/glovebox/glovebox/internal/github/event"
+	"github.com/glovebox/glovebox/internal/text/markdown"
+	"github.com/glovebox/glovebox/internal/wire/contract"
 )
 
 // CheckName is the name of every check run. Branch rules may refer to it.

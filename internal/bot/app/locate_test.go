@@ -7,7 +7,7 @@ import (
 	"github.com/glovebox/glovebox/internal/bot/app"
 	"github.com/glovebox/glovebox/internal/bot/expect"
 	"github.com/glovebox/glovebox/internal/bot/installed"
-	fakegithub "github.com/glovebox/glovebox/internal/fake/github"
+	fakegithub "github.com/glovebox/glovebox/internal/dev/fake/github"
 	"github.com/glovebox/glovebox/internal/github"
 )
 

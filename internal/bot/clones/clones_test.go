@@ -13,9 +13,9 @@ import (
 	"testing"
 
 	"github.com/glovebox/glovebox/internal/bot/expect"
-	opened "github.com/glovebox/glovebox/internal/checkout"
-	fakegithub "github.com/glovebox/glovebox/internal/fake/github"
-	"github.com/glovebox/glovebox/internal/git"
+	fakegithub "github.com/glovebox/glovebox/internal/dev/fake/github"
+	opened "github.com/glovebox/glovebox/internal/repo/checkout"
+	"github.com/glovebox/glovebox/internal/repo/git"
 	"github.com/glovebox/glovebox/internal/wire/secret"
 )
 

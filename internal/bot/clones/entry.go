@@ -12,7 +12,7 @@ import (
 	"strconv"
 	"time"
 
-	"github.com/glovebox/glovebox/internal/git"
+	"github.com/glovebox/glovebox/internal/repo/git"
 )
 
 const (

@@ -6,7 +6,7 @@ import (
 	"slices"
 
 	"github.com/glovebox/glovebox/internal/bot/store"
-	"github.com/glovebox/glovebox/internal/progress"
+	"github.com/glovebox/glovebox/internal/text/progress"
 )
 
 // letters start each stored line, and say its kind. They cannot change.

@@ -11,9 +11,9 @@ import (
 	"github.com/glovebox/glovebox/internal/bot/diff"
 	"github.com/glovebox/glovebox/internal/bot/store"
 	"github.com/glovebox/glovebox/internal/brief"
+	"github.com/glovebox/glovebox/internal/check/verify"
 	"github.com/glovebox/glovebox/internal/gateway"
 	"github.com/glovebox/glovebox/internal/settings"
-	"github.com/glovebox/glovebox/internal/verify"
 )
 
 // The names of a run's artifacts. A change to one's format takes a new name.

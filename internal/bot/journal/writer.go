@@ -10,7 +10,7 @@ import (
 	"time"
 
 	"github.com/glovebox/glovebox/internal/bot/store"
-	"github.com/glovebox/glovebox/internal/progress"
+	"github.com/glovebox/glovebox/internal/text/progress"
 )
 
 const (

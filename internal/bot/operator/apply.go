@@ -7,8 +7,8 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/glovebox/glovebox/internal/contract"
 	"github.com/glovebox/glovebox/internal/settings"
+	"github.com/glovebox/glovebox/internal/wire/contract"
 )
 
 // Apply holds a run's settings within the limits. Resources and budgets are lowered. A choice that

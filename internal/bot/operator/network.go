@@ -7,8 +7,8 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/glovebox/glovebox/internal/hostfilter"
 	"github.com/glovebox/glovebox/internal/settings"
+	"github.com/glovebox/glovebox/internal/wire/hostfilter"
 )
 
 // holdNetwork keeps the sandbox to the operator's hosts.

@@ -13,10 +13,10 @@ import (
 
 	"github.com/glovebox/glovebox/internal/bot/expect"
 	"github.com/glovebox/glovebox/internal/bot/operator"
-	"github.com/glovebox/glovebox/internal/contract"
-	fakemodel "github.com/glovebox/glovebox/internal/fake/model"
+	fakemodel "github.com/glovebox/glovebox/internal/dev/fake/model"
 	"github.com/glovebox/glovebox/internal/gateway"
 	"github.com/glovebox/glovebox/internal/settings"
+	"github.com/glovebox/glovebox/internal/wire/contract"
 	"github.com/glovebox/glovebox/internal/wire/providers"
 )
 

@@ -9,7 +9,7 @@ import (
 
 	"github.com/glovebox/glovebox/internal/bot/journal"
 	"github.com/glovebox/glovebox/internal/bot/store"
-	"github.com/glovebox/glovebox/internal/progress"
+	"github.com/glovebox/glovebox/internal/text/progress"
 )
 
 const (

@@ -24,12 +24,12 @@ import (
 	"github.com/glovebox/glovebox/internal/bot/signin"
 	"github.com/glovebox/glovebox/internal/bot/store"
 	"github.com/glovebox/glovebox/internal/brief"
-	"github.com/glovebox/glovebox/internal/contract"
-	"github.com/glovebox/glovebox/internal/event"
-	fakegithub "github.com/glovebox/glovebox/internal/fake/github"
+	fakegithub "github.com/glovebox/glovebox/internal/dev/fake/github"
 	"github.com/glovebox/glovebox/internal/gateway"
-	"github.com/glovebox/glovebox/internal/progress"
-	"github.com/glovebox/glovebox/internal/review"
+	"github.com/glovebox/glovebox/internal/github/event"
+	"github.com/glovebox/glovebox/internal/publish/review"
+	"github.com/glovebox/glovebox/internal/text/progress"
+	"github.com/glovebox/glovebox/internal/wire/contract"
 )
 
 // The pages are behind a proxy that takes off prefix. What they do to runs is tested with the whole bot, in package e2e.

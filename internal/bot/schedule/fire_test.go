@@ -12,7 +12,7 @@ import (
 	"github.com/glovebox/glovebox/internal/bot/database"
 	"github.com/glovebox/glovebox/internal/bot/database/databasetest"
 	"github.com/glovebox/glovebox/internal/bot/schedule"
-	fakegithub "github.com/glovebox/glovebox/internal/fake/github"
+	fakegithub "github.com/glovebox/glovebox/internal/dev/fake/github"
 )
 
 func TestThroughDaylightSavingChanges(t *testing.T) {

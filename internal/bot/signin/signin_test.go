@@ -11,7 +11,7 @@ import (
 	"time"
 
 	"github.com/glovebox/glovebox/internal/bot/signin"
-	fakegithub "github.com/glovebox/glovebox/internal/fake/github"
+	fakegithub "github.com/glovebox/glovebox/internal/dev/fake/github"
 )
 
 // callback is never dialled: the tests hand GitHub's redirect to the gate.

@@ -9,7 +9,7 @@ import (
 
 	"github.com/glovebox/glovebox/internal/bot/database"
 	"github.com/glovebox/glovebox/internal/bot/installed"
-	"github.com/glovebox/glovebox/internal/event"
+	"github.com/glovebox/glovebox/internal/github/event"
 )
 
 // Repeat settles a button's delivery by asking again for an earlier run, as actor.

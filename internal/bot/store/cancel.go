@@ -4,7 +4,7 @@ import (
 	"context"
 
 	"github.com/glovebox/glovebox/internal/bot/database"
-	"github.com/glovebox/glovebox/internal/contract"
+	"github.com/glovebox/glovebox/internal/wire/contract"
 )
 
 // CancelThread stops the runs that were asked for on a delivery's thread before

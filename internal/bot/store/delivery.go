@@ -9,8 +9,8 @@ import (
 
 	"github.com/glovebox/glovebox/internal/bot/database"
 	"github.com/glovebox/glovebox/internal/bot/installed"
-	"github.com/glovebox/glovebox/internal/event"
 	"github.com/glovebox/glovebox/internal/github"
+	"github.com/glovebox/glovebox/internal/github/event"
 )
 
 // Origin is the webhook that a delivery is, or that a run comes from.

@@ -19,11 +19,11 @@ import (
 	"github.com/glovebox/glovebox/internal/bot/schedule"
 	"github.com/glovebox/glovebox/internal/bot/store"
 	"github.com/glovebox/glovebox/internal/brief"
-	"github.com/glovebox/glovebox/internal/event"
+	"github.com/glovebox/glovebox/internal/check/verify"
 	"github.com/glovebox/glovebox/internal/gateway"
-	"github.com/glovebox/glovebox/internal/progress"
+	"github.com/glovebox/glovebox/internal/github/event"
 	"github.com/glovebox/glovebox/internal/settings"
-	"github.com/glovebox/glovebox/internal/verify"
+	"github.com/glovebox/glovebox/internal/text/progress"
 )
 
 // What every fixture holds. The pipeline has fixtures of its own for a checkpoint's state.

@@ -18,10 +18,10 @@ import (
 	"github.com/glovebox/glovebox/internal/bot/journal"
 	"github.com/glovebox/glovebox/internal/bot/schedule"
 	"github.com/glovebox/glovebox/internal/bot/store"
-	"github.com/glovebox/glovebox/internal/contract"
-	"github.com/glovebox/glovebox/internal/event"
-	fakegithub "github.com/glovebox/glovebox/internal/fake/github"
-	"github.com/glovebox/glovebox/internal/progress"
+	fakegithub "github.com/glovebox/glovebox/internal/dev/fake/github"
+	"github.com/glovebox/glovebox/internal/github/event"
+	"github.com/glovebox/glovebox/internal/text/progress"
+	"github.com/glovebox/glovebox/internal/wire/contract"
 )
 
 var writeFixtures = flag.Bool("write-fixtures", false, "add databases of the current schema to testdata")

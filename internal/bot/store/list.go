@@ -10,7 +10,7 @@ import (
 
 	"github.com/glovebox/glovebox/internal/bot/database"
 	"github.com/glovebox/glovebox/internal/bot/installed"
-	"github.com/glovebox/glovebox/internal/contract"
+	"github.com/glovebox/glovebox/internal/wire/contract"
 )
 
 // Summary is a run as a list shows it. Of its Outcome it has only the status.

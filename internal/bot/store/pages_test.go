@@ -11,9 +11,9 @@ import (
 	"github.com/glovebox/glovebox/internal/bot/installed"
 	"github.com/glovebox/glovebox/internal/bot/journal"
 	"github.com/glovebox/glovebox/internal/bot/store"
-	"github.com/glovebox/glovebox/internal/contract"
-	"github.com/glovebox/glovebox/internal/event"
-	"github.com/glovebox/glovebox/internal/progress"
+	"github.com/glovebox/glovebox/internal/github/event"
+	"github.com/glovebox/glovebox/internal/text/progress"
+	"github.com/glovebox/glovebox/internal/wire/contract"
 )
 
 var app = repoNamed("app")

@@ -18,8 +18,8 @@ import (
 	"github.com/glovebox/glovebox/internal/bot/installed"
 	"github.com/glovebox/glovebox/internal/bot/queue"
 	"github.com/glovebox/glovebox/internal/bot/store"
-	"github.com/glovebox/glovebox/internal/contract"
-	"github.com/glovebox/glovebox/internal/event"
+	"github.com/glovebox/glovebox/internal/github/event"
+	"github.com/glovebox/glovebox/internal/wire/contract"
 )
 
 const day = 24 * time.Hour

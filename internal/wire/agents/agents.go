@@ -2,7 +2,7 @@
 // sandbox need. The code that starts an agent and reads its output is in entrypoint/agent.
 package agents
 
-import "github.com/glovebox/glovebox/internal/contract"
+import "github.com/glovebox/glovebox/internal/wire/contract"
 
 // The values of the agent setting.
 const (

@@ -5,8 +5,8 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/glovebox/glovebox/internal/contract"
 	"github.com/glovebox/glovebox/internal/wire/agents"
+	"github.com/glovebox/glovebox/internal/wire/contract"
 	"github.com/glovebox/glovebox/internal/wire/providers"
 	"github.com/glovebox/glovebox/internal/wire/secret"
 )

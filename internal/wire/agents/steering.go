@@ -6,8 +6,8 @@ import (
 	"path"
 	"strings"
 
-	"github.com/glovebox/glovebox/internal/contract"
-	"github.com/glovebox/glovebox/internal/usertext"
+	"github.com/glovebox/glovebox/internal/wire/contract"
+	"github.com/glovebox/glovebox/internal/wire/usertext"
 )
 
 const (

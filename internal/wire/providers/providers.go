@@ -3,7 +3,7 @@
 package providers
 
 import (
-	"github.com/glovebox/glovebox/internal/contract"
+	"github.com/glovebox/glovebox/internal/wire/contract"
 	"github.com/glovebox/glovebox/internal/wire/secret"
 )
 

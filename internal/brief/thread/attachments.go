@@ -1,0 +1,136 @@
+package thread
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"net/http"
+	"net/url"
+	"path"
+	"regexp"
+	"strings"
+	"sync"
+
+	"github.com/glovebox/glovebox/internal/wire/contract"
+)
+
+const (
+	maxAttachments    = 10
+	maxAttachmentSize = 10 << 20 // GitHub's own limit for an image
+	maxAttachedSize   = 25 << 20 // in all
+	maxNameLength     = 60
+)
+
+var (
+	// The paths of uploads on GitHub's website: today's, Enterprise Server's, and older ones under a repository.
+	uploadPath     = regexp.MustCompile(`^/(?:user-attachments/(?:assets|files/\d+)|storage/user/\d+/files)/[^/\\]+$`)
+	repoUploadPath = regexp.MustCompile(`^/([^/]+/[^/]+)/(?:assets|files)/\d+/[^/\\]+$`)
+
+	unsafeInName = regexp.MustCompile(`[^\w.-]+`)
+)
+
+type attachment struct {
+	contract.File
+	from    *item
+	address *url.URL
+	err     error
+}
+
+// download fetches what the items have attached, for the first items first.
+func (r *reader) download(ctx context.Context, items []*item) []*attachment {
+	wanted := r.wanted(items)
+	var group sync.WaitGroup
+	for _, a := range wanted {
+		group.Go(func() { a.Content, a.err = r.fetchAttachment(ctx, a.address) })
+	}
+	group.Wait()
+
+	var saved []*attachment
+	size := 0
+	for _, a := range wanted {
+		extension := extensionFor(a.Content)
+		switch {
+		case a.err != nil:
+			r.skipped.add(a.err.Error(), "an attachment of "+a.from.name)
+		case extension == "":
+			r.skipped.add("not an image, text, a PDF or an archive", "an attachment of "+a.from.name)
+		case size+len(a.Content) > maxAttachedSize:
+			r.skipped.add(fmt.Sprintf("past the limit of %d MiB in all", maxAttachedSize>>20), "an attachment of "+a.from.name)
+		default:
+			name := unsafeInName.ReplaceAllString(path.Base(a.address.Path), "_")
+			a.Path = fmt.Sprintf("attachments/%d-%s%s", len(saved)+1, strings.TrimSuffix(name[:min(len(name), maxNameLength)], extension), extension)
+			saved, size = append(saved, a), size+len(a.Content)
+		}
+	}
+	return saved
+}
+
+func (r *reader) wanted(items []*item) []*attachment {
+	var wanted []*attachment
+	seen := map[string]bool{}
+	for _, it := range items {
+		for _, link := range it.links {
+			switch address := uploadAddress(link, r.ServerURL, r.api.Repo().String()); {
+			case seen[link]:
+			case address == nil:
+				r.skipped.add("not an upload to this GitHub", "an image or file in "+it.name)
+			case len(wanted) == maxAttachments:
+				r.skipped.add(fmt.Sprintf("only %d attachments are fetched", maxAttachments), "an attachment of "+it.name)
+			default:
+				wanted = append(wanted, &attachment{from: it, address: address})
+			}
+			seen[link] = true
+		}
+	}
+	return wanted
+}
+
+// uploadAddress returns link if it is where this GitHub keeps an upload, and otherwise nil.
+func uploadAddress(link, serverURL, repo string) *url.URL {
+	address, err := url.Parse(link)
+	server, serverErr := url.Parse(serverURL)
+	if err != nil || serverErr != nil || address.User != nil || address.Host == "" || address.Scheme != server.Scheme || path.Clean(address.Path) != address.Path {
+		return nil
+	}
+	switch host := strings.ToLower(address.Host); {
+	case strings.EqualFold(host, server.Host):
+		under := repoUploadPath.FindStringSubmatch(address.Path)
+		if uploadPath.MatchString(address.Path) || under != nil && strings.EqualFold(under[1], repo) {
+			address.RawQuery = "" // this request carries the token, so its author chooses no more than the file
+			return address
+		}
+	case server.Host == "github.com" && (host == "user-images.githubusercontent.com" || host == "private-user-images.githubusercontent.com"):
+		return address
+	}
+	return nil
+}
+
+func (r *reader) fetchAttachment(ctx context.Context, address *url.URL) ([]byte, error) {
+	body, err := r.api.Download(ctx, address.String())
+	if err != nil {
+		return nil, fmt.Errorf("downloading it: %w", err)
+	}
+	defer body.Close()
+	content, err := io.ReadAll(io.LimitReader(body, maxAttachmentSize+1))
+	switch {
+	case err != nil:
+		return nil, fmt.Errorf("downloading it: %w", err)
+	case len(content) > maxAttachmentSize:
+		return nil, fmt.Errorf("over the limit of %d MiB", maxAttachmentSize>>20)
+	case strings.HasPrefix(http.DetectContentType(content), "text/html"):
+		return nil, errors.New("GitHub sent a web page, as it does when the token may not read an upload")
+	}
+	return content, nil
+}
+
+// extensionFor goes by the bytes, since an agent that sends its model a mislabelled image gets an error.
+// It returns "" for a type that an agent cannot use.
+func extensionFor(content []byte) string {
+	kind, _, _ := strings.Cut(http.DetectContentType(content), ";")
+	return map[string]string{
+		"image/png": ".png", "image/jpeg": ".jpg", "image/gif": ".gif", "image/webp": ".webp",
+		"application/pdf": ".pdf", "application/zip": ".zip", "application/x-gzip": ".gz",
+		"text/plain": ".txt", "text/xml": ".txt",
+	}[kind]
+}

@@ -1,0 +1,89 @@
+package main
+
+import (
+	"context"
+	"encoding/json"
+	"fmt"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"runtime"
+	"syscall"
+	"time"
+
+	"github.com/glovebox/glovebox/internal/wire/contract"
+)
+
+// command is a program that gets to clean up when ctx ends.
+func command(ctx context.Context, name string, args ...string) *exec.Cmd {
+	cmd := exec.CommandContext(ctx, name, args...)
+	cmd.Cancel = func() error { return cmd.Process.Signal(os.Interrupt) }
+	return cmd
+}
+
+// timed runs a program from its start to its exit, and returns its output too.
+func timed(cmd *exec.Cmd) (sample, []byte, error) {
+	start := time.Now()
+	output, err := cmd.CombinedOutput()
+	if err != nil {
+		return sample{}, nil, fmt.Errorf("%w; it ended with:\n%s", err, output[max(0, len(output)-4000):])
+	}
+	return sample{time: time.Since(start)}, output, nil
+}
+
+// peakMemory is the most that a finished program, or any one of its children, had resident.
+func peakMemory(cmd *exec.Cmd) int64 {
+	peak := cmd.ProcessState.SysUsage().(*syscall.Rusage).Maxrss
+	if runtime.GOOS == "darwin" {
+		return peak
+	}
+	return peak << 10
+}
+
+// outcome is a successful `glovebox run`.
+type outcome struct {
+	sample
+	result contract.Result
+	patch  string
+}
+
+// gloveboxRun runs bin/glovebox on a repository, and keeps all that it writes in state.
+func gloveboxRun(ctx context.Context, repo, state string, args ...string) (outcome, error) {
+	binary, err := filepath.Abs("bin/glovebox")
+	if err != nil {
+		return outcome{}, err
+	}
+	resultFile := filepath.Join(state, "result.json")
+	cmd := command(ctx, binary, append([]string{"run", "--result-file", resultFile}, args...)...)
+	cmd.Dir, cmd.Env = repo, append(engineEnv(), "XDG_STATE_HOME="+state, "XDG_CACHE_HOME="+state, "ANTHROPIC_API_KEY="+modelKey)
+	var o outcome
+	if o.sample, _, err = timed(cmd); err != nil {
+		return o, err
+	}
+	o.memory = peakMemory(cmd)
+	data, err := os.ReadFile(resultFile)
+	if err != nil {
+		return o, err
+	}
+	if err := json.Unmarshal(data, &o.result); err != nil {
+		return o, fmt.Errorf("reading the result: %w", err)
+	}
+	o.shown = time.Duration(o.result.DurationSeconds * float64(time.Second))
+	patch, err := os.ReadFile(o.result.PatchFile)
+	if err != nil {
+		return o, fmt.Errorf("reading the patch: %w", err)
+	}
+	o.patch = string(patch)
+	return o, nil
+}
+
+// engineEnv is what it takes to reach Docker and install an agent. No key is among it.
+func engineEnv() []string {
+	var env []string
+	for _, name := range []string{"PATH", "HOME", "TMPDIR", "DOCKER_HOST", "DOCKER_CONTEXT", "SSL_CERT_FILE", "NODE_EXTRA_CA_CERTS", "NPM_CONFIG_REGISTRY"} {
+		if value, ok := os.LookupEnv(name); ok {
+			env = append(env, name+"="+value)
+		}
+	}
+	return env
+}

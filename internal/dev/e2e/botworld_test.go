@@ -1,0 +1,238 @@
+package e2e
+
+import (
+	"encoding/json"
+	"io"
+	"net/http"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"slices"
+	"strconv"
+	"strings"
+	"sync"
+	"testing"
+	"time"
+
+	fakegithub "github.com/glovebox/glovebox/internal/dev/fake/github"
+	"github.com/glovebox/glovebox/internal/github/marker"
+	"github.com/glovebox/glovebox/internal/sandbox"
+)
+
+// botTasks are cheap runs: `/agent run edit` changes a file, and `/agent run stall` never ends.
+const botTasks = `version: 1
+tasks:
+  edit: {agent: command, prompt: "echo edited >> notes.txt"}
+  stall: {agent: command, prompt: "sleep 3600"}
+`
+
+// buildBot is left to the first test that needs it, since SQLite is slow to compile.
+var buildBot = sync.OnceValues(func() ([]byte, error) {
+	return exec.Command("go", "build", "-race", "-o", filepath.Join(binDir, "glovebox-bot"), "../../../cmd/bot").CombinedOutput()
+})
+
+// botWorld is a world with an App, which is installed on its repository.
+type botWorld struct {
+	*world
+	app          *fakegithub.App
+	installation int64
+	dataDir      string
+	databaseURL  string
+	// For the operator's file, each as the inside of a YAML mapping.
+	defaults, limits string
+}
+
+func newBotWorld(t *testing.T, databaseURL string) *botWorld {
+	t.Helper()
+	w := &botWorld{world: newWorld(t, files{".github/glovebox.yml": botTasks, "date.txt": "2025\n"}), databaseURL: databaseURL}
+	if out, err := buildBot(); err != nil {
+		t.Fatalf("building the bot: %v\n%s", err, out)
+	}
+	w.dataDir = filepath.Join(w.home, "data")
+	w.app = w.github.CreateApp("glovebox", fakegithub.Permissions{
+		Contents: fakegithub.Write, PullRequests: fakegithub.Write, Issues: fakegithub.Write, Checks: fakegithub.Write, Actions: fakegithub.Read,
+	})
+	w.installation = w.app.Install(w.repo)
+	return w
+}
+
+// bot is a running glovebox-bot.
+type bot struct {
+	*process
+	w   *botWorld
+	url string
+}
+
+// launch starts `glovebox-bot serve`, with these variables over the world's.
+func (w *botWorld) launch(env ...string) *process {
+	w.t.Helper()
+	dir := w.t.TempDir()
+	key, config := filepath.Join(dir, "key.pem"), filepath.Join(dir, "operator.yml")
+	must(w.t, os.WriteFile(key, w.app.PrivateKey, 0o600))
+	must(w.t, os.WriteFile(config, []byte("defaults: {model-url: '"+w.modelURL+"', "+w.defaults+"}\nlimits: {"+w.limits+"}\n"), 0o600))
+	cmd := exec.Command(filepath.Join(binDir, "glovebox-bot"), "serve")
+	cmd.Env = slices.Concat(machineEnv(), []string{
+		"HOME=" + w.home, "TMPDIR=" + w.tempDir(), "ANTHROPIC_API_KEY=" + modelKey, "GLOVEBOX_CONFIG=" + config,
+		"GLOVEBOX_APP_ID=" + strconv.FormatInt(w.app.ID, 10), "GLOVEBOX_PRIVATE_KEY_FILE=" + key, "GLOVEBOX_WEBHOOK_SECRET=" + w.app.WebhookSecret,
+		"GLOVEBOX_OWNERS=octocat, ACME", "GLOVEBOX_LISTEN=127.0.0.1:0", "GLOVEBOX_GITHUB_URL=" + w.github.URL,
+		"GLOVEBOX_DATA_DIR=" + w.dataDir, "GLOVEBOX_DATABASE_URL=" + w.databaseURL,
+	}, env)
+	return start(w.t, cmd)
+}
+
+// serve launches a bot and waits until it listens.
+func (w *botWorld) serve(env ...string) *bot {
+	w.t.Helper()
+	b := &bot{process: w.launch(env...), w: w}
+	b.url = "http://" + b.await("listening", 1)[0].Address
+	return b
+}
+
+// logLine has the fields of the bot's log that tests read.
+type logLine struct{ Level, Msg, Address, URL, Delivery, Run, Status, Reason string }
+
+// linesOf returns the lines with any of these messages. Every line must be JSON.
+func linesOf(p *process, messages ...string) (found []logLine) {
+	p.t.Helper()
+	for text := range strings.Lines(p.text()) {
+		var line logLine
+		if err := json.Unmarshal([]byte(text), &line); err != nil && strings.HasSuffix(text, "\n") {
+			p.t.Fatalf("the log has a line that is not JSON: %s", text)
+		}
+		if slices.Contains(messages, line.Msg) {
+			found = append(found, line)
+		}
+	}
+	return found
+}
+
+// await waits until a message has been logged n times.
+func (b *bot) await(message string, n int) []logLine {
+	b.t.Helper()
+	for timeout := time.After(patience); len(linesOf(b.process, message)) < n; {
+		select {
+		case <-b.changed:
+		case <-b.done:
+			if len(linesOf(b.process, message)) < n {
+				b.t.Fatalf("it ended without logging %q %d times", message, n)
+			}
+		case <-timeout:
+			b.t.Fatalf("it has not logged %q %d times", message, n)
+		}
+	}
+	return linesOf(b.process, message)
+}
+
+// deliver sends an event, which must be answered with 202, and returns its GUID.
+func (b *bot) deliver(e fakegithub.Event, options ...fakegithub.DeliverOptions) string {
+	b.t.Helper()
+	d := b.w.app.Deliver(b.url+"/webhook", e, append(options, fakegithub.DeliverOptions{})[0])
+	equal(b.t, "the webhook's answer", d.Status, http.StatusAccepted)
+	return d.GUID
+}
+
+// hears delivers a comment by the repository's owner.
+func (b *bot) hears(thread int, text string) string {
+	b.t.Helper()
+	return b.deliver(b.w.repo.Comment(thread, "acme", text))
+}
+
+func (b *bot) get(path string) (status int, body string) {
+	b.t.Helper()
+	resp, err := http.Get(b.url + path)
+	must(b.t, err)
+	defer resp.Body.Close()
+	data, err := io.ReadAll(resp.Body)
+	must(b.t, err)
+	return resp.StatusCode, string(data)
+}
+
+func (b *bot) wantStatus(path string, want int) {
+	b.t.Helper()
+	status, _ := b.get(path)
+	equal(b.t, "GET "+path, status, want)
+}
+
+func (b *bot) kill() {
+	b.signal(os.Kill)
+	<-b.done
+}
+
+func (w *botWorld) newIssue() int {
+	return w.openIssue("")
+}
+
+func (w *botWorld) newPull() int {
+	w.repo.Commit("topic", change{Write: files{"topic.txt": "new\n"}})
+	return w.repo.OpenPull(fakegithub.Pull{Title: "A topic", Head: "topic"}).Number
+}
+
+// outcomes returns the App's comments on a thread, each of which must be finished.
+func (w *botWorld) outcomes(thread int) (texts []string) {
+	w.t.Helper()
+	for _, comment := range w.repo.Comments(thread) {
+		if m, ok := marker.Read(comment.Body); ok && comment.Author == w.app.Login {
+			equal(w.t, "still working: "+comment.Body, m.Working, false)
+			texts = append(texts, comment.Body)
+		}
+	}
+	return texts
+}
+
+// wantOutcomes checks that the App has one comment on a thread for each of these parts, in this order.
+func (w *botWorld) wantOutcomes(thread int, parts ...string) {
+	w.t.Helper()
+	texts := w.outcomes(thread)
+	if len(texts) != len(parts) {
+		w.t.Fatalf("the App has %d comments, want %d: %q", len(texts), len(parts), texts)
+	}
+	for i, part := range parts {
+		contains(w.t, "comment "+strconv.Itoa(i), texts[i], part)
+	}
+}
+
+// containersOfRun lists a run's containers that pass these further filters.
+func containersOfRun(t *testing.T, run string, filters ...string) []string {
+	t.Helper()
+	out, err := exec.Command("docker", append([]string{"ps", "--all", "--quiet", "--filter", "label=" + sandbox.RunLabel + "=" + run}, filters...)...).Output()
+	must(t, err)
+	return strings.Fields(string(out))
+}
+
+// pollUntil is for what sends no word when it changes.
+func pollUntil(t *testing.T, what string, holds func() bool) {
+	t.Helper()
+	for deadline := time.Now().Add(patience); !holds(); time.Sleep(200 * time.Millisecond) {
+		if time.Now().After(deadline) {
+			t.Fatalf("still waiting until %s", what)
+		}
+	}
+}
+
+// awaitSandbox waits for the first attempt that this bot begins to have a running container, and returns its run's ID.
+func (b *bot) awaitSandbox() string {
+	b.t.Helper()
+	run := b.await("run started", 1)[0].Run
+	pollUntil(b.t, "the run has a container", func() bool { return len(containersOfRun(b.t, run, "--filter", "status=running")) > 0 })
+	return run
+}
+
+// holdAt stops the next call to op until release is called, or the test ends.
+func (w *botWorld) holdAt(op fakegithub.Operation) (arrive, release func()) {
+	arrived, released := make(chan struct{}), make(chan struct{})
+	w.github.Before(op, func() {
+		close(arrived)
+		select {
+		case <-released:
+		case <-w.t.Context().Done():
+		}
+	})
+	return func() {
+		w.t.Helper()
+		select {
+		case <-arrived:
+		case <-time.After(patience):
+			w.t.Fatalf("there has been no call to %s", op)
+		}
+	}, func() { close(released) }
+}

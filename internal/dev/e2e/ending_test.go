@@ -1,0 +1,186 @@
+package e2e
+
+import (
+	"os"
+	"os/exec"
+	"path/filepath"
+	"slices"
+	"strings"
+	"syscall"
+	"testing"
+	"time"
+
+	fakerunner "github.com/glovebox/glovebox/internal/dev/fake/runner"
+	"github.com/glovebox/glovebox/internal/sandbox"
+	"github.com/glovebox/glovebox/internal/wire/contract"
+)
+
+// stubbornAgent does some work, prints "waiting", and then ends only if it is killed.
+const stubbornAgent = `trap '' TERM INT; echo 'so far' > work; echo wait''ing; while :; do sleep 1; done`
+
+// failsInBothDoors checks one ending of a script in a terminal and as the Action.
+func (w *world) failsInBothDoors(script string, given inputs, cause contract.Cause, parts ...string) []*process {
+	w.t.Helper()
+	var flags []string
+	for name, value := range given {
+		flags = append(flags, "--"+name, value)
+	}
+	terminal, action := w.shell(script, flags...), w.scriptStep(script, given)
+	terminal.fails(cause, parts...).logs(parts...)
+	action.fails(cause, parts...).logs("::error::")
+	equal(w.t, "the status output", action.outputs()["status"], string(cause.Status()))
+	contains(w.t, "the summary", action.summary(), parts...)
+	w.wantNothingPushed()
+	return []*process{terminal, action}
+}
+
+func TestEndingsKeepTheWorkSoFar(t *testing.T) {
+	for name, c := range map[string]struct {
+		script string
+		given  inputs
+		cause  contract.Cause
+		says   []string
+	}{
+		"agent failure": {"echo it broke; exit 7", nil, contract.CauseAgent, []string{"7"}},
+		"silence":       {"sleep 600", inputs{"no-activity-timeout": "2s"}, contract.CauseSilence, []string{"`no-activity-timeout`"}},
+		"out of memory": {"head -c 2G /dev/zero | tail", inputs{"memory": "128MiB"}, contract.CauseMemory, []string{"`memory`", "128MiB"}},
+	} {
+		t.Run(name, func(t *testing.T) {
+			w := newWorld(t, files{"a": "a\n"})
+			for _, p := range w.failsInBothDoors("echo 'so far' > work; "+c.script, c.given, c.cause, c.says...) {
+				contains(t, "the patch", p.patch(), "+so far")
+			}
+		})
+	}
+}
+
+func TestTimeout(t *testing.T) {
+	w := newWorld(t, files{"a": "a\n"})
+	for _, p := range w.failsInBothDoors(stubbornAgent, inputs{"timeout": "5s"}, contract.CauseTimeout, "`timeout` of 5s") {
+		if strings.Contains(p.text(), "│ waiting") { // on a busy machine the time may be up before the agent starts
+			contains(t, "the patch", p.patch(), "+so far")
+		}
+	}
+}
+
+func TestFailingSetup(t *testing.T) {
+	w := newWorld(t, files{"a": "a\n"})
+	for _, p := range w.failsInBothDoors("echo x > ran", inputs{"setup": "echo no such $((6*7)); exit 3"}, contract.CauseSetup, "`setup`", "exited with 3", "no such 42") {
+		equal(t, "files changed", p.result().FilesChanged, []string{})
+	}
+}
+
+func TestNoChangesIsASuccess(t *testing.T) {
+	w := newWorld(t, files{"a": "a\n"})
+	p := w.scriptStep("touch a", nil).succeeds()
+	outputs := p.outputs()
+	equal(t, "outputs", []string{outputs["status"], outputs["changed"], outputs["files-changed"], outputs["patch-file"]}, []string{"success", "false", "[]", ""})
+	equal(t, "status", p.result().Status, contract.StatusSuccess)
+	w.wantNothingPushed()
+	lacks(t, "the log", w.shell("touch a").succeeds().text(), "glovebox apply")
+}
+
+func TestEndingsBeforeTheSandbox(t *testing.T) {
+	w := newWorld(t, files{"a": "a\n"})
+	w.action(w.step(inputs{"prompt": "Fix it.", "anthropic-api-key": ""})).fails(contract.CauseAuth, "`anthropic-api-key`")
+	w.action(w.step(inputs{"prompt": "Fix it.", "max_turns": "3"})).fails(contract.CauseSettings, "max_turns", "max-turns").logs("::error::")
+	w.env = []string{"ANTHROPIC_API_KEY="}
+	w.run("Fix it.").fails(contract.CauseAuth, "ANTHROPIC_API_KEY")
+
+	missing := w.missingEngine()
+	w.env = []string{"DOCKER_HOST=" + missing}
+	w.run("Fix it.").fails(contract.CauseEngine, missing, "start Docker")
+	s := w.step(inputs{"prompt": "Fix it."})
+	s.Env = w.env
+	w.action(s).fails(contract.CauseEngine, "a Linux runner that has Docker")
+	equal(t, "model requests", len(w.model.Requests()), 0)
+	w.wantNothingPushed()
+}
+
+func TestCancelKeepsTheWorkSoFar(t *testing.T) {
+	w := newWorld(t, files{"a": "a\n"})
+	terminal, action := w.shell(stubbornAgent), w.scriptStep(stubbornAgent, nil)
+	terminal.until("│ waiting").signal(os.Interrupt)
+	left := leftoversOf(t, action.until("│ waiting").step)
+	action.signal(os.Interrupt)
+
+	for _, p := range []*process{terminal, action} {
+		contains(t, "the patch", p.fails(contract.CauseCancelled, "cancelled").patch(), "+so far")
+	}
+	equal(t, "the status output", action.outputs()["status"], "cancelled")
+	contains(t, "the summary", action.summary(), "+so far")
+	equal(t, "what is left", left(), "")
+	equal(t, "temporary folders", w.userDoes("ls ~/tmp"), "")
+	w.wantNothingPushed()
+}
+
+// runOf is the ID of the run that a step has begun.
+func runOf(t *testing.T, s *fakerunner.Step) string {
+	t.Helper()
+	state, err := s.PostEnv()
+	must(t, err)
+	for _, variable := range state {
+		if run, ok := strings.CutPrefix(variable, "STATE_glovebox_run="); ok {
+			return run
+		}
+	}
+	t.Fatalf("the step's state has no run: %q", state)
+	return ""
+}
+
+// leftoversOf finds a running step's containers and their anonymous volumes.
+// The function that it returns lists those that still exist.
+func leftoversOf(t *testing.T, s *fakerunner.Step) func() string {
+	t.Helper()
+	docker := func(args ...string) []string {
+		out, err := exec.Command("docker", args...).Output()
+		must(t, err)
+		return strings.Fields(string(out))
+	}
+	label := "label=" + sandbox.RunLabel + "=" + runOf(t, s)
+	volumes := docker(append([]string{"inspect", "--format", "{{range .Mounts}}{{.Name}} {{end}}"}, docker("ps", "--quiet", "--filter", label)...)...)
+	if volumes = slices.DeleteFunc(volumes, func(name string) bool { return name == sandbox.AgentsVolume }); len(volumes) == 0 {
+		t.Fatal("the run has no volumes to watch")
+	}
+	return func() string {
+		left := slices.DeleteFunc(docker("volume", "ls", "--quiet"), func(name string) bool { return !slices.Contains(volumes, name) })
+		return strings.Join(append(left, docker("ps", "--all", "--quiet", "--filter", label)...), " ")
+	}
+}
+
+// awaitNoLeftovers polls, since the engine removes a container's volumes after it has announced its end.
+func awaitNoLeftovers(t *testing.T, left func() string) {
+	t.Helper()
+	for deadline := time.Now().Add(patience); left() != ""; time.Sleep(200 * time.Millisecond) {
+		if time.Now().After(deadline) {
+			t.Fatalf("still there: %s", left())
+		}
+	}
+}
+
+func TestNothingIsLeftAfterKill(t *testing.T) {
+	w := newWorld(t, files{"a": "a\n"})
+	p := w.scriptStep(stubbornAgent, nil).until("│ waiting")
+	left := leftoversOf(t, p.step)
+	held, err := filepath.Glob(filepath.Join(w.tempDir(), "*"))
+	must(t, err)
+	w.shell("true").succeeds()
+	equal(t, "a live run's temporary folder", w.userDoes("ls -d ~/tmp/*"), strings.Join(held, "\n"))
+
+	p.signal(syscall.SIGKILL).exits(-1)
+
+	awaitNoLeftovers(t, left)
+	w.shell("true").succeeds()
+	equal(t, "temporary folders", w.userDoes("ls ~/tmp"), "")
+}
+
+func TestPostStepRemovesAFrozenStepsSandbox(t *testing.T) {
+	w := newWorld(t, files{"a": "a\n"})
+	p := w.scriptStep(stubbornAgent, nil).until("│ waiting")
+	left := leftoversOf(t, p.step)
+	p.signal(syscall.SIGSTOP)
+
+	lacks(t, "the post step's log", w.postStep(p.step).succeeds().text(), "::warning")
+
+	awaitNoLeftovers(t, left)
+}

@@ -1,0 +1,155 @@
+package e2e
+
+import (
+	"fmt"
+	"io/fs"
+	"net/http"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+	"syscall"
+	"testing"
+	"time"
+
+	"github.com/glovebox/glovebox/internal/wire/contract"
+)
+
+// printVolumes has a sandbox name its anonymous volumes, each on a line for volumesIn.
+const printVolumes = `grep -oE '/volumes/[0-9a-f]{64}/' /proc/self/mountinfo | cut -d/ -f3 | sed 's/^/volume=/'`
+
+// volumesIn returns the volumes that a log names.
+func volumesIn(log string) []string {
+	var volumes []string
+	for word := range strings.FieldsSeq(log) {
+		if name, ok := strings.CutPrefix(word, "volume="); ok && len(name) == 64 {
+			volumes = append(volumes, name)
+		}
+	}
+	return slices.Compact(slices.Sorted(slices.Values(volumes)))
+}
+
+// stillThere returns those of the volumes that the engine has, as it does while any container uses them.
+func stillThere(t *testing.T, volumes []string) []string {
+	all := dockerCLI(t, "volume", "ls", "--quiet")
+	return slices.DeleteFunc(slices.Clone(volumes), func(name string) bool { return !strings.Contains(all, name) })
+}
+
+func TestReadOnlyFilesystem(t *testing.T) {
+	w := newWorld(t, files{"a.txt": "one\n"})
+
+	p := w.shell(`cat a.txt built.txt ~/cached.txt
+		for write in 'touch new.txt' 'rm a.txt' 'touch .git/x'; do $write 2>&1 | sed 's/.*: //' || true; done
+		touch ~/scratch /tmp/scratch
+		sudo 2>/dev/null || echo $?
+		`+printVolumes,
+		"--filesystem", "read-only", "--block-commands", "sudo",
+		"--setup", "echo two > built.txt; echo three > ~/cached.txt; "+printVolumes).succeeds()
+
+	contains(t, "the output", p.result().ChangesSummary, "one\ntwo\nthree\n"+strings.Repeat("Read-only file system\n", 3)+"126\n")
+	equal(t, "files changed", p.result().FilesChanged, []string{})
+	equal(t, "git status", w.git("status", "--porcelain"), "")
+	volumes := volumesIn(p.text())
+	equal(t, "volumes of the two sandboxes", len(volumes), 7)
+	equal(t, "volumes left", stillThere(t, volumes), []string{})
+}
+
+func TestReadOnlyLeavesNothingAfterAKill(t *testing.T) {
+	w := newWorld(t, files{"a": ""})
+	p := w.shell(printVolumes+"; echo wait''ing; sleep 600", "--filesystem", "read-only", "--setup", printVolumes).until("waiting")
+	volumes := volumesIn(p.text())
+	equal(t, "volumes of the two sandboxes", len(volumes), 5)
+	if len(stillThere(t, volumes)) < 3 {
+		t.Fatal("the engine does not list the running sandbox's volumes")
+	}
+
+	p.signal(syscall.SIGKILL)
+
+	for deadline := time.Now().Add(time.Minute); len(stillThere(t, volumes)) > 0; time.Sleep(100 * time.Millisecond) {
+		if time.Now().After(deadline) {
+			t.Fatalf("volumes left: %v", stillThere(t, volumes))
+		}
+	}
+}
+
+// giveToStranger makes the folder another user's than the sandbox's usual one, and returns that user.
+func (w *world) giveToStranger() int {
+	if os.Getuid() != 0 {
+		return os.Getuid()
+	}
+	const stranger = 4321
+	must(w.t, filepath.WalkDir(w.dir, func(path string, _ fs.DirEntry, _ error) error { return os.Lchown(path, stranger, stranger) }))
+	return stranger
+}
+
+func (w *world) ownerOf(name string) int {
+	info, err := os.Lstat(filepath.Join(w.dir, name))
+	must(w.t, err)
+	return int(info.Sys().(*syscall.Stat_t).Uid)
+}
+
+func TestReadWriteChangesTheFolderButNotItsGit(t *testing.T) {
+	const password = "hunter2-51c0ffee"
+	w := newWorld(t, files{"a.txt": "one\n", "gone.txt": "x\n"})
+	library := t.TempDir()
+	w.git("clone", "--quiet", w.dir, library)
+	w.git("-c", "protocol.file.allow=always", "submodule", "--quiet", "add", library, "lib")
+	w.git("commit", "--quiet", "-m", "Add a submodule")
+	w.write(files{".env": "PASSWORD=" + password + "\n"})
+	head, config, pointer := w.git("rev-parse", "HEAD"), w.read(".git/config"), w.read("lib/.git")
+	owner := w.giveToStranger()
+
+	p := w.shell(`echo two >> a.txt; echo new > new.txt; rm gone.txt
+		git log -1 --format=%s
+		git -C lib rev-parse --is-inside-work-tree
+		git commit -qam 'By the agent'
+		git config core.pager planted; mkdir -p .git/hooks; touch .git/hooks/planted
+		echo ".env has $(wc -c < .env) bytes"
+		grep -c extraheader .git/config || true
+		for attempt in 'echo x > .env' 'rm .env' 'echo x > lib/.git' 'rm lib/.git' 'mv .git moved'; do
+			if sh -c "$attempt" 2>/dev/null; then echo "could $attempt"; fi
+		done`, "--filesystem", "read-write").succeeds()
+
+	equal(t, "the output", p.result().ChangesSummary, "Add a submodule\ntrue\n.env has 0 bytes\n0")
+	equal(t, "files changed", p.result().FilesChanged, []string{"/work/a.txt", "/work/gone.txt", "/work/new.txt"})
+	equal(t, "files", []string{w.read("a.txt"), w.read("new.txt"), w.read("gone.txt")}, []string{"one\ntwo\n", "new\n", "(absent)"})
+	equal(t, "owners", []int{w.ownerOf("a.txt"), w.ownerOf("new.txt")}, []int{owner, owner})
+	equal(t, "what was out of reach",
+		[]string{w.git("rev-parse", "HEAD"), w.read(".git/config"), w.read(".git/hooks/planted"), w.read("lib/.git"), w.read(".env")},
+		[]string{head, config, "(absent)", pointer, "PASSWORD=" + password + "\n"})
+}
+
+func TestReadWriteWithClaudeCodeInAPlainFolder(t *testing.T) {
+	w := newWorld(t, files{"a.txt": "one\n"})
+	must(t, os.RemoveAll(filepath.Join(w.dir, ".git")))
+	owner := w.giveToStranger()
+	w.script(step{Shell: "git init -q; echo two >> a.txt"}, step{Write: "/work/new.txt", Content: "new\n"}, step{Say: "Done."})
+
+	p := w.run("--filesystem", "read-write", "Edit.").succeeds()
+
+	equal(t, "files changed", p.result().FilesChanged, []string{"/work/a.txt", "/work/new.txt"})
+	equal(t, "files", []string{w.read("a.txt"), w.read("new.txt")}, []string{"one\ntwo\n", "new\n"})
+	equal(t, "owner", w.ownerOf("new.txt"), owner)
+	if _, err := os.Lstat(filepath.Join(w.dir, ".git")); !os.IsNotExist(err) {
+		t.Errorf("the folder has a .git, or cannot be read: %v", err)
+	}
+}
+
+func TestReadWriteNeedsATerminalAndALocalEngine(t *testing.T) {
+	w := newWorld(t, files{"a": ""})
+	w.action(w.step(inputs{"agent": "command", "prompt": "touch b", "filesystem": "read-write"})).
+		fails(contract.CauseSettings, "for a terminal", "publish: workspace")
+
+	// The refusal comes before any container, so an engine that only describes itself will do.
+	remote := newLoopbackSite(t, func(w http.ResponseWriter, r *http.Request) {
+		if strings.HasSuffix(r.URL.Path, "/info") {
+			fmt.Fprintf(w, `{"OSType": "linux", "SystemTime": %q}`, time.Now().Format(time.RFC3339))
+		} else {
+			fmt.Fprint(w, "[]")
+		}
+	})
+	address := "tcp://127.0.0.1:" + remote.port
+	w.env = []string{"DOCKER_HOST=" + address}
+	w.shell("touch b", "--filesystem", "read-write").fails(contract.CauseSettings, address, "use a local engine")
+	equal(t, "b", w.read("b"), "(absent)")
+}

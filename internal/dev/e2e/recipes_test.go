@@ -1,0 +1,123 @@
+package e2e
+
+import (
+	"os"
+	"path/filepath"
+	"strings"
+	"testing"
+
+	"go.yaml.in/yaml/v3"
+
+	fakegithub "github.com/glovebox/glovebox/internal/dev/fake/github"
+)
+
+// actionFile is what the tests read of an action.yml.
+type actionFile struct {
+	Inputs  map[string]struct{ Default string }
+	Outputs map[string]struct{}
+	Runs    struct {
+		Image string
+		Env   map[string]string
+	}
+}
+
+func parseYAML[T any](t *testing.T, text string) (parsed T) {
+	t.Helper()
+	must(t, yaml.Unmarshal([]byte(text), &parsed))
+	return parsed
+}
+
+// follow runs the Glovebox step of a workflow in docs/workflows, with its inputs
+// and a token that has its permissions and no more.
+func (w *world) follow(recipe string, e fakegithub.Event) *process {
+	w.t.Helper()
+	text, err := os.ReadFile(filepath.Join("../../../docs/workflows", recipe))
+	must(w.t, err)
+	workflow := parseYAML[struct {
+		On   map[string]yaml.Node
+		Jobs map[string]struct {
+			Permissions map[string]string
+			Steps       []struct{ With inputs }
+		}
+	}](w.t, string(text))
+	if _, listens := workflow.On[e.Name]; !listens || len(workflow.Jobs) != 1 {
+		w.t.Fatalf("%s is not one job on %s", recipe, e.Name)
+	}
+	action := parseYAML[actionFile](w.t, actionDefinition(w.t))
+	for _, use := range strings.Split(string(text), "steps.glovebox.outputs.")[1:] {
+		if _, ok := action.Outputs[strings.Fields(use)[0]]; !ok {
+			w.t.Errorf("action.yml has no output %s", strings.Fields(use)[0])
+		}
+	}
+
+	var given inputs
+	for _, job := range workflow.Jobs {
+		level := func(scope string) fakegithub.Level {
+			return map[string]fakegithub.Level{"read": fakegithub.Read, "write": fakegithub.Write}[job.Permissions[scope]]
+		}
+		w.token = w.repo.Token(fakegithub.Permissions{
+			Contents: level("contents"), PullRequests: level("pull-requests"), Issues: level("issues"), Actions: level("actions"),
+		})
+		given = job.Steps[1].With
+	}
+	for name, value := range given {
+		if _, ok := action.Inputs[name]; !ok {
+			w.t.Errorf("action.yml has no input %s", name)
+		}
+		given[name] = strings.ReplaceAll(value, "${{ secrets.ANTHROPIC_API_KEY }}", modelKey)
+	}
+	p := w.action(w.on(e, given)).succeeds()
+	equal(w.t, "status", p.outputs()["status"], "success")
+	lacks(w.t, "the log", p.text(), "lacks a permission")
+	return p
+}
+
+func TestRecipes(t *testing.T) {
+	t.Parallel()
+	t.Run("commands", func(t *testing.T) {
+		w := newWorld(t, files{"a": "2025\n"})
+		issue := w.openIssue("It is 2026.")
+		w.answers("echo 2026 > a", `{}`)
+
+		w.follow("commands.yml", w.repo.Comment(issue, owner, "/agent fix this"))
+
+		w.wantTree(w.onlyPull().HeadCommit, "main", change{Write: files{"a": "2026\n"}})
+		contains(t, "the reply", w.lastReply(issue), w.onlyPull().URL)
+	})
+	t.Run("review", func(t *testing.T) {
+		w := newWorld(t, files{"a": "a\n"})
+		pull := w.openPull(change{Write: files{"a": "b\n"}})
+		w.answers("true", `{"description": "One thing.", "comments": [{"path": "a", "line": 1, "body": "Why b?"}]}`)
+
+		w.follow("review.yml", w.repo.PullEvent(pull.Number, "opened", owner))
+
+		equal(t, "inline comments", len(w.repo.ReviewComments(pull.Number)), 1)
+	})
+	t.Run("triage", func(t *testing.T) {
+		w := newWorld(t, files{".github/glovebox.yml": "defaults: {setup: [exit 1]}\n"})
+		w.answers("true", `{"output": {"label": "bug"}}`)
+
+		p := w.follow("triage.yml", w.repo.OpenIssue(fakegithub.Issue{Author: "stranger", Title: "It crashes"}))
+
+		equal(t, "structured-output", p.outputs()["structured-output"], `{"label":"bug"}`)
+	})
+	t.Run("fix CI", func(t *testing.T) {
+		w := newWorld(t, files{"a": "a\n"})
+		pull := w.openPull(change{Write: files{"a": "broken\n"}})
+		job := fakegithub.Job{Name: "test", FailedStep: "Run tests", Log: "2026-01-01T00:00:01.0000000Z ##[error]a is broken\n"}
+		w.answers("echo mended > a", `{}`)
+
+		w.follow("fix-ci.yml", w.repo.AddRun(fakegithub.Run{Pull: pull.Number, Jobs: []fakegithub.Job{job}}))
+
+		w.wantTree("topic", pull.HeadCommit, change{Write: files{"a": "mended\n"}})
+		contains(t, "what the model was told", w.toldModel(), "a is broken")
+	})
+	t.Run("scheduled", func(t *testing.T) {
+		w := newWorld(t, files{".github/glovebox.yml": "tasks:\n  docs: {schedule: 0 6 * * 1, prompt: Update the docs., only: [docs/**]}\n"})
+		w.answers("mkdir docs; echo new > docs/a.md", `{}`)
+
+		w.follow("scheduled.yml", fakegithub.Event{Name: "schedule", Payload: []byte(`{"schedule": "0 6 * * 1"}`)})
+
+		w.wantTree(w.onlyPull().HeadCommit, "main", change{Write: files{"docs/a.md": "new\n"}})
+	})
+}

@@ -1,0 +1,221 @@
+package e2e
+
+import (
+	"crypto/rand"
+	"fmt"
+	"io/fs"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"regexp"
+	"strings"
+	"syscall"
+	"testing"
+
+	fakegithub "github.com/glovebox/glovebox/internal/dev/fake/github"
+	fakerunner "github.com/glovebox/glovebox/internal/dev/fake/runner"
+	"github.com/glovebox/glovebox/internal/sandbox"
+	"github.com/glovebox/glovebox/internal/wire/contract"
+)
+
+// runnerUser is an ordinary user, as a runner's is. The Action's container runs as root.
+func runnerUser() (uid, gid int) {
+	if os.Getuid() == 0 {
+		return 1001, 1001
+	}
+	return os.Getuid(), os.Getgid()
+}
+
+func walkAll(t *testing.T, dir string, visit func(path string) error) {
+	t.Helper()
+	must(t, filepath.WalkDir(dir, func(path string, _ fs.DirEntry, err error) error {
+		if err != nil {
+			return err
+		}
+		return visit(path)
+	}))
+}
+
+// asRunnerUser starts a step whose workspace and temporary folder are the runner's user's, and
+// waits for it to succeed. That user must be able to delete them for the next job, so must still own all.
+func (w *world) asRunnerUser(s *fakerunner.Step, options ...string) *process {
+	w.t.Helper()
+	cmd, err := s.Docker(actionImage, options...)
+	must(w.t, err)
+	uid, gid := runnerUser()
+	for _, dir := range []string{s.Workspace, s.Temp} {
+		walkAll(w.t, dir, func(path string) error { return os.Lchown(path, uid, gid) })
+	}
+	p := start(w.t, cmd)
+	p.step = s
+	p.succeeds()
+	for _, dir := range []string{s.Workspace, s.Temp} {
+		walkAll(w.t, dir, func(path string) error {
+			var stat syscall.Stat_t
+			err := syscall.Lstat(path, &stat)
+			if err == nil && (int(stat.Uid) != uid || int(stat.Gid) != gid) {
+				w.t.Errorf("%s belongs to %d:%d, not to the runner's %d:%d", path, stat.Uid, stat.Gid, uid, gid)
+			}
+			return err
+		})
+	}
+	return p
+}
+
+// actionDefinition is the text of action.yml.
+func actionDefinition(t *testing.T) string {
+	definition, err := os.ReadFile("../../../action.yml")
+	must(t, err)
+	return string(definition)
+}
+
+// postStepInDocker runs the post step of a step that has ended, as action.yml defines it.
+func (w *world) postStepInDocker(s *fakerunner.Step) *process {
+	entrypoint := regexp.MustCompile(`post-entrypoint: (\S+)`).FindStringSubmatch(actionDefinition(w.t))
+	if entrypoint == nil {
+		w.t.Fatal("action.yml has no post step")
+	}
+	post := *s
+	var err error
+	post.Env, err = s.PostEnv()
+	must(w.t, err)
+	return w.asRunnerUser(&post, "--entrypoint", entrypoint[1])
+}
+
+// plantSandbox starts a container as if the step's run had left it, and returns its ID.
+func plantSandbox(t *testing.T, s *fakerunner.Step) string {
+	out, err := exec.Command("docker", "run", "--detach", "--network", "none", "--label", sandbox.RunLabel+"="+runOf(t, s), "--entrypoint", "sleep", actionImage, "600").Output()
+	must(t, err)
+	id := strings.TrimSpace(string(out))
+	t.Cleanup(func() { _ = exec.Command("docker", "rm", "--force", id).Run() })
+	return id
+}
+
+func TestRunnersDockerRunOpensPullRequest(t *testing.T) {
+	w := newWorld(t, files{"date.txt": "2025\n", "package.json": "{}\n"}) // for which the step caches npm's registry
+	want := fixDate(w)
+	s := w.step(inputs{"prompt": "Fix the failing date test."})
+
+	p := w.asRunnerUser(s)
+
+	pull := w.onlyPull()
+	w.wantTree(pull.HeadCommit, "main", want)
+	equal(t, "parents", w.repo.Show(pull.HeadCommit).Parents, []string{w.head})
+	equal(t, "the model's key", w.model.Requests()[0].Key, modelKey)
+	equal(t, "pull-request-url", p.outputs()["pull-request-url"], pull.URL)
+	equal(t, "the result's commit", p.result().Commit, pull.HeadCommit)
+	contains(t, "the patch", p.open(p.outputs()["patch-file"]), "-2025\n+2026\n")
+	contains(t, "the summary", p.summary(), pull.URL)
+
+	leftover := plantSandbox(t, s)
+	turns, calls := len(w.model.Requests()), len(w.github.Calls())
+	post := w.postStepInDocker(s)
+
+	equal(t, "the post step's log", post.text(), "")
+	equal(t, "the post step's outputs", post.outputs(), map[string]string{})
+	equal(t, "requests to the model", len(w.model.Requests()), turns)
+	equal(t, "calls to GitHub", len(w.github.Calls()), calls)
+	if exec.Command("docker", "container", "inspect", leftover).Run() == nil {
+		t.Error("the post step has left the run's container")
+	}
+	equal(t, "git status", w.git("status", "--porcelain"), "")
+}
+
+// A step that is cancelled at once saves no state, and act hands over none.
+func TestPostStepWithoutStateDoesNothing(t *testing.T) {
+	w := newWorld(t, files{"date.txt": "2025\n"})
+	s := w.step(inputs{"agent": "command", "prompt": "echo 2026 > date.txt"})
+	_, err := s.Docker(actionImage) // prepared, but never started
+	must(t, err)
+
+	equal(t, "the post step's log", w.postStepInDocker(s).text(), "")
+	w.wantNothingPushed()
+}
+
+func TestRunnersWorkspaceStaysItsUsersOverTwoSteps(t *testing.T) {
+	w := newWorld(t, files{"date.txt": "2025\n", "old/gone.txt": "x\n"})
+	script := func(script string, given inputs) *process {
+		given["agent"], given["prompt"] = "command", script
+		return w.asRunnerUser(w.step(given))
+	}
+
+	first := script("echo 2026 > date.txt; rm -r old; mkdir -p new/deep; echo made > new/deep/file; ln -s date.txt link",
+		inputs{"publish": "workspace", "result-file": "out/of/the/way/result.json"})
+
+	equal(t, "files", []string{w.read("date.txt"), w.read("new/deep/file"), w.read("link"), w.read("old/gone.txt")}, []string{"2026\n", "made\n", "2026\n", "(absent)"})
+	equal(t, "result-file", first.outputs()["result-file"], "out/of/the/way/result.json")
+	equal(t, "status", first.result().Status, contract.StatusSuccess)
+
+	// The second step sees the first one's work, but proposes only its own.
+	second := script("cat date.txt new/deep/file > both.txt", inputs{"patch-file": "out/second.patch"})
+
+	w.wantTree(w.onlyPull().HeadCommit, "main", change{Write: files{"both.txt": "2026\nmade\n"}})
+	contains(t, "the second patch", second.open("out/second.patch"), "+++ b/both.txt")
+	contains(t, "the first patch", first.patch(), "+++ b/new/deep/file")
+}
+
+// actWorkflow takes the workflow's name, from which act makes its containers', and the model's address.
+const actWorkflow = `name: %s
+on: workflow_dispatch
+permissions: {contents: write, pull-requests: write}
+jobs:
+  fix:
+    runs-on: ubuntu-latest
+    steps:
+      - uses: actions/checkout@v5
+      - id: agent
+        uses: glovebox/glovebox@main
+        with:
+          prompt: Fix the failing date test.
+          anthropic-api-key: ${{ secrets.ANTHROPIC_API_KEY }}
+          model-url: %s
+      - name: Read the outputs
+        env:
+          OUTPUTS: ${{ steps.agent.outputs.status }} ${{ steps.agent.outputs.files-changed }} ${{ steps.agent.outputs.pull-request-url }}
+          RESULT: ${{ steps.agent.outputs.result-file }}
+          PATCH: ${{ steps.agent.outputs.patch-file }}
+        run: |
+          echo "outputs: $OUTPUTS"
+          echo "result:" $(grep '"commit"' "$RESULT")
+          echo "patch:" $(grep '^[-+]2' "$PATCH")
+          status=$(git -c safe.directory="$PWD" status --porcelain)
+          echo "status: [$status]"
+`
+
+// act runs the checkout's workflow. The Action's image serves for the job too, since it has bash and git.
+func (w *world) act() *process {
+	binary, err := filepath.Abs("../../../.cache/bin/act")
+	must(w.t, err)
+	if _, err := os.Stat(binary); err != nil {
+		w.t.Fatalf("%v: run `make setup`", err)
+	}
+	// act cannot give a build the arguments that name local base images, so it gets the built image.
+	action := w.t.TempDir()
+	definition := strings.Replace(actionDefinition(w.t), "image: Dockerfile", "image: docker://"+actionImage, 1)
+	must(w.t, os.WriteFile(filepath.Join(action, "action.yml"), []byte(definition), 0o644))
+
+	cmd := exec.Command(binary, "workflow_dispatch", "--platform", "ubuntu-latest="+actionImage, "--local-repository", "glovebox/glovebox@main="+action,
+		"--pull=false", "--action-offline-mode", "--no-cache-server", "--rm", "--actor", w.repo.Owner,
+		"--github-instance", strings.TrimPrefix(w.github.URL, "http://"), "--env", "GITHUB_REPOSITORY="+w.repo.FullName,
+		"--env", "GITHUB_SERVER_URL="+w.github.URL, "--env", "GITHUB_API_URL="+w.github.APIURL,
+		"--secret", "GITHUB_TOKEN="+w.token, "--secret", "ANTHROPIC_API_KEY="+modelKey)
+	cmd.Dir, cmd.Env = w.dir, append(machineEnv(), "HOME="+w.home, "XDG_CACHE_HOME="+w.home, "ACT_DISABLE_VERSION_CHECK=1")
+	return start(w.t, cmd)
+}
+
+func TestWorkflowUnderActOpensPullRequest(t *testing.T) {
+	w := newWorld(t, files{"date.txt": "2025\n"})
+	want := fixDate(w)
+	w.repo.Commit("main", change{Write: files{".github/workflows/fix.yml": fmt.Sprintf(actWorkflow, "fix-"+rand.Text()[:8], w.modelURL)}})
+	w.checkOut(fakegithub.CheckoutOptions{})
+
+	p := w.act().succeeds()
+
+	pull := w.onlyPull()
+	w.wantTree(pull.HeadCommit, "main", want)
+	equal(t, "parents", w.repo.Show(pull.HeadCommit).Parents, []string{w.head})
+	p.logs(`outputs: success ["date.txt"] `+pull.URL, `result: "commit": "`+pull.HeadCommit, "patch: -2025 +2026", "status: []",
+		"Success - Post glovebox/glovebox@main")
+	equal(t, "runs of the agent", strings.Count(p.text(), "Running Claude Code"), 1)
+	lacks(t, "the log", p.text(), modelKey, w.token)
+}

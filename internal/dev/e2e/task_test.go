@@ -1,0 +1,273 @@
+package e2e
+
+import (
+	"strings"
+	"testing"
+
+	fakegithub "github.com/glovebox/glovebox/internal/dev/fake/github"
+	"github.com/glovebox/glovebox/internal/wire/contract"
+)
+
+const (
+	configFile = ".github/glovebox.yml"
+	taskBranch = "glovebox/task/sync"
+	// syncTask keeps the file copy equal to the file source.
+	syncTask = "version: 1\ntasks:\n  sync:\n    schedule: '0 6 * * 1'\n    agent: command\n    prompt: cp source copy\n"
+)
+
+// due runs a task as a scheduled workflow does, on a fresh checkout.
+func (w *world) due(task string, given inputs) *process {
+	w.checkOut(fakegithub.CheckoutOptions{})
+	s := w.step(given)
+	s.Event, s.Payload, s.Inputs["task"] = "schedule", []byte(`{"schedule": "0 6 * * 1"}`), task
+	return w.action(s)
+}
+
+// writes counts the calls that change something on GitHub.
+func (w *world) writes() int {
+	return len(w.github.Calls(fakegithub.GitPush, fakegithub.CreateRef, fakegithub.UpdateRef, fakegithub.CreatePull, fakegithub.UpdatePull,
+		fakegithub.CreateComment, fakegithub.CreateIssue, fakegithub.AddLabels, fakegithub.RequestReviewers))
+}
+
+// wantQuiet runs the task, and checks that it succeeds without a write.
+func (w *world) wantQuiet(task, saying string) {
+	w.t.Helper()
+	before := w.writes()
+	contains(w.t, "the summary", w.due(task, nil).succeeds().summary(), saying)
+	equal(w.t, "writes", w.writes(), before)
+}
+
+func wantIdle(p *process, reason string) {
+	p.t.Helper()
+	equal(p.t, "status", p.succeeds().outputs()["status"], "skipped")
+	contains(p.t, "the reason", p.outputs()["summary"], reason)
+}
+
+func TestTaskKeepsOnePullRequestFresh(t *testing.T) {
+	t.Parallel()
+	for name, sign := range map[string]string{"signed": "true", "pushed": "false"} {
+		t.Run(name, func(t *testing.T) {
+			w := newWorld(t, files{configFile: syncTask + "    sign-commits: " + sign + "\n", "source": "1\n", "copy": "0\n"})
+			onMain := func(content files) string { return w.repo.Commit("main", change{Write: content}) }
+
+			w.due("Sync", nil).succeeds()
+			equal(t, "branch", w.onlyPull().Head, taskBranch)
+			contains(t, "the pull request", w.onlyPull().Body, "kept fresh")
+
+			onMain(files{"unrelated": "x\n"})
+			w.wantQuiet("sync", "came to the same change as [pull request #1]")
+
+			base := onMain(files{"source": "2\n"})
+			w.due("sync", inputs{"title": "Copy version 2"}).succeeds()
+			pull := w.onlyPull()
+			equal(t, "title", pull.Title, "Copy version 2")
+			equal(t, "parents", w.repo.Show(pull.HeadCommit).Parents, []string{base})
+			equal(t, "signed", w.repo.Show(pull.HeadCommit).Verified, sign == "true")
+			w.wantTree(pull.HeadCommit, "main", change{Write: files{"copy": "2\n"}})
+
+			onMain(files{"copy": "2\n"})
+			w.due("sync", nil).succeeds()
+			equal(t, "closed", w.onlyPull().Closed, true)
+			contains(t, "the comment", w.lastReply(1), "no longer needed")
+			equal(t, "branches", w.repo.Branches(), []string{"main"})
+
+			onMain(files{"copy": "0\n"}) // what it withdrew itself was not declined
+			equal(t, "pull request", w.due("sync", nil).succeeds().outputs()["pull-request-number"], "2")
+		})
+	}
+}
+
+func TestTaskDoesNotProposeADeclinedChangeAgain(t *testing.T) {
+	const lines = "a\nb\nc\nd\ne\n"
+	w := newWorld(t, files{configFile: syncTask, "source": lines + "1\n", "copy": lines + "0\n"})
+	w.due("sync", nil).succeeds()
+	w.repo.ClosePull(1)
+
+	w.repo.Commit("main", change{Write: files{"source": "new\n" + lines + "1\n", "copy": "new\n" + lines + "0\n"}})
+	w.wantQuiet("sync", "declined in [pull request #1]")
+
+	w.repo.Commit("main", change{Write: files{"source": "2\n"}})
+	equal(t, "another change's pull request", w.due("sync", nil).succeeds().outputs()["pull-request-number"], "2")
+
+	w.repo.MergePull(2)
+	w.repo.Commit("main", change{Write: files{"copy": "new\n" + lines + "0\n"}})
+	equal(t, "a merged change's next pull request", w.due("sync", nil).succeeds().outputs()["pull-request-number"], "3")
+}
+
+func TestTaskKeepsAPersonsCommit(t *testing.T) {
+	w := newWorld(t, files{configFile: syncTask, "source": "1\n", "copy": "0\n"})
+	w.due("sync", nil).succeeds()
+	theirs := w.repo.Commit(taskBranch, change{Write: files{"source": "theirs\n"}})
+
+	w.due("sync", nil).succeeds()
+	ours := w.onlyPull().HeadCommit
+	equal(t, "parents", w.repo.Show(ours).Parents, []string{theirs})
+
+	w.repo.Commit("main", change{Write: files{"copy": "1\n"}})
+	w.wantQuiet("sync", "no changes")
+	equal(t, "closed", w.onlyPull().Closed, false)
+
+	w.repo.ClosePull(1)
+	w.repo.Commit("main", change{Write: files{"source": "2\n"}})
+	equal(t, "the next branch", w.due("sync", nil).succeeds().outputs()["branch"], taskBranch+".2")
+	equal(t, "their branch", w.repo.Head(taskBranch), ours)
+}
+
+func TestTaskForcesOnlyWithALease(t *testing.T) {
+	w := newWorld(t, files{configFile: syncTask, "source": "1\n", "copy": "0\n"})
+	w.due("sync", nil).succeeds()
+	w.repo.Commit("main", change{Write: files{"source": "2\n"}})
+	var theirs string
+	w.github.Before(fakegithub.GitPush, func() { theirs = w.repo.Commit(taskBranch, change{Write: files{"note": "mine\n"}}) })
+
+	p := w.due("sync", nil).succeeds()
+
+	equal(t, "the task's branch", w.repo.Head(taskBranch), theirs)
+	contains(t, "the summary", p.summary(), "newer commits which conflict")
+	w.wantTree(p.outputs()["branch"], "main", change{Write: files{"copy": "2\n"}})
+}
+
+func TestTaskLeavesItsPullRequestWhileItsChangeFails(t *testing.T) {
+	w := newWorld(t, files{configFile: syncTask + "    verify: [test -e fine]\n", "source": "1\n", "copy": "0\n"})
+	w.due("sync", nil).fails(contract.CauseVerify)
+	draft := w.onlyPull()
+	equal(t, "draft", draft.Draft, true)
+
+	w.repo.Commit("main", change{Write: files{"source": "2\n"}})
+	contains(t, "the patch", w.due("sync", nil).fails(contract.CauseVerify).patch(), "+2")
+	equal(t, "branches", w.repo.Branches(), []string{taskBranch, "main"})
+	equal(t, "head", w.onlyPull().HeadCommit, draft.HeadCommit)
+
+	w.repo.Commit("main", change{Write: files{"source": "1\n", "fine": "\n"}})
+	w.due("sync", nil).succeeds()
+	equal(t, "draft", w.onlyPull().Draft, false)
+	lacks(t, "the pull request", w.onlyPull().Body, "fails verification")
+}
+
+func TestOpenTaskPullRequestsAreCapped(t *testing.T) {
+	config := syncTask + "  other: {agent: command, prompt: echo x > other}\ndefaults:\n  max-open-pull-requests: 1\n"
+	w := newWorld(t, files{configFile: config, "source": "1\n", "copy": "0\n"})
+	w.repo.Commit("forged", change{Write: files{"x": "x\n"}})
+	w.repo.OpenPull(fakegithub.Pull{Head: "forged", Body: `<!-- glovebox:v1 {"task":"sync"} -->`})
+	equal(t, "branch", w.due("sync", nil).succeeds().outputs()["branch"], taskBranch)
+
+	wantIdle(w.due("other", nil), "max-open-pull-requests")
+
+	w.repo.ClosePull(2)
+	equal(t, "pull request", w.due("other", nil).succeeds().outputs()["pull-request-number"], "3")
+}
+
+func TestFailingTaskPausesItself(t *testing.T) {
+	w := newWorld(t, files{configFile: syncTask, "copy": "0\n"})
+	fail := func(times int) {
+		for range times {
+			w.due("sync", nil).fails(contract.CauseAgent)
+		}
+	}
+	fail(2)
+	w.due("sync", inputs{"prompt": "true"}).succeeds()
+	fail(2)
+	equal(t, "issues", len(w.repo.Issues()), 0)
+
+	fail(1)
+	wantIdle(w.due("sync", nil), "paused")
+	issues := w.repo.Issues()
+	equal(t, "issues", len(issues), 1)
+	contains(t, "the issue", issues[0].Title+issues[0].Body, "paused the task sync", "3 times in a row", "exited with")
+	equal(t, "refs", len(w.repo.Refs("refs/glovebox/")), 0)
+
+	w.action(w.step(inputs{"task": "sync"})).fails(contract.CauseAgent) // by hand
+	equal(t, "closed", w.repo.Issues()[0].Closed, false)
+	w.action(w.step(inputs{"task": "sync", "prompt": "true"})).succeeds()
+	equal(t, "closed", w.repo.Issues()[0].Closed, true)
+	fail(1)
+}
+
+func TestStepsShareAWorkspaceAndPassOnTheirSummaries(t *testing.T) {
+	w := newWorld(t, files{"version": "1\n", "user": "1\n", configFile: `version: 1
+tasks:
+  bump:
+    precheck: touch by-precheck; grep -q 1 version
+    verify: [cmp version user]
+    steps:
+      - {name: Bump, agent: command, prompt: "echo 2 > version; echo raised to two"}
+      - {name: Mend, prompt: Mend what broke.}
+`})
+	w.answers("cp version user", `{"title": "Move to version 2", "description": "Both moved."}`)
+
+	p := w.due("bump", nil).succeeds()
+
+	pull := w.onlyPull()
+	w.wantTree(pull.HeadCommit, "main", change{Write: files{"version": "2\n", "user": "2\n"}})
+	equal(t, "title", pull.Title, "Move to version 2")
+	equal(t, "verified", p.outputs()["verified"], "true")
+	contains(t, "the pull request", pull.Body, "1. Bump (", "2. Mend (Claude Code")
+	contains(t, "what the model was told", w.toldModel(), "Mend what broke.", "raised to two")
+
+	w.answers("git apply --include=user ~/.glovebox/open-proposal.patch", `{"title": "Other words"}`)
+	w.wantQuiet("bump", "the same change")
+
+	w.repo.MergePull(1)
+	w.script()
+	wantIdle(w.due("bump", nil), "found nothing to do")
+	w.run("--task", "bump").exits(0).logs("found nothing to do")
+	w.due("bump", inputs{"precheck": "no-such-program"}).fails(contract.CauseSetup, "`precheck` command exited with 127")
+	equal(t, "model requests", len(w.model.Requests()), 0)
+}
+
+func TestStepsShareTheBudget(t *testing.T) {
+	w := newWorld(t, files{configFile: "version: 1\ntasks:\n  two:\n    steps: [{prompt: First.}, {agent: codex, prompt: Second.}]\n"})
+	w.script(step{Shell: "echo x >> made"}, step{Say: "Done."})
+	bothProviders := "--model-url=openai=" + w.modelURL
+
+	p := w.run("--task", "two", bothProviders, "--max-turns", "3").fails(contract.CauseMaxTurns, `in the step "step 2"`)
+	equal(t, "lines made", strings.Count(p.patch(), "+x"), 2)
+
+	equal(t, "turns", w.run("--task", "two", bothProviders, "--max-turns", "4").succeeds().result().Turns, 4)
+}
+
+func TestApprovalNeedsTheBot(t *testing.T) {
+	w := newWorld(t, files{"a": "a\n"})
+
+	w.action(w.scripted("echo b > b", inputs{"approval": "required"})).fails(contract.CauseSettings, "needs the bot", "publish: summary")
+	w.wantNothingPushed()
+
+	w.action(w.scripted("echo b > b", inputs{"approval": "required", "publish": "summary"})).succeeds()
+}
+
+func TestTaskWhosePullRequestEndsDuringTheRun(t *testing.T) {
+	w := newWorld(t, files{configFile: syncTask, "source": "1\n", "copy": "0\n"})
+	// A run lists the open pull requests, and then fetches the task's branch.
+	meanwhile := func(do func()) {
+		w.github.Before(fakegithub.ListPulls, func() { w.github.Before(fakegithub.GitFetch, do) })
+	}
+	w.due("sync", nil).succeeds()
+	first := w.onlyPull()
+
+	w.repo.Commit("main", change{Write: files{"source": "2\n"}})
+	meanwhile(func() { w.repo.ClosePull(1) })
+	equal(t, "another change's pull request", w.due("sync", nil).succeeds().outputs()["pull-request-number"], "2")
+	equal(t, "the closed one's description", w.repo.Pulls()[0].Body, first.Body)
+
+	meanwhile(func() { w.repo.ClosePull(2) })
+	w.wantQuiet("sync", "declined in [pull request #2]")
+}
+
+func TestTaskOutlivesAChangeToAWorkflow(t *testing.T) {
+	const workflow = ".github/workflows/ci.yml"
+	w := newWorld(t, files{configFile: syncTask, workflow: "# 1\n", "source": "1\n", "copy": "0\n"})
+	w.due("sync", nil).succeeds()
+
+	w.repo.Commit("main", change{Write: files{workflow: "# 2\n", "source": "2\n"}})
+	w.due("sync", inputs{"prompt": "echo x >> " + workflow, "protect": "!.github/workflows"}).fails(contract.CausePublish, "workflows: write")
+	equal(t, "closed for a change that cannot be pushed", w.onlyPull().Closed, false)
+
+	equal(t, "pull request", w.due("sync", nil).succeeds().outputs()["pull-request-number"], "2")
+	equal(t, "closed", w.repo.Pulls()[0].Closed, true)
+	contains(t, "the comment", w.lastReply(1), "A new pull request")
+	w.wantTree(taskBranch, "main", change{Write: files{"copy": "2\n"}})
+
+	w.repo.MergePull(2) // which leaves the branch
+	w.repo.Commit("main", change{Write: files{workflow: "# 3\n", "source": "3\n"}})
+	equal(t, "pull request", w.due("sync", nil).succeeds().outputs()["pull-request-number"], "3")
+}

@@ -1,0 +1,67 @@
+package review
+
+import (
+	"crypto/sha256"
+	"encoding/hex"
+	"slices"
+	"strings"
+
+	"github.com/glovebox/glovebox/internal/github/marker"
+)
+
+// Earlier is an existing review comment or, with no path, an existing review's body. Anyone can copy
+// a marker, so pass only those that Glovebox's own account wrote.
+type Earlier struct {
+	Path string
+	Line int // where GitHub shows it now; zero if it is outdated
+	Body string
+}
+
+// fingerprints identify a finding within its file, wherever its lines move to.
+type fingerprints struct {
+	words string
+	code  string // "" outside the diff
+}
+
+func fingerprint(f Finding, at anchor) fingerprints {
+	words := strings.Fields(strings.ToLower(f.Body))
+	if len(words) == 0 {
+		words = strings.Fields(*f.Suggestion)
+	}
+	prints := fingerprints{words: digest(at.Path, "words", words)}
+	if at.inDiff {
+		prints.code = digest(at.Path, at.Side, at.code)
+	}
+	return prints
+}
+
+func (f fingerprints) String() string { return strings.TrimSpace(f.words + " " + f.code) }
+
+func digest(path, kind string, parts []string) string {
+	sum := sha256.Sum256([]byte(path + "\x00" + kind + "\x00" + strings.Join(parts, "\n")))
+	return hex.EncodeToString(sum[:8])
+}
+
+// history holds the earlier comments by each fingerprint in them.
+type history map[string][]Earlier
+
+func remember(earlier []Earlier) history {
+	h := history{}
+	for _, e := range earlier {
+		// A review's body has a marker for each finding. The agent's own text can hold none.
+		for line := range strings.Lines(e.Body) {
+			m, _ := marker.Read(line)
+			for key := range strings.FieldsSeq(m.Finding) {
+				h[key] = append(h[key], e)
+			}
+		}
+	}
+	return h
+}
+
+// has does not let a remark on a common line, such as "return err", silence those on its other occurrences.
+func (h history) has(prints fingerprints, at anchor) bool {
+	return len(h[prints.words]) > 0 || slices.ContainsFunc(h[prints.code], func(e Earlier) bool {
+		return at.unique || e.Path == at.Path && e.Line == at.Line
+	})
+}

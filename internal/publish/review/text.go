@@ -1,0 +1,84 @@
+package review
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/glovebox/glovebox/internal/github/marker"
+	"github.com/glovebox/glovebox/internal/text/markdown"
+)
+
+const (
+	suggestionLanguage = "suggestion"
+	suggestionLabel    = "Suggested change:"
+	longestPath        = 4096
+)
+
+// commentBody offers the suggestion for one click only if it is applicable and arrives whole and unaltered.
+func commentBody(f Finding, prints fingerprints, applicable bool) string {
+	body := paragraphs(marker.Marker{Finding: prints.String()}.String(), markdown.Defuse(f.Body))
+	if f.Suggestion == nil {
+		return markdown.Cut(body, MaxBody)
+	}
+	code := strings.ReplaceAll(*f.Suggestion, "\r\n", "\n")
+	if code != "" && !strings.HasSuffix(code, "\n") {
+		code += "\n"
+	}
+	fence, rest, _ := strings.Cut(markdown.Block("", code), "\n")
+	if applicable && rest == code+fence && len(rest) <= MaxBody/2 {
+		block := fence + suggestionLanguage + "\n" + rest
+		return paragraphs(markdown.Cut(body, MaxBody-len(block)-len("\n\n")), block)
+	}
+	return markdown.Cut(paragraphs(body, plainSuggestion(fence, rest)), MaxBody)
+}
+
+// plainSuggestion takes a code block's fence, and all that follows its first line.
+func plainSuggestion(fence, rest string) string {
+	if rest == fence {
+		return suggestionLabel + " delete these lines."
+	}
+	return paragraphs(suggestionLabel, fence+"\n"+rest)
+}
+
+// withoutButton makes a plain block of the suggestion that ends a comment, if one does.
+func withoutButton(body string) string {
+	fence := body[strings.LastIndexByte(body, '\n')+1:]
+	opening := "\n\n" + fence + suggestionLanguage + "\n"
+	at := strings.LastIndex(body, opening)
+	if at < 0 || !strings.HasPrefix(fence, "```") {
+		return body
+	}
+	return paragraphs(body[:at], plainSuggestion(fence, body[at+len(opening):]))
+}
+
+// withFindings adds comments to a review's body. Each keeps its marker, so that it is not repeated later.
+func withFindings(body string, comments []Comment) string {
+	parts := []string{body}
+	for _, c := range comments {
+		parts = append(parts, "___", c.place(), withoutButton(c.Body))
+	}
+	return markdown.Cut(paragraphs(parts...), MaxBody)
+}
+
+// place names where a comment belongs, as Markdown.
+func (c Comment) place() string {
+	if c.Path == "" || len(c.Path) > longestPath {
+		return ""
+	}
+	place := markdown.Code(c.Path)
+	switch {
+	case c.StartLine > 0:
+		place += fmt.Sprintf(", lines %d to %d", c.StartLine, c.Line)
+	case c.Line > 0:
+		place += fmt.Sprintf(", line %d", c.Line)
+	}
+	if c.Side == Left {
+		place += " before the change"
+	}
+	return "In " + place + ":"
+}
+
+func paragraphs(parts ...string) string {
+	return strings.Join(slices.DeleteFunc(parts, func(part string) bool { return part == "" }), "\n\n")
+}

@@ -1,0 +1,199 @@
+package changes
+
+import (
+	"context"
+	"maps"
+	"os"
+	"slices"
+	"strings"
+	"sync"
+
+	"github.com/glovebox/glovebox/internal/repo/git"
+	"github.com/glovebox/glovebox/internal/wire/contract"
+)
+
+const (
+	// MaxChangedPaths is the most files and folders that a sandbox may have changed, apart from ignored ones.
+	MaxChangedPaths = 500_000
+	maxNameBytes    = 64 << 20
+	// maxRuleFiles bounds the bytes of all .gitignore, or all .gitattributes, files.
+	maxRuleFiles = 64 << 20
+	// folderBatch keeps a request for the longest paths inside one message.
+	folderBatch = 4000
+)
+
+// listing is what a sandbox has changed, apart from what git would ignore.
+type listing struct {
+	changes        []contract.Change
+	leftOut        []LeftOut
+	ignoredFolders []string
+}
+
+// lister walks the sandbox's changes a level of folders at a time, and goes
+// by the sandbox's own .gitignore files, so that no ignored folder is entered.
+type lister struct {
+	*Tracker
+	listing
+	files map[string]contract.Change
+	// folders has each folder that was met, and pending those still to be entered.
+	folders map[string]bool
+	pending []string
+
+	// rules is a folder of ours with the sandbox's .gitignore files, and ruleFolders says where those were looked for.
+	rules       *os.Root
+	ruleFolders map[string]bool
+	ruleBudget  int64
+
+	trackedFolders func() map[string]bool
+	nameBytes      int
+}
+
+func (t *Tracker) list(ctx context.Context) (listing, error) {
+	dir, err := os.MkdirTemp(t.checkout.Scratch(), "ignore-*")
+	if err != nil {
+		return listing{}, err
+	}
+	defer os.RemoveAll(dir)
+	l := &lister{
+		Tracker:        t,
+		files:          map[string]contract.Change{},
+		folders:        map[string]bool{},
+		ruleFolders:    map[string]bool{},
+		ruleBudget:     maxRuleFiles,
+		trackedFolders: sync.OnceValue(t.checkout.TrackedFolders),
+	}
+	if l.rules, err = os.OpenRoot(dir); err != nil {
+		return listing{}, err
+	}
+	defer l.rules.Close()
+	visit := func(batch []contract.Change) error { return l.take(ctx, batch) }
+	err = t.sandbox.Changes(ctx, nil, visit)
+	for err == nil && len(l.pending) > 0 {
+		folders := l.pending[:min(len(l.pending), folderBatch)]
+		l.pending = l.pending[len(folders):]
+		err = t.sandbox.Changes(ctx, folders, visit)
+	}
+	if err == nil {
+		err = l.take(ctx, l.unlisted(t.applied))
+	}
+	for _, name := range slices.Sorted(maps.Keys(l.files)) {
+		l.changes = append(l.changes, l.files[name])
+	}
+	return l.listing, err
+}
+
+// unlisted returns a change for each of paths that the sandbox has not named.
+func (l *lister) unlisted(paths []string) (changes []contract.Change) {
+	for _, name := range paths {
+		if _, listed := l.files[name]; !listed {
+			changes = append(changes, contract.Change{Path: contract.Path(name)})
+		}
+	}
+	return changes
+}
+
+// take sorts one batch of what the sandbox lists.
+func (l *lister) take(ctx context.Context, batch []contract.Change) error {
+	var legal []contract.Change
+	var questions []string
+	for _, change := range batch {
+		name := string(change.Path)
+		if l.isBuildProduct(change) {
+			continue
+		}
+		if err := git.CheckPath(name); err != nil {
+			l.takeIllegal(change, err)
+			continue
+		}
+		if legal = append(legal, change); l.couldBeIgnored(change) {
+			questions = append(questions, name)
+			if change.Folder { // A rule that ends in a slash matches only what git can see is a folder.
+				_ = l.rules.MkdirAll(name, 0o755) // A path that cannot be made is matched as a file's.
+			}
+		}
+	}
+	ignored, err := l.ignored(ctx, questions)
+	if err != nil {
+		return err
+	}
+	for _, change := range legal {
+		l.takeLegal(change, ignored[string(change.Path)])
+	}
+	if count := len(l.files) + len(l.leftOut) + max(len(l.folders), len(l.ruleFolders)); count > MaxChangedPaths || l.nameBytes > maxNameBytes {
+		return contract.Failf(contract.CauseGuard, "over %d files and folders that git does not ignore, or %d MiB of their names, were written under %s; "+
+			"add build products to .gitignore, or have the task keep scratch files in %s", MaxChangedPaths, maxNameBytes>>20, contract.WorkDir, contract.TempDir)
+	}
+	return nil
+}
+
+// couldBeIgnored is false for what git tracks, to which no ignore rule applies.
+func (l *lister) couldBeIgnored(change contract.Change) bool {
+	name := string(change.Path)
+	if change.Folder {
+		return !l.trackedFolders()[name]
+	}
+	return change.Index == contract.RemovedFromIndex || change.Index != contract.AddedToIndex && !l.checkout.Tracks(name)
+}
+
+func (l *lister) takeIllegal(change contract.Change, reason error) {
+	name := string(change.Path)
+	l.nameBytes += len(name)
+	if change.Folder && git.CheckPath(strings.Repeat("a", len(name))) == nil { // Like git, only the files in it matter.
+		l.enter(name)
+		return
+	}
+	l.leftOut = append(l.leftOut, LeftOut{name, reason.Error()})
+}
+
+func (l *lister) takeLegal(change contract.Change, ignored bool) {
+	name := string(change.Path)
+	if _, repeated := l.files[name]; repeated && !change.Folder || l.folders[name] && change.Folder {
+		return
+	}
+	if change.Index == contract.RemovedFromIndex && !(ignored && l.checkout.Tracks(name)) { // `git add` would put it back.
+		change.Index = ""
+	}
+	switch {
+	case change.Folder && ignored:
+		l.folders[name] = true
+		l.listing.ignoredFolders = append(l.listing.ignoredFolders, name)
+	case change.Folder:
+		l.enter(name)
+	case change.Index == "" && (ignored || change.Unwritten):
+		return
+	default:
+		l.files[name] = change
+	}
+	l.nameBytes += len(name)
+}
+
+func (l *lister) enter(folder string) {
+	if !l.folders[folder] {
+		l.folders[folder] = true
+		l.pending = append(l.pending, folder)
+	}
+}
+
+// ignored fetches the .gitignore files that bear on paths, and returns the paths that git would ignore.
+func (l *lister) ignored(ctx context.Context, paths []string) (map[string]bool, error) {
+	if len(paths) == 0 {
+		return nil, nil
+	}
+	wanted := ruleFiles(paths, ".gitignore", l.ruleFolders)
+	for _, name := range wanted {
+		l.nameBytes += len(name)
+	}
+	r := newReceiver(l.rules, wanted, l.ruleBudget)
+	if err := r.fetch(ctx, l.sandbox); err != nil { // Git follows no .gitignore that is a link, so those are not made.
+		return nil, err
+	}
+	l.ruleBudget = r.budget
+	neverGiven := slices.DeleteFunc(wanted, func(name string) bool {
+		_, arrived := r.digests[name]
+		return arrived || !l.withheld[name] && !l.hides(name)
+	})
+	if err := l.checkout.ExtractIgnoreFiles(ctx, l.rules.Name(), neverGiven); err != nil {
+		return nil, err
+	}
+	return l.checkout.Ignored(ctx, l.rules.Name(), paths)
+}

@@ -1,0 +1,198 @@
+package changes
+
+import (
+	"context"
+	"crypto/sha256"
+	"encoding/json"
+	"fmt"
+	"io"
+	"maps"
+	"slices"
+	"strings"
+
+	"github.com/glovebox/glovebox/internal/repo/checkout"
+	"github.com/glovebox/glovebox/internal/repo/git"
+	"github.com/glovebox/glovebox/internal/wire/contract"
+)
+
+// Origin is what a lasting sandbox and its folder last had in common: the files
+// that it was given, with whatever has been applied since. It is stored as this
+// JSON, followed directly by a git pack of all that Tree and Setup have and Head lacks.
+type Origin struct {
+	Version int    `json:"version"`
+	Head    string `json:"head"` // a tree that the user's repository has
+	Tree    string `json:"tree"`
+	// Setup is Tree with the edits that `setup` made in the sandbox.
+	Setup string `json:"setup,omitempty"`
+
+	Withheld    []contract.Path `json:"withheld,omitempty"`
+	Applied     []contract.Path `json:"applied,omitempty"`
+	MadeBySetup []contract.Path `json:"made_by_setup,omitempty"`
+	// AfterSetup is all that version 1 recorded of what `setup` wrote. A file that still matches is no change.
+	AfterSetup []setupFile `json:"after_setup,omitempty"`
+
+	checkout   *checkout.Checkout
+	afterSetup map[string]digest
+}
+
+const originVersion = 2
+
+type setupFile struct {
+	Path   contract.Path `json:"path"`
+	Mode   git.Mode      `json:"mode"`
+	SHA256 []byte        `json:"sha256"`
+}
+
+// Origin records what the sandbox was given, ignored files aside.
+func (t *Tracker) Origin(ctx context.Context) (*Origin, error) {
+	c := t.checkout
+	head, err := None(ctx, c)
+	if err != nil {
+		return nil, err
+	}
+	o := &Origin{Version: originVersion, Head: head.Tree, Withheld: toWire(t.withheld), MadeBySetup: toWire(t.madeBySetup), checkout: c}
+	paths := slices.DeleteFunc(slices.Concat(t.copy.Paths(), t.copy.Missing()), func(path string) bool {
+		return t.withheld[path] || git.CheckPath(path) != nil || isBuildProduct(c, path) || t.copy.WasIgnored(path)
+	})
+	if o.Tree, err = locatedTree(ctx, c, paths, t.copy.Locate); err != nil {
+		return nil, err
+	}
+	o.Setup, err = c.Git.EditTree(ctx, o.Tree, slices.Collect(maps.Values(t.setupEdits)))
+	return o, err
+}
+
+func toWire(set map[string]bool) (paths []contract.Path) {
+	for _, path := range slices.Sorted(maps.Keys(set)) {
+		paths = append(paths, contract.Path(path))
+	}
+	return paths
+}
+
+func fromWire(paths []contract.Path) []string {
+	names := make([]string, len(paths))
+	for i, path := range paths {
+		names[i] = string(path)
+	}
+	return names
+}
+
+// Write stores the origin.
+func (o *Origin) Write(ctx context.Context, w io.Writer) error {
+	header, err := json.Marshal(o)
+	if err != nil {
+		return err
+	}
+	if _, err := w.Write(header); err != nil {
+		return err
+	}
+	return o.checkout.Git.Stream(ctx, strings.NewReader(o.Tree+"\n"+o.Setup+"\n^"+o.Head+"\n"), w, "pack-objects", "--quiet", "--revs", "--stdout", "--window=0")
+}
+
+// ReadOrigin reads what Write stored, for the same folder.
+func ReadOrigin(ctx context.Context, c *checkout.Checkout, r io.Reader) (*Origin, error) {
+	o, decoder := &Origin{checkout: c}, json.NewDecoder(r)
+	if err := decoder.Decode(o); err != nil {
+		return nil, fmt.Errorf("reading what the sandbox began with: %w", err)
+	}
+	if o.Version < 1 || o.Version > originVersion {
+		return nil, fmt.Errorf("the sandbox's files are recorded in format %d, and this Glovebox reads up to %d: use the version that made it", o.Version, originVersion)
+	}
+	if _, err := c.Git.Run(ctx, "cat-file", "-e", "--end-of-options", o.Head); err != nil {
+		return nil, fmt.Errorf("%s no longer has the commit that the sandbox began from: fetch it again, or take the work out with `glovebox sandbox exec`", c.Root)
+	}
+	if err := c.Git.Stream(ctx, io.MultiReader(decoder.Buffered(), r), io.Discard, "index-pack", "--stdin"); err != nil {
+		return nil, err
+	}
+	if o.Version == 1 {
+		return o, o.migrate(ctx)
+	}
+	return o, nil
+}
+
+// migrate brings an origin of version 1 up to date. Its tree has the files' own
+// bytes, where the user's git would store other line endings or a Git LFS pointer.
+func (o *Origin) migrate(ctx context.Context) error {
+	uncommitted, err := o.checkout.Git.Differences(ctx, o.Head, o.Tree)
+	if err != nil {
+		return err
+	}
+	if o.Tree, err = restage(ctx, o.checkout, o.Tree, uncommitted, o.Head); err != nil {
+		return err
+	}
+	o.Version, o.Setup = originVersion, o.Tree
+	return nil
+}
+
+// Changes returns what the sandbox has changed since its origin.
+func (o *Origin) Changes(ctx context.Context, box Sandbox, maxChangeSize int64) (*Set, error) {
+	t := &Tracker{
+		checkout:      o.checkout,
+		sandbox:       box,
+		maxChangeSize: maxChangeSize,
+		origin:        o,
+		withheld:      setOf(fromWire(o.Withheld)),
+		applied:       fromWire(o.Applied),
+		setupEdits:    map[string]git.Entry{},
+		madeBySetup:   setOf(fromWire(o.MadeBySetup)),
+	}
+	edits, err := o.checkout.Git.Differences(ctx, o.Tree, o.Setup)
+	if err != nil {
+		return nil, err
+	}
+	for _, edit := range edits {
+		t.setupEdits[edit.Path] = edit
+	}
+	o.afterSetup = map[string]digest{}
+	for _, f := range o.AfterSetup {
+		var sum [sha256.Size]byte
+		copy(sum[:], f.SHA256)
+		o.afterSetup[string(f.Path)] = digest{f.Mode, sum}
+	}
+	for _, path := range t.applied {
+		delete(o.afterSetup, path)
+		delete(t.madeBySetup, path)
+	}
+	return t.Collect(ctx, false)
+}
+
+// Apply makes the folder's files what they are in set, which came from Changes,
+// and moves the origin on. It changes nothing, and returns the conflicts, if the
+// folder's version of any of them is neither the origin's nor the sandbox's.
+func (o *Origin) Apply(ctx context.Context, set *Set) (conflicts []string, err error) {
+	c, paths := o.checkout, set.Paths()
+	folder, err := folderTree(ctx, c, paths)
+	if err != nil {
+		return nil, err
+	}
+	wanted, err := c.Git.EditTree(ctx, folder, entries(set.Files))
+	if err != nil {
+		return nil, err
+	}
+	todo, err := compare(ctx, c, folder, wanted)
+	if err != nil {
+		return nil, err
+	}
+	moved, err := c.Git.Differences(ctx, set.Base, folder)
+	if err != nil {
+		return nil, err
+	}
+	// A path that the set does not name is in the way of one that it does.
+	movedOn, named := setOf(git.Paths(moved)), setOf(paths)
+	conflicts = slices.DeleteFunc(todo.Paths(), func(path string) bool { return named[path] && !movedOn[path] })
+	if len(conflicts) > 0 {
+		return conflicts, nil
+	}
+	ctx = context.WithoutCancel(ctx)
+	if err := todo.writeToFolder(ctx); err != nil {
+		return nil, err
+	}
+	return nil, o.moveOn(ctx, set)
+}
+
+// moveOn records that the folder has the set's change.
+func (o *Origin) moveOn(ctx context.Context, set *Set) (err error) {
+	o.Applied = toWire(setOf(slices.Concat(fromWire(o.Applied), git.Paths(set.inSandbox))))
+	o.Tree = set.Tree
+	o.Setup, err = o.checkout.Git.EditTree(ctx, o.Setup, set.inSandbox)
+	return err
+}

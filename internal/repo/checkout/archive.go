@@ -1,0 +1,133 @@
+package checkout
+
+import (
+	"archive/tar"
+	"bytes"
+	"context"
+	"fmt"
+	"io"
+	"io/fs"
+	"os"
+	"path"
+	"path/filepath"
+	"time"
+
+	"github.com/glovebox/glovebox/internal/text/redact"
+)
+
+// bufferSize is the size up to which a file is read only once, to be searched and sent.
+const bufferSize = 1 << 20
+
+// Archive writes what the sandbox gets: the folder's files, what lies over them, and the Histories.
+func (c *Checkout) Archive(ctx context.Context, tw *tar.Writer, filter Filter) (*Copy, error) {
+	a := archiver{tw: tw, buffer: make([]byte, bufferSize)}
+	copied, histories, err := c.copyTo(ctx, a.add, filter, c.scratch, false)
+	if err != nil {
+		return nil, err
+	}
+	for _, history := range histories {
+		if err := a.addHistory(history); err != nil {
+			return nil, err
+		}
+	}
+	return copied, nil
+}
+
+// Mount is what must lie over a folder that is mounted in the sandbox, not copied.
+type Mount struct {
+	*Copy
+	// GitDirs lists every .git in the folder, and Histories what stands in for some of them.
+	GitDirs   []string
+	Histories []History
+}
+
+// Survey finds what Archive would keep out of the sandbox. It puts the Histories in parent.
+func (c *Checkout) Survey(ctx context.Context, filter Filter, parent string) (Mount, error) {
+	a := archiver{buffer: make([]byte, bufferSize)}
+	copied, histories, err := c.copyTo(ctx, a.add, filter, parent, true)
+	if err != nil {
+		return Mount{}, err
+	}
+	return Mount{Copy: copied, GitDirs: copied.gitDirs, Histories: histories}, nil
+}
+
+// archiver writes files to an archive. Without one, it only searches them.
+type archiver struct {
+	tw     *tar.Writer
+	buffer []byte
+}
+
+func (a archiver) addHistory(history History) error {
+	defer os.RemoveAll(history.Dir)
+	return filepath.WalkDir(history.Dir, func(file string, entry fs.DirEntry, err error) error {
+		if err == nil {
+			_, err = a.add(path.Join(history.Path, file[len(history.Dir):]), file, entry.Type(), nil)
+		}
+		return err
+	})
+}
+
+// add writes one file, link or folder, unless it holds one of the secrets.
+func (a archiver) add(name, file string, kind fs.FileMode, secrets *redact.Redactor) (added bool, err error) {
+	if kind.IsRegular() {
+		return a.addFile(name, file, secrets)
+	}
+	info, err := os.Lstat(file)
+	if err != nil {
+		return false, err
+	}
+	h := header(name, tar.TypeDir, info)
+	if !kind.IsDir() {
+		h.Typeflag = tar.TypeSymlink
+		if h.Linkname, err = os.Readlink(file); err != nil || secrets.Contains([]byte(h.Linkname)) {
+			return false, err
+		}
+	}
+	if a.tw == nil {
+		return true, nil
+	}
+	return true, a.tw.WriteHeader(h)
+}
+
+func (a archiver) addFile(name, file string, secrets *redact.Redactor) (added bool, err error) {
+	f, err := os.Open(file)
+	if err != nil {
+		return false, unreadable(name, err)
+	}
+	defer f.Close()
+	info, err := f.Stat()
+	if err != nil {
+		return false, err
+	}
+	h := header(name, tar.TypeReg, info)
+	h.Size = info.Size()
+	// A log may grow meanwhile. Only the bytes that were searched are sent.
+	var content io.Reader = io.NewSectionReader(f, 0, h.Size)
+	var holdsSecret bool
+	if h.Size <= int64(len(a.buffer)) {
+		_, err = io.ReadFull(content, a.buffer[:h.Size])
+		content, holdsSecret = bytes.NewReader(a.buffer[:h.Size]), secrets.Contains(a.buffer[:h.Size])
+	} else {
+		holdsSecret, err = secrets.Scan(io.NewSectionReader(f, 0, h.Size))
+	}
+	if err != nil {
+		return false, unreadable(name, err)
+	}
+	if holdsSecret || a.tw == nil {
+		return !holdsSecret, nil
+	}
+	if err := a.tw.WriteHeader(h); err != nil {
+		return false, err
+	}
+	_, err = io.CopyBuffer(a.tw, content, a.buffer)
+	return true, err
+}
+
+func header(name string, kind byte, info fs.FileInfo) *tar.Header {
+	// Whole seconds keep the header in tar's plain, quick format.
+	return &tar.Header{Name: name, Typeflag: kind, Mode: int64(info.Mode().Perm()), ModTime: info.ModTime().Truncate(time.Second)}
+}
+
+func unreadable(name string, err error) error {
+	return fmt.Errorf("copying %s into the sandbox (add it to `exclude` to leave it out): %w", name, err)
+}

@@ -1,0 +1,61 @@
+package checkout
+
+import (
+	"slices"
+
+	"github.com/glovebox/glovebox/internal/text/pathmatch"
+	"github.com/glovebox/glovebox/internal/text/redact"
+)
+
+// CredentialFiles are the patterns of files of which the sandbox gets only the
+// committed version, if there is one. Wider ones such as *.pem would break installed dependencies.
+func CredentialFiles() []string {
+	return []string{
+		".env", ".env.*", "!.env.example", "!.env.sample", "!.env.template", ".envrc", ".dev.vars",
+		".netrc", ".npmrc", ".pypirc", ".pgpass", ".git-credentials", "gha-creds-*.json",
+		".ssh", ".aws", ".azure", ".gnupg", "**/.kube/config", "**/.docker/config.json",
+		"id_rsa", "id_ecdsa", "id_ed25519", "*.tfstate", "*.tfstate.backup",
+		"**/.claude/settings.local.json", "**/.claude/.credentials.json", "**/.codex/auth.json",
+	}
+}
+
+// Filter says what stays out of the sandbox.
+type Filter struct {
+	// Exclude is the setting. It applies to any file, and can take back one of CredentialFiles.
+	Exclude []string
+	// Secrets keeps out any file that holds one, unless it was committed with it.
+	Secrets *redact.Redactor
+	// Ignored keeps out ignored files, for a host whose build products are of no use on Linux.
+	Ignored bool
+}
+
+// sieve is a Filter made ready for one checkout. It is safe for concurrent use.
+type sieve struct {
+	tracked     map[string]bool
+	excluded    pathmatch.List
+	credentials pathmatch.List // CredentialFiles, as the setting amends them
+	secrets     *redact.Redactor
+}
+
+func (c *Checkout) newSieve(filter Filter) (s *sieve, err error) {
+	s = &sieve{tracked: c.tracked, secrets: filter.Secrets}
+	if s.excluded, err = pathmatch.Compile(filter.Exclude); err != nil {
+		return nil, err
+	}
+	s.credentials, err = pathmatch.Compile(slices.Concat(CredentialFiles(), filter.Exclude))
+	return s, err
+}
+
+// excludes reports whether a path stays out because of its name.
+func (s *sieve) excludes(path string) bool {
+	if !s.tracked[path] {
+		return s.isCredential(path)
+	}
+	_, excluded := s.excluded.Match(path)
+	return excluded
+}
+
+func (s *sieve) isCredential(path string) bool {
+	_, matches := s.credentials.Match(path)
+	return matches
+}

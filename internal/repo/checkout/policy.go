@@ -1,0 +1,99 @@
+package checkout
+
+import (
+	"context"
+	"fmt"
+	"io/fs"
+	"os"
+	"path"
+	"path/filepath"
+	"slices"
+
+	"github.com/glovebox/glovebox/internal/repo/git"
+)
+
+// Source is where configuration, or what steers the agent, is read from.
+// Symbolic links are followed as long as they stay inside it.
+type Source struct {
+	Name string // for messages, such as "the default branch (main)"
+
+	// Commit is the commit that it reads from; empty for a folder.
+	Commit string
+
+	dir string
+	// fill, if set, puts a path's files in dir and returns where the links among them lead.
+	fill func(path string) (targets []string, err error)
+}
+
+// Folder is the checkout's own files as they are on disk.
+func (c *Checkout) Folder() *Source { return &Source{Name: "the checkout", dir: c.Root} }
+
+// Open implements fs.FS.
+func (s *Source) Open(name string) (fs.File, error) {
+	for paths := []string{name}; s.fill != nil && len(paths) > 0; {
+		targets, err := s.fill(paths[0])
+		if err != nil {
+			return nil, fmt.Errorf("reading %s from %s: %w", name, s.Name, err)
+		}
+		paths = append(paths[1:], targets...)
+	}
+	return os.OpenInRoot(s.dir, name)
+}
+
+// DefaultBranch is the tip of that branch. If the caller knows it to be the
+// commit that is checked out, nothing is fetched.
+func (c *Checkout) DefaultBranch(ctx context.Context, remote git.Remote, branch, knownTip string) (*Source, error) {
+	s := &Source{Name: fmt.Sprintf("the default branch (%s)", branch), dir: filepath.Join(c.scratch, "policy")}
+	var err error
+	if s.Commit = knownTip; knownTip == "" || knownTip != c.Head || !c.repo.has(ctx, knownTip) {
+		if s.Commit, err = c.fetchTip(ctx, remote, "refs/heads/"+branch); err != nil {
+			return nil, fmt.Errorf("reading the configuration from %s, for which the token needs `contents: read`: %w", s.Name, err)
+		}
+	}
+	if err := os.Mkdir(s.dir, 0o755); err != nil {
+		return nil, err
+	}
+	lazy := lazyCommit{dir: s.dir}
+	if lazy.git, err = withoutConversions(c.Git).WithWorkTree(s.dir).NewIndex(ctx, s.Commit); err != nil {
+		return nil, err
+	}
+	lazy.pending, err = lazy.git.Entries(ctx)
+	s.fill = func(path string) ([]string, error) { return lazy.extract(ctx, path) }
+	return s, err
+}
+
+// lazyCommit checks out only the few files of a commit that are asked for.
+type lazyCommit struct {
+	git     git.Git
+	dir     string
+	pending []git.Entry
+}
+
+// extract writes out the files at, under and above name.
+func (l *lazyCommit) extract(ctx context.Context, name string) (targets []string, err error) {
+	var files, links []string
+	l.pending = slices.DeleteFunc(l.pending, func(entry git.Entry) bool {
+		if !within(entry.Path, name) && !within(name, entry.Path) {
+			return false
+		}
+		files = append(files, entry.Path)
+		if entry.Mode == git.ModeSymlink {
+			links = append(links, entry.Path)
+		}
+		return true
+	})
+	if len(files) == 0 {
+		return nil, nil
+	}
+	if _, err := l.git.List(ctx, files, "checkout-index", "-z", "--stdin"); err != nil {
+		return nil, err
+	}
+	for _, link := range links {
+		target, err := os.Readlink(filepath.Join(l.dir, link))
+		if err != nil {
+			return nil, err
+		}
+		targets = append(targets, path.Join(path.Dir(link), target))
+	}
+	return targets, nil
+}

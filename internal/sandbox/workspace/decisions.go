@@ -1,0 +1,52 @@
+package workspace
+
+import (
+	"slices"
+	"sync"
+
+	"github.com/glovebox/glovebox/internal/gateway"
+	"github.com/glovebox/glovebox/internal/text/progress"
+)
+
+// maxDecisions keeps a scan of endless host names from filling the log and our memory.
+const maxDecisions = 1000
+
+// decisions logs each distinct decision of an egress route once, and remembers where it led.
+type decisions struct {
+	log *progress.Log
+
+	mu      sync.Mutex
+	seen    map[gateway.Decision]bool
+	allowed []gateway.Decision
+}
+
+func newDecisions(log *progress.Log) *decisions {
+	return &decisions{log: log, seen: map[gateway.Decision]bool{}}
+}
+
+func (ds *decisions) record(d gateway.Decision) {
+	ds.mu.Lock()
+	defer ds.mu.Unlock()
+	if ds.seen[d] || len(ds.seen) == maxDecisions {
+		return
+	}
+	ds.seen[d] = true
+	if !d.Allow {
+		ds.log.Detail("network: refused %s: %s", d.Destination(), d.Reason)
+		return
+	}
+	ds.log.Detail("network: allowed %s", d.Destination())
+	if !slices.ContainsFunc(ds.allowed, func(other gateway.Decision) bool { return other.Destination() == d.Destination() }) {
+		ds.allowed = append(ds.allowed, d)
+	}
+}
+
+// Allowed lists the destinations that the run's sandboxes were let through to, each once, in order.
+func (r *Runner) Allowed() []gateway.Decision {
+	r.decisions.mu.Lock()
+	defer r.decisions.mu.Unlock()
+	return slices.Clone(r.decisions.allowed)
+}
+
+// Refused lists the destinations that the run's sandboxes were not allowed to reach.
+func (r *Runner) Refused() []gateway.Decision { return r.egress.Refused() }

@@ -1,0 +1,94 @@
+package workspace
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"path/filepath"
+
+	"github.com/glovebox/glovebox/internal/sandbox"
+	"github.com/glovebox/glovebox/internal/settings"
+)
+
+// What is stored with a lasting sandbox, besides its label.
+const (
+	envName    = "env.json" // NAME=value entries
+	originName = "origin"   // a changes.Origin
+)
+
+// Keep asks for a lasting sandbox.
+type Keep struct {
+	Name string
+	// MountsDir is a lasting folder of this machine, for what `filesystem: read-write` mounts over the user's.
+	MountsDir string
+}
+
+// create starts the lasting sandbox. Until finishKeeping has succeeded, closing the workspace removes it.
+func (w *Workspace) create(ctx context.Context, spec sandbox.Spec) (box *sandbox.Sandbox, err error) {
+	r := w.runner
+	policy := r.policy()
+	policy.PlaceholderGit = w.placeholderGit
+	label, err := json.Marshal(policy)
+	if err != nil {
+		return nil, err
+	}
+	spec.Name, spec.Policy = w.keep.Name, string(label)
+	lasting, box, err := sandbox.Create(ctx, r.engine, spec)
+	if err != nil {
+		return nil, err
+	}
+	w.lasting = &lasting
+	if len(r.Settings.Env) > 0 {
+		err = store(ctx, lasting, r.Scratch, envName, func(w io.Writer) error { return json.NewEncoder(w).Encode(r.Settings.Env) })
+	}
+	if err != nil {
+		return nil, errors.Join(err, box.Close())
+	}
+	return box, nil
+}
+
+// finishKeeping stores what later commands need to tell the sandbox's changes.
+func (w *Workspace) finishKeeping(ctx context.Context) error {
+	if w.runner.Settings.Filesystem == settings.FilesystemCopy {
+		origin, err := w.tracker.Origin(ctx)
+		if err == nil {
+			err = store(ctx, *w.lasting, w.runner.Scratch, originName, func(w io.Writer) error { return origin.Write(ctx, w) })
+		}
+		if err != nil {
+			return fmt.Errorf("recording what the sandbox begins with: %w", err)
+		}
+	}
+	w.kept = true
+	return nil
+}
+
+// store goes through a file, as the engine wants the size first.
+func store(ctx context.Context, l sandbox.Lasting, scratch, name string, write func(io.Writer) error) error {
+	f, err := os.CreateTemp(scratch, name)
+	if err != nil {
+		return err
+	}
+	defer f.Close()
+	if err := write(f); err != nil {
+		return err
+	}
+	return l.Store(ctx, name, f)
+}
+
+// Remove deletes a lasting sandbox, and what it had on this machine. Its label need not be readable.
+func Remove(ctx context.Context, l sandbox.Lasting, mountsDir string) error {
+	if err := l.Remove(ctx); err != nil {
+		return err
+	}
+	p, _ := ParsePolicy(l.Policy)
+	if p.PlaceholderGit {
+		_ = os.Remove(filepath.Join(p.Folder, ".git")) // unless the user has made a repository of it since
+	}
+	if p.Filesystem != settings.FilesystemReadWrite || p.ID != filepath.Base(p.ID) || !filepath.IsLocal(p.ID) {
+		return nil
+	}
+	return os.RemoveAll(filepath.Join(mountsDir, p.ID))
+}

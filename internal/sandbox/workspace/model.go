@@ -1,0 +1,59 @@
+package workspace
+
+import (
+	"github.com/glovebox/glovebox/internal/gateway"
+	"github.com/glovebox/glovebox/internal/settings"
+	"github.com/glovebox/glovebox/internal/wire/agents"
+	"github.com/glovebox/glovebox/internal/wire/contract"
+	"github.com/glovebox/glovebox/internal/wire/providers"
+)
+
+// CredentialFor picks from keys the one that the settings' agent and model need. It returns the zero
+// Credential for an agent that calls no model. If the key is missing, the error has contract.CauseAuth.
+func CredentialFor(s settings.Settings, keys settings.Keys) (providers.Credential, error) {
+	agent, _ := agents.Find(s.Agent) // The settings have checked the name.
+	provider, err := agent.Provider(s.Model)
+	if err != nil || provider == contract.NoProvider {
+		return providers.Credential{}, err
+	}
+	credential := agent.Credential(provider, keys.Model)
+	if credential.Key.IsZero() {
+		return credential, contract.Failf(contract.CauseAuth,
+			"%s needs a key: in a workflow, give the `%s` input a secret that exists; in a terminal, set %s",
+			agent.Title, credential.Source.Setting, credential.Source.Variable)
+	}
+	return credential, nil
+}
+
+// ModelURL returns the address to which the settings' agent sends its key, or "" for the
+// provider's own. The error is that of [settings.ModelURLs.For].
+func ModelURL(s settings.Settings) (string, error) { return s.ModelURLs.For(providerOf(s)) }
+
+func providerOf(s settings.Settings) contract.Provider {
+	agent, _ := agents.Find(s.Agent) // The settings have checked the name and the model.
+	provider, _ := agent.Provider(s.Model)
+	return provider
+}
+
+// NewModel returns the run's model route, or nil for an agent that calls no
+// model. One route serves every round of a run, so they share its budgets.
+// It refuses a credential for whose provider `model-url` was not meant.
+func NewModel(s settings.Settings, credential providers.Credential) (*gateway.Model, error) {
+	if credential.Provider == contract.NoProvider {
+		return nil, nil
+	}
+	address, err := s.ModelURLs.For(credential.Provider)
+	if err != nil {
+		return nil, err
+	}
+	upstream, err := gateway.NewUpstream(credential, address)
+	if err != nil {
+		return nil, err
+	}
+	return gateway.NewModel(gateway.ModelConfig{
+		Upstream: upstream,
+		Limits:   gateway.Limits{Turns: s.MaxTurns, Tokens: s.MaxTokens, CostUSD: s.MaxCostUSD},
+		Prices:   s.Prices,
+		WebTools: s.Network == settings.NetworkFull,
+	}), nil
+}

@@ -1,0 +1,122 @@
+package workspace
+
+import (
+	"cmp"
+	"context"
+	"net"
+	"net/http"
+	"slices"
+	"time"
+
+	"github.com/glovebox/glovebox/internal/gateway"
+	"github.com/glovebox/glovebox/internal/sandbox"
+	"github.com/glovebox/glovebox/internal/sandbox/registries"
+	"github.com/glovebox/glovebox/internal/settings"
+	"github.com/glovebox/glovebox/internal/wire/contract"
+	"github.com/glovebox/glovebox/internal/wire/hostfilter"
+	"github.com/glovebox/glovebox/internal/wire/pipe"
+)
+
+const forwardDialTimeout = 10 * time.Second
+
+type routes = map[int]func(net.Conn)
+
+func (r *Runner) openEgress() (err error) {
+	var policy hostfilter.Policy
+	switch r.Settings.Network {
+	case settings.NetworkNone:
+		policy.Off = true // the proxy still answers, so that the report can say what was tried
+	case settings.NetworkFull:
+		policy.AllowAll = true
+		policy.Private, err = parseRules(r.Settings.AllowPrivate)
+	case settings.NetworkAllowlist:
+		if policy.Allow, err = parseRules(r.hosts); err == nil {
+			policy.Private, err = parseRules(r.Settings.AllowPrivate)
+		}
+	}
+	r.decisions = newDecisions(r.Log)
+	r.egress = gateway.NewEgress(gateway.EgressConfig{Policy: policy, Log: r.decisions.record})
+	return err
+}
+
+// allowlist is `allow-hosts`, with each ecosystem replaced by its registry.
+func (r *Runner) allowlist(ctx context.Context) ([]string, error) {
+	if r.Settings.Network != settings.NetworkAllowlist {
+		return nil, nil
+	}
+	var hosts, ecosystems []string
+	for _, entry := range r.Settings.AllowHosts {
+		switch {
+		case entry == settings.HostsAuto:
+			ecosystems = append(ecosystems, registries.Detect(r.Policy, r.Dir, ".")...)
+		case slices.Contains(settings.Ecosystems(), entry):
+			ecosystems = append(ecosystems, entry)
+		default:
+			hosts = append(hosts, entry)
+		}
+	}
+	spec := r.spec(r.chosen)
+	spec.Env = r.Settings.Env
+	found, err := r.registries(ctx, spec, ecosystems)
+	return append(hosts, found...), err
+}
+
+// registries asks the tools in a sandbox that holds no repository file where they download from.
+func (r *Runner) registries(ctx context.Context, spec sandbox.Spec, ecosystems []string) ([]string, error) {
+	var box *sandbox.Sandbox // started only if an answer is not cached
+	defer func() {
+		if box != nil {
+			r.background(box.Close)
+		}
+	}()
+	return registries.Hosts(append([]string{spec.Image}, spec.Env...), ecosystems, func(script string) (_ string, err error) {
+		if box == nil {
+			if box, err = sandbox.Start(ctx, r.engine, spec); err != nil {
+				return "", err
+			}
+		}
+		exit, err := box.Script(ctx, contract.HomeDir, script, func(contract.Event) {})
+		if err == nil && exit.OutOfMemory {
+			err = r.outOfMemory("the search for package registries")
+		}
+		// A tool that was cut short has not answered, and its silence must not be cached.
+		return exit.Message, cmp.Or(err, context.Cause(ctx))
+	})
+}
+
+func parseRules(entries []string) ([]hostfilter.Rule, error) {
+	rules := make([]hostfilter.Rule, len(entries))
+	for i, entry := range entries {
+		var err error
+		if rules[i], err = hostfilter.ParseRule(entry); err != nil {
+			return nil, err
+		}
+	}
+	return rules, nil
+}
+
+// routes are a workspace's ways out, until ctx ends. While model returns nil, the model's port leads nowhere.
+func (r *Runner) routes(ctx context.Context, model func() http.Handler) routes {
+	all := routes{contract.ProxyPort: serve(ctx, r.egress)}
+	all[contract.ModelPort] = func(conn net.Conn) {
+		if m := model(); m != nil {
+			gateway.ServeConn(ctx, conn, m)
+		}
+	}
+	for _, f := range r.Settings.Forward {
+		all[f.Port] = func(conn net.Conn) {
+			service, err := (&net.Dialer{Timeout: forwardDialTimeout}).DialContext(ctx, "tcp", f.Target)
+			if err != nil {
+				r.Log.Event(contract.Event{Kind: contract.EventWarning, Text: "forward: " + err.Error()})
+				return
+			}
+			defer context.AfterFunc(ctx, func() { _ = service.Close() })()
+			pipe.Join(conn, service)
+		}
+	}
+	return all
+}
+
+func serve(ctx context.Context, handler http.Handler) func(net.Conn) {
+	return func(conn net.Conn) { gateway.ServeConn(ctx, conn, handler) }
+}

@@ -1,0 +1,140 @@
+package workspace
+
+import (
+	"context"
+	"encoding/json"
+	"fmt"
+	"io"
+	"net"
+	"net/http"
+
+	"github.com/glovebox/glovebox/internal/gateway"
+	"github.com/glovebox/glovebox/internal/repo/changes"
+	"github.com/glovebox/glovebox/internal/repo/checkout"
+	"github.com/glovebox/glovebox/internal/sandbox"
+	"github.com/glovebox/glovebox/internal/settings"
+	"github.com/glovebox/glovebox/internal/text/progress"
+	"github.com/glovebox/glovebox/internal/text/redact"
+	"github.com/glovebox/glovebox/internal/wire/contract"
+)
+
+// Visit is one command's connection to a lasting sandbox, with a gateway of its own.
+type Visit struct {
+	Policy   Policy
+	Settings settings.Settings
+	Secrets  *redact.Redactor
+
+	keys       settings.Keys
+	runner     *Runner
+	lasting    sandbox.Lasting
+	box        *sandbox.Sandbox
+	oauth      bool
+	disconnect context.CancelFunc
+}
+
+// Enter connects to a sandbox under the policy in its label, with the keys that
+// the layer gives. The caller must Close the visit.
+func Enter(ctx context.Context, l sandbox.Lasting, given settings.Layer, log *progress.Log) (*Visit, error) {
+	policy, err := ParsePolicy(l.Policy)
+	if err != nil {
+		return nil, fmt.Errorf("the sandbox %s cannot be used: %w", l.Name, err)
+	}
+	s, err := settings.Resolve(nil, given)
+	if err != nil {
+		return nil, err
+	}
+	if s = policy.over(s); len(policy.EnvNames) > 0 {
+		if err := l.Load(ctx, envName, func(r io.Reader) error { return json.NewDecoder(r).Decode(&s.Env) }); err != nil {
+			return nil, err
+		}
+	}
+	r := &Runner{Plan: Plan{Settings: s, Dir: policy.Dir, Log: log}, hosts: policy.AllowHosts}
+	keys := settings.ReadKeys(given)
+	secrets := redact.New(s.EnvSecrets()...).WithKeys(keys.All()...)
+	v := &Visit{Policy: policy, Settings: s, Secrets: secrets, keys: keys, runner: r, lasting: l}
+	log.Hide(v.Secrets)
+	return v, v.attach(ctx)
+}
+
+func (v *Visit) attach(ctx context.Context) error {
+	certs, err := operatorCerts()
+	if err != nil {
+		return err
+	}
+	if err := v.runner.openEgress(); err != nil {
+		return err
+	}
+	var connected context.Context
+	connected, v.disconnect = context.WithCancel(context.WithoutCancel(ctx))
+	model := v.modelRoute()
+	routes := v.runner.routes(connected, func() http.Handler { return model })
+	if v.box, err = v.lasting.Attach(ctx, sandbox.Spec{Env: v.Settings.Env, CACerts: certs, Routes: routes}); err != nil {
+		v.disconnect()
+	}
+	return err
+}
+
+// modelRoute asks for a key only when something calls the model: most commands never do.
+func (v *Visit) modelRoute() http.Handler {
+	credential, err := CredentialFor(v.Settings, v.keys)
+	var model *gateway.Model
+	if err == nil {
+		model, err = NewModel(v.Settings, credential)
+	}
+	v.oauth = credential.Source.OAuth
+	switch {
+	case err != nil:
+		return http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) {
+			http.Error(w, "Glovebox: "+err.Error()+" outside the sandbox, and enter it again", http.StatusBadRequest) // a status that no agent retries
+		})
+	case model == nil:
+		return nil
+	}
+	return model
+}
+
+// Name is the sandbox's.
+func (v *Visit) Name() string { return v.lasting.Name }
+
+// Exec runs a program in the sandbox's working folder, with the agent on its PATH. Call it once.
+func (v *Visit) Exec(ctx context.Context, e contract.Exec, console sandbox.Console) (contract.Exit, error) {
+	e.Dir = v.runner.workDir()
+	e.Model = v.Policy.Model
+	e.OAuth = v.oauth
+	e.Agent = contract.AgentRelease{Name: v.Policy.Agent, Version: v.Policy.AgentVersion}
+	exit, err := v.box.Exec(ctx, e, console)
+	if exit.OutOfMemory && exit.Code != 0 {
+		exit.Error = v.runner.outOfMemory("the command").Error()
+	}
+	return exit, err
+}
+
+// Dial connects to a port of the sandbox's loopback.
+func (v *Visit) Dial(ctx context.Context, port int) (net.Conn, error) { return v.box.Dial(ctx, port) }
+
+// Refused lists the destinations that this visit's commands were not allowed to reach.
+func (v *Visit) Refused() []gateway.Decision { return v.runner.Refused() }
+
+// Changes returns what the sandbox has changed and has not been applied to c, which is the policy's folder.
+func (v *Visit) Changes(ctx context.Context, c *checkout.Checkout) (origin *changes.Origin, set *changes.Set, err error) {
+	err = v.lasting.Load(ctx, originName, func(r io.Reader) (err error) {
+		origin, err = changes.ReadOrigin(ctx, c, r)
+		return err
+	})
+	if err != nil {
+		return nil, nil, err
+	}
+	set, err = origin.Changes(ctx, v.box, v.Policy.MaxChangeSize)
+	return origin, set, err
+}
+
+// Remember stores an origin that has moved on.
+func (v *Visit) Remember(ctx context.Context, origin *changes.Origin, scratch string) error {
+	return store(ctx, v.lasting, scratch, originName, func(w io.Writer) error { return origin.Write(ctx, w) })
+}
+
+// Close stops what the visit is still running, and leaves the sandbox as it is.
+func (v *Visit) Close() error {
+	defer v.disconnect()
+	return v.box.Close()
+}

@@ -1,0 +1,228 @@
+package workspace
+
+import (
+	"archive/tar"
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"net/http"
+	"path"
+	"runtime"
+	"strings"
+	"sync/atomic"
+	"time"
+
+	"github.com/glovebox/glovebox/internal/gateway"
+	"github.com/glovebox/glovebox/internal/repo/changes"
+	"github.com/glovebox/glovebox/internal/repo/checkout"
+	"github.com/glovebox/glovebox/internal/sandbox"
+	"github.com/glovebox/glovebox/internal/settings"
+	"github.com/glovebox/glovebox/internal/wire/contract"
+)
+
+const discardTimeout = 30 * time.Second
+
+// Workspace is a sandbox that holds the checkout.
+type Workspace struct {
+	runner         *Runner
+	box            *sandbox.Sandbox
+	model          atomic.Pointer[gateway.Model] // that of the agent now running
+	checkout       *checkout.Checkout
+	given          *checkout.Copy
+	tracker        *changes.Tracker
+	disconnect     context.CancelFunc
+	placeholderGit bool
+
+	keep    *Keep // nil unless the sandbox is to last
+	lasting *sandbox.Lasting
+	kept    bool
+}
+
+// Open makes the workspace that the agents work in, with them installed and `setup` done.
+func (r *Runner) Open(ctx context.Context, agents ...contract.AgentRelease) (*Workspace, error) {
+	r.Log.Step("Starting the sandbox")
+	return r.open(ctx, r.Checkout, r.Keep, func(w *Workspace, spec sandbox.Spec) error {
+		if withheld := w.given.Withheld; len(withheld) > 0 {
+			r.Log.Detail("Kept out, as credentials or by `exclude`: %s", sample(withheld))
+		}
+		if committed := w.given.AsCommitted; len(committed) > 0 {
+			r.Log.Detail("Given as committed, since their uncommitted lines may hold credentials: %s", sample(committed))
+		}
+		for _, release := range agents {
+			if err := r.ensureAgent(ctx, w.box, release); err != nil {
+				return err
+			}
+		}
+		if err := w.checkBrowser(ctx); err != nil {
+			return err
+		}
+		if err := w.setUp(ctx); err != nil {
+			return err
+		}
+		if r.Settings.Filesystem == settings.FilesystemReadOnly {
+			if err := w.freeze(ctx, spec); err != nil {
+				return err
+			}
+		}
+		if err := w.tracker.Baseline(ctx); err != nil || w.keep == nil {
+			return err
+		}
+		return w.finishKeeping(ctx)
+	})
+}
+
+// OpenAside makes a workspace with `setup` done and no agent, whose changes nobody reads.
+func (r *Runner) OpenAside(ctx context.Context) (*Workspace, error) {
+	return r.open(ctx, r.Checkout, nil, func(w *Workspace, _ sandbox.Spec) error { return w.setUp(ctx) })
+}
+
+// OpenView makes a fresh workspace from a view of the checkout, with no `setup` done.
+func (r *Runner) OpenView(ctx context.Context, view *checkout.Checkout) (*Workspace, error) {
+	return r.open(ctx, view, nil, func(*Workspace, sandbox.Spec) error { return nil })
+}
+
+func (r *Runner) open(ctx context.Context, c *checkout.Checkout, keep *Keep, finish func(*Workspace, sandbox.Spec) error) (*Workspace, error) {
+	w := &Workspace{runner: r, checkout: c, keep: keep}
+	// The routes outlive a cancelled run by the agent's moment of grace.
+	var connected context.Context
+	connected, w.disconnect = context.WithCancel(context.WithoutCancel(ctx))
+
+	spec := r.spec(r.chosen)
+	spec.Env, spec.Blocked, spec.Routes = r.Settings.Env, r.Settings.BlockCommands, r.routes(connected, w.modelRoute)
+	err := w.fill(ctx, spec)
+	if err == nil {
+		w.tracker = changes.NewTracker(c, w.given, w.box, r.Settings.MaxChangeSize)
+		err = finish(w, spec)
+	}
+	if err != nil {
+		w.Close()
+		return nil, err
+	}
+	return w, nil
+}
+
+// fill starts the sandbox with the checkout in it.
+func (w *Workspace) fill(ctx context.Context, spec sandbox.Spec) (err error) {
+	r := w.runner
+	filter := checkout.Filter{Exclude: r.Settings.Exclude, Secrets: r.Secrets}
+	if r.Settings.Filesystem == settings.FilesystemReadWrite {
+		if err := w.mount(ctx, &spec, filter); err != nil {
+			return fmt.Errorf("preparing the read-write mount: %w", err)
+		}
+		return w.start(ctx, spec)
+	}
+	if err := w.start(ctx, spec); err != nil {
+		return err
+	}
+	filter.Ignored = runtime.GOOS != "linux"
+	return w.box.Unpack(ctx, contract.WorkDir, nil, func(tw *tar.Writer) (err error) {
+		w.given, err = w.checkout.Archive(ctx, tw, filter)
+		return err
+	})
+}
+
+func (w *Workspace) modelRoute() http.Handler {
+	if model := w.model.Load(); model != nil {
+		return model
+	}
+	return nil
+}
+
+func (w *Workspace) start(ctx context.Context, spec sandbox.Spec) (err error) {
+	var box *sandbox.Sandbox
+	// Of the two containers that `read-only` takes, the second is the one that lasts.
+	if w.keep != nil && (w.runner.Settings.Filesystem != settings.FilesystemReadOnly || spec.WorkFrom != nil) {
+		box, err = w.create(ctx, spec)
+	} else {
+		box, err = sandbox.Start(ctx, w.runner.engine, spec)
+	}
+	if err == nil {
+		w.box = box
+	}
+	return err
+}
+
+// setUp runs `setup` so that what it writes is not taken for the agent's work.
+func (w *Workspace) setUp(ctx context.Context) error {
+	if len(w.runner.Settings.Setup) == 0 {
+		return nil
+	}
+	if err := w.tracker.Baseline(ctx); err != nil {
+		return err
+	}
+	for _, command := range w.runner.Settings.Setup {
+		w.runner.Log.Step("Setting up: %s", command)
+		switch exit, err := w.Script(ctx, command); {
+		case err != nil:
+			return err
+		case exit.Code != 0 && exit.OutOfMemory:
+			return w.runner.outOfMemory("`setup`")
+		case exit.Code != 0:
+			return contract.Failf(contract.CauseSetup, "the `setup` command %q exited with %d; it runs without root, and reaches only `allow-hosts`. Its output ended:\n%s",
+				command, exit.Code, LastLines(exit.Message, 15))
+		}
+	}
+	return w.tracker.NoteSetup(ctx)
+}
+
+// Script runs shell text in the run's folder, showing its output.
+func (w *Workspace) Script(ctx context.Context, text string) (contract.Exit, error) {
+	exit, err := w.box.Script(ctx, w.runner.workDir(), text, w.runner.Log.Event)
+	if err == nil && exit.OutOfDisk {
+		err = outOfDisk()
+	}
+	return exit, cmp.Or(err, context.Cause(ctx))
+}
+
+// Changes returns what the agent has changed; see changes.Tracker.Collect.
+func (w *Workspace) Changes(ctx context.Context, forCommit bool) (*changes.Set, error) {
+	return w.tracker.Collect(ctx, forCommit)
+}
+
+// Close cuts the workspace's connections at once, and removes its container in
+// the background unless that is kept. Runner.Close waits for that.
+func (w *Workspace) Close() {
+	w.disconnect()
+	w.runner.background(func() (err error) {
+		if w.box != nil {
+			w.discardCopy()
+			err = w.box.Close()
+		}
+		if w.kept {
+			return err
+		}
+		if w.lasting != nil {
+			err = errors.Join(err, w.lasting.Remove(context.Background()))
+		}
+		return errors.Join(err, w.unmount())
+	})
+}
+
+// discardCopy is only for speed. When a container ends, the engine writes all that is still in the
+// page cache to disk, and deletes its volumes after that: ten times as slow as deleting first.
+func (w *Workspace) discardCopy() {
+	if w.keep != nil || w.runner.Settings.Filesystem != settings.FilesystemCopy {
+		return
+	}
+	ctx, cancel := context.WithTimeout(context.Background(), discardTimeout)
+	defer cancel()
+	_ = w.box.Clear(ctx) // what is left goes with the volume
+}
+
+func (r *Runner) workDir() string { return path.Join(contract.WorkDir, r.Dir) }
+
+func sample(paths []string) string {
+	const most = 10
+	if len(paths) > most {
+		return fmt.Sprintf("%s and %d more", strings.Join(paths[:most], ", "), len(paths)-most)
+	}
+	return strings.Join(paths, ", ")
+}
+
+// LastLines returns the end of a command's output: at most n lines of 200 bytes, on average.
+func LastLines(output string, n int) string {
+	output = strings.TrimRight(output[max(0, len(output)-200*n):], "\n")
+	lines := strings.Split(strings.ToValidUTF8(output, ""), "\n")
+	return strings.Join(lines[max(0, len(lines)-n):], "\n")
+}

@@ -1,0 +1,135 @@
+package starter
+
+import (
+	"bytes"
+	"errors"
+	"fmt"
+	"io/fs"
+	"slices"
+	"strings"
+
+	"github.com/glovebox/glovebox/internal/settings"
+	"github.com/glovebox/glovebox/internal/wire/contract"
+)
+
+const (
+	tasksWorkflowPath = ".github/workflows/glovebox-tasks.yml"
+	// AllTasks stands for every ready task.
+	AllTasks = "all"
+)
+
+// Task is one that comes ready to use.
+type Task struct{ Name, Cron, Purpose string }
+
+// Tasks lists them. Each has a day of its own, by which the workflow tells them apart, and none is on
+// the hour, when GitHub is likeliest to delay or drop a scheduled workflow.
+func Tasks() []Task {
+	return []Task{
+		{"dependencies", "17 5 * * 1", "Update dependencies, and mend what that breaks"},
+		{"lint", "17 5 * * 2", "Fix what the linters report"},
+		{"docs", "17 5 * * 3", "Correct docs that the code has outgrown"},
+		{"flaky-test", "17 5 * * 4", "Find a test that fails now and then, and remove the cause"},
+	}
+}
+
+// ChooseTasks returns the ready tasks of these names, in any letter case.
+func ChooseTasks(names []string) ([]Task, error) {
+	known, chosen := []string{}, map[string]bool{}
+	for _, t := range Tasks() {
+		known = append(known, t.Name)
+	}
+	for _, given := range names {
+		name := strings.ToLower(strings.TrimSpace(given))
+		if name != AllTasks && !slices.Contains(known, name) {
+			return nil, fmt.Errorf("there is no ready task %q: choose from %s, or %s", given, strings.Join(known, ", "), AllTasks)
+		}
+		chosen[name] = true
+	}
+	return slices.DeleteFunc(Tasks(), func(t Task) bool { return !chosen[t.Name] && !chosen[AllTasks] }), nil
+}
+
+// Addition is what some ready tasks add to a repository.
+type Addition struct {
+	Added    []string // the names of those that the settings lack
+	Entries  []byte   // their YAML, for under "tasks:"
+	Settings []byte   // the whole file with them; nil if they cannot just be put at its end
+	Workflow contract.File
+}
+
+// AddTasks fits tasks to a repository and to the text of its settings, and writes nothing.
+func AddTasks(repo fs.FS, current contract.File, tasks []Task) (Addition, error) {
+	file, err := settings.ParseFile(current.Path, current.Content)
+	if err != nil {
+		return Addition{}, err
+	}
+	p, err := tasksPage(repo, file)
+	if err != nil {
+		return Addition{}, err
+	}
+	var a Addition
+	for _, t := range tasks {
+		if slices.ContainsFunc(file.Tasks(), func(name string) bool { return strings.EqualFold(name, t.Name) }) {
+			continue
+		}
+		body, err := render(t.Name, p)
+		if err != nil {
+			return Addition{}, err
+		}
+		a.Added = append(a.Added, t.Name)
+		a.Entries = fmt.Appendf(a.Entries, "\n  # %s.\n  %s:\n    schedule: %q%s\n", t.Purpose, t.Name, t.Cron, body)
+	}
+	a.Settings = appendTasks(current.Content, a.Entries, append(file.Tasks(), a.Added...))
+	p.Tasks, a.Workflow.Path = tasks, tasksWorkflowPath
+	a.Workflow.Content, err = render("tasks-workflow.tmpl", p)
+	return a, err
+}
+
+func tasksPage(repo fs.FS, file *settings.File) (page, error) {
+	s, err := settings.Resolve(file)
+	if err != nil {
+		return page{}, err
+	}
+	p, err := agentPage(s)
+	if err != nil {
+		return page{}, err
+	}
+	if p.Input == "" {
+		return page{}, errors.New("the ready tasks are briefs for a model, and the agent " + s.Agent + " has none: choose another agent")
+	}
+	p.commands, err = detect(repo)
+	p.Verify = s.Verify // the file's own, which may have been edited
+	return p, err
+}
+
+// appendTasks leaves every byte of the file as it is. Reading the result shows whether the entries
+// have landed under "tasks:"; if not, it returns nil.
+func appendTasks(file, entries []byte, want []string) []byte {
+	for _, heading := range []string{"", "\ntasks:"} {
+		end := append([]byte(heading), entries...)
+		if bytes.Contains(file, []byte("\r\n")) {
+			end = bytes.ReplaceAll(end, []byte("\n"), []byte("\r\n"))
+		}
+		joined := slices.Concat(file, end)
+		if parsed, err := settings.ParseFile("", joined); err == nil && slices.Equal(parsed.Tasks(), want) {
+			return joined
+		}
+	}
+	return nil
+}
+
+// Checks names the verify commands in a brief.
+func (p page) Checks() string {
+	if len(p.Verify) == 0 || slices.ContainsFunc(p.Verify, isScript) {
+		return "the build and the tests"
+	}
+	return code(p.Verify)
+}
+
+// LintAndVerify is the lint task's verify, which takes the place of the defaults' list.
+func (p page) LintAndVerify() []string {
+	return append(slices.DeleteFunc(slices.Clone(p.Lint), func(c string) bool { return slices.Contains(p.Verify, c) }), p.Verify...)
+}
+
+func isScript(command string) bool { return strings.Contains(command, "\n") }
+
+func code(commands []string) string { return "`" + strings.Join(commands, " && ") + "`" }

@@ -1,0 +1,172 @@
+package worktree
+
+import (
+	"bytes"
+	"fmt"
+	"io/fs"
+	"maps"
+	"path"
+	"slices"
+	"sync"
+
+	"github.com/glovebox/glovebox/internal/wire/contract"
+)
+
+// Changes lists, in order, the paths that were written or have gone, and the
+// folders that the baseline did not walk. Tracked is what git's index has now,
+// or nil if git could not say.
+func (b *Baseline) Changes(tracked map[string]bool) ([]contract.Change, error) {
+	root, err := openRoot(b.dir, toRead)
+	if err != nil {
+		return nil, err
+	}
+	defer root.close()
+	l := b.newListing()
+	gone := maps.Clone(b.state.Files)
+	err = root.walk("", func(e entry) error {
+		if e.isFolder() && b.state.Folders[e.path] {
+			return nil
+		}
+		if e.isFileOrLink() {
+			delete(gone, e.path)
+		}
+		return l.visit(e)
+	})
+	if err != nil {
+		return nil, err
+	}
+	changes := slices.Collect(maps.Values(l.addIndexChanges(root, tracked)))
+	for name := range gone {
+		changes = append(changes, contract.Change{Path: contract.Path(name), Deleted: true})
+	}
+	return sorted(changes), nil
+}
+
+// ChangesIn lists, in order, the changed files and all the folders that are
+// directly inside folders which an earlier list has named.
+func (b *Baseline) ChangesIn(folders []contract.Path) ([]contract.Change, error) {
+	root, err := openRoot(b.dir, toRead)
+	if err != nil {
+		return nil, err
+	}
+	defer root.close()
+	l := b.newListing()
+	c := cursor{root: root, need: toRead}
+	defer c.retreat(0)
+	for _, name := range folders {
+		e := entry{path: string(name)}
+		if e.parent, e.name, err = c.parent(e.path); err == nil {
+			err = e.walk(l.visit)
+		}
+		if err != nil && !unreachable(err) {
+			return nil, fmt.Errorf("listing %q: %w", name, err)
+		}
+	}
+	return sorted(slices.Collect(maps.Values(l.changes))), nil
+}
+
+// AllChanges lists the changed files in every folder.
+func (b *Baseline) AllChanges() ([]contract.Change, error) {
+	var files []contract.Change
+	listed, err := b.Changes(nil)
+	for err == nil {
+		var folders []contract.Path
+		for _, change := range listed {
+			if change.Folder {
+				folders = append(folders, change.Path)
+			} else {
+				files = append(files, change)
+			}
+		}
+		if len(folders) == 0 {
+			return sorted(files), nil
+		}
+		listed, err = b.ChangesIn(folders)
+	}
+	return nil, err
+}
+
+func sorted(changes []contract.Change) []contract.Change {
+	slices.SortStableFunc(changes, func(a, b contract.Change) int { return bytes.Compare(a.Path, b.Path) })
+	return changes
+}
+
+// listing collects the changes of one request.
+type listing struct {
+	state
+	changes map[string]contract.Change
+	// inodes are those of the files that the baseline has.
+	inodes func() map[uint64]bool
+}
+
+func (b *Baseline) newListing() listing {
+	inodes := sync.OnceValue(func() map[uint64]bool {
+		inodes := make(map[uint64]bool, len(b.state.Files))
+		for _, file := range b.state.Files {
+			inodes[file.Inode] = true
+		}
+		return inodes
+	})
+	return listing{b.state, map[string]contract.Change{}, inodes}
+}
+
+// visit lists a folder or a changed file. It keeps a walk out of every folder.
+func (l listing) visit(e entry) error {
+	switch {
+	case e.name == ".git":
+	case e.isFolder():
+		l.changes[e.path] = contract.Change{Path: contract.Path(e.path), Folder: true}
+	case e.isFileOrLink() && l.wasWritten(e):
+		l.changes[e.path] = contract.Change{Path: contract.Path(e.path), Size: e.stat.Size}
+	}
+	return fs.SkipDir
+}
+
+func (l listing) wasWritten(e entry) bool {
+	if before, known := l.Files[e.path]; known || !l.wasSkipped(e.path) {
+		return before != fingerprintOf(e.stat)
+	}
+	// A file keeps its change time when a folder above it is moved.
+	return e.stat.Ctim.Nano() > l.Taken || l.inodes()[e.stat.Ino]
+}
+
+// wasSkipped reports whether a path is in a folder that the baseline skipped.
+func (l listing) wasSkipped(name string) bool {
+	for dir := path.Dir(name); dir != "."; dir = path.Dir(dir) {
+		if walked, known := l.Folders[dir]; known {
+			return !walked
+		}
+	}
+	return false
+}
+
+// addIndexChanges marks the files that have entered or left git's index, in whichever folder they are.
+func (l listing) addIndexChanges(root folder, tracked map[string]bool) map[string]contract.Change {
+	if l.Tracked == nil || tracked == nil {
+		return l.changes
+	}
+	moves := map[string]contract.IndexChange{}
+	for name := range tracked {
+		if !l.Tracked[name] {
+			moves[name] = contract.AddedToIndex
+		}
+	}
+	for name := range l.Tracked {
+		if !tracked[name] {
+			moves[name] = contract.RemovedFromIndex
+		}
+	}
+	c := cursor{root: root, need: toRead}
+	defer c.retreat(0)
+	for _, name := range slices.Sorted(maps.Keys(moves)) {
+		e := entry{path: name}
+		var err error
+		if e.parent, e.name, err = c.parent(name); err == nil {
+			e.stat, err = e.parent.stat(e.name)
+		}
+		if err == nil && e.isFileOrLink() {
+			l.changes[name] = contract.Change{Path: contract.Path(name), Size: e.stat.Size, Index: moves[name], Unwritten: !l.wasWritten(e)}
+		}
+	}
+	return l.changes
+}
