@@ -12,7 +12,8 @@ import (
 	"sync/atomic"
 	"testing"
 
-	"github.com/glovebox/glovebox/internal/gateway"
+	"github.com/glovebox/glovebox/internal/gateway/egress"
+
 	"github.com/glovebox/glovebox/internal/wire/contract"
 	"github.com/glovebox/glovebox/internal/wire/hostfilter"
 )
@@ -58,11 +59,11 @@ func sealWithRegistry(t *testing.T, r *registry, agents string) sandbox {
 	t.Helper()
 	rule, err := hostfilter.ParseRule(r.Listener.Addr().String())
 	must(t, err)
-	egress := gateway.NewEgress(gateway.EgressConfig{Policy: hostfilter.Policy{Private: []hostfilter.Rule{rule}}})
+	proxy := egress.New(egress.Config{Policy: hostfilter.Policy{Private: []hostfilter.Rule{rule}}})
 	return seal(t, sandboxOptions{
 		flags:     []string{"-v", agents + ":" + contract.SharedAgentsDir},
 		configure: contract.Configure{Env: []string{"NPM_CONFIG_REGISTRY=" + r.URL, "NO_PROXY=", "no_proxy="}},
-		ports:     map[int]http.Handler{contract.ProxyPort: egress},
+		ports:     map[int]http.Handler{contract.ProxyPort: proxy},
 	})
 }
 

@@ -12,6 +12,9 @@ import (
 	"strings"
 	"sync"
 
+	"github.com/glovebox/glovebox/internal/gateway/egress"
+	"github.com/glovebox/glovebox/internal/gateway/model"
+
 	"github.com/glovebox/glovebox/entrypoint/install"
 	"github.com/glovebox/glovebox/entrypoint/job"
 	"github.com/glovebox/glovebox/entrypoint/process"
@@ -23,9 +26,9 @@ import (
 // gate is the gateway, on loopback ports of the kernel's choosing, since the
 // container may share the host's network.
 type gate struct {
-	model     *gateway.Model // nil for an agent that calls none
+	model     *model.Route // nil for an agent that calls none
 	route     modelRoute
-	egress    *gateway.Egress
+	egress    *egress.Proxy
 	modelURL  string
 	proxyPort int
 	activity  job.Activity
@@ -35,7 +38,7 @@ type gate struct {
 }
 
 func openGate(route modelRoute, policy hostfilter.Policy, log *log) (_ *gate, err error) {
-	g := &gate{route: route, egress: gateway.NewEgress(gateway.EgressConfig{Policy: policy, Log: log.decision})}
+	g := &gate{route: route, egress: egress.New(egress.Config{Policy: policy, Log: log.decision})}
 	if route.credential.Provider != contract.NoProvider {
 		if g.model, err = route.open(); err != nil {
 			return nil, err

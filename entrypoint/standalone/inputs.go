@@ -11,11 +11,13 @@ import (
 	"time"
 	"unicode"
 
+	"github.com/glovebox/glovebox/internal/gateway/model"
+	"github.com/glovebox/glovebox/internal/wire/providers"
+
 	"golang.org/x/sys/unix"
 
 	"github.com/glovebox/glovebox/entrypoint/environ"
 	"github.com/glovebox/glovebox/entrypoint/install"
-	"github.com/glovebox/glovebox/internal/gateway"
 	"github.com/glovebox/glovebox/internal/wire/agents"
 	"github.com/glovebox/glovebox/internal/wire/contract"
 	"github.com/glovebox/glovebox/internal/wire/hostfilter"
@@ -71,7 +73,7 @@ func readInputs(env environ.Env) (inputs, error) {
 	if strings.TrimSpace(in.prompt) == "" {
 		v.refuse(`STEP_PROMPT is empty: say what the agent should do, with -e STEP_PROMPT="..."`)
 	}
-	limits := gateway.Limits{Turns: v.turns(), Tokens: gateway.DefaultMaxTokens}
+	limits := model.Limits{Turns: v.turns(), Tokens: providers.DefaultMaxTokens}
 	var err error
 	if _, err = install.Resolve(contract.AgentRelease{Name: agentType(env)}); err != nil {
 		v.refuse("AGENT_TYPE: %w", err)

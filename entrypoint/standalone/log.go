@@ -8,7 +8,8 @@ import (
 	"sync"
 	"unicode"
 
-	"github.com/glovebox/glovebox/internal/gateway"
+	"github.com/glovebox/glovebox/internal/gateway/egress"
+
 	"github.com/glovebox/glovebox/internal/wire/contract"
 	"github.com/glovebox/glovebox/internal/wire/hostfilter"
 )
@@ -30,7 +31,7 @@ func (l *log) note(text string) { l.print("glovebox", text) }
 
 func (l *log) event(e contract.Event) { l.print(string(e.Kind), e.Text) }
 
-func (l *log) decision(d gateway.Decision) {
+func (l *log) decision(d egress.Decision) {
 	switch {
 	case d.Allow:
 	case d.Setting == hostfilter.AllowHosts:

@@ -3,8 +3,9 @@ package standalone
 import (
 	"strings"
 
+	"github.com/glovebox/glovebox/internal/gateway/model"
+
 	"github.com/glovebox/glovebox/entrypoint/environ"
-	"github.com/glovebox/glovebox/internal/gateway"
 	"github.com/glovebox/glovebox/internal/wire/agents"
 	"github.com/glovebox/glovebox/internal/wire/contract"
 	"github.com/glovebox/glovebox/internal/wire/providers"
@@ -23,11 +24,11 @@ func withoutKeys(env environ.Env) environ.Env {
 type modelRoute struct {
 	credential providers.Credential
 	address    string
-	limits     gateway.Limits
+	limits     model.Limits
 }
 
 // route reads the key and the address for the agent's provider, and records what is wrong with them.
-func (v *variables) route(agent agents.Agent, name contract.Provider, limits gateway.Limits) modelRoute {
+func (v *variables) route(agent agents.Agent, name contract.Provider, limits model.Limits) modelRoute {
 	provider, _ := providers.Find(name)
 	lookup := func(source providers.KeySource) secret.Key { return secret.New(value(v.env, source.Variable)) }
 	route := modelRoute{credential: agent.Credential(name, lookup), address: value(v.env, provider.URLVariable), limits: limits}
@@ -44,12 +45,12 @@ func (v *variables) route(agent agents.Agent, name contract.Provider, limits gat
 }
 
 // open returns the gateway's handler for the route. It makes no request.
-func (r modelRoute) open() (*gateway.Model, error) {
-	upstream, err := gateway.NewUpstream(r.credential, r.address)
+func (r modelRoute) open() (*model.Route, error) {
+	upstream, err := model.NewUpstream(r.credential, r.address)
 	if err != nil {
 		return nil, err
 	}
-	return gateway.NewModel(gateway.ModelConfig{Upstream: upstream, Limits: r.limits}), nil
+	return model.NewRoute(model.Config{Upstream: upstream, Limits: r.limits}), nil
 }
 
 // reword makes an error of the gateway's name this image's variables instead of Glovebox's settings.
@@ -59,7 +60,7 @@ func (r modelRoute) reword(err error) error {
 	}
 	cause := contract.CauseOf(err)
 	if cause == contract.CauseMaxTokens {
-		return contract.Failf(cause, "the agent reached the ceiling of %d tokens: ask for less in one step", gateway.DefaultMaxTokens)
+		return contract.Failf(cause, "the agent reached the ceiling of %d tokens: ask for less in one step", providers.DefaultMaxTokens)
 	}
 	provider, _ := providers.Find(r.credential.Provider)
 	return contract.Failf(cause, "%s", strings.NewReplacer(

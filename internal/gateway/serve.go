@@ -11,7 +11,8 @@ import (
 	"time"
 )
 
-const maxHeaderBytes = 64 << 10
+// MaxHeaderBytes is the most that a request's header may hold.
+const MaxHeaderBytes = 64 << 10
 
 // ServeConn serves HTTP/1.1 on one connection, which h may hijack. It returns
 // once conn is closed and h has returned. The end of ctx closes conn and
@@ -29,7 +30,7 @@ func ServeConn(ctx context.Context, conn net.Conn, h http.Handler) {
 		}),
 		BaseContext:       func(net.Listener) context.Context { return context.WithValue(ctx, lifetimeKey{}, ctx) },
 		ReadHeaderTimeout: time.Minute,
-		MaxHeaderBytes:    maxHeaderBytes,
+		MaxHeaderBytes:    MaxHeaderBytes,
 	}
 	_ = server.Serve(&oneConnListener{conn: served}) // it ends, with an error, when the connection does
 	handling.Lock()
@@ -38,8 +39,8 @@ func ServeConn(ctx context.Context, conn net.Conn, h http.Handler) {
 
 type lifetimeKey struct{}
 
-// lifetime is a context that, unlike the request's, survives the client's half-close.
-func lifetime(r *http.Request) context.Context {
+// Lifetime is a context that, unlike the request's, survives the client's half-close.
+func Lifetime(r *http.Request) context.Context {
 	if ctx, ok := r.Context().Value(lifetimeKey{}).(context.Context); ok {
 		return ctx
 	}
@@ -62,7 +63,7 @@ func (c *servedConn) Read(p []byte) (int, error) {
 	}
 }
 
-func (c *servedConn) CloseWrite() error { return closeWrite(c.Conn) }
+func (c *servedConn) CloseWrite() error { return CloseWrite(c.Conn) }
 
 func (c *servedConn) Close() (err error) {
 	c.once.Do(func() {
@@ -73,7 +74,8 @@ func (c *servedConn) Close() (err error) {
 	return err
 }
 
-func closeWrite(conn net.Conn) error {
+// CloseWrite ends the writing half of conn, or all of it if conn has no halves.
+func CloseWrite(conn net.Conn) error {
 	if half, ok := conn.(interface{ CloseWrite() error }); ok {
 		return half.CloseWrite()
 	}

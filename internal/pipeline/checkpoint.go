@@ -7,9 +7,10 @@ import (
 	"fmt"
 	"time"
 
+	"github.com/glovebox/glovebox/internal/gateway/egress"
+
 	"github.com/glovebox/glovebox/internal/brief"
 	"github.com/glovebox/glovebox/internal/check/verify"
-	"github.com/glovebox/glovebox/internal/gateway"
 	"github.com/glovebox/glovebox/internal/publish"
 	"github.com/glovebox/glovebox/internal/repo/changes"
 	"github.com/glovebox/glovebox/internal/settings"
@@ -34,14 +35,14 @@ type state struct {
 	MergeWith string       `json:"merge_with,omitempty"`
 	Aim       *publish.Aim `json:"aim,omitempty"`
 
-	Result   contract.Result    `json:"result"`
-	Answer   brief.Answer       `json:"answer"`
-	Printed  bool               `json:"printed,omitempty"`
-	Evidence *verify.Evidence   `json:"evidence,omitempty"`
-	Allowed  []gateway.Decision `json:"allowed,omitempty"`
-	Refused  []gateway.Decision `json:"refused,omitempty"`
-	Image    string             `json:"image,omitempty"`
-	Notes    []string           `json:"notes,omitempty"`
+	Result   contract.Result   `json:"result"`
+	Answer   brief.Answer      `json:"answer"`
+	Printed  bool              `json:"printed,omitempty"`
+	Evidence *verify.Evidence  `json:"evidence,omitempty"`
+	Allowed  []egress.Decision `json:"allowed,omitempty"`
+	Refused  []egress.Decision `json:"refused,omitempty"`
+	Image    string            `json:"image,omitempty"`
+	Notes    []string          `json:"notes,omitempty"`
 }
 
 // checkpoint stores the work so far with the host, if there is one.

@@ -7,8 +7,9 @@ import (
 	"errors"
 	"time"
 
+	"github.com/glovebox/glovebox/internal/gateway/model"
+
 	"github.com/glovebox/glovebox/internal/brief"
-	"github.com/glovebox/glovebox/internal/gateway"
 	"github.com/glovebox/glovebox/internal/github"
 	"github.com/glovebox/glovebox/internal/publish"
 	"github.com/glovebox/glovebox/internal/repo/checkout"
@@ -90,7 +91,7 @@ type job struct {
 	lead      *step
 	material  brief.Material
 	publisher *publish.Publisher // nil unless the change is to be pushed
-	model     *gateway.Model     // any step's, for the account that they share
+	model     *model.Route       // any step's, for the account that they share
 	runner    *workspace.Runner
 
 	saved  *state // what an earlier attempt left

@@ -7,8 +7,9 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/glovebox/glovebox/internal/gateway/model"
+
 	"github.com/glovebox/glovebox/internal/brief"
-	"github.com/glovebox/glovebox/internal/gateway"
 	"github.com/glovebox/glovebox/internal/report"
 	"github.com/glovebox/glovebox/internal/sandbox/workspace"
 	"github.com/glovebox/glovebox/internal/settings"
@@ -25,7 +26,7 @@ type step struct {
 	settings   settings.Settings
 	credential providers.Credential
 	brief      *brief.Brief
-	model      *gateway.Model // nil for a script
+	model      *model.Route // nil for a script
 }
 
 // planSteps finds each step's key, and picks the step that answers for the whole change and

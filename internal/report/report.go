@@ -9,9 +9,10 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/glovebox/glovebox/internal/gateway/egress"
+
 	"github.com/glovebox/glovebox/internal/brief"
 	"github.com/glovebox/glovebox/internal/check/verify"
-	"github.com/glovebox/glovebox/internal/gateway"
 	"github.com/glovebox/glovebox/internal/github/event"
 	"github.com/glovebox/glovebox/internal/publish"
 	"github.com/glovebox/glovebox/internal/repo/changes"
@@ -55,7 +56,7 @@ type Run struct {
 	Withheld    bool
 	Screenshots []Screenshot
 
-	Allowed, Refused []gateway.Decision
+	Allowed, Refused []egress.Decision
 	// AllowHosts is the setting in force.
 	AllowHosts []string
 	// BuiltIn says that Answer is Glovebox's own, and no agent ran.

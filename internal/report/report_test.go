@@ -11,11 +11,12 @@ import (
 	"time"
 	"unicode/utf8"
 
+	"github.com/glovebox/glovebox/internal/gateway/egress"
+
 	"github.com/google/go-cmp/cmp"
 
 	"github.com/glovebox/glovebox/internal/brief"
 	"github.com/glovebox/glovebox/internal/check/verify"
-	"github.com/glovebox/glovebox/internal/gateway"
 	"github.com/glovebox/glovebox/internal/github"
 	"github.com/glovebox/glovebox/internal/github/event"
 	"github.com/glovebox/glovebox/internal/publish"
@@ -51,7 +52,7 @@ func failing() report.Run {
 	r.Task, r.Closes, r.RequestURL = "dates", 0, ""
 	r.Evidence.Checks[0].ExitCode, r.Evidence.Checks[0].FailedBefore = 1, true
 	r.Changes.Files[1] = changes.File{Path: "test/dates.test.js", Status: changes.Deleted, Deletions: 17}
-	r.AllowHosts, r.Refused = []string{"auto"}, []gateway.Decision{{Setting: "allow-hosts", Entry: "cdn.example.com"}}
+	r.AllowHosts, r.Refused = []string{"auto"}, []egress.Decision{{Setting: "allow-hosts", Entry: "cdn.example.com"}}
 	r.Result.End(contract.Failf(contract.CauseVerify, "the change fails verification: `npm test` exited with 1"))
 	return r
 }

@@ -6,7 +6,8 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/glovebox/glovebox/internal/gateway"
+	"github.com/glovebox/glovebox/internal/gateway/egress"
+
 	"github.com/glovebox/glovebox/internal/repo/changes"
 	"github.com/glovebox/glovebox/internal/text/markdown"
 	"github.com/glovebox/glovebox/internal/wire/contract"
@@ -135,7 +136,7 @@ func (d *document) refusedHosts(r Run) {
 // allowingLines repeats the `allow-hosts` in force, since a list replaces the one below it.
 func allowingLines(r Run) string {
 	var lines []string
-	if slices.ContainsFunc(r.Refused, func(d gateway.Decision) bool { return d.Reason == hostfilter.ReasonOff }) {
+	if slices.ContainsFunc(r.Refused, func(d egress.Decision) bool { return d.Reason == hostfilter.ReasonOff }) {
 		lines = append(lines, "network: allowlist")
 	}
 	entries := map[string][]string{}

@@ -6,9 +6,10 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/glovebox/glovebox/internal/wire/prices"
+
 	"github.com/google/shlex"
 
-	"github.com/glovebox/glovebox/internal/gateway"
 	"github.com/glovebox/glovebox/internal/text/pathmatch"
 )
 
@@ -72,14 +73,14 @@ func patterns(field *[]string) value {
 	}}
 }
 
-func prices(field *gateway.Prices) value {
+func priceList(field *prices.Table) value {
 	return value{kind: kindPairs, placeholder: "model=in,out", add: func(entry string) error {
-		model, price, err := gateway.ParsePrice(entry)
+		model, price, err := prices.Parse(entry)
 		if err != nil {
 			return err
 		}
 		if *field == nil {
-			*field = gateway.Prices{}
+			*field = prices.Table{}
 		}
 		(*field)[model] = price
 		return nil

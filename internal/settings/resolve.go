@@ -8,7 +8,8 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/glovebox/glovebox/internal/gateway"
+	"github.com/glovebox/glovebox/internal/wire/prices"
+
 	"github.com/glovebox/glovebox/internal/wire/agents"
 )
 
@@ -50,7 +51,7 @@ func Resolve(file *File, given ...Layer) (Settings, error) {
 // resolve works out what the levels come to, and checks it.
 func (s stack) resolve() (Settings, error) {
 	levels := s.withoutOtherAgents().withOnePrompt()
-	resolved := Settings{Prices: maps.Clone(gateway.DefaultPrices())}
+	resolved := Settings{Prices: maps.Clone(prices.Default())}
 	var problems []error
 	for _, def := range table(&resolved) {
 		for _, value := range levels.inForce(def) {

@@ -4,7 +4,9 @@ import (
 	"testing"
 	"time"
 
-	"github.com/glovebox/glovebox/internal/gateway"
+	"github.com/glovebox/glovebox/internal/wire/prices"
+	"github.com/glovebox/glovebox/internal/wire/providers"
+
 	"github.com/glovebox/glovebox/internal/wire/agents"
 )
 
@@ -17,8 +19,8 @@ func TestDefaults(t *testing.T) {
 	claude, _ := agents.Find("claude-code")
 	wantEqual(t, "defaults", got, Settings{
 		Mode: ModeChange, Agent: "claude-code", AgentVersion: claude.Version,
-		Timeout: time.Hour, NoActivityTimeout: 10 * time.Minute, MaxTokens: gateway.DefaultMaxTokens,
-		Prices: gateway.DefaultPrices(), Memory: 8 << 30,
+		Timeout: time.Hour, NoActivityTimeout: 10 * time.Minute, MaxTokens: providers.DefaultMaxTokens,
+		Prices: prices.Default(), Memory: 8 << 30,
 		Image: ImageAuto, Filesystem: FilesystemCopy, Network: NetworkAllowlist, AllowHosts: []string{HostsAuto},
 		Protect:  []string{".github/workflows", ".github/glovebox.yml", ".github/glovebox.yaml"},
 		MaxFiles: 1000, MaxChangeSize: 50 << 20, Publish: PublishAuto, Repair: 2, SignCommits: true, Approval: ApprovalNone, MaxOpenPullRequests: 5,
@@ -143,7 +145,7 @@ func TestTheDefaultModelTakesACostLimit(t *testing.T) {
 func TestPricesGoOverTheDefaults(t *testing.T) {
 	t.Parallel()
 	s := mustResolve(t, "defaults:\n  prices:\n    mine: 3,15")
-	wantEqual(t, "prices", []any{len(s.Prices), s.Prices["mine"].Output}, []any{len(gateway.DefaultPrices()) + 1, 15.0})
+	wantEqual(t, "prices", []any{len(s.Prices), s.Prices["mine"].Output}, []any{len(prices.Default()) + 1, 15.0})
 }
 
 func TestATaskNeedsAFile(t *testing.T) {

@@ -11,7 +11,7 @@ package settings
 import (
 	"time"
 
-	"github.com/glovebox/glovebox/internal/gateway"
+	"github.com/glovebox/glovebox/internal/wire/prices"
 )
 
 // FilePath is where a repository keeps its settings.
@@ -41,9 +41,9 @@ type Settings struct {
 	MaxTurns          int
 	MaxTokens         int64
 	MaxCostUSD        float64
-	Prices            gateway.Prices // the defaults, with the user's over them
-	CPUs              float64        // zero is all of the engine's
-	Memory            int64          // bytes
+	Prices            prices.Table // the defaults, with the user's over them
+	CPUs              float64      // zero is all of the engine's
+	Memory            int64        // bytes
 
 	Preset        string
 	Image         string // ImageAuto, ImageRunner or a reference

@@ -5,7 +5,7 @@ import (
 	"testing"
 	"time"
 
-	"github.com/glovebox/glovebox/internal/gateway"
+	"github.com/glovebox/glovebox/internal/wire/prices"
 )
 
 // Repositories keep such files, so each key must keep its meaning. Never edit the fixture: add another.
@@ -20,7 +20,7 @@ func TestAStoredFileIsReadWhole(t *testing.T) {
 	want.Agent, want.AgentVersion, want.AgentArgs, want.Model = "codex", "0.170.0", []string{"--config", "a = b"}, "my-model"
 	want.Timeout, want.NoActivityTimeout, want.CPUs, want.Memory = 45*time.Minute, 90*time.Second, 1.5, 4<<30
 	want.MaxTurns, want.MaxTokens, want.MaxCostUSD = 30, 1_000_000, 2.5
-	want.Prices["my-model"] = gateway.Price{Input: 3, Output: 15, CacheRead: 3, CacheWrite: 3}
+	want.Prices["my-model"] = prices.Price{Input: 3, Output: 15, CacheRead: 3, CacheWrite: 3}
 	want.Image, want.Setup, want.Env, want.Exclude, want.Browser = "node:22", []string{"npm ci"}, []string{"TZ=UTC"}, []string{"fixtures/private"}, true
 	want.AllowHosts, want.BlockCommands = []string{"npm", "example.com:8443"}, []string{"sudo", "git push", "npm publish", "curl"}
 	want.Verify, want.Repair, want.MaxFiles, want.MaxChangeSize = []string{"npm test"}, 1, 20, 1<<20

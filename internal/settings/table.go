@@ -3,7 +3,8 @@ package settings
 import (
 	"strconv"
 
-	"github.com/glovebox/glovebox/internal/gateway"
+	"github.com/glovebox/glovebox/internal/wire/providers"
+
 	"github.com/glovebox/glovebox/internal/wire/agents"
 )
 
@@ -76,11 +77,11 @@ func limitSettings(s *Settings) []setting {
 		{name: "max-turns", value: scalar(&s.MaxTurns, kindNumber, "count", parseCount[int]),
 			help: "The most replies from the model. `0` is no limit."},
 		{name: "max-tokens", value: scalar(&s.MaxTokens, kindNumber, "count", parseCount[int64]),
-			builtin: strconv.FormatInt(gateway.DefaultMaxTokens, 10),
+			builtin: strconv.FormatInt(providers.DefaultMaxTokens, 10),
 			help:    "The most tokens in and out, not counting cache reads. `0` is no limit."},
 		{name: "max-cost-usd", value: scalar(&s.MaxCostUSD, kindNumber, "dollars", parseDollars),
 			help: "The most to spend on the model, in US dollars. The model must have a price. `0` is no limit."},
-		{name: "prices", value: prices(&s.Prices),
+		{name: "prices", value: priceList(&s.Prices),
 			help: "Prices to use over the built-in ones, in US dollars per million tokens: `MODEL=INPUT,OUTPUT[,CACHE_READ[,CACHE_WRITE]]`."},
 		{name: "cpus", value: scalar(&s.CPUs, kindNumber, "number", parseCPUs),
 			help: "How many CPUs the sandbox may use, such as `1.5`, if not all of the engine's."},

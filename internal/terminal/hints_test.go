@@ -6,7 +6,8 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/glovebox/glovebox/internal/gateway"
+	"github.com/glovebox/glovebox/internal/gateway/egress"
+
 	"github.com/glovebox/glovebox/internal/wire/hostfilter"
 )
 
@@ -41,7 +42,7 @@ func TestRefusalsNameEveryFlagThatIsNeeded(t *testing.T) {
 	} {
 		verdict := c.policy.CheckHost(hostfilter.Destination{Host: c.host, Port: 443})
 		var out strings.Builder
-		screen{err: stream{Writer: &out}}.refusals([]gateway.Decision{{Reason: verdict.Reason, Setting: verdict.Setting, Entry: c.host}}, "add its flag")
+		screen{err: stream{Writer: &out}}.refusals([]egress.Decision{{Reason: verdict.Reason, Setting: verdict.Setting, Entry: c.host}}, "add its flag")
 		if got := out.String(); strings.Contains(got, keepList) != c.keeps || strings.Contains(got, openNetwork) != c.reopens {
 			t.Errorf("%s: %q", name, got)
 		}

@@ -5,8 +5,9 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/glovebox/glovebox/internal/gateway/egress"
+
 	"github.com/glovebox/glovebox/internal/check/verify"
-	"github.com/glovebox/glovebox/internal/gateway"
 	"github.com/glovebox/glovebox/internal/pipeline"
 	"github.com/glovebox/glovebox/internal/repo/changes"
 	"github.com/glovebox/glovebox/internal/report"
@@ -39,17 +40,17 @@ func (s screen) outcome(o pipeline.Outcome) (err error) {
 	return err
 }
 
-func (s screen) refusals(refused []gateway.Decision, cure string) {
+func (s screen) refusals(refused []egress.Decision, cure string) {
 	if len(refused) > 0 {
 		s.err.say(yellow, "The sandbox was refused these hosts. To allow one that you trust, %s:", cure)
 	}
 	for _, decision := range refused {
 		s.err.say(yellow, "  --%s %s", decision.Setting, decision.Entry)
 	}
-	if slices.ContainsFunc(refused, func(d gateway.Decision) bool { return d.Reason == hostfilter.ReasonOff }) {
+	if slices.ContainsFunc(refused, func(d egress.Decision) bool { return d.Reason == hostfilter.ReasonOff }) {
 		s.err.say(yellow, "The network is off, so that also takes --network allowlist.")
 	}
-	if slices.ContainsFunc(refused, func(d gateway.Decision) bool { return d.Setting == hostfilter.AllowHosts }) {
+	if slices.ContainsFunc(refused, func(d egress.Decision) bool { return d.Setting == hostfilter.AllowHosts }) {
 		s.err.say(yellow, "Flags replace the list in force, so repeat that too: --allow-hosts auto keeps your package registries.")
 	}
 }

@@ -8,11 +8,12 @@ import (
 	"io"
 	"strconv"
 
+	"github.com/glovebox/glovebox/internal/gateway/egress"
+
 	"github.com/glovebox/glovebox/internal/bot/diff"
 	"github.com/glovebox/glovebox/internal/bot/store"
 	"github.com/glovebox/glovebox/internal/brief"
 	"github.com/glovebox/glovebox/internal/check/verify"
-	"github.com/glovebox/glovebox/internal/gateway"
 	"github.com/glovebox/glovebox/internal/settings"
 )
 
@@ -29,18 +30,18 @@ func ScreenshotArtifact(i int) string { return "screenshot-" + strconv.Itoa(i) +
 
 // Record is what is known of a run beyond its result. Its texts hold no secret.
 type Record struct {
-	Commit      string             `json:"commit,omitempty"` // that it started from
-	Prompt      string             `json:"prompt,omitempty"`
-	Policy      []settings.Entry   `json:"policy,omitempty"`
-	Image       string             `json:"image,omitempty"`
-	Answer      brief.Answer       `json:"answer"`
-	Printed     bool               `json:"printed,omitempty"` // the answer is a script's output
-	Evidence    *verify.Evidence   `json:"evidence,omitempty"`
-	Allowed     []gateway.Decision `json:"allowed,omitempty"`
-	Refused     []gateway.Decision `json:"refused,omitempty"`
-	Notes       []string           `json:"notes,omitempty"`
-	ReviewURL   string             `json:"review_url,omitempty"`
-	Screenshots []string           `json:"screenshots,omitempty"`
+	Commit      string            `json:"commit,omitempty"` // that it started from
+	Prompt      string            `json:"prompt,omitempty"`
+	Policy      []settings.Entry  `json:"policy,omitempty"`
+	Image       string            `json:"image,omitempty"`
+	Answer      brief.Answer      `json:"answer"`
+	Printed     bool              `json:"printed,omitempty"` // the answer is a script's output
+	Evidence    *verify.Evidence  `json:"evidence,omitempty"`
+	Allowed     []egress.Decision `json:"allowed,omitempty"`
+	Refused     []egress.Decision `json:"refused,omitempty"`
+	Notes       []string          `json:"notes,omitempty"`
+	ReviewURL   string            `json:"review_url,omitempty"`
+	Screenshots []string          `json:"screenshots,omitempty"`
 }
 
 // SaveRecord replaces a run's record.

@@ -7,9 +7,10 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/glovebox/glovebox/internal/wire/prices"
+
 	"github.com/bmatcuk/doublestar/v4"
 
-	"github.com/glovebox/glovebox/internal/gateway"
 	"github.com/glovebox/glovebox/internal/settings"
 	"github.com/glovebox/glovebox/internal/wire/agents"
 	"github.com/glovebox/glovebox/internal/wire/contract"
@@ -44,13 +45,13 @@ func (l Limits) holdModel(s *settings.Settings, daily bool) error {
 	}
 }
 
-func (l Limits) allowedPrices() gateway.Prices {
+func (l Limits) allowedPrices() prices.Table {
 	all := l.prices
 	if all == nil {
-		all = gateway.DefaultPrices()
+		all = prices.Default()
 	}
 	allowed := maps.Clone(all)
-	maps.DeleteFunc(allowed, func(model string, _ gateway.Price) bool { return !l.allowsModel(model) })
+	maps.DeleteFunc(allowed, func(model string, _ prices.Price) bool { return !l.allowsModel(model) })
 	for _, model := range l.models { // a dated snapshot is priced under its family's name, which need not be allowed
 		if price, ok := all.Find(model); ok {
 			allowed[model] = price

@@ -10,7 +10,8 @@ import (
 	"strings"
 	"time"
 
-	"github.com/glovebox/glovebox/internal/gateway"
+	"github.com/glovebox/glovebox/internal/wire/prices"
+
 	"github.com/glovebox/glovebox/internal/settings"
 	"github.com/glovebox/glovebox/internal/wire/agents"
 )
@@ -40,7 +41,7 @@ type Limits struct {
 	maxCostUSD float64
 
 	// From the operator's defaults.
-	prices     gateway.Prices
+	prices     prices.Table
 	registries []string // the hosts that stand in for "auto" and the ecosystems, where hosts are limited
 }
 

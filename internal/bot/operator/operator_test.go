@@ -11,10 +11,12 @@ import (
 	"testing"
 	"time"
 
+	"github.com/glovebox/glovebox/internal/gateway/model"
+	"github.com/glovebox/glovebox/internal/wire/prices"
+
 	"github.com/glovebox/glovebox/internal/bot/expect"
 	"github.com/glovebox/glovebox/internal/bot/operator"
 	fakemodel "github.com/glovebox/glovebox/internal/dev/fake/model"
-	"github.com/glovebox/glovebox/internal/gateway"
 	"github.com/glovebox/glovebox/internal/settings"
 	"github.com/glovebox/glovebox/internal/wire/contract"
 	"github.com/glovebox/glovebox/internal/wire/providers"
@@ -109,7 +111,7 @@ func TestResourcesAndBudgetsAreLowered(t *testing.T) {
 	s, err := apply(t, "", "prices: {claude-opus-4-5: '0,0'}", 0.25)
 	expect.NoError(t, err)
 	expect.Same(t, "what is left of the day", s.MaxCostUSD, 0.25)
-	expect.Same(t, "prices", s.Prices, gateway.DefaultPrices())
+	expect.Same(t, "prices", s.Prices, prices.Default())
 	_, err = apply(t, "", "", 0)
 	refusal(t, err, "daily spending limit")
 	expect.Same(t, "cause", contract.CauseOf(err), contract.CauseMaxCost)
@@ -160,9 +162,9 @@ func TestTheGatewayPassesOnlyAllowedModels(t *testing.T) {
 	provider := fakemodel.New("", fakemodel.Step{Say: "hello"})
 	upstream := httptest.NewServer(provider)
 	defer upstream.Close()
-	api, err := gateway.NewUpstream(providers.Credential{Provider: contract.Anthropic}, upstream.URL)
+	api, err := model.NewUpstream(providers.Credential{Provider: contract.Anthropic}, upstream.URL)
 	expect.NoError(t, err)
-	route := gateway.NewModel(gateway.ModelConfig{Upstream: api, Prices: s.Prices, Limits: gateway.Limits{CostUSD: s.MaxCostUSD}})
+	route := model.NewRoute(model.Config{Upstream: api, Prices: s.Prices, Limits: model.Limits{CostUSD: s.MaxCostUSD}})
 	ask := func(model string) int {
 		answer := httptest.NewRecorder()
 		body := fmt.Sprintf(`{"model": %q, "max_tokens": 1, "messages": [{"role": "user", "content": "hi"}]}`, model)

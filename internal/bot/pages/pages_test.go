@@ -15,6 +15,8 @@ import (
 	"testing"
 	"time"
 
+	"github.com/glovebox/glovebox/internal/gateway/egress"
+
 	"github.com/glovebox/glovebox/internal/bot/database"
 	"github.com/glovebox/glovebox/internal/bot/installed"
 	"github.com/glovebox/glovebox/internal/bot/journal"
@@ -25,7 +27,6 @@ import (
 	"github.com/glovebox/glovebox/internal/bot/store"
 	"github.com/glovebox/glovebox/internal/brief"
 	fakegithub "github.com/glovebox/glovebox/internal/dev/fake/github"
-	"github.com/glovebox/glovebox/internal/gateway"
 	"github.com/glovebox/glovebox/internal/github/event"
 	"github.com/glovebox/glovebox/internal/publish/review"
 	"github.com/glovebox/glovebox/internal/text/progress"
@@ -173,8 +174,8 @@ func TestARunShowsItsRecord(t *testing.T) {
 			Description: "**Mind** a**b**c and `<i>`, [a link](/x):\n```go\nx := `**raw**`\n```\nThe end",
 			Comments:    []review.Finding{{Path: "a.go", StartLine: 3, Line: 4, Body: "It leaks.", Suggestion: new("defer f.Close()")}},
 		},
-		Allowed:     []gateway.Decision{{Host: "packages.test", Port: 443, Allow: true}},
-		Refused:     []gateway.Decision{{Host: "other.test", Port: 8080, Setting: "allow-hosts", Entry: "other.test:8080"}},
+		Allowed:     []egress.Decision{{Host: "packages.test", Port: 443, Allow: true}},
+		Refused:     []egress.Decision{{Host: "other.test", Port: 8080, Setting: "allow-hosts", Entry: "other.test:8080"}},
 		Screenshots: []string{"<home>.png"},
 	}))
 	w.end(run, contract.StatusSuccess)

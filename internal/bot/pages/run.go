@@ -7,9 +7,10 @@ import (
 	"slices"
 	"time"
 
+	"github.com/glovebox/glovebox/internal/gateway/egress"
+
 	"github.com/glovebox/glovebox/internal/bot/journal"
 	"github.com/glovebox/glovebox/internal/bot/store"
-	"github.com/glovebox/glovebox/internal/gateway"
 	"github.com/glovebox/glovebox/internal/report"
 	"github.com/glovebox/glovebox/internal/text/redact"
 	"github.com/glovebox/glovebox/internal/wire/contract"
@@ -75,7 +76,7 @@ func (s *site) showRun(r request, summary store.Summary) error {
 }
 
 // Hosts are those that the sandbox asked for, the refused ones first.
-func (p runPage) Hosts() []gateway.Decision { return slices.Concat(p.Refused, p.Allowed) }
+func (p runPage) Hosts() []egress.Decision { return slices.Concat(p.Refused, p.Allowed) }
 
 // timeline is the part of a run's page, besides the log, that changes as it goes.
 type timeline struct {

@@ -10,6 +10,8 @@ import (
 	"testing"
 	"time"
 
+	"github.com/glovebox/glovebox/internal/gateway/egress"
+
 	"github.com/glovebox/glovebox/internal/bot/database"
 	"github.com/glovebox/glovebox/internal/bot/database/databasetest"
 	"github.com/glovebox/glovebox/internal/bot/diff"
@@ -20,7 +22,6 @@ import (
 	"github.com/glovebox/glovebox/internal/bot/store"
 	"github.com/glovebox/glovebox/internal/brief"
 	"github.com/glovebox/glovebox/internal/check/verify"
-	"github.com/glovebox/glovebox/internal/gateway"
 	"github.com/glovebox/glovebox/internal/github/event"
 	"github.com/glovebox/glovebox/internal/settings"
 	"github.com/glovebox/glovebox/internal/text/progress"
@@ -41,8 +42,8 @@ func storedRecord() journal.Record {
 		Commit: "1111111", Prompt: "Mend the year.", Policy: []settings.Entry{{Name: "approval", Value: "required"}}, Image: "node:22",
 		Answer: brief.Answer{Title: "Mend the year", Description: "It was wrong.", Output: []byte(`{"label":"bug"}`)}, Printed: true,
 		Evidence: &verify.Evidence{Tree: "2222222", Checks: []verify.Check{{Command: "npm test", Output: "1 passing"}}},
-		Allowed:  []gateway.Decision{{Host: "example.com", Port: 443, Allow: true, Reason: "listed"}},
-		Refused:  []gateway.Decision{{Host: "example.org", Port: 443, Reason: "not listed", Setting: "allow-hosts", Entry: "example.org"}},
+		Allowed:  []egress.Decision{{Host: "example.com", Port: 443, Allow: true, Reason: "listed"}},
+		Refused:  []egress.Decision{{Host: "example.org", Port: 443, Reason: "not listed", Setting: "allow-hosts", Entry: "example.org"}},
 		Notes:    []string{"A note"}, ReviewURL: "https://github.com/acme/app/pull/2", Screenshots: []string{"page.png"},
 	}
 }

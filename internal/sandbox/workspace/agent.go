@@ -3,9 +3,10 @@ package workspace
 import (
 	"context"
 
+	"github.com/glovebox/glovebox/internal/gateway/model"
+
 	"github.com/docker/go-units"
 
-	"github.com/glovebox/glovebox/internal/gateway"
 	"github.com/glovebox/glovebox/internal/wire/contract"
 )
 
@@ -22,7 +23,7 @@ type Words struct {
 // comes from what the gateway and the supervisor saw, before the agent's own
 // account. The workspace's files can still be read after one. Agents run one
 // at a time, and each reaches only its own model, which may be nil.
-func (w *Workspace) Agent(ctx context.Context, task contract.Task, model *gateway.Model, files ...contract.File) (Words, error) {
+func (w *Workspace) Agent(ctx context.Context, task contract.Task, model *model.Route, files ...contract.File) (Words, error) {
 	stale := []string{contract.AnswerFile} // an earlier round's
 	if err := w.box.WriteFiles(ctx, contract.ContextDir, stale, files); err != nil {
 		return Words{}, err
@@ -58,7 +59,7 @@ func (w *Workspace) Agent(ctx context.Context, task contract.Task, model *gatewa
 	return words, context.Cause(ctx)
 }
 
-func (w *Workspace) verdict(ctx context.Context, model *gateway.Model, exit contract.Exit, err error) error {
+func (w *Workspace) verdict(ctx context.Context, model *model.Route, exit contract.Exit, err error) error {
 	switch {
 	case model != nil && model.Err() != nil:
 		return model.Err()

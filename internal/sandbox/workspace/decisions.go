@@ -4,7 +4,8 @@ import (
 	"slices"
 	"sync"
 
-	"github.com/glovebox/glovebox/internal/gateway"
+	"github.com/glovebox/glovebox/internal/gateway/egress"
+
 	"github.com/glovebox/glovebox/internal/text/progress"
 )
 
@@ -16,15 +17,15 @@ type decisions struct {
 	log *progress.Log
 
 	mu      sync.Mutex
-	seen    map[gateway.Decision]bool
-	allowed []gateway.Decision
+	seen    map[egress.Decision]bool
+	allowed []egress.Decision
 }
 
 func newDecisions(log *progress.Log) *decisions {
-	return &decisions{log: log, seen: map[gateway.Decision]bool{}}
+	return &decisions{log: log, seen: map[egress.Decision]bool{}}
 }
 
-func (ds *decisions) record(d gateway.Decision) {
+func (ds *decisions) record(d egress.Decision) {
 	ds.mu.Lock()
 	defer ds.mu.Unlock()
 	if ds.seen[d] || len(ds.seen) == maxDecisions {
@@ -36,17 +37,17 @@ func (ds *decisions) record(d gateway.Decision) {
 		return
 	}
 	ds.log.Detail("network: allowed %s", d.Destination())
-	if !slices.ContainsFunc(ds.allowed, func(other gateway.Decision) bool { return other.Destination() == d.Destination() }) {
+	if !slices.ContainsFunc(ds.allowed, func(other egress.Decision) bool { return other.Destination() == d.Destination() }) {
 		ds.allowed = append(ds.allowed, d)
 	}
 }
 
 // Allowed lists the destinations that the run's sandboxes were let through to, each once, in order.
-func (r *Runner) Allowed() []gateway.Decision {
+func (r *Runner) Allowed() []egress.Decision {
 	r.decisions.mu.Lock()
 	defer r.decisions.mu.Unlock()
 	return slices.Clone(r.decisions.allowed)
 }
 
 // Refused lists the destinations that the run's sandboxes were not allowed to reach.
-func (r *Runner) Refused() []gateway.Decision { return r.egress.Refused() }
+func (r *Runner) Refused() []egress.Decision { return r.egress.Refused() }

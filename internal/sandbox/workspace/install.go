@@ -5,7 +5,8 @@ import (
 	"context"
 	"os"
 
-	"github.com/glovebox/glovebox/internal/gateway"
+	"github.com/glovebox/glovebox/internal/gateway/egress"
+
 	"github.com/glovebox/glovebox/internal/sandbox"
 	"github.com/glovebox/glovebox/internal/wire/contract"
 	"github.com/glovebox/glovebox/internal/wire/hostfilter"
@@ -42,8 +43,8 @@ func (r *Runner) ensureAgent(ctx context.Context, box *sandbox.Sandbox, release 
 	}
 	ctx, cancel := context.WithCancel(ctx)
 	defer cancel()
-	egress := gateway.NewEgress(gateway.EgressConfig{Policy: hostfilter.Policy{Private: registry}, Log: newDecisions(r.Log).record})
-	spec.Installer, spec.Routes = true, routes{contract.ProxyPort: serve(ctx, egress)}
+	proxy := egress.New(egress.Config{Policy: hostfilter.Policy{Private: registry}, Log: newDecisions(r.Log).record})
+	spec.Installer, spec.Routes = true, routes{contract.ProxyPort: serve(ctx, proxy)}
 	installer, err := sandbox.Start(ctx, r.engine, spec)
 	if err != nil {
 		return err

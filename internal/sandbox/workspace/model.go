@@ -1,7 +1,7 @@
 package workspace
 
 import (
-	"github.com/glovebox/glovebox/internal/gateway"
+	"github.com/glovebox/glovebox/internal/gateway/model"
 	"github.com/glovebox/glovebox/internal/settings"
 	"github.com/glovebox/glovebox/internal/wire/agents"
 	"github.com/glovebox/glovebox/internal/wire/contract"
@@ -38,7 +38,7 @@ func providerOf(s settings.Settings) contract.Provider {
 // NewModel returns the run's model route, or nil for an agent that calls no
 // model. One route serves every round of a run, so they share its budgets.
 // It refuses a credential for whose provider `model-url` was not meant.
-func NewModel(s settings.Settings, credential providers.Credential) (*gateway.Model, error) {
+func NewModel(s settings.Settings, credential providers.Credential) (*model.Route, error) {
 	if credential.Provider == contract.NoProvider {
 		return nil, nil
 	}
@@ -46,13 +46,13 @@ func NewModel(s settings.Settings, credential providers.Credential) (*gateway.Mo
 	if err != nil {
 		return nil, err
 	}
-	upstream, err := gateway.NewUpstream(credential, address)
+	upstream, err := model.NewUpstream(credential, address)
 	if err != nil {
 		return nil, err
 	}
-	return gateway.NewModel(gateway.ModelConfig{
+	return model.NewRoute(model.Config{
 		Upstream: upstream,
-		Limits:   gateway.Limits{Turns: s.MaxTurns, Tokens: s.MaxTokens, CostUSD: s.MaxCostUSD},
+		Limits:   model.Limits{Turns: s.MaxTurns, Tokens: s.MaxTokens, CostUSD: s.MaxCostUSD},
 		Prices:   s.Prices,
 		WebTools: s.Network == settings.NetworkFull,
 	}), nil

@@ -8,6 +8,8 @@ import (
 	"slices"
 	"time"
 
+	"github.com/glovebox/glovebox/internal/gateway/egress"
+
 	"github.com/glovebox/glovebox/internal/gateway"
 	"github.com/glovebox/glovebox/internal/sandbox"
 	"github.com/glovebox/glovebox/internal/sandbox/registries"
@@ -35,7 +37,7 @@ func (r *Runner) openEgress() (err error) {
 		}
 	}
 	r.decisions = newDecisions(r.Log)
-	r.egress = gateway.NewEgress(gateway.EgressConfig{Policy: policy, Log: r.decisions.record})
+	r.egress = egress.New(egress.Config{Policy: policy, Log: r.decisions.record})
 	return err
 }
 

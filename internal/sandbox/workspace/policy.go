@@ -6,7 +6,8 @@ import (
 	"maps"
 	"strings"
 
-	"github.com/glovebox/glovebox/internal/gateway"
+	"github.com/glovebox/glovebox/internal/wire/prices"
+
 	"github.com/glovebox/glovebox/internal/settings"
 	"github.com/glovebox/glovebox/internal/wire/agents"
 )
@@ -76,7 +77,7 @@ func (r *Runner) policy() Policy {
 		Network: s.Network, AllowHosts: r.hosts, AllowPrivate: s.AllowPrivate, BlockCommands: s.BlockCommands,
 		Protect: s.Protect, Only: s.Only, MaxFiles: s.MaxFiles, MaxChangeSize: s.MaxChangeSize,
 	}
-	builtin := gateway.DefaultPrices()
+	builtin := prices.Default()
 	for model, given := range s.Prices {
 		if listed, ok := builtin[model]; !ok || listed != given {
 			p.Prices[model] = price(given)
@@ -124,7 +125,7 @@ func (p Policy) over(s settings.Settings) settings.Settings {
 	s.MaxFiles = p.MaxFiles
 	s.MaxChangeSize = p.MaxChangeSize
 	for model, given := range p.Prices {
-		s.Prices[model] = gateway.Price(given)
+		s.Prices[model] = prices.Price(given)
 	}
 	for _, f := range p.Forward {
 		s.Forward = append(s.Forward, settings.Forward(f))

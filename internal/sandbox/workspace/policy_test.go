@@ -6,9 +6,10 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/glovebox/glovebox/internal/wire/prices"
+
 	"github.com/google/go-cmp/cmp"
 
-	"github.com/glovebox/glovebox/internal/gateway"
 	"github.com/glovebox/glovebox/internal/repo/checkout"
 	"github.com/glovebox/glovebox/internal/settings"
 	"github.com/glovebox/glovebox/internal/wire/contract"
@@ -16,12 +17,12 @@ import (
 
 // lasting has every setting that a label carries.
 func lasting() settings.Settings {
-	prices := gateway.DefaultPrices()
-	prices["own-model"] = gateway.Price{Input: 1, Output: 2, CacheRead: 0.5, CacheWrite: 4}
+	table := prices.Default()
+	table["own-model"] = prices.Price{Input: 1, Output: 2, CacheRead: 0.5, CacheWrite: 4}
 	return settings.Settings{
 		Agent: "claude-code", AgentVersion: "2.1.0", Model: "own-model",
 		ModelURLs: settings.ModelURLs{Bare: settings.ModelURL{Provider: contract.Anthropic, URL: "https://llm.example.com"}},
-		MaxTurns:  10, MaxTokens: 1000, MaxCostUSD: 2.5, Prices: prices, Memory: 1 << 30,
+		MaxTurns:  10, MaxTokens: 1000, MaxCostUSD: 2.5, Prices: table, Memory: 1 << 30,
 		Filesystem: settings.FilesystemCopy, Network: settings.NetworkAllowlist,
 		AllowPrivate: []string{"db.example.com"}, Forward: []settings.Forward{{Port: 15432, Target: "db.example.com:5432"}},
 		Protect: []string{".github"}, Only: []string{"src"}, MaxFiles: 50, MaxChangeSize: 1 << 20,
@@ -61,7 +62,7 @@ func TestLabelOfVersion1IsRead(t *testing.T) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	if diff := cmp.Diff(lasting(), policy.over(settings.Settings{Prices: gateway.DefaultPrices()})); diff != "" {
+	if diff := cmp.Diff(lasting(), policy.over(settings.Settings{Prices: prices.Default()})); diff != "" {
 		t.Errorf("(-want +got):\n%s", diff)
 	}
 }
@@ -73,7 +74,7 @@ func TestLabelKeepsTheAddressOfItsOwnProvider(t *testing.T) {
 	s.ModelURLs.Named = []settings.ModelURL{{Provider: contract.OpenAI, URL: "https://openai.example.com"}}
 	r := Runner{Plan: Plan{Settings: s, Checkout: &checkout.Checkout{}}}
 
-	got, err := ModelURL(r.policy().over(settings.Settings{Prices: gateway.DefaultPrices()}))
+	got, err := ModelURL(r.policy().over(settings.Settings{Prices: prices.Default()}))
 	if got != "https://openai.example.com" || err != nil {
 		t.Errorf("address = %q, %v", got, err)
 	}

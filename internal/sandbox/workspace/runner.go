@@ -9,7 +9,8 @@ import (
 	"sync"
 	"time"
 
-	"github.com/glovebox/glovebox/internal/gateway"
+	"github.com/glovebox/glovebox/internal/gateway/egress"
+
 	"github.com/glovebox/glovebox/internal/repo/checkout"
 	"github.com/glovebox/glovebox/internal/sandbox"
 	"github.com/glovebox/glovebox/internal/sandbox/docker/engine"
@@ -49,7 +50,7 @@ type Runner struct {
 	chosen    image.Image // the same, or one derived for the project's toolchain
 	hosts     []string    // the allowlist
 	caCerts   string
-	egress    *gateway.Egress
+	egress    *egress.Proxy
 	decisions *decisions
 
 	closing   sync.WaitGroup

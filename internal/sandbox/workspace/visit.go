@@ -8,7 +8,9 @@ import (
 	"net"
 	"net/http"
 
-	"github.com/glovebox/glovebox/internal/gateway"
+	"github.com/glovebox/glovebox/internal/gateway/egress"
+	"github.com/glovebox/glovebox/internal/gateway/model"
+
 	"github.com/glovebox/glovebox/internal/repo/changes"
 	"github.com/glovebox/glovebox/internal/repo/checkout"
 	"github.com/glovebox/glovebox/internal/sandbox"
@@ -77,7 +79,7 @@ func (v *Visit) attach(ctx context.Context) error {
 // modelRoute asks for a key only when something calls the model: most commands never do.
 func (v *Visit) modelRoute() http.Handler {
 	credential, err := CredentialFor(v.Settings, v.keys)
-	var model *gateway.Model
+	var model *model.Route
 	if err == nil {
 		model, err = NewModel(v.Settings, credential)
 	}
@@ -113,7 +115,7 @@ func (v *Visit) Exec(ctx context.Context, e contract.Exec, console sandbox.Conso
 func (v *Visit) Dial(ctx context.Context, port int) (net.Conn, error) { return v.box.Dial(ctx, port) }
 
 // Refused lists the destinations that this visit's commands were not allowed to reach.
-func (v *Visit) Refused() []gateway.Decision { return v.runner.Refused() }
+func (v *Visit) Refused() []egress.Decision { return v.runner.Refused() }
 
 // Changes returns what the sandbox has changed and has not been applied to c, which is the policy's folder.
 func (v *Visit) Changes(ctx context.Context, c *checkout.Checkout) (origin *changes.Origin, set *changes.Set, err error) {

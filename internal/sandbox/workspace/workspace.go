@@ -13,7 +13,8 @@ import (
 	"sync/atomic"
 	"time"
 
-	"github.com/glovebox/glovebox/internal/gateway"
+	"github.com/glovebox/glovebox/internal/gateway/model"
+
 	"github.com/glovebox/glovebox/internal/repo/changes"
 	"github.com/glovebox/glovebox/internal/repo/checkout"
 	"github.com/glovebox/glovebox/internal/sandbox"
@@ -27,7 +28,7 @@ const discardTimeout = 30 * time.Second
 type Workspace struct {
 	runner         *Runner
 	box            *sandbox.Sandbox
-	model          atomic.Pointer[gateway.Model] // that of the agent now running
+	model          atomic.Pointer[model.Route] // that of the agent now running
 	checkout       *checkout.Checkout
 	given          *checkout.Copy
 	tracker        *changes.Tracker

@@ -1,4 +1,4 @@
-package gateway
+package model
 
 import (
 	"cmp"
@@ -8,6 +8,8 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/glovebox/glovebox/internal/wire/prices"
+
 	"go.uber.org/goleak"
 
 	"github.com/glovebox/glovebox/internal/wire/contract"
@@ -16,7 +18,6 @@ import (
 )
 
 func TestMain(m *testing.M) {
-	// The egress route keeps idle connections until their server closes them, which goleak waits for.
 	goleak.VerifyTestMain(m)
 }
 
@@ -41,7 +42,7 @@ type routeConfig struct {
 	URL      string            // what follows the test server's address
 	OAuth    bool
 	Limits   Limits
-	Prices   Prices
+	Prices   prices.Table
 	WebTools bool
 }
 
@@ -56,14 +57,14 @@ func credential(name contract.Provider, oauth bool, key string) providers.Creden
 	return providers.Credential{Provider: name, Key: secret.New(key)}
 }
 
-// newModel returns a route with handler as the provider.
-func newModel(t *testing.T, config routeConfig, handler http.HandlerFunc) *Model {
+// newRoute returns a route with handler as the provider.
+func newRoute(t *testing.T, config routeConfig, handler http.HandlerFunc) *Route {
 	t.Helper()
 	server := httptest.NewServer(handler)
 	t.Cleanup(server.Close)
 	upstream, err := NewUpstream(credential(cmp.Or(config.Provider, contract.Anthropic), config.OAuth, realKey), server.URL+config.URL)
 	must(t, err)
-	return NewModel(ModelConfig{
+	return NewRoute(Config{
 		Upstream: upstream, Limits: config.Limits, Prices: config.Prices, WebTools: config.WebTools, Transport: server.Client().Transport,
 	})
 }
@@ -80,7 +81,7 @@ func reply(status int, body string) http.HandlerFunc {
 	}
 }
 
-func post(m *Model, target, body string, headers ...string) *httptest.ResponseRecorder {
+func post(m *Route, target, body string, headers ...string) *httptest.ResponseRecorder {
 	r := httptest.NewRequest(http.MethodPost, target, strings.NewReader(body))
 	for _, header := range headers {
 		name, value, _ := strings.Cut(header, ": ")
@@ -112,7 +113,7 @@ func wantFailure(t *testing.T, err error, cause contract.Cause, text string) {
 	}
 }
 
-func wantStopped(t *testing.T, m *Model, want bool) {
+func wantStopped(t *testing.T, m *Route, want bool) {
 	t.Helper()
 	got := false
 	select {

@@ -1,4 +1,4 @@
-package gateway
+package model
 
 const (
 	maxSkeleton  = 64 << 10

@@ -1,4 +1,4 @@
-package gateway
+package model
 
 import (
 	"cmp"
@@ -9,12 +9,12 @@ import (
 	"net/http"
 	"regexp"
 	"strings"
+
+	"github.com/glovebox/glovebox/internal/wire/prices"
+	"github.com/glovebox/glovebox/internal/wire/providers"
 )
 
 const maxRequestBytes = 32 << 20 // Anthropic's own limit
-
-// modelName is strict because the name goes into reports.
-var modelName = regexp.MustCompile(`^[A-Za-z0-9][A-Za-z0-9._:/@+-]{0,199}$`)
 
 // request is a call to the model that passed inspection.
 type request struct {
@@ -32,7 +32,7 @@ type refusal struct {
 }
 
 // route checks all of a request that comes before its body.
-func (m *Model) route(r *http.Request) (endpoint, *refusal) {
+func (m *Route) route(r *http.Request) (endpoint, *refusal) {
 	e, known := m.upstream.dialect.endpoint(r.URL.EscapedPath(), r.URL.Query())
 	switch {
 	case strings.EqualFold(r.Header.Get("Upgrade"), "websocket"):
@@ -50,7 +50,7 @@ func compressed(header http.Header) bool {
 	return encoding != "" && !strings.EqualFold(encoding, "identity")
 }
 
-func (m *Model) receive(w http.ResponseWriter, r *http.Request, e endpoint) (request, *refusal) {
+func (m *Route) receive(w http.ResponseWriter, r *http.Request, e endpoint) (request, *refusal) {
 	body, err := io.ReadAll(http.MaxBytesReader(w, r.Body, maxRequestBytes))
 	if _, tooLarge := errors.AsType[*http.MaxBytesError](err); tooLarge {
 		return request{}, &refusal{http.StatusRequestEntityTooLarge, fmt.Sprintf("the request is over the limit of %d MiB", maxRequestBytes>>20)}
@@ -66,14 +66,14 @@ func (m *Model) receive(w http.ResponseWriter, r *http.Request, e endpoint) (req
 }
 
 // inspect fills in what the body says, or gives the reason to refuse it.
-func (m *Model) inspect(r *request) error {
+func (m *Route) inspect(r *request) error {
 	size := len(r.body)
 	err := walker{skip: m.upstream.dialect.opaque, visit: func(p path, value json.Token) error {
 		text, _ := value.(string)
 		switch {
 		case p.is("model"):
 			r.model = cmp.Or(r.model, text)
-		case p.is("speed", "servicetier") && (listing{}).speedFactor(text) > 1:
+		case p.is("speed", "servicetier") && prices.CostsExtra(text):
 			r.speed = text
 		case p.is("background") && value != nil && value != false:
 			return errors.New("a background request cannot be metered: leave out \"background\"")
@@ -88,7 +88,7 @@ func (m *Model) inspect(r *request) error {
 	switch {
 	case err != nil:
 		return err
-	case !modelName.MatchString(r.model):
+	case !providers.IsModelName(r.model):
 		return fmt.Errorf("the request must name a model, and %.60q is not a model's name", r.model)
 	case !m.webTools && searchingModel.MatchString(r.model):
 		return errReachesOut("model", r.model)

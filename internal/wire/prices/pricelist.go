@@ -1,4 +1,4 @@
-package gateway
+package prices
 
 // listing is a model's list price, and the surcharges on it.
 type listing struct {

@@ -1,25 +1,29 @@
-package gateway
+// Package prices knows what models cost.
+package prices
 
 import (
 	"fmt"
 	"regexp"
 	"strconv"
 	"strings"
+
+	"github.com/glovebox/glovebox/internal/wire/contract"
+	"github.com/glovebox/glovebox/internal/wire/providers"
 )
 
 // Price is what a model costs, in US dollars for a million tokens.
 type Price struct{ Input, Output, CacheRead, CacheWrite float64 }
 
-// Prices are by model name, in lower case.
-type Prices map[string]Price
+// Table holds prices by model name, in lower case.
+type Table map[string]Price
 
 const maxPrice = 1e6
 
 var dateSuffix = regexp.MustCompile(`[-@]20\d\d-?\d\d-?\d\d$`)
 
-// DefaultPrices returns a copy of the built-in table, for the caller to add to.
-func DefaultPrices() Prices {
-	prices := make(Prices, len(listings))
+// Default returns a copy of the built-in table, for the caller to add to.
+func Default() Table {
+	prices := make(Table, len(listings))
 	for model, l := range listings {
 		prices[model] = l.price
 	}
@@ -28,7 +32,7 @@ func DefaultPrices() Prices {
 
 // Find returns the price of model or, for a dated snapshot with none of its
 // own, of the name without the date. It never guesses from a similar name.
-func (p Prices) Find(model string) (Price, bool) {
+func (p Table) Find(model string) (Price, bool) {
 	model = strings.ToLower(model)
 	if price, ok := p[model]; ok {
 		return price, true
@@ -39,13 +43,13 @@ func (p Prices) Find(model string) (Price, bool) {
 
 func family(model string) string { return dateSuffix.ReplaceAllString(strings.ToLower(model), "") }
 
-// ParsePrice reads MODEL=INPUT,OUTPUT[,CACHE_READ[,CACHE_WRITE]]. A cache price
+// Parse reads MODEL=INPUT,OUTPUT[,CACHE_READ[,CACHE_WRITE]]. A cache price
 // that is left out is the input price.
-func ParsePrice(entry string) (model string, p Price, err error) {
+func Parse(entry string) (model string, p Price, err error) {
 	model, list, _ := strings.Cut(strings.TrimPrefix(entry, "\ufeff"), "=")
 	model = strings.ToLower(strings.TrimSpace(model))
 	fields := strings.Split(list, ",")
-	if !modelName.MatchString(model) || len(fields) < 2 || len(fields) > 4 {
+	if !providers.IsModelName(model) || len(fields) < 2 || len(fields) > 4 {
 		return "", Price{}, fmt.Errorf("%.100q is not a price: write MODEL=INPUT,OUTPUT[,CACHE_READ[,CACHE_WRITE]] "+
 			"in US dollars for a million tokens, like my-model=3,15", entry)
 	}
@@ -62,20 +66,34 @@ func ParsePrice(entry string) (model string, p Price, err error) {
 	return model, Price{figures[0], figures[1], figures[2], figures[3]}, nil
 }
 
-// cost is what the tokens of one request cost, if its model has a price.
-func (p Prices) cost(r request, t tally) (float64, bool) {
-	price, ok := p.Find(r.model)
+// Request is what the cost of one request to a model depends on.
+type Request struct {
+	Model  string
+	Speed  string // Anthropic's "speed" or OpenAI's "service_tier"
+	Tokens contract.TokenUsage
+	// CachedForAnHour is how many of the tokens that were written to the cache stay there for an hour.
+	CachedForAnHour int64
+}
+
+// Cost returns what a request costs in US dollars, and whether its model has a price.
+func (p Table) Cost(r Request) (float64, bool) {
+	price, ok := p.Find(r.Model)
+	t := r.Tokens
 	// Anthropic charges twice the input price for what it caches for an hour.
 	input := float64(t.InputTokens)*price.Input + float64(t.CacheReadTokens)*price.CacheRead +
-		float64(t.CacheCreationTokens-t.cachedForAnHour)*price.CacheWrite + float64(t.cachedForAnHour)*2*price.Input
+		float64(t.CacheCreationTokens-r.CachedForAnHour)*price.CacheWrite + float64(r.CachedForAnHour)*2*price.Input
 	output := float64(t.OutputTokens) * price.Output
 
-	listed := listings[family(r.model)]
+	listed := listings[family(r.Model)]
 	if listed.long.above > 0 && t.InputTokens+t.CacheReadTokens+t.CacheCreationTokens > listed.long.above {
-		input, output = input*listed.long.input, output*listed.long.output
+		input *= listed.long.input
+		output *= listed.long.output
 	}
-	return (input + output) * listed.speedFactor(r.speed) / 1e6, ok
+	return (input + output) * listed.speedFactor(r.Speed) / 1e6, ok
 }
+
+// CostsExtra reports whether providers add a surcharge for a speed.
+func CostsExtra(speed string) bool { return listing{}.speedFactor(speed) > 1 }
 
 // speedFactor is the surcharge for Anthropic's "speed" or OpenAI's "service_tier".
 func (l listing) speedFactor(speed string) float64 {

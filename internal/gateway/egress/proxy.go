@@ -1,4 +1,5 @@
-package gateway
+// Package egress is the HTTP proxy through which a sandbox reaches the hosts that a policy allows.
+package egress
 
 import (
 	"cmp"
@@ -12,6 +13,8 @@ import (
 	"slices"
 	"sync"
 
+	"github.com/glovebox/glovebox/internal/gateway"
+
 	"golang.org/x/net/http/httpproxy"
 
 	"github.com/glovebox/glovebox/internal/wire/hostfilter"
@@ -19,8 +22,8 @@ import (
 
 const maxRefused = 100
 
-// EgressConfig sets up the egress route. Only Policy is needed.
-type EgressConfig struct {
+// Config sets up the egress route. Only Policy is needed.
+type Config struct {
 	Policy hostfilter.Policy
 	// Log hears each decision once. It may be called from many goroutines at a time.
 	Log func(Decision)
@@ -48,17 +51,17 @@ func (d Decision) Destination() string {
 	return hostfilter.Destination{Host: d.Host, Port: d.Port}.String()
 }
 
-// Egress is an HTTP proxy, for CONNECT and plain HTTP, that enforces a policy.
-type Egress struct {
-	config EgressConfig
+// Proxy is an HTTP proxy, for CONNECT and plain HTTP, that enforces a policy.
+type Proxy struct {
+	config Config
 	plain  *httputil.ReverseProxy
 
 	mu      sync.Mutex
 	refused []Decision
 }
 
-// NewEgress returns the egress route.
-func NewEgress(config EgressConfig) *Egress {
+// New returns the egress route.
+func New(config Config) *Proxy {
 	if config.Log == nil {
 		config.Log = func(Decision) {}
 	}
@@ -73,23 +76,23 @@ func NewEgress(config EgressConfig) *Egress {
 	if config.Proxy == nil {
 		config.Proxy = httpproxy.FromEnvironment().ProxyFunc()
 	}
-	e := &Egress{config: config}
+	e := &Proxy{config: config}
 	e.plain = e.newForwarder()
 	return e
 }
 
 // Refused returns the first refusal of each destination, in order, up to 100.
-func (e *Egress) Refused() []Decision {
+func (e *Proxy) Refused() []Decision {
 	e.mu.Lock()
 	defer e.mu.Unlock()
 	return slices.Clone(e.refused)
 }
 
-func (e *Egress) ServeHTTP(w http.ResponseWriter, r *http.Request) {
+func (e *Proxy) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	ctx, scheme, port := r.Context(), r.URL.Scheme, r.URL.Port()
 	switch {
 	case r.Method == http.MethodConnect:
-		ctx, scheme = lifetime(r), "https"
+		ctx, scheme = gateway.Lifetime(r), "https"
 	case scheme == "http":
 		port = cmp.Or(port, "80")
 	case scheme == "https":
@@ -118,7 +121,7 @@ func (e *Egress) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	}
 }
 
-func (e *Egress) record(d hostfilter.Destination, verdict hostfilter.Verdict) Decision {
+func (e *Proxy) record(d hostfilter.Destination, verdict hostfilter.Verdict) Decision {
 	decision := Decision{Host: d.Host, Port: d.Port, Allow: verdict.Allow, Reason: verdict.Reason}
 	if !verdict.Allow {
 		decision.Setting, decision.Entry = verdict.Setting, d.String()
@@ -128,7 +131,7 @@ func (e *Egress) record(d hostfilter.Destination, verdict hostfilter.Verdict) De
 	return decision
 }
 
-func (e *Egress) remember(refusal Decision) {
+func (e *Proxy) remember(refusal Decision) {
 	e.mu.Lock()
 	defer e.mu.Unlock()
 	known := slices.ContainsFunc(e.refused, func(d Decision) bool { return d.Entry == refusal.Entry })

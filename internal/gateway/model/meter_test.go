@@ -1,4 +1,4 @@
-package gateway
+package model
 
 import (
 	"bufio"
@@ -54,7 +54,7 @@ func samples() map[string]sample {
 func TestUsageIsReadFromReplies(t *testing.T) {
 	t.Parallel()
 	for name, c := range samples() {
-		m := newModel(t, routeConfig{Provider: c.provider}, func(w http.ResponseWriter, _ *http.Request) {
+		m := newRoute(t, routeConfig{Provider: c.provider}, func(w http.ResponseWriter, _ *http.Request) {
 			if c.events {
 				w.Header().Set("Content-Type", "text/event-stream")
 			}
@@ -78,9 +78,9 @@ func TestUsageIsFoundAtTheEndOfAHugeEvent(t *testing.T) {
 }
 
 // unfinished starts a reply that the provider never ends, and reads all that was sent: so replies must stream.
-func unfinished(t *testing.T, provider contract.Provider, begun string, breakOff <-chan struct{}) (*Model, io.ReadCloser, *httptest.Server) {
+func unfinished(t *testing.T, provider contract.Provider, begun string, breakOff <-chan struct{}) (*Route, io.ReadCloser, *httptest.Server) {
 	t.Helper()
-	m := newModel(t, routeConfig{Provider: provider}, func(w http.ResponseWriter, r *http.Request) {
+	m := newRoute(t, routeConfig{Provider: provider}, func(w http.ResponseWriter, r *http.Request) {
 		_, _ = io.Copy(io.Discard, r.Body)
 		reply(http.StatusOK, begun+": more\n")(w, r)
 		w.(http.Flusher).Flush()
@@ -140,9 +140,9 @@ func TestABrokenReplyCountsItsTokensButNoTurn(t *testing.T) {
 	if _, err := io.ReadAll(body); err == nil {
 		t.Error("the client saw a clean end")
 	}
-	short := newModel(t, routeConfig{}, reply(http.StatusOK, events(messageStart)))
+	short := newRoute(t, routeConfig{}, reply(http.StatusOK, events(messageStart)))
 	post(short, messages, ask)
-	for _, m := range []*Model{broken, short} {
+	for _, m := range []*Route{broken, short} {
 		wantFailure(t, m.LastFailure(), contract.CauseAgent, "unexpected EOF")
 		if got := m.Usage(); got.Turns != 0 || got.Tokens != tokens(100, 1, 40, 7) {
 			t.Errorf("usage = %+v", got)

@@ -1,4 +1,4 @@
-package gateway
+package model
 
 import (
 	"fmt"
@@ -41,7 +41,7 @@ func TestOnlyTheRealKeyAndKnownHeadersGoUpstream(t *testing.T) {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
 			seen := make(chan *http.Request, 1)
-			m := newModel(t, c.config, func(w http.ResponseWriter, r *http.Request) {
+			m := newRoute(t, c.config, func(w http.ResponseWriter, r *http.Request) {
 				seen <- r
 				_, _ = io.Copy(w, r.Body)
 			})
@@ -67,7 +67,7 @@ func TestOnlyInferencePathsPass(t *testing.T) {
 		contract.Gemini: "/v1beta/cachedContents /v1beta/models/m:batchGenerateContent /v1beta/models/../files/m:countTokens " +
 			"/v1beta/models/a%2Fb:generateContent /v1beta/models/m:generateContent%0A",
 	} {
-		m := newModel(t, routeConfig{Provider: provider}, reply(http.StatusOK, answer))
+		m := newRoute(t, routeConfig{Provider: provider}, reply(http.StatusOK, answer))
 		for path := range strings.FieldsSeq(paths) {
 			wantAnswer(t, post(m, path, ask), http.StatusNotFound, "inference endpoints")
 		}
@@ -80,7 +80,7 @@ func TestOnlyInferencePathsPass(t *testing.T) {
 
 func TestUnreadableRequestsAreRefused(t *testing.T) {
 	t.Parallel()
-	m := newModel(t, routeConfig{Provider: contract.OpenAI, WebTools: true}, reply(http.StatusOK, answer))
+	m := newRoute(t, routeConfig{Provider: contract.OpenAI, WebTools: true}, reply(http.StatusOK, answer))
 	for body, reason := range map[string]string{
 		`{"model":"cheap","model":"dear"}`:      "twice",
 		`{"model":"dear","MODEL":"cheap"}`:      "twice",
@@ -152,8 +152,8 @@ func TestWaysRoundTheAllowlistNeedWebTools(t *testing.T) {
 			},
 		},
 	} {
-		sealed := newModel(t, routeConfig{Provider: provider}, reply(http.StatusOK, answer))
-		open := newModel(t, routeConfig{Provider: provider, WebTools: true}, reply(http.StatusOK, answer))
+		sealed := newRoute(t, routeConfig{Provider: provider}, reply(http.StatusOK, answer))
+		open := newRoute(t, routeConfig{Provider: provider, WebTools: true}, reply(http.StatusOK, answer))
 		for _, members := range c.remote {
 			body := `{"model":"m",` + members + `}`
 			w := post(sealed, pathFor(provider), body)
@@ -172,7 +172,7 @@ func TestWaysRoundTheAllowlistNeedWebTools(t *testing.T) {
 func TestModelsThatSearchNeedWebTools(t *testing.T) {
 	t.Parallel()
 	for webTools, status := range map[bool]int{false: http.StatusBadRequest, true: http.StatusOK} {
-		m := newModel(t, routeConfig{Provider: contract.OpenAI, WebTools: webTools}, reply(http.StatusOK, `{"model":"gpt-5-search-api"}`))
+		m := newRoute(t, routeConfig{Provider: contract.OpenAI, WebTools: webTools}, reply(http.StatusOK, `{"model":"gpt-5-search-api"}`))
 		wantAnswer(t, post(m, responses, `{"model":"gpt-5-search-api"}`), status, "gpt-5-search-api")
 	}
 }

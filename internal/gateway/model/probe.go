@@ -1,4 +1,4 @@
-package gateway
+package model
 
 import (
 	"context"
@@ -11,7 +11,7 @@ import (
 // CheckKey asks the provider for its list of models, which costs nothing. It
 // fails if the provider cannot be reached or refuses the key. Any other
 // answer passes, since a compatible server may have no such list.
-func (m *Model) CheckKey(ctx context.Context) error {
+func (m *Route) CheckKey(ctx context.Context) error {
 	header := http.Header{}
 	header.Set("Anthropic-Version", "2023-06-01") // Only Anthropic needs this, and the others ignore it.
 	models := endpoint{path: m.upstream.provider.VersionPath + "/models"}

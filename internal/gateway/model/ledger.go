@@ -1,4 +1,4 @@
-package gateway
+package model
 
 import (
 	"cmp"
@@ -7,12 +7,10 @@ import (
 	"slices"
 	"sync"
 
+	"github.com/glovebox/glovebox/internal/wire/prices"
+
 	"github.com/glovebox/glovebox/internal/wire/contract"
 )
-
-// DefaultMaxTokens is the ceiling for a run that sets none. It is there to end
-// a loop: cache reads aside, it is twenty full contexts of the largest models.
-const DefaultMaxTokens int64 = 20_000_000
 
 const (
 	// maxSetbacks is how many tries in a row may meet a rate limit or an outage.
@@ -41,7 +39,7 @@ type Usage struct {
 // ledger keeps a run's account, and decides when the run must stop.
 type ledger struct {
 	limits  Limits
-	prices  Prices
+	prices  prices.Table
 	stopped chan struct{}
 
 	mu          sync.Mutex
@@ -69,9 +67,9 @@ type outcome struct {
 	fatal   bool // nothing will
 }
 
-func newLedger(limits Limits, prices Prices) *ledger {
+func newLedger(limits Limits, table prices.Table) *ledger {
 	return &ledger{
-		limits: limits, prices: prices, closed: spending{models: map[string]int64{}},
+		limits: limits, prices: table, closed: spending{models: map[string]int64{}},
 		open: map[*call]tally{}, stopped: make(chan struct{}), settled: make(chan struct{}),
 	}
 }
@@ -207,7 +205,7 @@ type spending struct {
 	models   map[string]int64
 }
 
-func (s *spending) add(prices Prices, r request, t tally) {
+func (s *spending) add(table prices.Table, r request, t tally) {
 	if t == (tally{}) {
 		return
 	}
@@ -215,7 +213,7 @@ func (s *spending) add(prices Prices, r request, t tally) {
 	s.tokens.OutputTokens += t.OutputTokens
 	s.tokens.CacheReadTokens += t.CacheReadTokens
 	s.tokens.CacheCreationTokens += t.CacheCreationTokens
-	cost, priced := prices.cost(r, t)
+	cost, priced := table.Cost(prices.Request{Model: r.model, Speed: r.speed, Tokens: t.TokenUsage, CachedForAnHour: t.cachedForAnHour})
 	s.cost, s.unpriced = s.cost+cost, s.unpriced || !priced
 	if s.models[r.model] > 0 || len(s.models) < maxModels {
 		s.models[r.model] += t.Counted() + t.CacheReadTokens

@@ -1,4 +1,4 @@
-package gateway
+package model
 
 import (
 	"context"
@@ -10,6 +10,8 @@ import (
 	"sync/atomic"
 	"testing"
 	"testing/synctest"
+
+	"github.com/glovebox/glovebox/internal/wire/prices"
 
 	"github.com/glovebox/glovebox/internal/wire/contract"
 )
@@ -24,7 +26,7 @@ func TestASpentBudgetStopsTheNextRequest(t *testing.T) {
 		contract.CauseMaxTokens: {Limits{Tokens: 160}, "used 240 tokens and max-tokens is 160"}, // 160 would be one reply if cache reads counted
 		contract.CauseMaxCost:   {Limits{CostUSD: 0.3}, "spent $0.4080 and max-cost-usd is 0.3"},
 	} {
-		m := newModel(t, routeConfig{Limits: c.limits, Prices: Prices{"m": {1000, 5000, 100, 0}}}, reply(http.StatusOK, answer))
+		m := newRoute(t, routeConfig{Limits: c.limits, Prices: prices.Table{"m": {Input: 1000, Output: 5000, CacheRead: 100}}}, reply(http.StatusOK, answer))
 		for range 2 {
 			wantAnswer(t, post(m, messages, ask), http.StatusOK, answer)
 			wantAnswer(t, post(m, messages+"/count_tokens", ask), http.StatusOK, answer)
@@ -43,12 +45,12 @@ func TestASpentBudgetStopsTheNextRequest(t *testing.T) {
 func TestACostLimitNeedsAPrice(t *testing.T) {
 	t.Parallel()
 	const priced = `{"model":"claude-opus-5-6"}`
-	limited := newModel(t, routeConfig{Limits: Limits{CostUSD: 1}}, reply(http.StatusOK, answer))
+	limited := newRoute(t, routeConfig{Limits: Limits{CostUSD: 1}}, reply(http.StatusOK, answer))
 	wantAnswer(t, post(limited, messages, priced), http.StatusOK, answer)
 	wantAnswer(t, post(limited, messages, ask), http.StatusBadRequest, "no price")
 	wantFailure(t, limited.Err(), contract.CauseSettings, "add m=INPUT,OUTPUT to prices")
 
-	free := newModel(t, routeConfig{}, reply(http.StatusOK, answer))
+	free := newRoute(t, routeConfig{}, reply(http.StatusOK, answer))
 	for _, body := range []string{priced, ask, priced} {
 		wantAnswer(t, post(free, messages, body), http.StatusOK, answer)
 	}
@@ -60,7 +62,7 @@ func TestACostLimitNeedsAPrice(t *testing.T) {
 func TestTheSpeedThatARequestAsksForIsPriced(t *testing.T) {
 	t.Parallel()
 	for body, want := range map[string]float64{ask: 100, `{"model":"m","speed":"fast","service_tier":"auto"}`: 200} {
-		m := newModel(t, routeConfig{Prices: Prices{"m": {Input: 1e6}}}, reply(http.StatusOK, answer))
+		m := newRoute(t, routeConfig{Prices: prices.Table{"m": {Input: 1e6}}}, reply(http.StatusOK, answer))
 		post(m, messages, body)
 		if got := *m.Usage().CostUSD; got != want {
 			t.Errorf("%s costs %g, want %g", body, got, want)
@@ -82,14 +84,14 @@ func (p *heldProvider) RoundTrip(*http.Request) (*http.Response, error) {
 	return nil, errors.New("connection refused")
 }
 
-func newHeld(t *testing.T, limits Limits) (*Model, *heldProvider) {
+func newHeld(t *testing.T, limits Limits) (*Route, *heldProvider) {
 	provider := &heldProvider{statuses: make(chan int)}
 	upstream, err := NewUpstream(credential(contract.Anthropic, false, ""), "http://model.test")
 	must(t, err)
-	return NewModel(ModelConfig{Upstream: upstream, Limits: limits, Transport: provider}), provider
+	return NewRoute(Config{Upstream: upstream, Limits: limits, Transport: provider}), provider
 }
 
-func start(m *Model, requests int) {
+func start(m *Route, requests int) {
 	for range requests {
 		go post(m, messages, ask)
 	}
@@ -159,7 +161,7 @@ func TestSetbacksInARowStopTheRun(t *testing.T) {
 func TestHangingUpBeforeTheReplyCountsTheRequest(t *testing.T) {
 	t.Parallel()
 	ctx, hangUp := context.WithCancel(t.Context())
-	m := newModel(t, routeConfig{}, func(_ http.ResponseWriter, r *http.Request) {
+	m := newRoute(t, routeConfig{}, func(_ http.ResponseWriter, r *http.Request) {
 		_, _ = io.Copy(io.Discard, r.Body)
 		hangUp()
 		<-r.Context().Done()

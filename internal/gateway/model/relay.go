@@ -1,4 +1,4 @@
-package gateway
+package model
 
 import (
 	"context"
@@ -28,7 +28,7 @@ var (
 )
 
 // forward makes the call and settles it, always before the client can act on the result.
-func (m *Model) forward(w http.ResponseWriter, r *http.Request, c *call) {
+func (m *Route) forward(w http.ResponseWriter, r *http.Request, c *call) {
 	var sent atomic.Bool
 	ctx := httptrace.WithClientTrace(r.Context(), &httptrace.ClientTrace{WroteHeaders: func() { sent.Store(true) }})
 	reply, err := m.send(ctx, r.Header, c.request)
@@ -51,7 +51,7 @@ func (m *Model) forward(w http.ResponseWriter, r *http.Request, c *call) {
 }
 
 // unanswered settles a call that ended before the provider's reply began.
-func (m *Model) unanswered(ctx context.Context, w http.ResponseWriter, c *call, sent bool, err error) {
+func (m *Route) unanswered(ctx context.Context, w http.ResponseWriter, c *call, sent bool, err error) {
 	switch {
 	case ctx.Err() == nil:
 		o := m.broken(err)
@@ -65,7 +65,7 @@ func (m *Model) unanswered(ctx context.Context, w http.ResponseWriter, c *call, 
 }
 
 // send builds the upstream request afresh, so that nothing of the client's passes by accident.
-func (m *Model) send(ctx context.Context, clientHeader http.Header, r request) (*http.Response, error) {
+func (m *Route) send(ctx context.Context, clientHeader http.Header, r request) (*http.Response, error) {
 	header := http.Header{}
 	copyHeaders(header, clientHeader, m.upstream.dialect.requestHeaders())
 	header.Set("Content-Type", "application/json")
@@ -85,7 +85,7 @@ func copyHeaders(to, from http.Header, allowed []string) {
 	}
 }
 
-func (m *Model) writeHeader(w http.ResponseWriter, reply *http.Response) {
+func (m *Route) writeHeader(w http.ResponseWriter, reply *http.Response) {
 	copyHeaders(w.Header(), reply.Header, replyHeaders)
 	for _, values := range w.Header() {
 		for i, value := range values {
@@ -96,13 +96,13 @@ func (m *Model) writeHeader(w http.ResponseWriter, reply *http.Response) {
 }
 
 // reject answers for an upstream whose reply cannot be passed on.
-func (m *Model) reject(w http.ResponseWriter, c *call, what string) {
+func (m *Route) reject(w http.ResponseWriter, c *call, what string) {
 	failure := contract.Failf(contract.CauseSettings, "%s %s: set model-url to the API's own address", m.upstream.address.Host, what)
 	m.ledger.settle(c, outcome{failure: failure, setback: true})
 	m.refuse(w, refusal{http.StatusBadGateway, failure.Error()})
 }
 
-func (m *Model) relayError(w http.ResponseWriter, reply *http.Response, c *call) {
+func (m *Route) relayError(w http.ResponseWriter, reply *http.Response, c *call) {
 	body, err := io.ReadAll(io.LimitReader(reply.Body, maxErrorBytes+1))
 	if err != nil || len(body) > maxErrorBytes || compressed(reply.Header) {
 		// The key cannot be found in a body that is compressed, or cut in the middle of it.
@@ -120,7 +120,7 @@ func (m *Model) relayError(w http.ResponseWriter, reply *http.Response, c *call)
 	_, _ = io.WriteString(w, m.upstream.hideKey(string(body)))
 }
 
-func (m *Model) relayReply(ctx context.Context, w http.ResponseWriter, reply *http.Response, c *call) {
+func (m *Route) relayReply(ctx context.Context, w http.ResponseWriter, reply *http.Response, c *call) {
 	events := strings.HasPrefix(strings.ToLower(reply.Header.Get("Content-Type")), "text/event-stream")
 	meter := newMeter(m.upstream.dialect, events)
 	m.writeHeader(w, reply)
@@ -140,7 +140,7 @@ func (m *Model) relayReply(ctx context.Context, w http.ResponseWriter, reply *ht
 }
 
 // stream passes on each piece of body as it comes, once it is metered.
-func (m *Model) stream(w http.ResponseWriter, body io.Reader, c *call, meter *meter) error {
+func (m *Route) stream(w http.ResponseWriter, body io.Reader, c *call, meter *meter) error {
 	flusher, buffer := http.NewResponseController(w), make([]byte, 32<<10)
 	for flusher.Flush() == nil {
 		n, err := body.Read(buffer)
@@ -162,7 +162,7 @@ func (m *Model) stream(w http.ResponseWriter, body io.Reader, c *call, meter *me
 }
 
 // conclude settles a call whose reply began well, and ended with err.
-func (m *Model) conclude(c *call, meter *meter, err error) {
+func (m *Route) conclude(c *call, meter *meter, err error) {
 	var o outcome
 	switch {
 	case meter.failure != nil:

@@ -1,4 +1,4 @@
-package gateway
+package egress
 
 import (
 	"cmp"
@@ -27,7 +27,7 @@ type route struct {
 }
 
 // plan checks d and resolves it, once. An error means that d is allowed but cannot be reached.
-func (e *Egress) plan(ctx context.Context, scheme string, d hostfilter.Destination) (route, hostfilter.Verdict, error) {
+func (e *Proxy) plan(ctx context.Context, scheme string, d hostfilter.Destination) (route, hostfilter.Verdict, error) {
 	policy := e.config.Policy
 	listed := policy.CheckHost(d)
 	if !listed.Allow {
@@ -60,7 +60,7 @@ func (e *Egress) plan(ctx context.Context, scheme string, d hostfilter.Destinati
 	return r, listed, err
 }
 
-func (e *Egress) resolve(ctx context.Context, d hostfilter.Destination) ([]netip.Addr, error) {
+func (e *Proxy) resolve(ctx context.Context, d hostfilter.Destination) ([]netip.Addr, error) {
 	if addr, ok := d.Addr(); ok {
 		return []netip.Addr{addr}, nil
 	}
@@ -77,7 +77,7 @@ func (e *Egress) resolve(ctx context.Context, d hostfilter.Destination) ([]netip
 }
 
 // dialChecked connects to the first of the route's addresses that answers.
-func (e *Egress) dialChecked(ctx context.Context, r route) (net.Conn, error) {
+func (e *Proxy) dialChecked(ctx context.Context, r route) (net.Conn, error) {
 	var failures error
 	for _, addr := range r.addrs {
 		conn, err := e.config.Dial(ctx, "tcp", netip.AddrPortFrom(addr, uint16(r.Port)).String())

@@ -1,29 +1,33 @@
-package gateway
+// Package model relays an agent's requests to its provider. It adds the key, meters what is spent and
+// stops the agent at its limits.
+package model
 
 import (
 	"encoding/json"
 	"net/http"
 	"time"
+
+	"github.com/glovebox/glovebox/internal/wire/prices"
 )
 
 // maxInFlight bounds both the memory that requests take and how far they can overshoot a budget together.
 const maxInFlight = 8
 
-// ModelConfig sets up the model route.
-type ModelConfig struct {
+// Config sets up the model route.
+type Config struct {
 	Upstream *Upstream
 	Limits   Limits
-	// Prices is the whole table; nil means DefaultPrices.
-	Prices Prices
+	// Prices is the whole table; nil means prices.Default.
+	Prices prices.Table
 	// WebTools lets the provider search, fetch and call remote servers for the agent.
 	WebTools bool
 	// Transport reaches the provider; nil honours the proxy and CA variables.
 	Transport http.RoundTripper
 }
 
-// Model is the model route of one run: an http.Handler that passes inference
+// Route is the model route of one run: an http.Handler that passes inference
 // requests to the provider with the real key, and meters the replies.
-type Model struct {
+type Route struct {
 	upstream  *Upstream
 	webTools  bool
 	transport http.RoundTripper
@@ -31,15 +35,15 @@ type Model struct {
 	ledger    *ledger
 }
 
-// NewModel returns the route. It makes no request.
-func NewModel(config ModelConfig) *Model {
+// NewRoute returns the route. It makes no request.
+func NewRoute(config Config) *Route {
 	if config.Prices == nil {
-		config.Prices = DefaultPrices()
+		config.Prices = prices.Default()
 	}
 	if config.Transport == nil {
 		config.Transport = newTransport()
 	}
-	return &Model{
+	return &Route{
 		upstream:  config.Upstream,
 		webTools:  config.WebTools,
 		transport: config.Transport,
@@ -49,7 +53,7 @@ func NewModel(config ModelConfig) *Model {
 }
 
 // Join puts a route that has not served yet on another's account, under that one's budgets.
-func (m *Model) Join(other *Model) { m.ledger = other.ledger }
+func (m *Route) Join(other *Route) { m.ledger = other.ledger }
 
 func newTransport() *http.Transport {
 	transport := http.DefaultTransport.(*http.Transport).Clone()
@@ -61,10 +65,10 @@ func newTransport() *http.Transport {
 
 // Stopped is closed when the run must end now: a budget is spent, the key was
 // refused, or the provider keeps failing. No request passes after that.
-func (m *Model) Stopped() <-chan struct{} { return m.ledger.stopped }
+func (m *Route) Stopped() <-chan struct{} { return m.ledger.stopped }
 
 // Err returns why the route stopped, as a contract.Failure, or nil.
-func (m *Model) Err() error {
+func (m *Route) Err() error {
 	m.ledger.mu.Lock()
 	defer m.ledger.mu.Unlock()
 	return m.ledger.err
@@ -72,7 +76,7 @@ func (m *Model) Err() error {
 
 // LastFailure returns the provider's last answer, as a contract.Failure, if it
 // was an error. It explains an agent that then failed.
-func (m *Model) LastFailure() error {
+func (m *Route) LastFailure() error {
 	m.ledger.mu.Lock()
 	defer m.ledger.mu.Unlock()
 	return m.ledger.lastFailure
@@ -80,9 +84,9 @@ func (m *Model) LastFailure() error {
 
 // Usage returns what has been spent. A reply under way adds what the provider
 // has reported of it; once cut short, it adds an estimate of the rest.
-func (m *Model) Usage() Usage { return m.ledger.usage() }
+func (m *Route) Usage() Usage { return m.ledger.usage() }
 
-func (m *Model) ServeHTTP(w http.ResponseWriter, r *http.Request) {
+func (m *Route) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	endpoint, refused := m.route(r)
 	if refused != nil {
 		m.refuse(w, *refused)
@@ -108,7 +112,7 @@ func (m *Model) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 }
 
 // refuse answers in the provider's format, so that the agent shows the message.
-func (m *Model) refuse(w http.ResponseWriter, r refusal) {
+func (m *Route) refuse(w http.ResponseWriter, r refusal) {
 	w.Header().Set("Content-Type", "application/json")
 	w.WriteHeader(r.status)
 	_ = json.NewEncoder(w).Encode(m.upstream.dialect.errorBody(r.status, "Glovebox: "+r.message))

@@ -1,4 +1,4 @@
-package gateway
+package egress
 
 import (
 	"bufio"
@@ -15,6 +15,8 @@ import (
 	"sync"
 	"testing"
 
+	"github.com/glovebox/glovebox/internal/gateway"
+
 	"github.com/google/go-cmp/cmp"
 	"golang.org/x/net/http/httpproxy"
 
@@ -24,7 +26,7 @@ import (
 
 // network is an egress route in a made-up world, where every dial reaches one local server.
 type network struct {
-	*Egress
+	*Proxy
 	mu    sync.Mutex
 	trace []string
 }
@@ -42,7 +44,7 @@ func newNetwork(t *testing.T, proxies httpproxy.Config, server http.HandlerFunc)
 		"inside.example.com": "10.0.0.1", "mixed.example.com": "10.0.0.1 203.0.113.3",
 	}
 	n := &network{}
-	n.Egress = NewEgress(EgressConfig{
+	n.Proxy = New(Config{
 		Policy: hostfilter.Policy{Allow: []hostfilter.Rule{allow}, Private: []hostfilter.Rule{private}},
 		Log:    func(d Decision) { n.note(fmt.Sprint("log ", d.Destination(), " ", d.Allow)) },
 		Proxy:  proxies.ProxyFunc(),
@@ -84,7 +86,7 @@ func serve(ctx context.Context, t *testing.T, h http.Handler) (*pipe.Stream, <-c
 		if err := s.Receive(&struct{}{}); err != nil {
 			return err
 		}
-		ServeConn(ctx, s, h)
+		gateway.ServeConn(ctx, s, h)
 		return nil
 	})
 	stream, err := inside.Call("connect", struct{}{})
@@ -170,7 +172,7 @@ func TestEgress(t *testing.T) {
 
 func TestRefusedIsDistinctAndBounded(t *testing.T) {
 	t.Parallel()
-	e := NewEgress(EgressConfig{Proxy: func(*url.URL) (*url.URL, error) { return nil, errors.New("unused") }})
+	e := New(Config{Proxy: func(*url.URL) (*url.URL, error) { return nil, errors.New("unused") }})
 	for i := range 4 * maxRefused {
 		target := fmt.Sprintf("http://h%d.test:%d/", i/2, []int{80, 443}[i%2])
 		e.ServeHTTP(httptest.NewRecorder(), httptest.NewRequest(http.MethodGet, target, nil))

@@ -1,4 +1,4 @@
-package gateway
+package model
 
 import (
 	"bytes"
@@ -64,7 +64,7 @@ func (e apiError) impliedStatus() int {
 }
 
 // judge says what a provider's error means for the run.
-func (m *Model) judge(model string, status int, e apiError) outcome {
+func (m *Route) judge(model string, status int, e apiError) outcome {
 	said := fmt.Sprintf("%s answered %d (%s)", m.upstream.provider.Title, status, m.quote(e.Message))
 	fail := func(cause contract.Cause, cure string) error { return contract.Failf(cause, "%s: %s", said, cure) }
 	switch {
@@ -85,14 +85,14 @@ func (m *Model) judge(model string, status int, e apiError) outcome {
 }
 
 // broken is the outcome of a call that got no answer, or only part of one.
-func (m *Model) broken(err error) outcome {
+func (m *Route) broken(err error) outcome {
 	return outcome{setback: true, failure: contract.Failf(contract.CauseAgent,
 		"the connection to %s at %s failed (%s): check model-url and the network, or run again later",
 		m.upstream.provider.Title, m.upstream.address.Host, m.quote(err.Error()))}
 }
 
 // quote makes another party's text fit for a message: one short line, without the key.
-func (m *Model) quote(text string) string {
+func (m *Route) quote(text string) string {
 	words := strings.FieldsFunc(m.upstream.hideKey(text), func(r rune) bool { return r == ' ' || !unicode.IsPrint(r) })
 	line := []rune(strings.Join(words, " "))
 	if len(line) > maxQuoted {

@@ -1,4 +1,4 @@
-package gateway
+package egress
 
 import (
 	"bufio"
@@ -13,11 +13,13 @@ import (
 	"net/http"
 	"net/url"
 
+	"github.com/glovebox/glovebox/internal/gateway"
+
 	"github.com/glovebox/glovebox/internal/wire/pipe"
 )
 
 // tunnel answers a CONNECT, and carries bytes until both sides have finished or ctx ends.
-func (e *Egress) tunnel(ctx context.Context, w http.ResponseWriter, r route) {
+func (e *Proxy) tunnel(ctx context.Context, w http.ResponseWriter, r route) {
 	server, err := e.connect(ctx, r)
 	if err != nil {
 		unreachable(w, r.Destination, err)
@@ -37,7 +39,7 @@ func (e *Egress) tunnel(ctx context.Context, w http.ResponseWriter, r route) {
 	}
 }
 
-func (e *Egress) connect(ctx context.Context, r route) (tunnelEnd, error) {
+func (e *Proxy) connect(ctx context.Context, r route) (tunnelEnd, error) {
 	ctx, cancel := context.WithTimeout(ctx, connectTimeout)
 	defer cancel()
 	if r.proxy == nil {
@@ -57,7 +59,7 @@ func (e *Egress) connect(ctx context.Context, r route) (tunnelEnd, error) {
 	return tunnelEnd{conn, early}, nil
 }
 
-func (e *Egress) dialProxy(ctx context.Context, proxy *url.URL) (net.Conn, error) {
+func (e *Proxy) dialProxy(ctx context.Context, proxy *url.URL) (net.Conn, error) {
 	port, ok := map[string]string{"http": "80", "https": "443"}[proxy.Scheme]
 	if !ok {
 		return nil, fmt.Errorf("its scheme is %q: set HTTPS_PROXY to an http:// or https:// URL", proxy.Scheme)
@@ -79,7 +81,7 @@ func requestTunnel(conn net.Conn, r route) ([]byte, error) {
 	if err := request.Write(conn); err != nil {
 		return nil, err
 	}
-	reader := bufio.NewReader(io.LimitReader(conn, maxHeaderBytes))
+	reader := bufio.NewReader(io.LimitReader(conn, gateway.MaxHeaderBytes))
 	response, err := http.ReadResponse(reader, request) //nolint:bodyclose // the body is the tunnel
 	if err != nil {
 		return nil, err
@@ -107,4 +109,4 @@ func (t tunnelEnd) WriteTo(w io.Writer) (int64, error) {
 	return io.CopyBuffer(w, struct{ io.Reader }{from}, make([]byte, copyBuffer))
 }
 
-func (t tunnelEnd) CloseWrite() error { return closeWrite(t.Conn) }
+func (t tunnelEnd) CloseWrite() error { return gateway.CloseWrite(t.Conn) }

@@ -1,4 +1,4 @@
-package gateway
+package model
 
 import (
 	"fmt"
@@ -36,7 +36,7 @@ func TestProviderErrorsArePassedOnAndExplained(t *testing.T) {
 		{contract.OpenAI, 200, events(`{"type":"error","code":"insufficient_quota","message":"broke"}`), contract.CauseRateLimit, "broke", false},
 		{contract.Gemini, 200, events(`{"error":{"code":429,"message":"slow"}}`), contract.CauseRateLimit, "slow", false},
 	} {
-		m := newModel(t, routeConfig{Provider: c.provider}, reply(c.status, c.body))
+		m := newRoute(t, routeConfig{Provider: c.provider}, reply(c.status, c.body))
 		wantAnswer(t, post(m, pathFor(c.provider), ask), c.status, c.body)
 		wantFailure(t, m.LastFailure(), c.cause, c.text)
 		wantStopped(t, m, c.stops)
@@ -49,7 +49,7 @@ func TestProviderErrorsArePassedOnAndExplained(t *testing.T) {
 func TestTheKeyNeverComesBack(t *testing.T) {
 	t.Parallel()
 	for _, padding := range []int{0, maxErrorBytes - len(realKey) + 2} {
-		m := newModel(t, routeConfig{}, func(w http.ResponseWriter, r *http.Request) {
+		m := newRoute(t, routeConfig{}, func(w http.ResponseWriter, r *http.Request) {
 			key := r.Header.Get("X-Api-Key")
 			w.Header().Set("Request-Id", "for "+key)
 			w.Header().Set("Set-Cookie", key)
@@ -75,7 +75,7 @@ func TestRepliesThatCannotBeMeteredAreWithheld(t *testing.T) {
 		"compressed reply":    {http.StatusOK, "Content-Encoding", "br"},
 	} {
 		var requests atomic.Int32
-		m := newModel(t, routeConfig{}, func(w http.ResponseWriter, _ *http.Request) {
+		m := newRoute(t, routeConfig{}, func(w http.ResponseWriter, _ *http.Request) {
 			requests.Add(1)
 			w.Header().Set(c.name, c.value)
 			w.WriteHeader(c.status)
@@ -92,7 +92,7 @@ func TestRepliesThatCannotBeMeteredAreWithheld(t *testing.T) {
 func TestABusyProviderAlwaysNamesAPause(t *testing.T) {
 	t.Parallel()
 	for status, want := range map[int]string{http.StatusTooManyRequests: "3", statusOverloaded: "3", http.StatusBadRequest: ""} {
-		m := newModel(t, routeConfig{}, reply(status, "{}"))
+		m := newRoute(t, routeConfig{}, reply(status, "{}"))
 		if got := post(m, messages, ask).Header().Get("Retry-After"); got != want {
 			t.Errorf("after a %d, Retry-After = %q, want %q", status, got, want)
 		}

@@ -1,4 +1,4 @@
-package gateway
+package egress
 
 import (
 	"context"
@@ -21,7 +21,7 @@ type routeKey struct{}
 func routeOf(ctx context.Context) route { return ctx.Value(routeKey{}).(route) }
 
 // newForwarder returns the proxy for plain HTTP requests, which carry their route in their context.
-func (e *Egress) newForwarder() *httputil.ReverseProxy {
+func (e *Proxy) newForwarder() *httputil.ReverseProxy {
 	return &httputil.ReverseProxy{
 		Rewrite: func(r *httputil.ProxyRequest) {
 			// Whoever is next must see the spelling that was checked.
