@@ -46,6 +46,10 @@ See docs/bot.md.
 
 // Main runs the command, and returns the exit code.
 func Main(args []string) int {
+	// With a handler for SIGPIPE, the bot outlives whatever reads its log.
+	// signal.Ignore would do the same, but child processes would inherit it.
+	signal.Notify(make(chan os.Signal, 1), syscall.SIGPIPE)
+
 	if slices.ContainsFunc(args, func(arg string) bool { return arg == "-h" || arg == "--help" || arg == "help" }) {
 		fmt.Print(usage)
 		return 0
@@ -92,7 +96,7 @@ func untilSignalled(log *slog.Logger) lifetime {
 		case <-signals:
 		case <-time.After(drainTime):
 		}
-		signal.Reset() // a third ends the process
+		signal.Stop(signals) // A third signal ends the process.
 		interrupt()
 	}()
 	return lifetime{open, running}

@@ -23,8 +23,8 @@ func TestApplyFindsTheRun(t *testing.T) {
 	equal(t, "after the latest", w.git("status", "--short"), "?? third")
 	w.glovebox("apply", first).succeeds()
 	w.glovebox("apply", patch).succeeds()
-	w.glovebox("apply").exits(1).logs("applied already")
-	w.glovebox("apply", patch).exits(1).logs("applied already")
+	w.glovebox("apply").succeeds().logs("Already applied")
+	w.glovebox("apply", patch).succeeds().logs("Already applied")
 	equal(t, "after all three", w.git("status", "--short"), "M a\n?? first\n?? third")
 }
 

@@ -66,6 +66,12 @@ type bot struct {
 // launch starts `glovebox-bot serve`, with these variables over the world's.
 func (w *botWorld) launch(env ...string) *process {
 	w.t.Helper()
+	return start(w.t, w.botCommand(env...))
+}
+
+// botCommand is the command that launch starts.
+func (w *botWorld) botCommand(env ...string) *exec.Cmd {
+	w.t.Helper()
 	dir := w.t.TempDir()
 	key, config := filepath.Join(dir, "key.pem"), filepath.Join(dir, "operator.yml")
 	must(w.t, os.WriteFile(key, w.app.PrivateKey, 0o600))
@@ -77,7 +83,7 @@ func (w *botWorld) launch(env ...string) *process {
 		"GLOVEBOX_OWNERS=octocat, ACME", "GLOVEBOX_LISTEN=127.0.0.1:0", "GLOVEBOX_GITHUB_URL=" + w.github.URL,
 		"GLOVEBOX_DATA_DIR=" + w.dataDir, "GLOVEBOX_DATABASE_URL=" + w.databaseURL,
 	}, env)
-	return start(w.t, cmd)
+	return cmd
 }
 
 // serve launches a bot and waits until it listens.

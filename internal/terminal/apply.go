@@ -19,24 +19,29 @@ import (
 	"github.com/glovebox/glovebox/internal/settings"
 )
 
+// applyOptions are the flags of `glovebox apply`.
+type applyOptions struct{ force, again bool }
+
 func applyCommand(s screen) *cobra.Command {
-	var force bool
+	var options applyOptions
 	cmd := &cobra.Command{
 		Use:   "apply [RUN | PATCH-FILE]",
 		Short: "Make a finished run's changes in this folder",
 		Long: `Make a finished run's changes in this folder: by default, those of the last run that proposed any.
-The patch is applied whole or not at all, and nothing is committed.`,
+The patch is applied whole or not at all, and nothing is committed. A patch that is already applied
+is left as it is.`,
 		Example: `  glovebox apply
   glovebox apply 20261225-101500-k3xq7a
   glovebox apply ~/Downloads/changes.patch`,
 		Args: cobra.MaximumNArgs(1),
 		RunE: func(cmd *cobra.Command, args []string) error {
 			return inCheckout(cmd.Context(), func(c *checkout.Checkout) error {
-				return s.apply(cmd.Context(), c, append(args, "")[0], force)
+				return s.apply(cmd.Context(), c, append(args, "")[0], options)
 			})
 		},
 	}
-	cmd.Flags().BoolVar(&force, "force", false, "apply a change that breaks protect, only, max-files or max-change-size")
+	cmd.Flags().BoolVar(&options.force, "force", false, "apply a change that breaks protect, only, max-files or max-change-size")
+	cmd.Flags().BoolVar(&options.again, "again", false, "apply a patch even though it was applied in this folder before")
 	return cmd
 }
 
@@ -62,37 +67,101 @@ func inFolder(ctx context.Context, dir string, do func(*checkout.Checkout) error
 	return do(c)
 }
 
-func (s screen) apply(ctx context.Context, c *checkout.Checkout, which string, force bool) error {
-	patch, result, err := findPatch(c.Root, which)
+// errAlreadyApplied means that the folder has the patch's change, so there is nothing to do.
+var errAlreadyApplied = errors.New("the patch is already applied")
+
+// apply makes the change of a run or of a patch file in the checkout, and writes a receipt for it.
+func (s screen) apply(ctx context.Context, c *checkout.Checkout, runOrFile string, options applyOptions) error {
+	patch, result, err := findPatch(c.Root, runOrFile)
 	if err != nil {
 		return err
 	}
-	if result != nil && result.Cause == contract.CauseGuard && !force {
-		return fmt.Errorf("%s\nNothing was changed. If you have read the change and want it all the same, add --force", result.Error)
+	receipts, err := openReceipt(c.Root, patch)
+	if err != nil {
+		return err
 	}
-	set, err := changes.FromPatch(ctx, c, patch)
-	if errors.Is(err, changes.ErrConflict) {
-		return fmt.Errorf("%w\nNothing was changed. It may be applied already, or those files were edited since; to merge by hand, run `git apply --reject %s` in %s", err, patch, c.Root)
+	defer receipts.Close()
+	earlier, err := receipts.read()
+	if err != nil {
+		return err
+	}
+	before, err := changes.FindPresence(ctx, c, patch)
+	if err != nil {
+		return err
+	}
+	var set *changes.Set
+	if !options.again {
+		err = checkNotApplied(patch, before, earlier)
+	}
+	if err == nil {
+		set, err = fitPatch(ctx, c, patch, before)
+	}
+	if errors.Is(err, errAlreadyApplied) {
+		s.err.say(green, "Already applied: this folder has the changes in %s. Nothing was changed.", patch)
+		return nil
 	} else if err != nil {
 		return err
 	}
-	if set.Empty() {
-		return fmt.Errorf("%s would change nothing: it is applied already", patch)
+	if err := checkPatch(ctx, c, set, result, options.force); err != nil {
+		return err
+	}
+	if err := set.Apply(ctx); err != nil {
+		return err
+	}
+	// The receipt is written even if the command is interrupted now, or the files cannot be read back.
+	after, err := changes.FindPresence(context.WithoutCancel(ctx), c, patch)
+	err = errors.Join(err, receipts.write(receipt{Applied: true, Before: before.Fingerprint, After: after.Fingerprint}))
+	s.files(set)
+	s.err.say(green, "Applied %s", patch)
+	return err
+}
+
+// checkNotApplied returns nil if applying the patch would not repeat its change. It returns
+// errAlreadyApplied if the folder has the change, and a refusal if later edits hide whether it still does.
+func checkNotApplied(patch string, now changes.Presence, earlier receipt) error {
+	switch {
+	case now.AtResult:
+		return errAlreadyApplied
+	case !earlier.Applied:
+		return nil
+	case now.AtBase, now.Fingerprint == earlier.Before:
+		return nil // The user has taken the change back.
+	case now.Reversible, now.Fingerprint == earlier.After:
+		return errAlreadyApplied
+	}
+	return fmt.Errorf("%s was applied in this folder before, and the lines that it changed have been edited since\n"+
+		"Nothing was changed. To apply it once more, add --again", patch)
+}
+
+// fitPatch returns what the patch would change in the folder, or errAlreadyApplied.
+func fitPatch(ctx context.Context, c *checkout.Checkout, patch string, now changes.Presence) (*changes.Set, error) {
+	set, err := changes.FromPatch(ctx, c, patch)
+	conflict := errors.Is(err, changes.ErrConflict)
+	switch {
+	case conflict && now.Reversible, err == nil && set.Empty():
+		return nil, errAlreadyApplied
+	case conflict:
+		return nil, fmt.Errorf("%w\nNothing was changed. Those files differ from the ones that the patch was made for; "+
+			"to merge by hand, run `git apply --reject %s` in %s", err, patch, c.Root)
+	}
+	return set, err
+}
+
+// checkPatch runs the guard. result is nil for a patch that comes from no stored run.
+func checkPatch(ctx context.Context, c *checkout.Checkout, set *changes.Set, result *contract.Result, force bool) error {
+	if result != nil && result.Cause == contract.CauseGuard && !force {
+		return fmt.Errorf("%s\nNothing was changed. If you have read the change and want it all the same, add --force", result.Error)
 	}
 	// No flag lets a path leave the folder or touch .git.
 	if err := (guard.Policy{}).Check(ctx, set); err != nil {
 		return fmt.Errorf("%w\nNothing was changed", err)
 	}
-	if passed := result != nil && result.Status == contract.StatusSuccess; !passed && !force {
-		if err := checkFolderRules(ctx, c, set); err != nil {
-			return fmt.Errorf("%w\nNothing was changed. To set the repository's own rules aside, add --force", err)
-		}
+	if force || result != nil && result.Status == contract.StatusSuccess {
+		return nil
 	}
-	if err := set.Apply(ctx); err != nil {
-		return err
+	if err := checkFolderRules(ctx, c, set); err != nil {
+		return fmt.Errorf("%w\nNothing was changed. To set the repository's own rules aside, add --force", err)
 	}
-	s.files(set)
-	s.err.say(green, "Applied %s", patch)
 	return nil
 }
 

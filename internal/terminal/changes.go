@@ -33,19 +33,29 @@ products. Into a pipe or a file it writes a patch that "git apply" takes.`,
 }
 
 func sandboxApplyCommand(s screen) *cobra.Command {
-	var force bool
+	var force, merged bool
 	cmd := &cobra.Command{
 		Use:   "apply NAME",
 		Short: "Make a sandbox's changes in the folder that it was made from",
 		Long: `Make a sandbox's changes, deletions included, in the folder that it was made from: all of them or
-none. It never touches .git, or a file that has changed in the folder meanwhile.`,
-		Example: "  glovebox sandbox apply app",
+none. It never touches .git, or a file that has changed in the folder meanwhile. Merge such a file by
+hand, and then apply with --merged.`,
+		Example: "  glovebox sandbox apply app\n  glovebox sandbox apply app --merged",
 		Args:    needName(cobra.ExactArgs(1)),
 		RunE: func(cmd *cobra.Command, args []string) error {
-			return s.withChanges(cmd.Context(), args[0], func(p pending) error { return s.applyChanges(cmd.Context(), p, force) })
+			return s.withChanges(cmd.Context(), args[0], func(p pending) error {
+				if err := checkChanges(cmd.Context(), p, force); err != nil {
+					return err
+				}
+				if merged {
+					return s.applyMergedChanges(cmd.Context(), p)
+				}
+				return s.applyChanges(cmd.Context(), p)
+			})
 		},
 	}
 	cmd.Flags().BoolVar(&force, "force", false, "apply a change that breaks protect, only, max-files or max-change-size")
+	cmd.Flags().BoolVar(&merged, "merged", false, "keep your version of each conflicting file, which you have merged by hand, and apply the rest")
 	return cmd
 }
 
@@ -109,7 +119,8 @@ func (s screen) showChanges(ctx context.Context, p pending) (err error) {
 	return err
 }
 
-func (s screen) applyChanges(ctx context.Context, p pending, force bool) error {
+// checkChanges runs the guard on what the sandbox has changed.
+func checkChanges(ctx context.Context, p pending, force bool) error {
 	// No flag lets out a secret, or a path that leaves the folder or touches .git.
 	if err := (guard.Policy{Secrets: p.Secrets, Force: true}).Check(ctx, p.set); err != nil {
 		return errors.New(p.Secrets.String(err.Error()) + "\nNothing was changed")
@@ -117,6 +128,10 @@ func (s screen) applyChanges(ctx context.Context, p pending, force bool) error {
 	if err := guard.For(p.Settings, nil).Check(ctx, p.set); err != nil && !force {
 		return fmt.Errorf("%w\nNothing was changed. If you have read the change and want it all the same, add --force", err)
 	}
+	return nil
+}
+
+func (s screen) applyChanges(ctx context.Context, p pending) error {
 	conflicts, err := p.origin.Apply(ctx, p.set)
 	if err != nil {
 		return err
@@ -129,15 +144,38 @@ func (s screen) applyChanges(ctx context.Context, p pending, force bool) error {
 	return p.Remember(context.WithoutCancel(ctx), p.origin, p.folder.Scratch())
 }
 
+func (s screen) applyMergedChanges(ctx context.Context, p pending) error {
+	written, kept, err := p.origin.ApplyMerged(ctx, p.set)
+	if err != nil {
+		return err
+	}
+	if !written.Empty() {
+		s.files(written)
+	}
+	if len(kept) > 0 {
+		s.err.say(yellow, "These count as merged, and were kept as you have them:%s", pathList(kept))
+	}
+	s.err.say(green, "Applied to %s", p.folder.Root)
+	return p.Remember(context.WithoutCancel(ctx), p.origin, p.folder.Scratch())
+}
+
 func conflictError(p pending, conflicts []string) error {
+	return fmt.Errorf("the sandbox would overwrite what has changed in %[1]s meanwhile:%[2]s\n"+
+		"Nothing was changed. Merge by hand there, with `glovebox sandbox diff %[3]s | git apply --reject`, "+
+		"and then run `glovebox sandbox apply %[3]s --merged`, which keeps your version of those files. "+
+		"Or, if the sandbox had those files as they are committed, put yours aside (`git stash -u`) and apply again",
+		p.folder.Root, pathList(conflicts), p.Name())
+}
+
+// pathList puts each of the first paths on a new line, and counts the rest.
+func pathList(paths []string) string {
 	const most = 20
 	var list strings.Builder
-	for _, path := range conflicts[:min(len(conflicts), most)] {
+	for _, path := range paths[:min(len(paths), most)] {
 		fmt.Fprintf(&list, "\n  %s", oneLine(path))
 	}
-	if len(conflicts) > most {
-		fmt.Fprintf(&list, "\n  and %d more", len(conflicts)-most)
+	if len(paths) > most {
+		fmt.Fprintf(&list, "\n  and %d more", len(paths)-most)
 	}
-	return fmt.Errorf("the sandbox would overwrite what has changed in %s meanwhile:%s\nNothing was changed. Merge by hand there: `glovebox sandbox diff %s | git apply --reject`. "+
-		"Or, if the sandbox had those files as they are committed, put yours aside (`git stash -u`) and apply again", p.folder.Root, &list, p.Name())
+	return list.String()
 }

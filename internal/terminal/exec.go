@@ -25,9 +25,7 @@ that it started. What it leaves in the background stays.`,
 		Example: `  glovebox sandbox exec app npm test
   glovebox sandbox exec app sh -c 'npm run dev >/tmp/dev.log 2>&1 &'
   glovebox sandbox exec app cat coverage/index.html >coverage.html`,
-	}, func(ctx context.Context, v *run.Visit, argv []string) (contract.Exit, error) {
-		return v.Exec(ctx, contract.Exec{Argv: argv}, sandbox.Console{Stdin: os.Stdin, Stdout: os.Stdout, Stderr: os.Stderr})
-	}, func(argv []string) error {
+	}, onStandardStreams, func(argv []string) error {
 		if len(argv) == 0 {
 			return errors.New("give a command after the sandbox's name; for a terminal, use `glovebox sandbox shell`")
 		}
@@ -81,6 +79,23 @@ func (s screen) ended(e contract.Exit) error {
 		s.failure(report.Sentence("glovebox: " + e.Error))
 	}
 	return exit(e.Code)
+}
+
+// onStandardStreams runs a program with this process's input and output. If the reader of that output
+// goes away, the program is stopped, as it would be outside a sandbox. Otherwise `yes | head` would never end.
+func onStandardStreams(ctx context.Context, v *run.Visit, argv []string) (contract.Exit, error) {
+	ctx, stop := context.WithCancelCause(ctx)
+	defer stop(nil)
+	onClosed := func() { stop(exitBrokenPipe) }
+	ended, err := v.Exec(ctx, contract.Exec{Argv: argv}, sandbox.Console{
+		Stdin:  os.Stdin,
+		Stdout: pipeWriter{Writer: os.Stdout, onClosed: onClosed},
+		Stderr: pipeWriter{Writer: os.Stderr, onClosed: onClosed},
+	})
+	if errors.Is(context.Cause(ctx), exitBrokenPipe) {
+		return ended, exitBrokenPipe
+	}
+	return ended, err
 }
 
 // onTerminal joins this terminal to one in the sandbox. Ctrl-C is then a key like any other.

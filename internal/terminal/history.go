@@ -1,18 +1,27 @@
 package terminal
 
 import (
+	"cmp"
 	"encoding/json"
 	"fmt"
 	"os"
 	"path/filepath"
+	"slices"
+	"strconv"
 	"time"
 
 	"github.com/glovebox/glovebox/internal/contract"
 	"github.com/glovebox/glovebox/internal/pipeline"
 )
 
-// folderName is the file that says which folder a run worked on.
-const folderName = "folder"
+// A run that has a patch gets these two files beside it.
+const (
+	// folderName is the file that says which folder the run worked on.
+	folderName = "folder"
+	// sequenceName is the file that numbers the run. Runs are ordered by that number, because
+	// their IDs and their files' times come from a clock that can be set back.
+	sequenceName = "sequence"
+)
 
 // history is the folder that keeps each run's result and patch.
 type history string
@@ -30,46 +39,96 @@ func stateDir(name string) (string, error) {
 	return filepath.Join(state, "glovebox", name), nil
 }
 
-func openHistory() (history, error) {
-	dir, err := stateDir("runs")
+// makeStateDir is like stateDir, and also creates the folder.
+func makeStateDir(name string) (string, error) {
+	dir, err := stateDir(name)
 	if err != nil {
 		return "", err
 	}
 	if err := os.MkdirAll(dir, 0o700); err != nil {
-		return "", fmt.Errorf("making a place for the run's result (set XDG_STATE_HOME to a writable folder): %w", err)
+		return "", fmt.Errorf("making a place for Glovebox's own files (set XDG_STATE_HOME to a writable folder): %w", err)
 	}
-	return history(dir), nil
+	return dir, nil
+}
+
+func openHistory() (history, error) {
+	dir, err := makeStateDir("runs")
+	return history(dir), err
 }
 
 func (h history) dir(id string) string { return filepath.Join(string(h), id) }
 
-// record notes the folder of a run that has a patch, for latest to find.
-func (h history) record(id, root string) error {
-	if _, err := os.Stat(filepath.Join(h.dir(id), pipeline.PatchName)); err != nil {
-		return nil //nolint:nilerr // no patch, so nothing to apply
+// record makes a run the latest one for the folder root, unless the run has no patch.
+// applied says that the run has already made its change in that folder.
+func (h history) record(id, root string, applied bool) error {
+	patch := filepath.Join(h.dir(id), pipeline.PatchName)
+	if !exists(patch) {
+		return nil
+	}
+	if applied {
+		if err := recordApplied(root, patch); err != nil {
+			return err
+		}
+	}
+	earlier, err := h.runsIn(root)
+	if err != nil {
+		return err
+	}
+	sequence := 1
+	if len(earlier) > 0 {
+		sequence = earlier[len(earlier)-1].sequence + 1
+	}
+	if err := os.WriteFile(filepath.Join(h.dir(id), sequenceName), []byte(strconv.Itoa(sequence)), 0o644); err != nil {
+		return err
 	}
 	return os.WriteFile(filepath.Join(h.dir(id), folderName), []byte(root), 0o644)
 }
 
-// latest returns the ID of the last run that proposed a change to root.
-func (h history) latest(root string) (string, error) {
+// recordedRun is a run that proposed a change.
+type recordedRun struct {
+	id string
+	// sequence is zero for a run that was stored without a number. Such runs come first, in the order of their times.
+	sequence int
+	ended    time.Time
+}
+
+// runsIn returns the runs that proposed a change to the folder root, in the order in which they ended.
+func (h history) runsIn(root string) ([]recordedRun, error) {
 	entries, err := os.ReadDir(string(h))
+	if err != nil {
+		return nil, err
+	}
+	var runs []recordedRun
+	for _, entry := range entries {
+		dir := h.dir(entry.Name())
+		folder, err := os.ReadFile(filepath.Join(dir, folderName))
+		if err != nil || string(folder) != root {
+			continue
+		}
+		info, err := os.Stat(filepath.Join(dir, folderName))
+		if err != nil {
+			return nil, err
+		}
+		number, _ := os.ReadFile(filepath.Join(dir, sequenceName))
+		sequence, _ := strconv.Atoi(string(number))
+		runs = append(runs, recordedRun{id: entry.Name(), sequence: sequence, ended: info.ModTime()})
+	}
+	slices.SortFunc(runs, func(a, b recordedRun) int {
+		return cmp.Or(cmp.Compare(a.sequence, b.sequence), a.ended.Compare(b.ended))
+	})
+	return runs, nil
+}
+
+// latest returns the ID of the last run that proposed a change to the folder root.
+func (h history) latest(root string) (string, error) {
+	runs, err := h.runsIn(root)
 	if err != nil {
 		return "", err
 	}
-	var id string
-	var newest time.Time
-	for _, entry := range entries {
-		file := filepath.Join(h.dir(entry.Name()), folderName)
-		folder, _ := os.ReadFile(file) // a run with no patch has none
-		if info, err := os.Stat(file); err == nil && string(folder) == root && info.ModTime().After(newest) {
-			id, newest = entry.Name(), info.ModTime()
-		}
-	}
-	if id == "" {
+	if len(runs) == 0 {
 		return "", fmt.Errorf("no run has proposed a change to %s: start one with `glovebox run`, or name a patch file", root)
 	}
-	return id, nil
+	return runs[len(runs)-1].id, nil
 }
 
 func (h history) result(id string) (contract.Result, error) {

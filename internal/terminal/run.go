@@ -145,7 +145,7 @@ func (s screen) run(ctx context.Context, given settings.Layer, invalid error, ke
 			s.err.say(green, "Skipped: %s.", outcome.Skipped)
 			return
 		}
-		ended = errors.Join(runs.record(id, outcome.Root), s.outcome(outcome))
+		ended = errors.Join(runs.record(id, outcome.Root, outcome.Applied), s.outcome(outcome))
 		if code := outcome.Result.ExitCode(); code != 0 {
 			ended = exit(code)
 		}

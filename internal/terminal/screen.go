@@ -42,7 +42,7 @@ func newStream(f *os.File) stream {
 	terminal := term.IsTerminal(int(f.Fd()))
 	forced := !slices.Contains([]string{"", "0", "false"}, os.Getenv("FORCE_COLOR"))
 	wanted := terminal && os.Getenv("TERM") != "dumb" || forced
-	return stream{f, terminal, wanted && os.Getenv("NO_COLOR") == ""}
+	return stream{Writer: pipeWriter{Writer: f}, terminal: terminal, colour: wanted && os.Getenv("NO_COLOR") == ""}
 }
 
 // say writes a line. No escape sequence in it reaches the terminal.
