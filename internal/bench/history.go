@@ -55,7 +55,7 @@ func (h history) write(ctx context.Context, dataDir string) error {
 		SELECT id, 1, created_at / 86400000, 'acme', repo_id, repo, 0.25, 40000 FROM runs`); err != nil {
 		return err
 	}
-	jobs, err := queue.New(db, slog.New(slog.DiscardHandler))
+	jobs, err := queue.New(db, queue.DefaultConfig(), slog.New(slog.DiscardHandler))
 	if err != nil {
 		return err
 	}

@@ -100,10 +100,10 @@ func measureFleet(ctx context.Context, dir string, repos int) (figures fleetFigu
 	}
 
 	memory, began := watchMemory(), time.Now()
-	err = errors.Join(f.List(ctx), f.Look(ctx))
+	err = errors.Join(f.SyncInstallations(ctx), f.Scan(ctx))
 	figures.read, figures.requests = time.Since(began), len(f.server.APICalls())
 	f.now, began = f.now.Add(48*time.Hour), time.Now()
-	err = errors.Join(err, f.Fire(ctx))
+	err = errors.Join(err, f.StartDue(ctx))
 	figures.start = time.Since(began)
 	if figures.allocated, figures.live = memory(); err != nil {
 		return figures, err
@@ -137,8 +137,8 @@ func (f *fleet) install(db *database.DB, repos int) error {
 // errs on the high side, as each quarter would start with a look.
 func (f *fleet) worstHour(ctx context.Context) (int, error) {
 	before := len(f.server.APICalls())
-	for end := f.now.Add(time.Hour / 4); f.now.Before(end); f.now = f.now.Add(schedule.PollInterval) {
-		if err := errors.Join(f.Mark(ctx, schedule.Change{Installation: f.installation}), f.Look(ctx)); err != nil {
+	for end := f.now.Add(time.Hour / 4); f.now.Before(end); f.now = f.now.Add(5 * time.Second) {
+		if err := errors.Join(f.Mark(ctx, schedule.Change{Installation: f.installation}), f.Scan(ctx)); err != nil {
 			return 0, err
 		}
 	}

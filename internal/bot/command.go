@@ -31,6 +31,9 @@ Runs Glovebox as a GitHub App. It is configured by variables:
   GLOVEBOX_DATABASE_URL      a PostgreSQL database, in place of SQLite
   GLOVEBOX_WORKERS           runs at once in this process; 0 for none (2)
   GLOVEBOX_CONFIG            the operator's file of defaults and limits
+  GLOVEBOX_LEASE             how long a silent worker keeps its job (20s)
+  GLOVEBOX_RETRY_DELAY       the first pause before a failed job is retried (1s)
+  GLOVEBOX_POLL_INTERVAL     how often to check schedules and approvals (5s)
   GLOVEBOX_GITHUB_URL        an Enterprise Server, in place of github.com
   GLOVEBOX_GITHUB_API_URL    its API, if that is not at /api/v3
   GLOVEBOX_APP_ID            these three name an App that exists; without

@@ -11,10 +11,12 @@ import (
 	"regexp"
 	"strconv"
 	"strings"
+	"time"
 	"unicode"
 
 	"github.com/glovebox/glovebox/internal/bot/app"
 	"github.com/glovebox/glovebox/internal/bot/operator"
+	"github.com/glovebox/glovebox/internal/bot/queue"
 	"github.com/glovebox/glovebox/internal/settings"
 )
 
@@ -23,6 +25,12 @@ const (
 	defaultDataDir = "glovebox-data"
 	defaultWorkers = 2
 	maxWorkers     = 1000
+
+	defaultPollInterval = 5 * time.Second
+	// The variables that hold a duration take none above maxDuration, and a lease none below minLease.
+	minDuration = 10 * time.Millisecond
+	minLease    = time.Second
+	maxDuration = 5 * time.Minute
 )
 
 var accountName = regexp.MustCompile(`^\w[\w-]*$`)
@@ -33,6 +41,8 @@ type config struct {
 	publicURL, githubURL, apiURL string
 	owners                       []string
 	workers                      int
+	queueTimes                   queue.Config
+	pollInterval                 time.Duration    // how often to check for due tasks, changed settings and expired approvals
 	credentials                  *app.Credentials // nil leaves them to set-up
 	keys                         settings.Layer
 	operator                     *operator.Config
@@ -54,9 +64,14 @@ func (v *variables) refuse(format string, args ...any) {
 func readConfig(getenv func(string) string) (config, []error) {
 	v := &variables{getenv: getenv}
 	c := config{
-		owners: v.owners(), listen: v.listen(), workers: v.workers(), databaseURL: v.databaseURL(), credentials: v.credentials(),
-		publicURL: v.address("GLOVEBOX_PUBLIC_URL"),
-		githubURL: cmp.Or(v.address("GLOVEBOX_GITHUB_URL"), "https://github.com"),
+		owners:       v.owners(),
+		listen:       v.listen(),
+		workers:      v.workers(),
+		databaseURL:  v.databaseURL(),
+		credentials:  v.credentials(),
+		pollInterval: v.duration("GLOVEBOX_POLL_INTERVAL", defaultPollInterval, minDuration),
+		publicURL:    v.address("GLOVEBOX_PUBLIC_URL"),
+		githubURL:    cmp.Or(v.address("GLOVEBOX_GITHUB_URL"), "https://github.com"),
 		keys: settings.FromEnvironment(func(name string) string {
 			if name == "GITHUB_TOKEN" { // the App makes its own
 				return ""
@@ -64,6 +79,9 @@ func readConfig(getenv func(string) string) (config, []error) {
 			return getenv(name)
 		}),
 	}
+	c.queueTimes = queue.DefaultConfig()
+	c.queueTimes.Lease = v.duration("GLOVEBOX_LEASE", c.queueTimes.Lease, minLease)
+	c.queueTimes.RetryDelay = v.duration("GLOVEBOX_RETRY_DELAY", c.queueTimes.RetryDelay, minDuration)
 	c.apiURL = cmp.Or(v.address("GLOVEBOX_GITHUB_API_URL"), apiOf(c.githubURL))
 	var err error
 	if c.dataDir, err = filepath.Abs(cmp.Or(v.get("GLOVEBOX_DATA_DIR"), defaultDataDir)); err != nil {
@@ -105,6 +123,16 @@ func (v *variables) workers() int {
 		v.refuse("GLOVEBOX_WORKERS is %q: write how many runs this process may have at once, from 0 to %d", text, maxWorkers)
 	}
 	return n
+}
+
+// duration returns byDefault if the variable is not set.
+func (v *variables) duration(name string, byDefault, least time.Duration) time.Duration {
+	text := cmp.Or(v.get(name), byDefault.String())
+	d, err := time.ParseDuration(text)
+	if err != nil || d < least || d > maxDuration {
+		v.refuse("%s is %q: write a time with its unit, such as %s, from %s to %s", name, text, byDefault, least, maxDuration)
+	}
+	return d
 }
 
 func (v *variables) databaseURL() string {

@@ -8,6 +8,9 @@ import (
 	"slices"
 	"strings"
 	"testing"
+	"time"
+
+	"github.com/glovebox/glovebox/internal/bot/expect"
 )
 
 // configOf reads NAME=value pairs over a valid environment.
@@ -41,6 +44,18 @@ func TestConfigTakesValuesAsPeopleTypeThem(t *testing.T) {
 	}
 }
 
+func TestConfigTakesTimes(t *testing.T) {
+	t.Parallel()
+	times := func(pairs ...string) []time.Duration {
+		c, problems := configOf(pairs...)
+		expect.NoError(t, errors.Join(problems...))
+		return []time.Duration{c.queueTimes.Lease, c.queueTimes.RetryDelay, c.pollInterval}
+	}
+	expect.Same(t, "the defaults", times(), []time.Duration{20 * time.Second, time.Second, 5 * time.Second})
+	expect.Same(t, "the given times", times("GLOVEBOX_LEASE=1m", "GLOVEBOX_RETRY_DELAY=50ms", "GLOVEBOX_POLL_INTERVAL= 2s "),
+		[]time.Duration{time.Minute, 50 * time.Millisecond, 2 * time.Second})
+}
+
 func TestConfigNamesWhatIsWrong(t *testing.T) {
 	t.Parallel()
 	key := filepath.Join(t.TempDir(), "key.pem")
@@ -54,6 +69,10 @@ func TestConfigNamesWhatIsWrong(t *testing.T) {
 	for pair, want := range map[string]string{
 		"GLOVEBOX_OWNERS=*":                            "not an account's name",
 		"GLOVEBOX_OWNERS=acme/app":                     "not an account's name",
+		"GLOVEBOX_LEASE=20":                            "with its unit",
+		"GLOVEBOX_LEASE=10ms":                          "from 1s",
+		"GLOVEBOX_RETRY_DELAY=0s":                      "from 10ms",
+		"GLOVEBOX_POLL_INTERVAL=1h":                    "to 5m",
 		"GLOVEBOX_APP_ID=Iv1.abc":                      "not the client ID",
 		"GLOVEBOX_PRIVATE_KEY_FILE=" + key + "x":       "no such file",
 		"GLOVEBOX_PRIVATE_KEY_FILE=-----BEGIN hunter2": "holds a key",

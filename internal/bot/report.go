@@ -44,8 +44,8 @@ func describe(r report.Run) store.Outcome {
 
 // report sees that GitHub shows how a run ended. It is a job of its own so that
 // it outlasts an outage without holding up the thread or a worker.
-func (s *service) report(ctx context.Context, turn *queue.Turn) error {
-	run, err := s.store.Run(ctx, turn.Subject)
+func (s *service) report(ctx context.Context, lease *queue.Lease) error {
+	run, err := s.store.Run(ctx, lease.Subject)
 	if err != nil {
 		return err
 	}

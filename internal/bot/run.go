@@ -29,7 +29,7 @@ const (
 type attempt struct {
 	*service
 	store.Run
-	turn   *queue.Turn
+	lease  *queue.Lease
 	engine *engine.Engine
 	log    *slog.Logger
 	// journal, record and shown are for the run's page. shown is zero until the pipeline has an outcome.
@@ -50,7 +50,7 @@ type attempt struct {
 }
 
 // run makes one attempt. It ends the run, hands it back, or returns an error that is worth another try.
-func (s *service) run(held context.Context, turn *queue.Turn) error {
+func (s *service) run(held context.Context, lease *queue.Lease) error {
 	if s.life.open.Err() != nil {
 		return queue.ErrHandBack
 	}
@@ -61,13 +61,13 @@ func (s *service) run(held context.Context, turn *queue.Turn) error {
 		return queue.ErrHandBack
 	}
 	defer e.Close()
-	run, err := s.store.Begin(held, turn.Subject)
+	run, err := s.store.Begin(held, lease.Subject)
 	if errors.Is(err, store.ErrGone) {
 		return nil // it was cancelled as it waited, or has ended since this job was queued
 	} else if err != nil {
 		return err
 	}
-	a := &attempt{service: s, Run: run, turn: turn, leased: held, engine: e}
+	a := &attempt{service: s, Run: run, lease: lease, leased: held, engine: e}
 	locating, cancel := context.WithTimeout(held, grace) // nothing else can interrupt the attempt yet
 	a.Repo, a.locateErr = s.locate(locating, run.Repo)
 	cancel()
@@ -166,7 +166,7 @@ func (a *attempt) look(ctx context.Context) error {
 // as the lease does, since giving up may mean paying for the agent again. A cancelled run gets through, to say so.
 func (a *attempt) fence(context.Context) error {
 	return a.persist(a.leased, func() error {
-		if err := a.turn.Confirm(a.leased); err != nil {
+		if err := a.lease.Confirm(a.leased); err != nil {
 			return err
 		}
 		return a.look(a.leased)

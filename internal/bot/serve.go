@@ -35,9 +35,9 @@ func serve(life lifetime, c config, log *slog.Logger, secrets *secrets) error {
 	}
 	defer listener.Close()
 
-	front := newFront(listener, log)
-	defer front.close()
-	credentials, ok, err := awaitCredentials(life.open, c, front, log)
+	server := newHTTPServer(listener, log)
+	defer server.close()
+	credentials, ok, err := awaitCredentials(life.open, c, server, log)
 	if err != nil || !ok {
 		return err
 	}
@@ -48,12 +48,12 @@ func serve(life lifetime, c config, log *slog.Logger, secrets *secrets) error {
 	}
 	closing := make(chan struct{})
 	defer close(closing)
-	front.open(s.routes(closing))
+	server.addRoutes(s.routes(closing))
 	return s.work()
 }
 
 // awaitCredentials serves the set-up pages if it has to. It reports false if ctx ends first.
-func awaitCredentials(ctx context.Context, c config, front *front, log *slog.Logger) (app.Credentials, bool, error) {
+func awaitCredentials(ctx context.Context, c config, server *httpServer, log *slog.Logger) (app.Credentials, bool, error) {
 	if c.credentials != nil {
 		return *c.credentials, true, nil
 	}
@@ -62,7 +62,7 @@ func awaitCredentials(ctx context.Context, c config, front *front, log *slog.Log
 	}
 	created := make(chan app.Credentials, 1)
 	pages, err := setup.New(setup.Config{
-		DataDir: c.dataDir, PublicURL: cmp.Or(c.publicURL, front.localURL()), GitHubURL: c.githubURL, APIURL: c.apiURL, Log: log,
+		DataDir: c.dataDir, PublicURL: cmp.Or(c.publicURL, server.localURL()), GitHubURL: c.githubURL, APIURL: c.apiURL, Log: log,
 		Done: func(credentials app.Credentials) { created <- credentials },
 	})
 	if err != nil {
@@ -71,7 +71,7 @@ func awaitCredentials(ctx context.Context, c config, front *front, log *slog.Log
 	if c.publicURL == "" {
 		log.Warn("GLOVEBOX_PUBLIC_URL is not set, so an App that is created now will not know where to send its webhooks")
 	}
-	front.open(map[string]http.Handler{"/setup": pages, "/setup/": pages})
+	server.addRoutes(map[string]http.Handler{"/setup": pages, "/setup/": pages})
 	log.Info("there is no GitHub App yet: open this link to create one", "url", pages.URL())
 	select {
 	case credentials := <-created:
@@ -81,8 +81,8 @@ func awaitCredentials(ctx context.Context, c config, front *front, log *slog.Log
 	}
 }
 
-// front is the HTTP server, whose routes open as the bot becomes able to serve them.
-type front struct {
+// httpServer gains its routes as the bot becomes able to serve them.
+type httpServer struct {
 	listener net.Listener
 	mux      *http.ServeMux
 	server   *http.Server
@@ -90,41 +90,41 @@ type front struct {
 	serving  bool
 }
 
-func newFront(listener net.Listener, log *slog.Logger) *front {
+func newHTTPServer(listener net.Listener, log *slog.Logger) *httpServer {
 	mux := http.NewServeMux()
 	mux.HandleFunc("GET /healthz", func(w http.ResponseWriter, _ *http.Request) { fmt.Fprintln(w, "ok") })
-	return &front{listener: listener, mux: mux, log: log, server: &http.Server{
+	return &httpServer{listener: listener, mux: mux, log: log, server: &http.Server{
 		Handler: mux, ErrorLog: slog.NewLogLogger(log.Handler(), slog.LevelWarn), MaxHeaderBytes: 64 << 10,
 		ReadHeaderTimeout: 10 * time.Second, ReadTimeout: 30 * time.Second, WriteTimeout: time.Minute, IdleTimeout: 2 * time.Minute,
 	}}
 }
 
-// open adds routes. The first call starts serving, so that no early webhook meets a 404.
-func (f *front) open(routes map[string]http.Handler) {
+// addRoutes starts serving at its first call and not before, so that no early webhook meets a 404.
+func (h *httpServer) addRoutes(routes map[string]http.Handler) {
 	for pattern, handler := range routes {
-		f.mux.Handle(pattern, handler)
+		h.mux.Handle(pattern, handler)
 	}
-	if f.serving {
+	if h.serving {
 		return
 	}
-	f.serving = true
-	f.log.Info("listening", "address", f.listener.Addr().String())
+	h.serving = true
+	h.log.Info("listening", "address", h.listener.Addr().String())
 	go func() {
-		if err := f.server.Serve(f.listener); !errors.Is(err, http.ErrServerClosed) {
-			f.log.Error("serving HTTP", "error", err)
+		if err := h.server.Serve(h.listener); !errors.Is(err, http.ErrServerClosed) {
+			h.log.Error("serving HTTP", "error", err)
 		}
 	}()
 }
 
-func (f *front) localURL() string {
-	_, port, _ := net.SplitHostPort(f.listener.Addr().String())
+func (h *httpServer) localURL() string {
+	_, port, _ := net.SplitHostPort(h.listener.Addr().String())
 	return "http://localhost:" + port
 }
 
-func (f *front) close() {
+func (h *httpServer) close() {
 	ctx, cancel := context.WithTimeout(context.Background(), closeTime)
 	defer cancel()
-	if err := f.server.Shutdown(ctx); err != nil {
-		f.log.Warn("requests were cut short", "error", err)
+	if err := h.server.Shutdown(ctx); err != nil {
+		h.log.Warn("requests were cut short", "error", err)
 	}
 }

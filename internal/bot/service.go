@@ -26,9 +26,11 @@ const (
 	// Triage and reports only wait for GitHub, so every process does them, and many at once.
 	triageWorkers = 16
 	reportWorkers = 4
-	// quickTimeout bounds one try at either.
+	// quickTimeout bounds one attempt at a triage or a report.
 	quickTimeout = 2 * time.Minute
 	probeTimeout = 5 * time.Second
+	// cloneLockTimeout is how long a run waits for another run's fetch of the same repository.
+	cloneLockTimeout = 10 * time.Minute
 )
 
 // service is the bot once it has an App to act as.
@@ -53,10 +55,10 @@ func newService(life lifetime, c config, credentials app.Credentials, db *databa
 	if s.app, err = app.New(c.apiURL, credentials); err != nil {
 		return nil, err
 	}
-	if s.queue, err = queue.New(db, slog.New(warnings{log.Handler()})); err != nil {
+	if s.queue, err = queue.New(db, c.queueTimes, slog.New(warnings{log.Handler()})); err != nil {
 		return nil, err
 	}
-	if s.clones, err = clones.Open(filepath.Join(c.dataDir, "clones"), c.operator.CloneCacheBytes); err != nil {
+	if s.clones, err = clones.Open(filepath.Join(c.dataDir, "clones"), c.operator.CloneCacheBytes, cloneLockTimeout); err != nil {
 		return nil, err
 	}
 	s.store = store.New(db, s.queue, c.operator.RunsPerRepo)
@@ -106,22 +108,22 @@ func (s *service) serveReadiness(w http.ResponseWriter, r *http.Request) {
 
 // work returns when the runs have drained. Triage goes on until then, so that they can still be cancelled.
 func (s *service) work() error {
-	quick, err := s.queue.Start(s.life.open, map[queue.Task]queue.Role{
-		store.Triage: {Workers: triageWorkers, Handle: briefly(s.triage)},
-		store.Report: {Workers: reportWorkers, Handle: briefly(s.report)},
+	quick, err := s.queue.Start(s.life.open, map[queue.Name]queue.WorkerConfig{
+		store.Triage: {Workers: triageWorkers, Handle: withQuickTimeout(s.triage)},
+		store.Report: {Workers: reportWorkers, Handle: withQuickTimeout(s.report)},
 	})
 	if err != nil {
 		return err
 	}
-	var chores sync.WaitGroup
-	ctx, stopChores := context.WithCancel(context.Background())
-	s.startChores(ctx, &chores)
+	var maintenance sync.WaitGroup
+	ctx, stopMaintenance := context.WithCancel(context.Background())
+	s.startMaintenance(ctx, &maintenance)
 	s.log.Info("ready", "workers", s.workers)
 
 	err = s.workOnRuns()
 
-	stopChores()
-	chores.Wait()
+	stopMaintenance()
+	maintenance.Wait()
 	ctx, cancel := context.WithTimeout(context.Background(), closeTime)
 	defer cancel()
 	if err := quick.Stop(ctx); err != nil {
@@ -136,20 +138,20 @@ func (s *service) workOnRuns() error {
 		<-s.life.open.Done()
 		return nil
 	}
-	crew, err := s.queue.Start(s.life.open, map[queue.Task]queue.Role{store.Work: {Workers: s.workers, Handle: s.run}})
+	pool, err := s.queue.Start(s.life.open, map[queue.Name]queue.WorkerConfig{store.Work: {Workers: s.workers, Handle: s.run}})
 	if err != nil {
 		return err
 	}
 	<-s.life.open.Done()
-	return crew.Stop(context.Background()) // the end of life.running bounds this
+	return pool.Stop(context.Background()) // the end of life.running bounds this
 }
 
-// briefly gives a handler a deadline. A subject that is gone was dealt with by an earlier turn.
-func briefly(handle queue.Handler) queue.Handler {
-	return func(ctx context.Context, turn *queue.Turn) error {
+// withQuickTimeout gives a handler a deadline. A subject that is gone was dealt with by an earlier attempt.
+func withQuickTimeout(handle queue.Handler) queue.Handler {
+	return func(ctx context.Context, lease *queue.Lease) error {
 		ctx, cancel := context.WithTimeout(ctx, quickTimeout)
 		defer cancel()
-		if err := handle(ctx, turn); !errors.Is(err, store.ErrGone) {
+		if err := handle(ctx, lease); !errors.Is(err, store.ErrGone) {
 			return err
 		}
 		return nil

@@ -34,7 +34,7 @@ func newGate(c config, credentials app.Credentials) (*signin.Gate, error) {
 
 func (s *service) site(closing <-chan struct{}) http.Handler {
 	return pages.New(pages.Config{
-		Store: s.store, Bot: desk{s}, Gate: s.gate, Prefix: s.pathPrefix(), GitHubURL: s.githubURL, Closing: closing, Log: s.log,
+		Store: s.store, Bot: pageActions{s}, Gate: s.gate, Prefix: s.pathPrefix(), GitHubURL: s.githubURL, Closing: closing, Log: s.log,
 	})
 }
 
@@ -51,30 +51,31 @@ func (s *service) pageURL(run string) string {
 	return s.publicURL + pages.Path + "/" + run
 }
 
-// desk does what people ask for on the pages.
-type desk struct{ *service }
+// pageActions does what people ask for on the pages.
+type pageActions struct{ *service }
 
-func (d desk) Locate(ctx context.Context, repo installed.Repo) (installed.Repo, error) {
-	repo, err := d.locate(ctx, repo)
+func (p pageActions) Locate(ctx context.Context, repo installed.Repo) (installed.Repo, error) {
+	repo, err := p.locate(ctx, repo)
 	if errors.Is(err, app.ErrNoAccess) {
 		return repo, store.ErrGone
 	}
 	return repo, err
 }
 
-func (d desk) Role(ctx context.Context, repo installed.Repo, login string) (github.Role, error) {
-	return d.role(ctx, repo, login)
+func (p pageActions) Role(ctx context.Context, repo installed.Repo, login string) (github.Role, error) {
+	return p.role(ctx, repo, login)
 }
 
-func (d desk) Retry(ctx context.Context, earlier store.Run, by event.Actor) (string, error) {
-	if err := d.allow(ctx, earlier.Origin, by); err != nil {
+func (p pageActions) Retry(ctx context.Context, earlier store.Run, by event.Actor) (string, error) {
+	if err := p.checkAllowed(ctx, earlier.Origin, by); err != nil {
 		return "", err
 	}
-	return d.store.Retry(ctx, earlier, pipeline.NewID(), by)
+	return p.store.Retry(ctx, earlier, pipeline.NewID(), by)
 }
 
-func (d desk) allow(ctx context.Context, o store.Origin, by event.Actor) error {
-	refusal, err := d.mayAsk(ctx, o, by, d.logFor(o))
+// checkAllowed returns a pages.Refusal if the person may not ask for this run.
+func (p pageActions) checkAllowed(ctx context.Context, o store.Origin, by event.Actor) error {
+	refusal, err := p.mayAsk(ctx, o, by, p.logFor(o))
 	if err == nil && refusal != "" {
 		return pages.Refusal(refusal)
 	}

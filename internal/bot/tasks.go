@@ -14,7 +14,7 @@ import (
 	"github.com/glovebox/glovebox/internal/pipeline"
 )
 
-// startDue queues a task's run. A time that comes while its last run is open passes with none.
+// startDue queues a task's run. If the previous run is still going when the task is due again, that run is skipped.
 func (s *service) startDue(ctx context.Context, tx database.Tx, due schedule.Due) error {
 	o, id := store.TaskOrigin(due.Repo, due.Task), pipeline.NewID()
 	o.GUID = due.Key()
@@ -27,12 +27,12 @@ func (s *service) startDue(ctx context.Context, tx database.Tx, due schedule.Due
 	return err
 }
 
-func (d desk) Tasks(ctx context.Context, repos []installed.Repo) ([]schedule.Task, error) {
-	return d.scheduler.Tasks(ctx, repos)
+func (p pageActions) Tasks(ctx context.Context, repos []installed.Repo) ([]schedule.Task, error) {
+	return p.scheduler.Tasks(ctx, repos)
 }
 
-func (d desk) RunNow(ctx context.Context, repo installed.Repo, task string, by event.Actor) (string, error) {
-	tasks, err := d.scheduler.Tasks(ctx, []installed.Repo{repo})
+func (p pageActions) RunNow(ctx context.Context, repo installed.Repo, task string, by event.Actor) (string, error) {
+	tasks, err := p.scheduler.Tasks(ctx, []installed.Repo{repo})
 	if err != nil {
 		return "", err
 	}
@@ -40,8 +40,8 @@ func (d desk) RunNow(ctx context.Context, repo installed.Repo, task string, by e
 		return "", pages.Refusal(repo.String() + " has no scheduled task of that name: its settings may have changed since your page was loaded")
 	}
 	o := store.TaskOrigin(repo, task)
-	if err := d.allow(ctx, o, by); err != nil {
+	if err := p.checkAllowed(ctx, o, by); err != nil {
 		return "", err
 	}
-	return d.store.Start(ctx, o, pipeline.NewID(), by)
+	return p.store.Start(ctx, o, pipeline.NewID(), by)
 }

@@ -18,12 +18,12 @@ import (
 const failuresInLine = 6
 
 // triage settles a delivery: with nothing, with a quick answer, or with a run.
-func (s *service) triage(ctx context.Context, turn *queue.Turn) error {
-	d, err := s.store.Delivery(ctx, turn.Subject)
+func (s *service) triage(ctx context.Context, lease *queue.Lease) error {
+	d, err := s.store.Delivery(ctx, lease.Subject)
 	if err != nil {
 		return err
 	}
-	if turn.Failures == failuresInLine {
+	if lease.Failures == failuresInLine {
 		if err := s.store.StepAside(ctx, d); err != nil {
 			return err
 		}

@@ -19,6 +19,7 @@ const dice = "  dice: {prompt: 'cat /proc/sys/kernel/random/uuid > roll.txt'}\n"
 
 func TestBotPublishesWhatWasHeldOnceItIsApproved(t *testing.T) {
 	w := newPagesWorld(t, "", pagesTasks+dice)
+	w.env = []string{shortLease}
 	b, pull := w.serve(), w.newPull()
 	before := w.repo.Head("topic")
 	asked, early := w.repo.Comment(pull, "acme", "/agent run dice"), w.repo.Comment(pull, "writer", "/agent approve")

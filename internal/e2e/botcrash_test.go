@@ -25,6 +25,7 @@ var (
 
 func TestBotKilledAfterTheAgentPaysNothingTwice(t *testing.T) {
 	w := newBotWorld(t, "")
+	w.env = []string{shortLease}
 	want := fixDate(w.world)
 	b, issue := w.serve(), w.newIssue()
 	arrive, release := w.holdAt(fakegithub.CreatePull)
@@ -45,6 +46,7 @@ func TestBotKilledAfterTheAgentPaysNothingTwice(t *testing.T) {
 
 func TestBotThatLostItsLeaseCannotPublish(t *testing.T) {
 	w := newBotWorld(t, databasetest.Postgres(t))
+	w.env = []string{shortLease}
 	frozen, issue := w.serve(), w.newIssue()
 	arrive, release := w.holdAt(fakegithub.CreateComment)
 	frozen.hears(issue, "/agent run edit")
@@ -126,6 +128,7 @@ func TestBotReportsARunThatNeverGetsGoing(t *testing.T) {
 
 func TestBotGivesUpOnARunThatKeepsKillingItsWorker(t *testing.T) {
 	w := newBotWorld(t, "")
+	w.env = []string{shortLease}
 	b, pull := w.serve(), w.newPull()
 	b.hears(pull, "/agent run stall")
 	b.awaitSandbox()
@@ -144,6 +147,7 @@ func TestBotGivesUpOnARunThatKeepsKillingItsWorker(t *testing.T) {
 // TestBotChaos gives commands to two replicas that keep being killed, while GitHub fails one call in ten.
 func TestBotChaos(t *testing.T) {
 	w := newBotWorld(t, databasetest.Postgres(t))
+	w.env = []string{shortLease}
 	w.limits = "runs-per-repository: 16"
 	db, err := database.Open(t.Context(), w.databaseURL, "")
 	must(t, err)

@@ -80,7 +80,9 @@ func TestBotKeepsARenamedRepositorysRunsFromTheOneThatTakesItsName(t *testing.T)
 
 func TestBotStartsWhatWasQueuedUnderTheRepositorysNewName(t *testing.T) {
 	w := newBotWorld(t, "")
-	receiver, first, second := w.serve("GLOVEBOX_WORKERS=0"), w.newIssue(), w.newIssue()
+	w.env = []string{shortLease}
+	receiver := w.serve("GLOVEBOX_WORKERS=0")
+	first, second := w.newIssue(), w.newIssue()
 	receiver.hears(first, "/agent run edit")
 	receiver.await("run queued", 1)
 	receiver.kill()

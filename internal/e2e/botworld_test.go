@@ -26,6 +26,9 @@ tasks:
   stall: {agent: command, prompt: "sleep 3600"}
 `
 
+// shortLease is for a test in which a worker dies. It still allows for a few slow seconds on a busy machine.
+const shortLease = "GLOVEBOX_LEASE=5s"
+
 // buildBot is left to the first test that needs it, since SQLite is slow to compile.
 var buildBot = sync.OnceValues(func() ([]byte, error) {
 	return exec.Command("go", "build", "-race", "-o", filepath.Join(binDir, "glovebox-bot"), "../../cmd/bot").CombinedOutput()
@@ -82,7 +85,8 @@ func (w *botWorld) botCommand(env ...string) *exec.Cmd {
 		"GLOVEBOX_APP_ID=" + strconv.FormatInt(w.app.ID, 10), "GLOVEBOX_PRIVATE_KEY_FILE=" + key, "GLOVEBOX_WEBHOOK_SECRET=" + w.app.WebhookSecret,
 		"GLOVEBOX_OWNERS=octocat, ACME", "GLOVEBOX_LISTEN=127.0.0.1:0", "GLOVEBOX_GITHUB_URL=" + w.github.URL,
 		"GLOVEBOX_DATA_DIR=" + w.dataDir, "GLOVEBOX_DATABASE_URL=" + w.databaseURL,
-	}, env)
+		"GLOVEBOX_RETRY_DELAY=50ms", "GLOVEBOX_POLL_INTERVAL=200ms",
+	}, w.env, env)
 	return cmd
 }
 

@@ -25,9 +25,9 @@ func diffCommand(s screen) *cobra.Command {
 		Long: `Show what a sandbox has changed since it was made or last applied, without ignored files and build
 products. Into a pipe or a file it writes a patch that "git apply" takes.`,
 		Example: "  glovebox sandbox diff app\n  glovebox sandbox diff app >app.patch",
-		Args:    needName(cobra.ExactArgs(1)),
+		Args:    requireSandboxName(cobra.ExactArgs(1)),
 		RunE: func(cmd *cobra.Command, args []string) error {
-			return s.withChanges(cmd.Context(), args[0], func(p pending) error { return s.showChanges(cmd.Context(), p) })
+			return s.withChanges(cmd.Context(), args[0], func(p pendingChanges) error { return s.showChanges(cmd.Context(), p) })
 		},
 	}
 }
@@ -41,9 +41,9 @@ func sandboxApplyCommand(s screen) *cobra.Command {
 none. It never touches .git, or a file that has changed in the folder meanwhile. Merge such a file by
 hand, and then apply with --merged.`,
 		Example: "  glovebox sandbox apply app\n  glovebox sandbox apply app --merged",
-		Args:    needName(cobra.ExactArgs(1)),
+		Args:    requireSandboxName(cobra.ExactArgs(1)),
 		RunE: func(cmd *cobra.Command, args []string) error {
-			return s.withChanges(cmd.Context(), args[0], func(p pending) error {
+			return s.withChanges(cmd.Context(), args[0], func(p pendingChanges) error {
 				if err := checkChanges(cmd.Context(), p, force); err != nil {
 					return err
 				}
@@ -59,16 +59,16 @@ hand, and then apply with --merged.`,
 	return cmd
 }
 
-// pending is what a sandbox has changed and its folder does not have yet.
-type pending struct {
+// pendingChanges is what a sandbox has changed and its folder does not have yet.
+type pendingChanges struct {
 	*run.Visit
 	folder *checkout.Checkout
 	origin *changes.Origin
 	set    *changes.Set
 }
 
-// withChanges calls do only if there are any.
-func (s screen) withChanges(ctx context.Context, name string, do func(pending) error) error {
+// withChanges calls do with a sandbox's unapplied changes. If there are none, it says so instead.
+func (s screen) withChanges(ctx context.Context, name string, do func(pendingChanges) error) error {
 	return visit(ctx, name, quiet, func(v *run.Visit) error {
 		folder := v.Policy.Folder
 		switch v.Policy.Filesystem {
@@ -85,7 +85,7 @@ func (s screen) withChanges(ctx context.Context, name string, do func(pending) e
 			if c.Root != folder {
 				return fmt.Errorf("the sandbox %s was made from %s, which is now part of %s: take the work out with `glovebox sandbox exec`", v.Name(), folder, c.Root)
 			}
-			p := pending{Visit: v, folder: c}
+			p := pendingChanges{Visit: v, folder: c}
 			if p.origin, p.set, err = v.Changes(ctx, c); err != nil {
 				return err
 			}
@@ -101,7 +101,7 @@ func (s screen) withChanges(ctx context.Context, name string, do func(pending) e
 	})
 }
 
-func (s screen) showChanges(ctx context.Context, p pending) (err error) {
+func (s screen) showChanges(ctx context.Context, p pendingChanges) (err error) {
 	switch {
 	case len(p.set.Files) == 0:
 	case s.out.terminal || s.out.colour:
@@ -120,7 +120,7 @@ func (s screen) showChanges(ctx context.Context, p pending) (err error) {
 }
 
 // checkChanges runs the guard on what the sandbox has changed.
-func checkChanges(ctx context.Context, p pending, force bool) error {
+func checkChanges(ctx context.Context, p pendingChanges, force bool) error {
 	// No flag lets out a secret, or a path that leaves the folder or touches .git.
 	if err := (guard.Policy{Secrets: p.Secrets, Force: true}).Check(ctx, p.set); err != nil {
 		return errors.New(p.Secrets.String(err.Error()) + "\nNothing was changed")
@@ -131,7 +131,7 @@ func checkChanges(ctx context.Context, p pending, force bool) error {
 	return nil
 }
 
-func (s screen) applyChanges(ctx context.Context, p pending) error {
+func (s screen) applyChanges(ctx context.Context, p pendingChanges) error {
 	conflicts, err := p.origin.Apply(ctx, p.set)
 	if err != nil {
 		return err
@@ -144,7 +144,7 @@ func (s screen) applyChanges(ctx context.Context, p pending) error {
 	return p.Remember(context.WithoutCancel(ctx), p.origin, p.folder.Scratch())
 }
 
-func (s screen) applyMergedChanges(ctx context.Context, p pending) error {
+func (s screen) applyMergedChanges(ctx context.Context, p pendingChanges) error {
 	written, kept, err := p.origin.ApplyMerged(ctx, p.set)
 	if err != nil {
 		return err
@@ -159,7 +159,7 @@ func (s screen) applyMergedChanges(ctx context.Context, p pending) error {
 	return p.Remember(context.WithoutCancel(ctx), p.origin, p.folder.Scratch())
 }
 
-func conflictError(p pending, conflicts []string) error {
+func conflictError(p pendingChanges, conflicts []string) error {
 	return fmt.Errorf("the sandbox would overwrite what has changed in %[1]s meanwhile:%[2]s\n"+
 		"Nothing was changed. Merge by hand there, with `glovebox sandbox diff %[3]s | git apply --reject`, "+
 		"and then run `glovebox sandbox apply %[3]s --merged`, which keeps your version of those files. "+

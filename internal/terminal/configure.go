@@ -53,7 +53,7 @@ func (s screen) writeStarter(c *checkout.Checkout, agentName string, tasks []sta
 		}
 	}
 	for _, file := range files {
-		if found := existing(c, file.Path); found != "" {
+		if found := findYAML(c, file.Path); found != "" {
 			s.out.say(yellow, "Kept %s, which exists; delete it to have it written anew", found)
 			continue
 		}
@@ -73,8 +73,8 @@ func (s screen) writeStarter(c *checkout.Checkout, agentName string, tasks []sta
 	return nil
 }
 
-// existing returns the name under which the checkout has a YAML file, with either ending, or "".
-func existing(c *checkout.Checkout, name string) string {
+// findYAML returns the name under which the checkout has a YAML file, with either ending, or "".
+func findYAML(c *checkout.Checkout, name string) string {
 	for _, name := range []string{name, strings.TrimSuffix(name, ".yml") + ".yaml"} {
 		if exists(filepath.Join(c.Root, name)) {
 			return name

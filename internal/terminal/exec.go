@@ -53,7 +53,7 @@ type program func(ctx context.Context, v *run.Visit, argv []string) (contract.Ex
 // programCommand completes a command whose arguments after the name are a program's.
 func (s screen) programCommand(cmd *cobra.Command, start program, check func(argv []string) error) *cobra.Command {
 	cmd.Flags().SetInterspersed(false)
-	cmd.Args, cmd.DisableFlagsInUseLine = needName(cobra.ArbitraryArgs), true
+	cmd.Args, cmd.DisableFlagsInUseLine = requireSandboxName(cobra.ArbitraryArgs), true
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
 		name, argv := args[0], args[1:]
 		if len(argv) > 0 && argv[0] == "--" {
@@ -68,13 +68,13 @@ func (s screen) programCommand(cmd *cobra.Command, start program, check func(arg
 			if err != nil {
 				return err
 			}
-			return s.ended(ended)
+			return s.showExit(ended)
 		})
 	}
 	return cmd
 }
 
-func (s screen) ended(e contract.Exit) error {
+func (s screen) showExit(e contract.Exit) error {
 	if e.Error != "" {
 		s.failure(report.Sentence("glovebox: " + e.Error))
 	}

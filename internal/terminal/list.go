@@ -3,9 +3,7 @@ package terminal
 import (
 	"cmp"
 	"encoding/json"
-	"fmt"
 	"strings"
-	"text/tabwriter"
 	"time"
 
 	"github.com/docker/go-units"
@@ -16,8 +14,8 @@ import (
 	"github.com/glovebox/glovebox/internal/sandbox"
 )
 
-// listed is one entry of `sandbox list --json`.
-type listed struct {
+// listEntry is one entry of `sandbox list --json`.
+type listEntry struct {
 	Name    string      `json:"name"`
 	State   string      `json:"state"`
 	Created time.Time   `json:"created"`
@@ -40,12 +38,13 @@ func listCommand(s screen) *cobra.Command {
 			if err != nil {
 				return err
 			}
-			entries := make([]listed, len(all))
+			entries := make([]listEntry, len(all))
 			for i, l := range all {
 				entries[i] = describe(l)
 			}
 			if !asJSON {
-				return s.table(entries)
+				s.table(entries)
+				return nil
 			}
 			encoder := json.NewEncoder(s.out)
 			encoder.SetIndent("", "  ")
@@ -56,8 +55,8 @@ func listCommand(s screen) *cobra.Command {
 	return cmd
 }
 
-func describe(l sandbox.Lasting) listed {
-	entry := listed{Name: l.Name, State: "stopped", Created: l.Created.UTC()}
+func describe(l sandbox.Lasting) listEntry {
+	entry := listEntry{Name: l.Name, State: "stopped", Created: l.Created.UTC()}
 	if l.Running {
 		entry.State = "running"
 	}
@@ -69,20 +68,16 @@ func describe(l sandbox.Lasting) listed {
 	return entry
 }
 
-func (s screen) table(entries []listed) error {
+func (s screen) table(entries []listEntry) {
 	if len(entries) == 0 {
 		s.err.say(plain, "There are no sandboxes. To make one: glovebox sandbox create")
-		return nil
+		return
 	}
-	var text strings.Builder
-	table := tabwriter.NewWriter(&text, 0, 0, 2, ' ', 0)
-	fmt.Fprint(table, "NAME\tSTATE\tAGE\tIMAGE\tFILESYSTEM\tNETWORK\tFOLDER")
+	rows := [][]string{{"NAME", "STATE", "AGE", "IMAGE", "FILESYSTEM", "NETWORK", "FOLDER"}}
 	for _, e := range entries {
 		p := cmp.Or(e.Policy, &run.Policy{Image: "?", Filesystem: "?", Network: "?", Folder: "(" + e.Error + ")"})
-		fmt.Fprintf(table, "\n%s\t%s\t%s\t%s\t%s\t%s\t%s", e.Name, e.State, strings.ToLower(units.HumanDuration(time.Since(e.Created))),
-			cmp.Or(p.Image, "runner"), p.Filesystem, p.Network, oneLine(p.Folder))
+		age := strings.ToLower(units.HumanDuration(time.Since(e.Created)))
+		rows = append(rows, []string{e.Name, e.State, age, cmp.Or(p.Image, "runner"), string(p.Filesystem), string(p.Network), oneLine(p.Folder)})
 	}
-	err := table.Flush()
-	s.out.say(plain, "%s", text.String())
-	return err
+	s.out.say(plain, "%s", formatTable(rows))
 }

@@ -49,9 +49,9 @@ the folder and no key, and it reaches the model and the allowed hosts only throu
 	}
 	cmd.AddCommand(
 		createCommand(s), listCommand(s),
-		s.eachCommand("start", "Start stopped sandboxes", "Started", func(ctx context.Context, l sandbox.Lasting) error { return l.Start(ctx) }),
-		s.eachCommand("stop", "End the processes in sandboxes, and keep their files", "Stopped", func(ctx context.Context, l sandbox.Lasting) error { return l.Stop(ctx) }),
-		s.eachCommand("remove", "Delete sandboxes, with any changes that were not applied", "Removed", removeSandbox),
+		s.commandForEachName("start", "Start stopped sandboxes", "Started", func(ctx context.Context, l sandbox.Lasting) error { return l.Start(ctx) }),
+		s.commandForEachName("stop", "End the processes in sandboxes, and keep their files", "Stopped", func(ctx context.Context, l sandbox.Lasting) error { return l.Stop(ctx) }),
+		s.commandForEachName("remove", "Delete sandboxes, with any changes that were not applied", "Removed", removeSandbox),
 		execCommand(s), shellCommand(s), diffCommand(s), sandboxApplyCommand(s), serveCommand(s),
 	)
 	return cmd
@@ -140,10 +140,10 @@ func removeSandbox(ctx context.Context, l sandbox.Lasting) error {
 	return run.Remove(ctx, l, dir)
 }
 
-// eachCommand goes on after a name that fails.
-func (s screen) eachCommand(verb, short, done string, do func(context.Context, sandbox.Lasting) error) *cobra.Command {
+// commandForEachName goes on after a name that fails.
+func (s screen) commandForEachName(verb, short, done string, do func(context.Context, sandbox.Lasting) error) *cobra.Command {
 	return &cobra.Command{
-		Use: verb + " NAME...", Short: short, Example: "  glovebox sandbox " + verb + " app", Args: needName(cobra.ArbitraryArgs),
+		Use: verb + " NAME...", Short: short, Example: "  glovebox sandbox " + verb + " app", Args: requireSandboxName(cobra.ArbitraryArgs),
 		RunE: func(cmd *cobra.Command, names []string) (failed error) {
 			for _, name := range names {
 				err := withSandbox(cmd.Context(), name, func(l sandbox.Lasting) error { return do(cmd.Context(), l) })
@@ -156,7 +156,7 @@ func (s screen) eachCommand(verb, short, done string, do func(context.Context, s
 	}
 }
 
-func needName(rest cobra.PositionalArgs) cobra.PositionalArgs {
+func requireSandboxName(rest cobra.PositionalArgs) cobra.PositionalArgs {
 	return func(cmd *cobra.Command, args []string) error {
 		if len(args) == 0 {
 			return fmt.Errorf("name a sandbox, as in `%s`; `glovebox sandbox list` shows them", cmd.UseLine())

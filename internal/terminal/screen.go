@@ -88,13 +88,18 @@ func (s screen) diffUpTo(patch io.Reader, lines int) error {
 		st := plain
 		switch {
 		case strings.HasPrefix(line, "diff --git "):
-			st, inHunk, inBinary = bold, false, false
+			st = bold
+			inHunk = false
+			inBinary = false
 		case inBinary:
 			continue
 		case line == "GIT binary patch\n":
-			st, line, inBinary = dim, "(binary)", true
+			st = dim
+			line = "(binary)"
+			inBinary = true
 		case strings.HasPrefix(line, "@@"):
-			st, inHunk = cyan, true
+			st = cyan
+			inHunk = true
 		case !inHunk:
 			st = bold
 		case line[0] == '+':
@@ -107,15 +112,15 @@ func (s screen) diffUpTo(patch io.Reader, lines int) error {
 	}
 }
 
-// oneLine spells out what say would drop or break the line at: whoever reads a
-// change must see all that is in it, and no line that is not.
+// oneLine escapes line breaks and invisible characters, and cuts a very long text. Whoever reads
+// a change must see every character that is in it, and no line that the agent has forged.
 func oneLine(text string) string {
 	if start := fmt.Sprintf("%.*s", maxDiffWidth, text); len(start) < len(text) {
 		text = start + " (cut; the patch file has the rest)"
 	}
-	return spelledOut.Replace(text)
+	return invisibleEscaper.Replace(text)
 }
 
-var spelledOut = strings.NewReplacer(
+var invisibleEscaper = strings.NewReplacer(
 	"\x1b", `\x1b`, "\r", `\r`, "\n", `\n`, "\u200b", `\u200b`, "\u2060", `\u2060`, "\ufeff", `\ufeff`, "\u00ad", `\u00ad`,
 )

@@ -32,7 +32,7 @@ func serveCommand(s screen) *cobra.Command {
 		Long: `Offer the exec service of a sandbox on this machine's loopback, until Ctrl-C, and print the command
 that adds it to an MCP client. Clients need a token: ` + tokenVariable + `, or else a new one each time.`,
 		Example: "  glovebox sandbox serve app\n  glovebox sandbox serve app --port 0",
-		Args:    needName(cobra.ExactArgs(1)),
+		Args:    requireSandboxName(cobra.ExactArgs(1)),
 		RunE: func(cmd *cobra.Command, args []string) error {
 			token := cmp.Or(strings.TrimSpace(os.Getenv(tokenVariable)), rand.Text())
 			if !regexp.MustCompile(`^[\w.~+/=-]+$`).MatchString(token) {
@@ -60,7 +60,7 @@ func (s screen) serve(ctx context.Context, v *run.Visit, port uint16, token stri
 			s.err.say(green, "Serving %s at http://%s until Ctrl-C. To add it to Claude Code:", v.Name(), listener.Addr())
 			s.out.say(plain, `claude mcp add --transport http %s http://%s/mcp --header "Authorization: Bearer %s"`,
 				strings.ReplaceAll(v.Name(), ".", "-"), listener.Addr(), token)
-			go carry(ctx, listener, v, inside)
+			go forwardConnections(ctx, listener, v, inside)
 		})
 	}()
 	ended, err := v.Exec(ctx, contract.Exec{
@@ -93,8 +93,8 @@ func (s screen) followService(log io.Reader, ready func(port int)) {
 	_, _ = io.Copy(io.Discard, log) // after a line that is too long
 }
 
-// carry joins each client to a port in the sandbox, until the listener closes.
-func carry(ctx context.Context, listener net.Listener, v *run.Visit, port int) {
+// forwardConnections joins each client to a port in the sandbox, until the listener closes.
+func forwardConnections(ctx context.Context, listener net.Listener, v *run.Visit, port int) {
 	// More would take the pipe past its limit on streams. They wait in the kernel's queue.
 	slots := make(chan struct{}, pipe.MaxConnections-2)
 	for {

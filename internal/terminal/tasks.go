@@ -53,14 +53,14 @@ func (s screen) listTasks(file *settings.File, now time.Time) error {
 		if due := plan.Schedule.Next(now); !due.IsZero() {
 			when, next = plan.Schedule.Cron()+" "+plan.Schedule.Zone().String(), due.Format("Mon 2 Jan 2006 15:04 MST")
 		}
-		rows = append(rows, []string{plan.Task, agentsOf(tasks[i]), when, next, reachOf(plan)})
+		rows = append(rows, []string{plan.Task, agentsOf(tasks[i]), when, next, repositoriesOf(plan)})
 	}
 	if !slices.ContainsFunc(file.Plans(), settings.Plan.Shared) {
 		for i, row := range rows {
 			rows[i] = row[:len(row)-1]
 		}
 	}
-	s.out.say(plain, "%s", columns(rows))
+	s.out.say(plain, "%s", formatTable(rows))
 	return nil
 }
 
@@ -75,7 +75,7 @@ func agentsOf(task settings.Settings) string {
 	return strings.Join(agents, ", ")
 }
 
-func reachOf(plan settings.Plan) string {
+func repositoriesOf(plan settings.Plan) string {
 	if !plan.Shared() {
 		return "this one"
 	}
@@ -91,10 +91,10 @@ func readyTasks() string {
 	for _, t := range starter.Tasks() {
 		rows = append(rows, []string{"  " + t.Name, t.Purpose})
 	}
-	return columns(rows)
+	return formatTable(rows)
 }
 
-func columns(rows [][]string) string {
+func formatTable(rows [][]string) string {
 	var text strings.Builder
 	table := tabwriter.NewWriter(&text, 0, 0, 2, ' ', 0)
 	for _, row := range rows {
@@ -107,7 +107,7 @@ func columns(rows [][]string) string {
 // addTasks puts tasks into the settings that exist or else into the new ones, which are first among
 // files. It returns the files that are left to write.
 func (s screen) addTasks(c *checkout.Checkout, files []contract.File, tasks []starter.Task) ([]contract.File, error) {
-	current, kept := files[0], existing(c, settings.FilePath)
+	current, kept := files[0], findYAML(c, settings.FilePath)
 	if kept != "" {
 		content, err := fs.ReadFile(c.Folder(), kept)
 		if err != nil {

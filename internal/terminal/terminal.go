@@ -15,7 +15,7 @@ import (
 	"github.com/glovebox/glovebox/internal/version"
 )
 
-// exit is a failure that has been shown already, and its exit code.
+// exit is an error that only sets the exit code, for a failure that has been shown already.
 type exit int
 
 func (e exit) Error() string { return fmt.Sprintf("exit code %d", int(e)) }

@@ -29,7 +29,7 @@ type Checks struct {
 	repo installed.Repo
 }
 
-// Checks makes no request.
+// Checks returns the client for a repository's check runs. It makes no request.
 func (a *App) Checks(repo installed.Repo) *Checks {
 	return &Checks{a, repo}
 }

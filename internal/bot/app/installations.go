@@ -62,7 +62,7 @@ type Survey struct {
 	api          *gh.Client
 }
 
-// Survey starts one. Its error is [ErrNoAccess] if the installation is gone or suspended.
+// Survey starts a survey of an installation. Its error is [ErrNoAccess] if the installation is gone or suspended.
 func (a *App) Survey(ctx context.Context, installation int64) (*Survey, error) {
 	made, _, err := a.api.Apps.CreateInstallationToken(github.Repeatable(ctx), installation,
 		&gh.InstallationTokenOptions{Permissions: ScopeRead.permissions()})

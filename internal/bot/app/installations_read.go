@@ -27,7 +27,7 @@ const surveyQuery = `query Survey($ids: [ID!]!, $first: String!, $second: String
   }
 }`
 
-// Repository is one as a survey found it.
+// Repository is what a survey found out about one repository.
 type Repository struct {
 	ID     int64 // it outlasts a change of name
 	Node   string

@@ -43,10 +43,10 @@ func (s Scope) permissions() *gh.InstallationPermissions {
 }
 
 const (
-	// leastLife is what a token from the cache has left.
-	leastLife = 10 * time.Minute
-	// longestReuse bounds how long a token that GitHub has revoked early keeps being handed out.
-	longestReuse = 10 * time.Minute
+	// minTokenLife is the least time that a token from the cache has left.
+	minTokenLife = 10 * time.Minute
+	// maxTokenReuse bounds how long a token that GitHub has revoked early keeps being handed out.
+	maxTokenReuse = 10 * time.Minute
 )
 
 // Token returns a token for the one repository with repo's ID, whatever its name is by now, and with no
@@ -98,7 +98,7 @@ func (a *App) mint(ctx context.Context, installation int64, scope Scope, request
 	minted := cachedToken{
 		token: made.GetToken(),
 		repo:  installed.NewRepo(made.Repositories[0].GetID(), installation, name),
-		until: asked.Add(min(life-leastLife, longestReuse)),
+		until: asked.Add(min(life-minTokenLife, maxTokenReuse)),
 	}
 	if scope != ScopePublish {
 		a.tokens.put(keyOf(minted.repo, scope), minted)

@@ -24,15 +24,16 @@ var entryName = regexp.MustCompile(`^[0-9a-f]{64}$|^[A-Z2-7]{26,}\.trash$`)
 
 // Cache is a folder of bare repositories. It is safe for concurrent use.
 type Cache struct {
-	dir      string
-	maxBytes int64
+	dir         string
+	maxBytes    int64
+	lockTimeout time.Duration
 }
 
-// Open makes dir if need be. The cache is over maxBytes only by
-// repositories that are in use.
-func Open(dir string, maxBytes int64) (*Cache, error) {
+// Open makes dir if need be. Only repositories that are in use can take the cache over maxBytes.
+// A checkout fails if it has waited lockTimeout for another checkout of the same repository.
+func Open(dir string, maxBytes int64, lockTimeout time.Duration) (*Cache, error) {
 	dir, err := filepath.Abs(dir)
-	c := &Cache{dir: dir, maxBytes: maxBytes}
+	c := &Cache{dir: dir, maxBytes: maxBytes, lockTimeout: lockTimeout}
 	if err == nil {
 		err = os.MkdirAll(dir, 0o700)
 	}
@@ -45,7 +46,7 @@ func Open(dir string, maxBytes int64) (*Cache, error) {
 	return c, nil
 }
 
-// trim evicts the least recently used until the rest fit. One with no recorded size goes in any case.
+// trim evicts the least recently used repositories until the rest fit. It always evicts one that has no recorded size.
 func (c *Cache) trim() error {
 	folders, err := os.ReadDir(c.dir)
 	if err != nil {
@@ -68,7 +69,8 @@ func (c *Cache) trim() error {
 		if strings.HasSuffix(dir, trashSuffix) {
 			used = time.Time{}
 		}
-		candidates, total = append(candidates, candidate{dir, bytes, used}), total+bytes
+		candidates = append(candidates, candidate{dir, bytes, used})
+		total += bytes
 	}
 	slices.SortFunc(candidates, func(a, b candidate) int { return a.used.Compare(b.used) })
 	for _, oldest := range candidates {

@@ -37,7 +37,7 @@ func (c Clone) Close() error {
 // Checkout makes a work tree of a branch's newest commit, with all its history and none of its
 // submodules, in the folder into, which must be empty or absent. The caller must Close it.
 func (c *Cache) Checkout(ctx context.Context, repoID int64, remote git.Remote, branch, into string) (Clone, error) {
-	dir, err := claim(into)
+	dir, err := claimEmptyDir(into)
 	if err != nil {
 		return Clone{}, fmt.Errorf("making a work tree: %w", err)
 	}
@@ -51,8 +51,8 @@ func (c *Cache) Checkout(ctx context.Context, repoID int64, remote git.Remote, b
 	return clone, nil
 }
 
-// claim returns the real path of an empty folder, so that removing it later destroys nothing else.
-func claim(dir string) (string, error) {
+// claimEmptyDir returns the real path of an empty folder, so that removing it later destroys nothing else.
+func claimEmptyDir(dir string) (string, error) {
 	if err := os.MkdirAll(dir, 0o700); err != nil {
 		return "", err
 	}

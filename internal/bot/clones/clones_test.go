@@ -11,6 +11,7 @@ import (
 	"strings"
 	"sync"
 	"testing"
+	"time"
 
 	"github.com/glovebox/glovebox/internal/bot/expect"
 	opened "github.com/glovebox/glovebox/internal/checkout"
@@ -31,7 +32,7 @@ func newWorld(t *testing.T) *world {
 	server, err := fakegithub.Start(t)
 	expect.NoError(t, err)
 	t.Cleanup(server.Close)
-	cache, err := Open(t.TempDir(), 1<<30)
+	cache, err := Open(t.TempDir(), 1<<30, time.Minute)
 	expect.NoError(t, err)
 	return &world{t, server, cache}
 }
@@ -176,4 +177,22 @@ func TestAFolderFollowsItsRepositoryAndNotTheName(t *testing.T) {
 
 	second := w.server.CreateRepo("acme/app", files{"README.md": "new\n"})
 	expect.Same(t, "the new repository has the old one's commit", holdsPrivateCommit(second), false)
+}
+
+func TestAWaitForAnotherFetchHasADeadline(t *testing.T) {
+	w := newWorld(t)
+	repo := w.server.CreateRepo("acme/app", files{"a": "a\n"})
+	fetching, err := lock(t.Context(), w.clone(repo).entry.gitDir(), exclusive, time.Minute)
+	expect.NoError(t, err)
+	impatient, err := Open(w.cache.dir, 1<<30, 50*time.Millisecond)
+	expect.NoError(t, err)
+
+	_, err = impatient.Checkout(t.Context(), repo.ID(), remote(repo), "main", t.TempDir())
+	if err == nil || !strings.Contains(err.Error(), "still fetching or removing this repository after 50ms") {
+		t.Errorf("error = %v, want one about the lock", err)
+	}
+
+	expect.NoError(t, fetching.Close())
+	w.cache = impatient
+	expect.Same(t, "a", read(w.clone(repo), "a"), "a\n")
 }

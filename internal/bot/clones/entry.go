@@ -19,7 +19,7 @@ const (
 	// sizeFile holds an entry's size, and its time is that of the last use. It is absent during a fetch,
 	// and so after one that was killed.
 	sizeFile = "size"
-	// maxFiles is where small fetches have left an entry so scattered that a new one would be quicker.
+	// An entry with more than maxFiles files is evicted, because a fresh clone is quicker to use than so many small packs.
 	// Repacking instead would pull objects from under the runs that borrow them.
 	maxFiles = 10_000
 )
@@ -27,19 +27,20 @@ const (
 // entry is one remote's place in the cache, held against eviction until it is closed.
 type entry struct {
 	io.Closer
-	dir    string
-	remote git.Remote
+	dir         string
+	remote      git.Remote
+	lockTimeout time.Duration
 }
 
 // hold chooses the folder by the repository's ID. A renamed repository then
 // keeps its folder, and one that takes the old name gets none of its objects.
 func (c *Cache) hold(ctx context.Context, id int64, remote git.Remote) (*entry, error) {
 	dir := filepath.Join(c.dir, fmt.Sprintf("%x", sha256.Sum256(fmt.Append(nil, "repository ", id))))
-	held, err := lock(ctx, dir, shared)
+	held, err := lock(ctx, dir, shared, c.lockTimeout)
 	if err != nil {
 		return nil, fmt.Errorf("locking the clone cache: %w", err)
 	}
-	return &entry{held, dir, remote}, nil
+	return &entry{Closer: held, dir: dir, remote: remote, lockTimeout: c.lockTimeout}, nil
 }
 
 func (e *entry) gitDir() string { return filepath.Join(e.dir, "git") }
@@ -47,7 +48,7 @@ func (e *entry) gitDir() string { return filepath.Join(e.dir, "git") }
 // fetch brings in a ref and returns its commit.
 // The ref is always asked for, so that what is cached goes only to those whom the server would give it.
 func (e *entry) fetch(ctx context.Context, ref string) (_ string, err error) {
-	held, err := lock(ctx, e.gitDir(), exclusive)
+	held, err := lock(ctx, e.gitDir(), exclusive, e.lockTimeout)
 	if err != nil {
 		return "", fmt.Errorf("locking the clone cache: %w", err)
 	}
@@ -57,7 +58,7 @@ func (e *entry) fetch(ctx context.Context, ref string) (_ string, err error) {
 		return "", err
 	}
 	defer func() {
-		if e.sound(ctx, g, err) {
+		if e.worthKeeping(ctx, g, err) {
 			err = errors.Join(err, e.record())
 		}
 	}()
@@ -81,9 +82,9 @@ func (e *entry) begin() (git.Git, error) {
 	return g, g.WriteFile("HEAD", "ref: refs/heads/none\n") // git will not fetch into the current branch
 }
 
-// sound reports whether the entry is worth keeping after a fetch. One that is not stays unrecorded, and so
+// worthKeeping reports whether the entry is intact after a fetch. One that is not stays unrecorded, and so
 // is evicted as soon as it is free.
-func (e *entry) sound(ctx context.Context, g git.Git, fetchErr error) bool {
+func (e *entry) worthKeeping(ctx context.Context, g git.Git, fetchErr error) bool {
 	if fetchErr == nil || ctx.Err() != nil {
 		return true
 	}
@@ -98,7 +99,8 @@ func (e *entry) record() error {
 			return err
 		}
 		if info, err := d.Info(); err == nil {
-			bytes, files = bytes+info.Size(), files+1
+			bytes += info.Size()
+			files++
 		}
 		return nil
 	})
@@ -111,7 +113,7 @@ func (e *entry) record() error {
 // recorded returns an entry's size and last use, or zeros if it has none on record.
 func recorded(dir string) (bytes int64, used time.Time) {
 	name := filepath.Join(dir, sizeFile)
-	text, _ := os.ReadFile(name) // no text is no number
+	text, _ := os.ReadFile(name) // A missing file fails to parse below.
 	bytes, err := strconv.ParseInt(string(text), 10, 64)
 	info, statErr := os.Stat(name)
 	if err != nil || statErr != nil {

@@ -3,12 +3,13 @@ package clones
 import (
 	"context"
 	"errors"
+	"fmt"
 	"io/fs"
 	"os"
 	"syscall"
 	"time"
 
-	"github.com/glovebox/glovebox/internal/github"
+	"github.com/cenkalti/backoff/v5"
 )
 
 const (
@@ -25,20 +26,29 @@ func (l *heldLock) Close() error {
 	return errors.Join(syscall.Flock(int(l.folder.Fd()), syscall.LOCK_UN), l.folder.Close())
 }
 
-// lock makes a folder if need be, and locks it until Close. It polls, because a blocked
-// flock cannot be cancelled.
-func lock(ctx context.Context, dir string, how int) (*heldLock, error) {
-	for {
+// errLocked means that another run holds a lock.
+var errLocked = errors.New("another run is still fetching or removing this repository")
+
+// lock makes a folder if need be, and locks it until Close. It gives up after the timeout.
+// It polls, because a blocked flock cannot be cancelled.
+func lock(ctx context.Context, dir string, how int, timeout time.Duration) (*heldLock, error) {
+	held, err := backoff.Retry(ctx, func() (*heldLock, error) {
 		if err := os.Mkdir(dir, 0o700); err != nil && !errors.Is(err, fs.ErrExist) {
-			return nil, err
+			return nil, backoff.Permanent(err)
 		}
-		if held, err := tryLock(dir, how); held != nil || err != nil && !errors.Is(err, fs.ErrNotExist) {
-			return held, err
+		held, err := tryLock(dir, how)
+		switch {
+		case held != nil:
+			return held, nil
+		case err == nil, errors.Is(err, fs.ErrNotExist):
+			return nil, errLocked
 		}
-		if err := github.Sleep(ctx, lockPoll); err != nil {
-			return nil, err
-		}
+		return nil, backoff.Permanent(err)
+	}, backoff.WithBackOff(backoff.NewConstantBackOff(lockPoll)), backoff.WithMaxElapsedTime(timeout))
+	if errors.Is(err, errLocked) {
+		return nil, fmt.Errorf("%w after %s: try again when that run has ended", err, timeout)
 	}
+	return held, err
 }
 
 // tryLock returns nil if another holds the folder, or it was evicted between opening and locking.

@@ -4,6 +4,7 @@ import (
 	"context"
 	"database/sql"
 	"strings"
+	"time"
 )
 
 // Conn runs SQL, in a transaction or outside one.
@@ -42,8 +43,18 @@ type Tx struct {
 	postgres bool
 }
 
-// Transact calls do in a transaction, which it commits unless do fails.
+// transactionTimeout bounds a transaction, together with its wait for a connection.
+const transactionTimeout = 5 * time.Minute
+
+// Transact calls do in a transaction, which it commits unless do fails or takes longer than transactionTimeout.
 func (db *DB) Transact(ctx context.Context, do func(Tx) error) error {
+	ctx, cancel := context.WithTimeout(ctx, transactionTimeout)
+	defer cancel()
+	return db.transactUnbounded(ctx, do)
+}
+
+// transactUnbounded is Transact without its timeout, for migrations, whose time grows with the database.
+func (db *DB) transactUnbounded(ctx context.Context, do func(Tx) error) error {
 	tx, err := db.pool.BeginTx(ctx, nil)
 	if err != nil {
 		return err
@@ -55,19 +66,22 @@ func (db *DB) Transact(ctx context.Context, do func(Tx) error) error {
 	return tx.Commit()
 }
 
-// TransactBehind is Transact for a crowd of workers. database/sql gives SQLite's one connection to a
-// random waiter, so these queue apart, and only the first of them competes with a webhook or a page.
-func (db *DB) TransactBehind(ctx context.Context, do func(Tx) error) error {
+// TransactLowPriority is Transact for background workers. database/sql gives SQLite's one connection to a random
+// waiter, so the workers wait in a queue of their own, and only the first of them competes with a webhook or a page.
+func (db *DB) TransactLowPriority(ctx context.Context, do func(Tx) error) error {
+	ctx, cancel := context.WithTimeout(ctx, transactionTimeout)
+	defer cancel()
 	if !db.isPostgres() {
-		if err := db.behind.Acquire(ctx, 1); err != nil {
+		if err := db.lowPriority.Acquire(ctx, 1); err != nil {
 			return err
 		}
-		defer db.behind.Release(1)
+		defer db.lowPriority.Release(1)
 	}
 	return db.Transact(ctx, do)
 }
 
 // Lock keeps every other transaction that locks the same name waiting until this one ends.
+// It fails if its own wait is longer than the lock timeout.
 func (tx Tx) Lock(ctx context.Context, name string) error {
 	if !tx.postgres {
 		return nil // SQLite runs one transaction at a time

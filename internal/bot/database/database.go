@@ -37,9 +37,9 @@ type DB struct {
 	// River is the driver for the same database.
 	River riverdriver.Driver[*sql.Tx]
 
-	pool      *sql.DB
-	listeners *pgxpool.Pool       // nil for SQLite
-	behind    *semaphore.Weighted // nil for PostgreSQL
+	pool        *sql.DB
+	listeners   *pgxpool.Pool       // nil for SQLite
+	lowPriority *semaphore.Weighted // nil for PostgreSQL
 }
 
 // Open connects to the PostgreSQL database at postgresURL or, if that is empty,
@@ -79,7 +79,7 @@ func openSQLite(path string) (*DB, error) {
 	pool.SetMaxOpenConns(1)
 	dialect := strings.NewReplacer("now_ms()", "CAST(unixepoch('subsec') * 1000 AS INTEGER)",
 		"BIGSERIAL PRIMARY KEY", "INTEGER PRIMARY KEY AUTOINCREMENT", "BYTEA", "BLOB", "json_array_elements_text(", "json_each(")
-	return &DB{Conn: Conn{pool, dialect}, River: riversqlite.New(pool), pool: pool, behind: semaphore.NewWeighted(1)}, nil
+	return &DB{Conn: Conn{pool, dialect}, River: riversqlite.New(pool), pool: pool, lowPriority: semaphore.NewWeighted(1)}, nil
 }
 
 func openPostgres(ctx context.Context, address string) (*DB, error) {
@@ -93,7 +93,9 @@ func openPostgres(ctx context.Context, address string) (*DB, error) {
 	}
 	pool := stdlib.OpenDB(*config.ConnConfig, stdlib.OptionAfterConnect(func(ctx context.Context, conn *pgx.Conn) error {
 		// A replica that freezes or is cut off in a transaction would hold its locks against all others.
-		_, err := conn.Exec(ctx, `SET idle_in_transaction_session_timeout = '10s'`)
+		// A lock timeout that the address or the server sets is left as it is.
+		_, err := conn.Exec(ctx, `SET idle_in_transaction_session_timeout = '10s';
+			SELECT set_config('lock_timeout', '1min', false) WHERE current_setting('lock_timeout') = '0'`)
 		return err
 	}))
 	pool.SetMaxOpenConns(postgresConnections)

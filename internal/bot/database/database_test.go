@@ -10,6 +10,7 @@ import (
 
 	"github.com/glovebox/glovebox/internal/bot/database"
 	"github.com/glovebox/glovebox/internal/bot/database/databasetest"
+	"github.com/glovebox/glovebox/internal/bot/expect"
 )
 
 func TestRefusesADatabaseOfALaterRelease(t *testing.T) {
@@ -80,4 +81,31 @@ func TestABadAddressIsNotRepeated(t *testing.T) {
 	if err == nil || strings.Contains(err.Error(), "pass%word") || !strings.Contains(err.Error(), "percent-encoded") {
 		t.Errorf("error = %v, want the cure and no password", err)
 	}
+}
+
+func TestAWaitForALockHasADeadline(t *testing.T) {
+	t.Parallel()
+	url := databasetest.Postgres(t)
+	open := func(url string) *database.DB {
+		db, err := database.Open(t.Context(), url, "")
+		expect.NoError(t, err)
+		t.Cleanup(func() { _ = db.Close() })
+		return db
+	}
+	holder := open(url)
+	waiter := open(url + "&lock_timeout=50ms")
+	lock := func(tx database.Tx) error { return tx.Lock(t.Context(), "name") }
+
+	var byDefault string
+	expect.NoError(t, holder.Row(t.Context(), `SHOW lock_timeout`).Scan(&byDefault))
+	expect.Same(t, "the default timeout", byDefault, "1min")
+
+	expect.NoError(t, holder.Transact(t.Context(), func(tx database.Tx) error {
+		expect.NoError(t, lock(tx))
+		if err := waiter.Transact(t.Context(), lock); err == nil || !strings.Contains(err.Error(), "lock timeout") {
+			t.Errorf("error = %v, want a lock timeout", err)
+		}
+		return nil
+	}))
+	expect.NoError(t, waiter.Transact(t.Context(), lock))
 }

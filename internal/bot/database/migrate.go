@@ -21,8 +21,8 @@ func (db *DB) migrate(ctx context.Context) error {
 	if !db.isPostgres() {
 		return db.upgrade(ctx)
 	}
-	return db.Transact(ctx, func(tx Tx) error {
-		if _, err := tx.Exec(ctx, `SET LOCAL idle_in_transaction_session_timeout = 0`); err != nil {
+	return db.transactUnbounded(ctx, func(tx Tx) error {
+		if _, err := tx.Exec(ctx, `SET LOCAL idle_in_transaction_session_timeout = 0; SET LOCAL lock_timeout = '30min'`); err != nil {
 			return err
 		}
 		if err := tx.Lock(ctx, "glovebox migration"); err != nil {
@@ -77,7 +77,7 @@ func (db *DB) apply(ctx context.Context, version int, file string) error {
 	if err != nil {
 		return err
 	}
-	return db.Transact(ctx, func(tx Tx) error {
+	return db.transactUnbounded(ctx, func(tx Tx) error {
 		if _, err := tx.Exec(ctx, string(text)); err != nil {
 			return err
 		}

@@ -72,8 +72,8 @@ func (w *Writer) keepFlushing(ctx context.Context) {
 		select {
 		case <-ticks:
 			// Ending a statement half-way would cost a connection. A part that fails is tried at the next tick.
-			turn, cancel := context.WithTimeout(context.WithoutCancel(ctx), flushTimeout)
-			_ = w.flush(turn)
+			flushCtx, cancel := context.WithTimeout(context.WithoutCancel(ctx), flushTimeout)
+			_ = w.flush(flushCtx)
 			cancel()
 		case <-ctx.Done():
 			return

@@ -14,7 +14,7 @@ import (
 
 const (
 	filesPerPart = 50
-	// Files come open until a part has this much. The others load when they are opened.
+	// Files are shown expanded until a part of the page has this many bytes or lines. The others load when they are opened.
 	openBytes = 96 << 10
 	openLines = 500
 )
@@ -45,7 +45,9 @@ func (s *site) changes(ctx context.Context, run store.Run, from int) (c changes,
 		return c, err
 	}
 	for _, f := range files {
-		c.Files, c.Added, c.Removed = c.Files+1, c.Added+f.Added, c.Removed+f.Removed
+		c.Files++
+		c.Added += f.Added
+		c.Removed += f.Removed
 	}
 	var size, lines int
 	for n := from; n < len(files) && len(c.Shown) < filesPerPart; n++ {
@@ -54,7 +56,8 @@ func (s *site) changes(ctx context.Context, run store.Run, from int) (c changes,
 			if shown.hunks, err = s.hunks(run, patch, files, n, diff.Cursor{}); err != nil {
 				return c, err
 			}
-			size, lines = size+int(min(shown.End-shown.Start, diff.WindowBytes)), lines+len(shown.Lines)
+			size += int(min(shown.End-shown.Start, diff.WindowBytes))
+			lines += len(shown.Lines)
 		} else if shown.End > shown.Start {
 			shown.More = s.hunksURL(run, n, diff.Cursor{})
 		}

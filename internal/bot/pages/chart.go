@@ -77,7 +77,8 @@ func newChart(repos []installed.Repo, spent []store.DaySpend, first time.Time) (
 		column.Bars[place[s.RepoID]].CostUSD += s.CostUSD
 		column.Total += s.CostUSD
 		c.Series[place[s.RepoID]].Total += s.CostUSD
-		c.Total, c.Highest = c.Total+s.CostUSD, max(c.Highest, column.Total)
+		c.Total += s.CostUSD
+		c.Highest = max(c.Highest, column.Total)
 	}
 	c.layOut()
 	return c
@@ -91,7 +92,10 @@ func (c chart) layOut() {
 		for j := range column.Bars {
 			b := &column.Bars[j]
 			top -= b.CostUSD / c.Highest
-			b.X, b.Y, b.Width, b.Height = percent(float64(i)*slot+gap/2), percent(top), percent(slot-gap), percent(b.CostUSD/c.Highest)
+			b.X = percent(float64(i)*slot + gap/2)
+			b.Y = percent(top)
+			b.Width = percent(slot - gap)
+			b.Height = percent(b.CostUSD / c.Highest)
 		}
 	}
 }

@@ -13,7 +13,7 @@ import (
 	"github.com/glovebox/glovebox/internal/redact"
 )
 
-const longestHeadline = 140
+const maxHeadlineLength = 140
 
 // status is a run's state or ending, as people see and choose it.
 type status struct {
@@ -57,14 +57,16 @@ type entry struct {
 func newEntry(run store.Summary) entry {
 	e := entry{Summary: run, Status: statusOf(run.Run), Headline: "Task: " + run.Task}
 	if asked, err := event.Parse(run.Event, run.Payload); err == nil && asked.Thread != nil {
-		e.On, e.Source, e.Label = *asked.Thread, asked.Source, asked.Label
+		e.On = *asked.Thread
+		e.Source = asked.Source
+		e.Label = asked.Label
 		e.Source.URL = run.Repo.Relink(e.Source.URL)
 		e.On.Title = redact.Printable(e.On.Title)
 		if e.Headline = e.On.Title; e.Label == "" && e.Source.Kind != event.SourceIssue {
 			e.Headline = cmp.Or(commandLine(e.Source.Text), e.Headline)
 		}
 	}
-	e.Headline = redact.Printable(clip(e.Headline, longestHeadline))
+	e.Headline = redact.Printable(clip(e.Headline, maxHeadlineLength))
 	return e
 }
 
@@ -88,7 +90,7 @@ func (e entry) ThreadPath() string {
 	return fmt.Sprintf("/%s/%s/%d", e.Repo, kind, e.On.Number)
 }
 
-// Took is the time since a worker began the run, or 0 before that and while a person has it.
+// Took is the time since a worker began the run, or 0 before that and while the run waits for approval.
 func (e entry) Took() time.Duration {
 	if e.Started.IsZero() || e.State == store.Held {
 		return 0

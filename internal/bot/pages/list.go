@@ -98,7 +98,7 @@ func (s *site) rows(r request) (rows, error) {
 		view.Newest = s.base + filter{Repo: f.Repo, Status: f.Status}.query()
 	}
 	if len(runs) > runsPerPage {
-		view.Older = s.base + filter{Repo: f.Repo, Status: f.Status, before: runs[runsPerPage-1].Place()}.query()
+		view.Older = s.base + filter{Repo: f.Repo, Status: f.Status, before: runs[runsPerPage-1].Position()}.query()
 	}
 	view.Tiles, err = s.tiles(r, f)
 	return view, err

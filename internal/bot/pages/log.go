@@ -15,8 +15,8 @@ import (
 const (
 	// logWindowBytes is about how much of a log is sent at a time.
 	logWindowBytes = 64 << 10
-	// longestLine is how much of one line a page shows. The download has the rest.
-	longestLine = 16 << 10
+	// maxLineLength is how much of one line a page shows. The download has the rest.
+	maxLineLength = 16 << 10
 )
 
 // logWindow is a stretch of a log.
@@ -51,8 +51,8 @@ func (s *site) logBetween(ctx context.Context, run store.Run, from, to int64) (l
 		w.Earlier = fmt.Sprintf("%s/%s/log?before=%d", s.base, run.ID, start)
 	}
 	for kind, line := range journal.Lines(parts) {
-		if len(line) > longestLine {
-			line = fmt.Appendf(nil, "%s … (the download has the rest of this line)\n", bytes.ToValidUTF8(line[:longestLine], nil))
+		if len(line) > maxLineLength {
+			line = fmt.Appendf(nil, "%s … (the download has the rest of this line)\n", bytes.ToValidUTF8(line[:maxLineLength], nil))
 		}
 		if n := len(w.Blocks); n == 0 || w.Blocks[n-1].kind != kind || kind == progress.Step || kind == progress.Tool {
 			w.Blocks = append(w.Blocks, block{kind: kind})

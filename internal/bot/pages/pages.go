@@ -37,12 +37,12 @@ type Config struct {
 	// Prefix is what a reverse proxy takes off the front of each path.
 	Prefix    string
 	GitHubURL string
-	// Closing ends the streams, which browsers then take up elsewhere.
+	// Closing is closed to end the event streams. Browsers then reconnect to another replica.
 	Closing <-chan struct{}
 	Log     *slog.Logger
 }
 
-// Bot does what takes more than the store. An error that is a [Refusal] is shown to whoever asked.
+// Bot carries out the actions that need more than the store. An error that is a [Refusal] is shown to whoever asked.
 type Bot interface {
 	// Locate returns a repository as it is named now, or store.ErrGone if the App can no longer reach it.
 	Locate(ctx context.Context, repo installed.Repo) (installed.Repo, error)
@@ -79,7 +79,7 @@ func New(c Config) http.Handler {
 		mux.Handle("GET "+Path+"/"+name, serveAsset(name))
 	}
 	if c.Gate == nil {
-		mux.HandleFunc("/", func(w http.ResponseWriter, _ *http.Request) { s.explain(w, nil, notSetUp) })
+		mux.HandleFunc("/", func(w http.ResponseWriter, _ *http.Request) { s.showProblem(w, nil, notSetUp) })
 	} else {
 		s.route(mux)
 	}
@@ -114,9 +114,9 @@ func (s *site) route(mux *http.ServeMux) {
 		"GET /runs/{id}/log.txt":         s.onRun(s.sendLog),
 		"GET /runs/{id}/changes.patch":   s.onRun(s.sendPatch),
 		"GET /runs/{id}/result.json":     s.onRun(s.sendResult),
-		"POST /runs/{id}/approve":        s.onRun(s.act(s.approve)),
-		"POST /runs/{id}/cancel":         s.onRun(s.act(s.cancel)),
-		"POST /runs/{id}/retry":          s.onRun(s.act(s.retry)),
+		"POST /runs/{id}/approve":        s.onRun(s.runAction(s.approve)),
+		"POST /runs/{id}/cancel":         s.onRun(s.runAction(s.cancel)),
+		"POST /runs/{id}/retry":          s.onRun(s.runAction(s.retry)),
 	} {
 		mux.Handle(pattern, s.signedIn(handle))
 	}
@@ -134,7 +134,7 @@ func (s *site) signedIn(handle func(request) error) http.HandlerFunc {
 		case errors.Is(err, signin.ErrSignedOut):
 			s.askToSignIn(w, r)
 		default:
-			s.explain(w, viewer, s.problemOf(r, err))
+			s.showProblem(w, viewer, s.problemOf(r, err))
 		}
 	}
 }

@@ -69,10 +69,12 @@ func (w *world) check(err error) {
 
 func newWorld(t *testing.T) *world {
 	t.Parallel()
-	db, gh, server := must(database.Open(t.Context(), "", t.TempDir())), must(fakegithub.Start(t)), httptest.NewUnstartedServer(nil)
+	db := must(database.Open(t.Context(), "", t.TempDir()))
+	gh := must(fakegithub.Start(t))
+	server := httptest.NewUnstartedServer(nil)
 	t.Cleanup(func() { server.Close(); gh.Close(); _ = db.Close() })
 	log := slog.New(slog.NewTextHandler(t.Output(), nil))
-	w := &world{t: t, store: store.New(db, must(queue.New(db, log)), 100), url: "http://" + server.Listener.Addr().String()}
+	w := &world{t: t, store: store.New(db, must(queue.New(db, queue.DefaultConfig(), log)), 100), url: "http://" + server.Listener.Addr().String()}
 	app := gh.CreateApp("glovebox", fakegithub.Permissions{})
 	app.AllowCallback(w.url + list + "/callback")
 	for n := range repos {

@@ -52,7 +52,7 @@ func (s *site) problemOf(r *http.Request, err error) problem {
 	return p
 }
 
-func (s *site) explain(w http.ResponseWriter, viewer *signin.Viewer, p problem) {
+func (s *site) showProblem(w http.ResponseWriter, viewer *signin.Viewer, p problem) {
 	page := struct {
 		frame
 		Problem problem

@@ -16,9 +16,9 @@ import (
 )
 
 const (
-	// longestRequest is that of a comment on GitHub.
-	longestRequest = 65_536
-	maxPhases      = 100
+	// maxRequestLength is that of a comment on GitHub.
+	maxRequestLength = 65_536
+	maxPhases        = 100
 )
 
 type runPage struct {
@@ -61,7 +61,7 @@ func (s *site) showRun(r request, summary store.Summary) error {
 	}
 	page.ReviewURL = run.Repo.Relink(page.ReviewURL)
 	page.Result.PullRequestURL = run.Repo.Relink(page.Result.PullRequestURL)
-	page.Request = redact.Printable(clip(page.Source.Text, longestRequest))
+	page.Request = redact.Printable(clip(page.Source.Text, maxRequestLength))
 	if page.Timeline, err = s.timeline(ctx, summary); err != nil {
 		return err
 	}

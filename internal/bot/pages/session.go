@@ -6,8 +6,8 @@ import (
 	"regexp"
 )
 
-// returnable matches the pages to come back to after signing in, from after Path. None is on another site.
-var returnable = regexp.MustCompile(`^(/[\w-]{1,64})?(\?[\w.%&=+-]{0,400})?$`)
+// returnPath matches the pages to come back to after signing in, from after Path. None is on another site.
+var returnPath = regexp.MustCompile(`^(/[\w-]{1,64})?(\?[\w.%&=+-]{0,400})?$`)
 
 func (s *site) signInURL(next string) string {
 	return s.base + "/sign-in?" + url.Values{"next": {next}}.Encode()
@@ -20,7 +20,7 @@ func (s *site) askToSignIn(w http.ResponseWriter, r *http.Request) {
 	} else if r.Method != http.MethodGet {
 		next = ""
 	}
-	s.explain(w, nil, problem{
+	s.showProblem(w, nil, problem{
 		Status: http.StatusUnauthorized, Title: "Sign in to see your runs",
 		Text: "Watch an agent at work, read its change and approve it. You see only the repositories that you have access to on GitHub.",
 		Link: s.signInURL(next), Label: "Sign in with GitHub",
@@ -28,14 +28,14 @@ func (s *site) askToSignIn(w http.ResponseWriter, r *http.Request) {
 }
 
 func (s *site) beginSignIn(w http.ResponseWriter, r *http.Request) {
-	s.Gate.Begin(w, r, returnable.FindString(r.FormValue("next")))
+	s.Gate.Begin(w, r, returnPath.FindString(r.FormValue("next")))
 }
 
 func (s *site) finishSignIn(w http.ResponseWriter, r *http.Request) {
 	next, err := s.Gate.Finish(w, r)
 	if err != nil {
 		s.Log.Info("a sign-in failed", "reason", err)
-		s.explain(w, nil, problem{
+		s.showProblem(w, nil, problem{
 			Status: http.StatusBadRequest, Title: "You are not signed in", Text: sentence(err.Error()), Link: s.signInURL(next), Label: "Try again",
 		})
 		return

@@ -18,11 +18,11 @@ const (
 	streamLife = 30 * time.Second
 	maxStreams = 200
 	// A browser that is further behind than this gets the log's end in place of what it has.
-	farBehind = 8 * logWindowBytes
+	maxStreamLag = 8 * logWindowBytes
 )
 
-// follower is one browser's server-sent events. Each one's ID is how much of the log it has.
-type follower struct {
+// eventStream is one browser's server-sent events. Each one's ID is how much of the log it has.
+type eventStream struct {
 	*site
 	w        http.ResponseWriter
 	at       int64
@@ -43,7 +43,7 @@ func (s *site) stream(r request, run store.Summary) error {
 	r.w.Header().Set("Content-Type", "text/event-stream")
 	r.w.Header().Set("X-Accel-Buffering", "no") // for nginx
 	fmt.Fprint(r.w, "retry: 500\n\n")
-	f := &follower{site: s, w: r.w, at: at}
+	f := &eventStream{site: s, w: r.w, at: at}
 	if err := f.follow(r.Context(), run, r.FormValue("stage")); err != nil && r.Context().Err() == nil {
 		s.Log.Warn("following a run", "run", run.ID, "error", err) // it is too late for a page that says so
 	}
@@ -51,7 +51,7 @@ func (s *site) stream(r request, run store.Summary) error {
 }
 
 // follow goes on until the run is past the stage that the page shows.
-func (f *follower) follow(ctx context.Context, run store.Summary, shown string) (err error) {
+func (f *eventStream) follow(ctx context.Context, run store.Summary, shown string) (err error) {
 	for ticks, over := time.Tick(streamInterval), time.After(streamLife); err == nil; run, err = f.Store.Summary(ctx, run.ID) {
 		if stage(run.Run) != shown || run.State == store.Ended {
 			return f.emit("changed", "")
@@ -71,13 +71,13 @@ func (f *follower) follow(ctx context.Context, run store.Summary, shown string) 
 	return err
 }
 
-func (f *follower) sendLines(ctx context.Context, run store.Run) error {
+func (f *eventStream) sendLines(ctx context.Context, run store.Run) error {
 	size, err := f.Store.LogSize(ctx, run)
 	if err != nil || size <= f.at {
 		return err
 	}
 	from := f.at
-	if size-from > farBehind {
+	if size-from > maxStreamLag {
 		from = size - logWindowBytes
 	}
 	window, err := f.logBetween(ctx, run, from, size)
@@ -96,7 +96,7 @@ func (f *follower) sendLines(ctx context.Context, run store.Run) error {
 	return f.emit(name, html)
 }
 
-func (f *follower) sendTimeline(ctx context.Context, run store.Summary) error {
+func (f *eventStream) sendTimeline(ctx context.Context, run store.Summary) error {
 	t, err := f.site.timeline(ctx, run)
 	if err != nil {
 		return err
@@ -110,7 +110,7 @@ func (f *follower) sendTimeline(ctx context.Context, run store.Summary) error {
 }
 
 // emit sends HTML as a JSON string, in which no line of it can end the event.
-func (f *follower) emit(name, html string) error {
+func (f *eventStream) emit(name, html string) error {
 	fmt.Fprintf(f.w, "event: %s\nid: %d\ndata: ", name, f.at)
 	encoder := json.NewEncoder(f.w)
 	encoder.SetEscapeHTML(false)

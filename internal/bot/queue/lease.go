@@ -10,35 +10,26 @@ import (
 	"github.com/glovebox/glovebox/internal/bot/database"
 )
 
-const (
-	// Heartbeat is how often a lease is renewed, and how often Rescue should be called.
-	Heartbeat = 2 * time.Second
-	leaseTime = 20 * time.Second
-	// patience is how long a worker goes on without the database. It is shorter
-	// than the lease, so that the worker has stopped before another begins.
-	patience = leaseTime - 2*Heartbeat
-)
-
 // ErrLeaseLost means that the job is, or will soon be, another worker's.
 var ErrLeaseLost = errors.New("the worker has lost its lease on the job")
 
-// Turn is one worker's hold on a job.
-type Turn struct {
+// Lease is one worker's hold on a job.
+type Lease struct {
 	Subject int64
-	// Failures counts the errors that earlier turns ended in, since the job was last rescued.
+	// Failures counts the errors that earlier attempts ended in, since the job was last rescued.
 	Failures int
 
-	db  *database.DB
-	job int64
+	queue *Queue
+	job   int64
 }
 
 // Confirm returns nil if the job is this worker's for a whole lease from now.
-func (t *Turn) Confirm(ctx context.Context) error {
+func (l *Lease) Confirm(ctx context.Context) error {
 	// A lease that has run out stays so, which keeps this from racing with Rescue.
-	held, err := t.db.Exec(ctx, `
+	held, err := l.queue.db.Exec(ctx, `
 		INSERT INTO leases (job, held_until) SELECT id, now_ms() + $2 FROM river_job WHERE id = $1 AND state = 'running'
 		ON CONFLICT (job) DO UPDATE SET held_until = excluded.held_until WHERE leases.held_until >= now_ms()`,
-		t.job, leaseTime.Milliseconds())
+		l.job, l.queue.config.Lease.Milliseconds())
 	if err != nil {
 		return fmt.Errorf("renewing a lease: %w", err)
 	}
@@ -48,21 +39,25 @@ func (t *Turn) Confirm(ctx context.Context) error {
 	return nil
 }
 
-// keepLease first writes after one beat, so a quick job costs no write: Rescue starts the lease of one that has none.
-func (t *Turn) keepLease(ctx context.Context, lose context.CancelCauseFunc) {
-	watchdog := time.AfterFunc(patience, func() { lose(ErrLeaseLost) })
+// keepRenewing renews the lease until ctx ends, and calls cancel if the lease is lost. The first renewal comes
+// after one heartbeat, so a quick job costs no write. Rescue starts the lease of a job that has none yet.
+func (l *Lease) keepRenewing(ctx context.Context, cancel context.CancelCauseFunc) {
+	heartbeat := l.queue.config.Heartbeat()
+	// Without the database a worker stops before its lease runs out, and so before another worker begins.
+	timeout := l.queue.config.Lease - 2*heartbeat
+	watchdog := time.AfterFunc(timeout, func() { cancel(ErrLeaseLost) })
 	defer watchdog.Stop()
-	for beats := time.Tick(Heartbeat); ; {
+	for beats := time.Tick(heartbeat); ; {
 		select {
 		case <-ctx.Done():
 			return
 		case <-beats:
 		}
 		asked := time.Now()
-		if err := t.Confirm(ctx); err == nil {
-			watchdog.Reset(patience - time.Since(asked))
+		if err := l.Confirm(ctx); err == nil {
+			watchdog.Reset(timeout - time.Since(asked))
 		} else if errors.Is(err, ErrLeaseLost) {
-			lose(err)
+			cancel(err)
 		}
 	}
 }
@@ -74,7 +69,7 @@ func (q *Queue) Rescue(ctx context.Context) (jobs []Job, err error) {
 		if err := tx.Lock(ctx, "glovebox rescue"); err != nil {
 			return err
 		}
-		if err := matchLeases(ctx, tx); err != nil {
+		if err := q.matchLeases(ctx, tx); err != nil {
 			return err
 		}
 		expired, err := database.Column[int64](ctx, tx.Conn, `SELECT job FROM leases WHERE held_until < now_ms()`)
@@ -97,17 +92,17 @@ func (q *Queue) Rescue(ctx context.Context) (jobs []Job, err error) {
 }
 
 // matchLeases leaves one lease for each running job.
-func matchLeases(ctx context.Context, tx database.Tx) error {
+func (q *Queue) matchLeases(ctx context.Context, tx database.Tx) error {
 	if _, err := tx.Exec(ctx, `DELETE FROM leases WHERE job NOT IN (SELECT id FROM river_job WHERE state = 'running')`); err != nil {
 		return err
 	}
 	_, err := tx.Exec(ctx, `
 		INSERT INTO leases (job, held_until) SELECT id, now_ms() + $1 FROM river_job WHERE state = 'running'
-		ON CONFLICT (job) DO NOTHING`, leaseTime.Milliseconds())
+		ON CONFLICT (job) DO NOTHING`, q.config.Lease.Milliseconds())
 	return err
 }
 
-// withdraw uses SQL, since River's client will not delete a running job.
+// withdraw deletes a job and returns it. It uses SQL, since River's client will not delete a running job.
 func (q *Queue) withdraw(ctx context.Context, tx database.Tx, id int64) (job Job, err error) {
 	row, err := q.client.JobGetTx(ctx, tx.SQL, id)
 	if err != nil {

@@ -16,20 +16,39 @@ import (
 )
 
 const (
-	// With pauses of up to longestPause, a failing job is tried for about a day.
-	maxAttempts  = 300
-	longestPause = 5 * time.Minute
-	// River tells workers of new jobs at most this often, and they also look every pollInterval.
-	cooldown     = 10 * time.Millisecond
-	pollInterval = 500 * time.Millisecond
+	// With pauses of up to maxRetryDelay, a failing job is tried for about a day.
+	maxAttempts   = 300
+	maxRetryDelay = 5 * time.Minute
+	// fetchCooldown is the shortest time between two of River's notices to the workers that there are new jobs.
+	fetchCooldown = 10 * time.Millisecond
+	// heartbeatsPerLease is how many times a worker renews its lease within the lease's length.
+	heartbeatsPerLease = 10
 )
 
-// Task is a kind of job. Each has its own workers, so that none waits for another.
-type Task string
+// Config holds the queue's times. Each must be above zero, and the same in all processes that share a database.
+type Config struct {
+	// Lease is how long a worker may be silent before its job goes to another.
+	Lease time.Duration
+	// RetryDelay is the pause after a job's first failure. It doubles with each further one, up to five minutes.
+	RetryDelay time.Duration
+	// PollInterval is how often workers check for jobs that they were not told of, such as those that are due for a retry.
+	PollInterval time.Duration
+}
 
-// Job is a task to do for one row of the database.
+// DefaultConfig returns the times that suit a real service.
+func DefaultConfig() Config {
+	return Config{Lease: 20 * time.Second, RetryDelay: time.Second, PollInterval: 500 * time.Millisecond}
+}
+
+// Heartbeat is how often a lease is renewed, and how often Rescue should be called.
+func (c Config) Heartbeat() time.Duration { return c.Lease / heartbeatsPerLease }
+
+// Name names the queue for one kind of job. Each has its own workers, so that no kind waits for another.
+type Name string
+
+// Job is work to do for one row of the database, which is its subject.
 type Job struct {
-	Task    Task  `json:"task"`
+	Queue   Name  `json:"task"`
 	Subject int64 `json:"subject"`
 }
 
@@ -39,17 +58,18 @@ func (Job) Kind() string { return "glovebox" }
 // Queue is safe for concurrent use.
 type Queue struct {
 	db     *database.DB
+	config Config
 	log    *slog.Logger
 	client *river.Client[*sql.Tx]
 }
 
 // New returns the queue in db. River's own warnings go to log.
-func New(db *database.DB, log *slog.Logger) (*Queue, error) {
-	client, err := river.NewClient(db.River, &river.Config{Logger: log, MaxAttempts: maxAttempts, FetchCooldown: cooldown})
+func New(db *database.DB, config Config, log *slog.Logger) (*Queue, error) {
+	client, err := river.NewClient(db.River, &river.Config{Logger: log, MaxAttempts: maxAttempts, FetchCooldown: fetchCooldown})
 	if err != nil {
 		return nil, fmt.Errorf("opening the queue: %w", err)
 	}
-	return &Queue{db: db, log: log, client: client}, nil
+	return &Queue{db: db, config: config, log: log, client: client}, nil
 }
 
 // Add queues jobs if tx commits. Each is done at least once.
@@ -59,7 +79,7 @@ func (q *Queue) Add(ctx context.Context, tx database.Tx, jobs ...Job) error {
 	}
 	params := make([]river.InsertManyParams, len(jobs))
 	for i, job := range jobs {
-		params[i] = river.InsertManyParams{Args: job, InsertOpts: &river.InsertOpts{Queue: string(job.Task)}}
+		params[i] = river.InsertManyParams{Args: job, InsertOpts: &river.InsertOpts{Queue: string(job.Queue)}}
 	}
 	if _, err := q.client.InsertManyTx(ctx, tx.SQL, params); err != nil {
 		return fmt.Errorf("queueing work: %w", err)

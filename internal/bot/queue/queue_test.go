@@ -6,6 +6,7 @@ import (
 	"log/slog"
 	"slices"
 	"testing"
+	"time"
 
 	"github.com/glovebox/glovebox/internal/bot/database"
 	"github.com/glovebox/glovebox/internal/bot/database/databasetest"
@@ -14,7 +15,7 @@ import (
 
 // held is a job in a worker's hands, until the test says how it ends.
 type held struct {
-	*queue.Turn
+	*queue.Lease
 	ctx context.Context
 	end chan<- error
 }
@@ -26,14 +27,15 @@ func must(t *testing.T, err error) {
 	}
 }
 
-// oneJob queues a job for two workers, and returns each turn at it.
-func oneJob(t *testing.T, db *database.DB) (*queue.Queue, <-chan held) {
-	q, err := queue.New(db, slog.New(slog.DiscardHandler))
+// oneJob queues a job for two workers, and reattempts each attempt at it.
+func oneJob(t *testing.T, db *database.DB, lease time.Duration) (*queue.Queue, <-chan held) {
+	config := queue.Config{Lease: lease, RetryDelay: time.Millisecond, PollInterval: 10 * time.Millisecond}
+	q, err := queue.New(db, config, slog.New(slog.DiscardHandler))
 	must(t, err)
-	turns := make(chan held, 8)
-	crew, err := q.Start(t.Context(), map[queue.Task]queue.Role{"test": {Workers: 2, Handle: func(ctx context.Context, turn *queue.Turn) error {
+	attempts := make(chan held, 8)
+	pool, err := q.Start(t.Context(), map[queue.Name]queue.WorkerConfig{"test": {Workers: 2, Handle: func(ctx context.Context, lease *queue.Lease) error {
 		end := make(chan error)
-		turns <- held{turn, ctx, end}
+		attempts <- held{lease, ctx, end}
 		select {
 		case err := <-end:
 			return err
@@ -42,30 +44,30 @@ func oneJob(t *testing.T, db *database.DB) (*queue.Queue, <-chan held) {
 		}
 	}}})
 	must(t, err)
-	t.Cleanup(func() { must(t, crew.Stop(context.WithoutCancel(t.Context()))) })
-	must(t, db.Transact(t.Context(), func(tx database.Tx) error { return q.Add(t.Context(), tx, queue.Job{Task: "test", Subject: 7}) }))
-	return q, turns
+	t.Cleanup(func() { must(t, pool.Stop(context.WithoutCancel(t.Context()))) })
+	must(t, db.Transact(t.Context(), func(tx database.Tx) error { return q.Add(t.Context(), tx, queue.Job{Queue: "test", Subject: 7}) }))
+	return q, attempts
 }
 
 func TestJobOfASilentWorkerGoesToAnother(t *testing.T) {
 	databasetest.OnBoth(t, func(t *testing.T, db *database.DB) {
-		q, turns := oneJob(t, db)
+		q, attempts := oneJob(t, db, 5*time.Second)
 		rescue := func(want ...queue.Job) {
 			t.Helper()
 			if got, err := q.Rescue(t.Context()); err != nil || !slices.Equal(got, want) {
 				t.Fatalf("rescued %v, %v; want %v", got, err, want)
 			}
 		}
-		first := <-turns
+		first := <-attempts
 		rescue() // which starts the lease, as for a worker that died before its first beat
 		_, err := db.Exec(t.Context(), `UPDATE leases SET held_until = now_ms() - 1`)
 		must(t, err)
 		if err := first.Confirm(t.Context()); !errors.Is(err, queue.ErrLeaseLost) {
 			t.Fatalf("a lease that had run out was renewed: %v", err)
 		}
-		rescue(queue.Job{Task: "test", Subject: 7})
+		rescue(queue.Job{Queue: "test", Subject: 7})
 
-		second := <-turns
+		second := <-attempts
 		<-first.ctx.Done()
 		if cause := context.Cause(first.ctx); !errors.Is(cause, queue.ErrLeaseLost) {
 			t.Errorf("the first worker was stopped by %v", cause)
@@ -81,12 +83,12 @@ func TestJobOfASilentWorkerGoesToAnother(t *testing.T) {
 
 func TestOnlyAnErrorCountsAsAFailure(t *testing.T) {
 	databasetest.OnBoth(t, func(t *testing.T, db *database.DB) {
-		_, turns := oneJob(t, db)
+		_, attempts := oneJob(t, db, time.Minute)
 		var failures []int
 		for _, end := range []error{queue.ErrHandBack, errors.New("down"), nil} {
-			turn := <-turns
-			failures = append(failures, turn.Failures)
-			turn.end <- end
+			attempt := <-attempts
+			failures = append(failures, attempt.Failures)
+			attempt.end <- end
 		}
 		if want := []int{0, 0, 1}; !slices.Equal(failures, want) {
 			t.Errorf("failures = %v, want %v", failures, want)

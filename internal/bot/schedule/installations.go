@@ -10,8 +10,8 @@ import (
 	"github.com/glovebox/glovebox/internal/bot/database"
 )
 
-// List brings the installations that are followed in line with GitHub's, for the owners that are served.
-func (s *Scheduler) List(ctx context.Context) error {
+// SyncInstallations brings the installations that are followed in line with GitHub's, for the owners that are served.
+func (s *Scheduler) SyncInstallations(ctx context.Context) error {
 	// Read first: one that a webhook adds meanwhile may be missing from GitHub's answer.
 	known, err := database.Column[int64](ctx, s.config.DB.Conn, `SELECT id FROM schedule_installations`)
 	if err != nil {
@@ -25,27 +25,27 @@ func (s *Scheduler) List(ctx context.Context) error {
 		if !s.serves(i.Owner) {
 			continue
 		}
-		if err := follow(ctx, s.config.DB.Conn, i); err != nil {
+		if err := trackInstallation(ctx, s.config.DB.Conn, i); err != nil {
 			return err
 		}
 		known = slices.DeleteFunc(known, func(id int64) bool { return id == i.ID })
 	}
 	for _, id := range known {
-		if err := s.forget(ctx, id); err != nil {
+		if err := s.dropInstallation(ctx, id); err != nil {
 			return err
 		}
 	}
 	return nil
 }
 
-// Mark records that something has changed, for the next look in any replica. It asks GitHub nothing,
+// Mark records that something has changed, for the next scan in any replica. It asks GitHub nothing,
 // and ignores an owner that is not served.
 func (s *Scheduler) Mark(ctx context.Context, c Change) error {
 	if !s.serves(c.Installation.Owner) {
 		return nil
 	}
 	err := s.config.DB.Transact(ctx, func(tx database.Tx) error {
-		if err := follow(ctx, tx.Conn, c.Installation); err != nil {
+		if err := trackInstallation(ctx, tx.Conn, c.Installation); err != nil {
 			return err
 		}
 		_, err := tx.Exec(ctx, `INSERT INTO schedule_marks (installation, node, mark) VALUES ($1, $2, $3)
@@ -58,18 +58,18 @@ func (s *Scheduler) Mark(ctx context.Context, c Change) error {
 	return nil
 }
 
-// follow adds an installation, or notes its owner's new name. Either way all its repositories are read next.
-func follow(ctx context.Context, c database.Conn, i app.Installation) error {
+// trackInstallation adds an installation, or notes its owner's new name. Either way all its repositories are read next.
+func trackInstallation(ctx context.Context, c database.Conn, i app.Installation) error {
 	_, err := c.Exec(ctx, `INSERT INTO schedule_installations (id, owner) VALUES ($1, $2)
 		ON CONFLICT (id) DO UPDATE SET owner = excluded.owner, read_all_at = 0
 		WHERE schedule_installations.owner <> excluded.owner`, i.ID, i.Owner)
 	return err
 }
 
-func (s *Scheduler) forget(ctx context.Context, installation int64) error {
+func (s *Scheduler) dropInstallation(ctx context.Context, installation int64) error {
 	return s.config.DB.Transact(ctx, func(tx database.Tx) error {
 		for _, statement := range []string{
-			`DELETE FROM schedule_installations WHERE id = $1`, // first, as it waits for a look that is writing
+			`DELETE FROM schedule_installations WHERE id = $1`, // first, as it waits for a scan that is writing
 			`DELETE FROM schedule_marks WHERE installation = $1`,
 			`DELETE FROM schedule_tasks WHERE installation = $1`,
 		} {

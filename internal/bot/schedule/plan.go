@@ -14,8 +14,8 @@ import (
 const (
 	// maxTasks is how many one repository may have scheduled.
 	maxTasks = 50
-	// longestProblem is how many characters of one are kept.
-	longestProblem = 2000
+	// maxProblemLength is how many characters of one are kept.
+	maxProblemLength = 2000
 )
 
 // plansFor returns the tasks that are scheduled in r, its own and those that its owner's repository
@@ -49,53 +49,53 @@ func plansFor(r, owner app.Repository) ([]settings.Plan, error) {
 	return plans, nil
 }
 
-// store writes a repository's tasks, marked as seen by this look. While its settings or its owner's are
+// saveTasks writes a repository's tasks, marked as seen by this scan. While its settings or its owner's are
 // broken, every run would fail, so its tasks are held with their due times instead.
-func (l *look) store(ctx context.Context, tx database.Tx, r app.Repository) error {
-	if r.Idle || !l.serves(r.Name.Owner) {
+func (s *scan) saveTasks(ctx context.Context, tx database.Tx, r app.Repository) error {
+	if r.Idle || !s.serves(r.Name.Owner) {
 		return nil
 	}
-	plans, problem := plansFor(r, l.owner)
+	plans, problem := plansFor(r, s.owner)
 	if problem != nil {
-		return l.report(ctx, tx, r, fmt.Sprintf("%.*s", longestProblem, problem))
+		return s.saveProblem(ctx, tx, r, fmt.Sprintf("%.*s", maxProblemLength, problem))
 	}
 	for _, p := range plans {
-		if err := l.put(ctx, tx, r, p, ""); err != nil {
+		if err := s.saveTask(ctx, tx, r, p, ""); err != nil {
 			return err
 		}
 	}
-	if l.owner.Problem != nil { // its words are for those who can read that repository
-		return l.hold(ctx, tx, r, fmt.Sprintf("the settings in %s have a mistake", l.owner.Name))
+	if s.owner.Problem != nil { // its words are for those who can read that repository
+		return s.hold(ctx, tx, r, fmt.Sprintf("the settings in %s have a mistake", s.owner.Name))
 	}
 	return nil
 }
 
-// report holds a repository's tasks, and adds a row for the problem itself, since it may have none yet.
-func (l *look) report(ctx context.Context, tx database.Tx, r app.Repository, problem string) error {
+// saveProblem holds a repository's tasks, and adds a row for the problem itself, since it may have none yet.
+func (s *scan) saveProblem(ctx context.Context, tx database.Tx, r app.Repository, problem string) error {
 	problem = strings.ToValidUTF8(strings.ReplaceAll(problem, "\x00", ""), "") // PostgreSQL takes neither
 	known, err := database.Column[string](ctx, tx.Conn, `SELECT problem FROM schedule_tasks WHERE repo_id = $1 AND task_key = ''`, r.ID)
 	if err != nil {
 		return err
 	}
 	if !slices.Contains(known, problem) {
-		l.config.Log.Warn("scheduled tasks are held until the settings are mended", "repository", r.Name.String(), "problem", problem)
+		s.config.Log.Warn("scheduled tasks are held until the settings are mended", "repository", r.Name.String(), "problem", problem)
 	}
-	if err := l.hold(ctx, tx, r, "the settings have a mistake"); err != nil {
+	if err := s.hold(ctx, tx, r, "the settings have a mistake"); err != nil {
 		return err
 	}
-	return l.put(ctx, tx, r, settings.Plan{}, problem)
+	return s.saveTask(ctx, tx, r, settings.Plan{}, problem)
 }
 
-func (l *look) hold(ctx context.Context, tx database.Tx, r app.Repository, reason string) error {
+func (s *scan) hold(ctx context.Context, tx database.Tx, r app.Repository, reason string) error {
 	_, err := tx.Exec(ctx, `UPDATE schedule_tasks SET problem = $1, repo = $2, installation = $3, look = $4 WHERE repo_id = $5 AND task_key <> ''`,
-		reason, r.Name.String(), l.installation.ID, l.id, r.ID)
+		reason, r.Name.String(), s.installation.ID, s.id, r.ID)
 	return err
 }
 
-// put keeps a task's due time unless its schedule has changed.
-func (l *look) put(ctx context.Context, tx database.Tx, r app.Repository, p settings.Plan, problem string) error {
+// saveTask keeps a task's due time unless its schedule has changed.
+func (s *scan) saveTask(ctx context.Context, tx database.Tx, r app.Repository, p settings.Plan, problem string) error {
 	const unchanged = `schedule_tasks.cron = excluded.cron AND schedule_tasks.zone = excluded.zone`
-	due, start := next(p.Schedule, r.ID, l.config.Now())
+	due, start := nextTimes(p.Schedule, r.ID, s.config.Now())
 	_, err := tx.Exec(ctx, `INSERT INTO schedule_tasks (repo_id, task_key, task, installation, node, repo, shared, cron, zone, problem, due_at, start_at, look)
 		VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9, $10, $11, $12, $13)
 		ON CONFLICT (repo_id, task_key) DO UPDATE SET
@@ -103,7 +103,7 @@ func (l *look) put(ctx context.Context, tx database.Tx, r app.Repository, p sett
 			cron = excluded.cron, zone = excluded.zone, problem = excluded.problem, look = excluded.look,
 			due_at = CASE WHEN `+unchanged+` THEN schedule_tasks.due_at ELSE excluded.due_at END,
 			start_at = CASE WHEN `+unchanged+` THEN schedule_tasks.start_at ELSE excluded.start_at END`,
-		r.ID, strings.ToLower(p.Task), p.Task, l.installation.ID, r.Node, r.Name.String(), p.Shared(),
-		p.Schedule.Cron(), p.Schedule.Zone().String(), problem, due, start, l.id)
+		r.ID, strings.ToLower(p.Task), p.Task, s.installation.ID, r.Node, r.Name.String(), p.Shared(),
+		p.Schedule.Cron(), p.Schedule.Zone().String(), problem, due, start, s.id)
 	return err
 }

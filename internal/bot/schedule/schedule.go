@@ -1,8 +1,8 @@
 // Package schedule starts each repository's scheduled tasks when they are due, once, however many
 // replicas share the database.
 //
-// A look reads an installation's settings from GitHub into a table of tasks: all of them every hour,
-// and sooner those that a webhook has marked. Firing needs only that table.
+// A scan reads an installation's settings from GitHub into a table of tasks: all of them every hour,
+// and sooner those that a webhook has marked. Starting a due task needs only that table.
 //
 // To wire it into a service:
 //
@@ -10,9 +10,9 @@
 //     given and nothing else: the run then exists if, and only if, the due time has moved on. The run has
 //     no asking person, and reads the settings afresh. [Due.Key] is the same for no two runs.
 //  2. Call [Scheduler.Run] in every replica, until shutdown.
-//  3. Pass each verified webhook to [Sift], and a change that it finds to [Scheduler.Mark], before
+//  3. Pass each verified webhook to [ParseChange], and a change that it finds to [Scheduler.Mark], before
 //     answering. The App must subscribe to the events push and repository; GitHub always sends
-//     those about installations. A missed webhook needs no recovery, as the hourly look makes up for it.
+//     those about installations. A missed webhook needs no recovery, as the hourly scan makes up for it.
 //  4. Show [Scheduler.Tasks] to those who can read the repositories.
 package schedule
 
@@ -29,11 +29,8 @@ import (
 	"github.com/glovebox/glovebox/internal/github"
 )
 
-const (
-	// PollInterval is how often Run looks and fires.
-	PollInterval = 5 * time.Second
-	listInterval = 10 * time.Minute
-)
+// syncInterval is how often Run asks GitHub for the list of installations.
+const syncInterval = 10 * time.Minute
 
 // Config is what a Scheduler needs. Every field is required.
 type Config struct {
@@ -53,9 +50,9 @@ type Scheduler struct{ config Config }
 // New makes no request and starts nothing.
 func New(config Config) *Scheduler { return &Scheduler{config} }
 
-// Run lists, looks and fires until ctx ends, and logs what fails. None of the three waits for another,
-// so tasks start on time while GitHub is slow.
-func (s *Scheduler) Run(ctx context.Context) {
+// Run calls Scan and StartDue every pollInterval, and SyncInstallations less often, until ctx ends. It logs
+// what fails. None of the three waits for another, so tasks start on time while GitHub is slow.
+func (s *Scheduler) Run(ctx context.Context, pollInterval time.Duration) {
 	var loops sync.WaitGroup
 	every := func(interval time.Duration, activity string, do func(context.Context) error) {
 		loops.Go(func() {
@@ -69,9 +66,9 @@ func (s *Scheduler) Run(ctx context.Context) {
 			}
 		})
 	}
-	every(listInterval, "listing installations", s.List)
-	every(PollInterval, "looking for scheduled tasks", s.Look)
-	every(PollInterval, "starting scheduled tasks", s.Fire)
+	every(syncInterval, "listing installations", s.SyncInstallations)
+	every(pollInterval, "looking for scheduled tasks", s.Scan)
+	every(pollInterval, "starting scheduled tasks", s.StartDue)
 	loops.Wait()
 }
 
@@ -79,5 +76,5 @@ func (s *Scheduler) serves(owner string) bool {
 	return slices.ContainsFunc(s.config.Owners, func(served string) bool { return strings.EqualFold(served, owner) })
 }
 
-// in returns the time after d from now, as the database holds times.
-func (s *Scheduler) in(d time.Duration) int64 { return s.config.Now().Add(d).UnixMilli() }
+// millisFromNow returns the time after d from now, as the database holds times.
+func (s *Scheduler) millisFromNow(d time.Duration) int64 { return s.config.Now().Add(d).UnixMilli() }

@@ -44,11 +44,11 @@ type Task struct {
 }
 
 // Tasks returns the scheduled tasks of these repositories, ordered by repository and name. Each has
-// its repository as it was given, since the name that the last look saw may be out of date.
+// its repository as it was given, since the name that the last scan saw may be out of date.
 func (s *Scheduler) Tasks(ctx context.Context, repos []installed.Repo) ([]Task, error) {
-	const mostParameters = 500
+	const maxParameters = 500
 	var tasks []Task
-	for batch := range slices.Chunk(repos, mostParameters) {
+	for batch := range slices.Chunk(repos, maxParameters) {
 		places, ids := make([]string, len(batch)), make([]any, len(batch))
 		byID := map[int64]installed.Repo{}
 		for i, repo := range batch {
@@ -60,7 +60,7 @@ func (s *Scheduler) Tasks(ctx context.Context, repos []installed.Repo) ([]Task, 
 			return nil, fmt.Errorf("reading the scheduled tasks: %w", err)
 		}
 		for _, r := range rows {
-			tasks = append(tasks, r.shown(byID[r.repoID]))
+			tasks = append(tasks, r.toTask(byID[r.repoID]))
 		}
 	}
 	slices.SortFunc(tasks, func(a, b Task) int {
@@ -69,7 +69,7 @@ func (s *Scheduler) Tasks(ctx context.Context, repos []installed.Repo) ([]Task, 
 	return tasks, nil
 }
 
-func (r row) shown(repo installed.Repo) Task {
+func (r row) toTask(repo installed.Repo) Task {
 	t := Task{Repo: repo, Name: r.task, Shared: r.shared, Problem: r.problem}
 	schedule, err := settings.ParseSchedule(r.cron, r.zone)
 	if err != nil { // the row is only a problem

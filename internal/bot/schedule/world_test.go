@@ -104,10 +104,10 @@ func (w *world) installTwins(of *fakegithub.Repo, n int) {
 	}
 }
 
-// tell passes on a webhook as the bot does.
-func (w *world) tell(event string, repo *fakegithub.Repo) {
+// deliver passes on a webhook as the bot does.
+func (w *world) deliver(event string, repo *fakegithub.Repo) {
 	w.t.Helper()
-	change, matters := schedule.Sift(event, fmt.Appendf(nil, `{"installation": {"id": %d}, "ref": "refs/heads/main",
+	change, matters := schedule.ParseChange(event, fmt.Appendf(nil, `{"installation": {"id": %d}, "ref": "refs/heads/main",
 		"commits": [{"modified": [%q]}], "repository": {"node_id": %q, "default_branch": "main", "owner": {"login": %q}}}`,
 		w.installation, settings.FilePath, repo.NodeID(), repo.Owner))
 	same(w.t, "the webhook matters", matters, true)
@@ -117,21 +117,21 @@ func (w *world) tell(event string, repo *fakegithub.Repo) {
 func (w *world) push(repo *fakegithub.Repo, yaml string) {
 	w.t.Helper()
 	repo.Commit("main", fakegithub.Change{Write: fakegithub.Files{settings.FilePath: yaml}})
-	w.tell("push", repo)
+	w.deliver("push", repo)
 }
 
 // start does what a replica does first.
 func (w *world) start() {
 	w.t.Helper()
-	noError(w.t, w.List(w.t.Context()))
-	w.look()
+	noError(w.t, w.SyncInstallations(w.t.Context()))
+	w.scan()
 }
 
-// look waits out the rest after the last one.
-func (w *world) look() {
+// scan waits out the rest after the last one.
+func (w *world) scan() {
 	w.t.Helper()
 	w.advance(30 * time.Second)
-	noError(w.t, w.Look(w.t.Context()))
+	noError(w.t, w.Scan(w.t.Context()))
 }
 
 // runs returns those that have started since it was last called.
@@ -145,7 +145,7 @@ func (w *world) runs() []string {
 func (w *world) wantRunsAt(utc string, want ...string) {
 	w.t.Helper()
 	w.set(utc)
-	noError(w.t, w.Fire(w.t.Context()))
+	noError(w.t, w.StartDue(w.t.Context()))
 	same(w.t, "runs at "+utc, w.runs(), want)
 }
 

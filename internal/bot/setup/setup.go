@@ -152,6 +152,9 @@ func (h *Handler) confirm(w http.ResponseWriter, r *http.Request) {
 	})
 }
 
+// registerTimeout is how long GitHub has to hand over a new App's credentials.
+const registerTimeout = 2 * time.Minute
+
 func (h *Handler) register(w http.ResponseWriter, r *http.Request) {
 	query := r.URL.Query()
 	if !h.token.issued(query.Get("state")) || query.Get("code") == "" {
@@ -165,7 +168,10 @@ func (h *Handler) register(w http.ResponseWriter, r *http.Request) {
 		return
 	}
 	// GitHub sends the credentials once, so a browser that leaves must not cut them off.
-	credentials, err := app.Register(context.WithoutCancel(r.Context()), h.config.APIURL, query.Get("code"))
+	// The timeout also bounds how long another request waits for the lock.
+	ctx, cancel := context.WithTimeout(context.WithoutCancel(r.Context()), registerTimeout)
+	defer cancel()
+	credentials, err := app.Register(ctx, h.config.APIURL, query.Get("code"))
 	if err != nil {
 		h.fail(w, http.StatusBadGateway, err)
 		return

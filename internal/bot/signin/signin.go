@@ -38,7 +38,7 @@ type Config struct {
 	CallbackURL            string
 	// Owners are the accounts whose repositories count.
 	Owners []string
-	// Recheck is how long GitHub's word on a person holds.
+	// Recheck is how long GitHub's answer about a person's access is cached.
 	Recheck time.Duration
 }
 
@@ -49,7 +49,7 @@ type Gate struct {
 	seal    cipher.AEAD
 	secure  bool
 	viewers *expirable.LRU[string, *Viewer] // by token
-	asking  singleflight.Group
+	fetches singleflight.Group
 }
 
 // New makes no request.
@@ -102,10 +102,10 @@ func (g *Gate) Viewer(r *http.Request) (*Viewer, error) {
 	if viewer, ok := g.viewers.Get(session.Secret); ok {
 		return viewer, nil
 	}
-	found, err, _ := g.asking.Do(session.Secret, func() (any, error) {
+	found, err, _ := g.fetches.Do(session.Secret, func() (any, error) {
 		ctx, cancel := context.WithTimeout(context.WithoutCancel(r.Context()), githubTimeout) // other requests may be waiting for it
 		defer cancel()
-		viewer, err := g.ask(ctx, session.Secret)
+		viewer, err := g.fetchViewer(ctx, session.Secret)
 		if err == nil {
 			g.viewers.Add(session.Secret, viewer)
 		}

@@ -35,7 +35,7 @@ func newWorld(t *testing.T) *world {
 	app.AllowCallback(callback)
 	return &world{t, github, app, signin.Config{
 		ClientID: app.ClientID, ClientSecret: app.ClientSecret, GitHubURL: github.URL, APIURL: github.APIURL, CallbackURL: callback,
-		Owners: []string{"ACME"}, Recheck: time.Second,
+		Owners: []string{"ACME"}, Recheck: 50 * time.Millisecond,
 	}}
 }
 
@@ -125,8 +125,11 @@ func TestASessionFollowsGitHub(t *testing.T) {
 
 func TestEveryPageOfRepositoriesCounts(t *testing.T) {
 	w := newWorld(t)
-	for n := range 101 {
-		w.grant(fmt.Sprint("acme/app-", n), "read")
+	first := w.grant("acme/app", "read")
+	for n := range 100 {
+		twin := first.Twin(fmt.Sprint("acme/app-", n))
+		twin.SetPerson("ada", fakegithub.Person{Role: "read"})
+		w.app.Install(twin)
 	}
 	gate := w.gate()
 	if viewer, err := gate.Viewer(with(w.signIn(gate), "/")); err != nil || len(viewer.Repos) != 101 {

@@ -53,7 +53,7 @@ func (v *Viewer) Find(idOrName string) (installed.Repo, bool) {
 	return installed.Repo{}, false
 }
 
-func (g *Gate) ask(ctx context.Context, token string) (*Viewer, error) {
+func (g *Gate) fetchViewer(ctx context.Context, token string) (*Viewer, error) {
 	api, err := github.NewAPI(g.config.APIURL, github.WithTokenSource(func(context.Context) (string, error) { return token, nil }))
 	if err != nil {
 		return nil, err

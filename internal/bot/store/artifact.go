@@ -13,7 +13,7 @@ const artifactPart = 256 << 10
 // SaveArtifact keeps a file for as long as its run, in place of any with that name.
 func (s *Store) SaveArtifact(ctx context.Context, r Run, name string, data []byte) error {
 	return s.db.Transact(ctx, func(tx database.Tx) error {
-		if err := reading("a run", tx.Row(ctx, `SELECT seq FROM runs`+current, r.seq, r.Attempt).Scan(new(int64))); err != nil {
+		if err := readError("a run", tx.Row(ctx, `SELECT seq FROM runs`+whereCurrentAttempt, r.seq, r.Attempt).Scan(new(int64))); err != nil {
 			return err
 		}
 		_, err := tx.Exec(ctx, `DELETE FROM artifacts WHERE run = $1 AND name = $2`, r.seq, name)
@@ -30,11 +30,11 @@ func (s *Store) Artifact(ctx context.Context, r Run, name string) (*io.SectionRe
 	var size int64
 	err := s.db.Row(ctx, `SELECT start + length(data) FROM artifacts WHERE run = $1 AND name = $2 ORDER BY start DESC LIMIT 1`, r.seq, name).Scan(&size)
 	if err != nil {
-		return nil, reading(name, err)
+		return nil, readError(name, err)
 	}
 	return io.NewSectionReader(&partReader{load: func(start int64) (data []byte, err error) {
 		err = s.db.Row(ctx, `SELECT data FROM artifacts WHERE run = $1 AND name = $2 AND start = $3`, r.seq, name, start).Scan(&data)
-		return data, reading(name, err)
+		return data, readError(name, err)
 	}}, 0, size), nil
 }
 

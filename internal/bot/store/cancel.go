@@ -10,7 +10,7 @@ import (
 // CancelThread stops the runs that were asked for on a delivery's thread before
 // it, and returns their number. A command that is still in triage will not start either.
 func (s *Store) CancelThread(ctx context.Context, d Delivery, by string) (runs int, err error) {
-	err = s.change(ctx, d.Repo, func(tx database.Tx) error {
+	err = s.updateRuns(ctx, d.Repo, func(tx database.Tx) error {
 		place := []any{d.Repo.ID, d.Thread, d.AskedAt.UnixMilli(), d.seq}
 		_, err := tx.Exec(ctx, `
 			UPDATE deliveries SET cancelled_by = $1 WHERE repo_id = $2 AND thread = $3 AND payload IS NOT NULL AND (asked_at, seq) < ($4, $5)`,
@@ -26,7 +26,7 @@ func (s *Store) CancelThread(ctx context.Context, d Delivery, by string) (runs i
 
 // CancelRun stops one run, unless it has ended.
 func (s *Store) CancelRun(ctx context.Context, r Run, by string) error {
-	return s.change(ctx, r.Repo, func(tx database.Tx) error {
+	return s.updateRuns(ctx, r.Repo, func(tx database.Tx) error {
 		_, err := s.cancel(ctx, tx, by, `seq = $2`, r.seq)
 		return err
 	})

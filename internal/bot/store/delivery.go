@@ -37,32 +37,32 @@ type Delivery struct {
 func (s *Store) Delivery(ctx context.Context, subject int64) (Delivery, error) {
 	d := Delivery{seq: subject}
 	var askedAt int64
-	err := s.db.TransactBehind(ctx, func(tx database.Tx) error {
+	err := s.db.TransactLowPriority(ctx, func(tx database.Tx) error {
 		return tx.Row(ctx, `SELECT guid, repo_id, installation, repo, thread, event, payload, asked_at, run FROM deliveries WHERE seq = $1 AND payload IS NOT NULL`,
 			subject).Scan(&d.GUID, &d.Repo.ID, &d.Repo.Installation, (*nameColumn)(&d.Repo), &d.Thread, &d.Event, &d.Payload, &askedAt, &d.RunID)
 	})
 	d.AskedAt = time.UnixMilli(askedAt)
-	return d, reading("a delivery", err)
+	return d, readError("a delivery", err)
 }
 
 // Knows reports whether a delivery has been accepted.
 func (s *Store) Knows(ctx context.Context, guid string) (known bool, err error) {
 	err = s.db.Row(ctx, `SELECT EXISTS (SELECT 1 FROM deliveries WHERE guid = $1)`, guid).Scan(&known)
-	return known, reading("a delivery", err)
+	return known, readError("a delivery", err)
 }
 
 // Settle records that a delivery needs nothing more. Like Enqueue and Repeat, it gives ErrGone if that is already so.
 func (s *Store) Settle(ctx context.Context, d Delivery) error {
-	return s.change(ctx, d.Repo, func(tx database.Tx) error { return settle(ctx, tx, d) })
+	return s.updateRuns(ctx, d.Repo, func(tx database.Tx) error { return settle(ctx, tx, d) })
 }
 
 func settle(ctx context.Context, tx database.Tx, d Delivery) error {
-	return touched(tx.Exec(ctx, `UPDATE deliveries SET payload = NULL, holds_place = FALSE WHERE seq = $1 AND payload IS NOT NULL`, d.seq))
+	return requireRows(tx.Exec(ctx, `UPDATE deliveries SET payload = NULL, holds_place = FALSE WHERE seq = $1 AND payload IS NOT NULL`, d.seq))
 }
 
 // StepAside lets the thread's later commands run before this delivery is settled.
 func (s *Store) StepAside(ctx context.Context, d Delivery) error {
-	return s.change(ctx, d.Repo, func(tx database.Tx) error {
+	return s.updateRuns(ctx, d.Repo, func(tx database.Tx) error {
 		_, err := tx.Exec(ctx, `UPDATE deliveries SET holds_place = FALSE WHERE seq = $1`, d.seq)
 		return err
 	})
@@ -70,7 +70,7 @@ func (s *Store) StepAside(ctx context.Context, d Delivery) error {
 
 // Enqueue settles a delivery by making it a run, in the place that it held on its thread.
 func (s *Store) Enqueue(ctx context.Context, d Delivery, actor event.Actor) error {
-	return s.change(ctx, d.Repo, func(tx database.Tx) error {
+	return s.updateRuns(ctx, d.Repo, func(tx database.Tx) error {
 		if err := settle(ctx, tx, d); err != nil {
 			return err
 		}
@@ -95,7 +95,7 @@ func addRun(ctx context.Context, tx database.Tx, d Delivery, o Origin, actor eve
 	return err
 }
 
-func reading(what string, err error) error {
+func readError(what string, err error) error {
 	switch {
 	case errors.Is(err, sql.ErrNoRows):
 		return ErrGone

@@ -165,7 +165,7 @@ func (w *world) readUpkeep() {
 	w.equal("installations with a change to read", w.number(`SELECT COUNT(*) FROM schedule_marks JOIN schedule_installations ON id = installation`), int64(1))
 
 	var last time.Time
-	w.must(w.Chore(w.ctx, "retention", -100*365*day, func(at time.Time) error { last = at; return nil }))
+	w.must(w.RunPeriodic(w.ctx, "retention", -100*365*day, func(at time.Time) error { last = at; return nil }))
 	w.equal("the chore was never done", last.IsZero(), false)
 }
 
@@ -174,15 +174,15 @@ func (w *world) takeUpJobs() {
 	_, err := w.queue.Rescue(w.ctx)
 	w.must(err)
 	taken := make(chan string, 3)
-	crew, err := w.queue.Start(w.ctx, map[queue.Task]queue.Role{
-		store.Triage: {Workers: 1, Handle: func(ctx context.Context, turn *queue.Turn) error {
-			d, err := w.Delivery(ctx, turn.Subject)
+	pool, err := w.queue.Start(w.ctx, map[queue.Name]queue.WorkerConfig{
+		store.Triage: {Workers: 1, Handle: func(ctx context.Context, lease *queue.Lease) error {
+			d, err := w.Delivery(ctx, lease.Subject)
 			w.equal("the delivery", []any{d.Origin, d.AskedAt}, []any{delivery("unsettled", "app", 5, 60).Origin, time.Unix(60, 0)})
 			taken <- d.RunID
 			return err
 		}},
-		store.Work: {Workers: 1, Handle: func(ctx context.Context, turn *queue.Turn) error {
-			run, err := w.Begin(ctx, turn.Subject)
+		store.Work: {Workers: 1, Handle: func(ctx context.Context, lease *queue.Lease) error {
+			run, err := w.Begin(ctx, lease.Subject)
 			taken <- run.ID
 			return err
 		}},
@@ -197,7 +197,7 @@ func (w *world) takeUpJobs() {
 			w.t.Fatalf("only the jobs for %q were taken up", ids)
 		}
 	}
-	w.must(crew.Stop(w.ctx))
+	w.must(pool.Stop(w.ctx))
 	w.equal("jobs", slices.Sorted(slices.Values(ids)), []string{"running", "scheduled", "unsettled"})
 }
 

@@ -104,7 +104,7 @@ func (w *world) populate() {
 
 	w.receive("unsettled", "app", 5, 60)
 	w.schedule()
-	w.must(w.Chore(w.ctx, "retention", 0, func(time.Time) error { return nil }))
+	w.must(w.RunPeriodic(w.ctx, "retention", 0, func(time.Time) error { return nil }))
 	w.exec(`UPDATE river_job SET scheduled_at = '2020-01-01 00:00:00'`) // whatever the reader's clock says
 }
 
@@ -140,10 +140,10 @@ func (w *world) schedule() {
 			return err
 		},
 	})
-	w.must(errors.Join(s.List(w.ctx), s.Look(w.ctx)))
+	w.must(errors.Join(s.SyncInstallations(w.ctx), s.Scan(w.ctx)))
 	w.exec(`UPDATE schedule_tasks SET repo_id = $1`, app.ID) // the fake GitHub chooses its own IDs
 	now = storedStart()
-	w.must(errors.Join(s.Fire(w.ctx), s.Mark(w.ctx, schedule.Change{Installation: botapp.Installation{ID: installation, Owner: "acme"}})))
+	w.must(errors.Join(s.StartDue(w.ctx), s.Mark(w.ctx, schedule.Change{Installation: botapp.Installation{ID: installation, Owner: "acme"}})))
 }
 
 func storedOutcome() store.Outcome {

@@ -10,19 +10,19 @@ import (
 )
 
 // Hold sets a run aside with its checkpoint, for a person to approve within the timeout.
-// Since is when its thread was told so, by GitHub's clock.
+// The time since is when the run's thread was told of the hold, by GitHub's clock.
 func (s *Store) Hold(ctx context.Context, r Run, result json.RawMessage, since time.Time, timeout time.Duration) error {
 	outcome, err := json.Marshal(Outcome{Result: result})
 	if err != nil {
 		return fmt.Errorf("encoding the outcome: %w", err)
 	}
-	return s.change(ctx, r.Repo, func(tx database.Tx) error {
+	return s.updateRuns(ctx, r.Repo, func(tx database.Tx) error {
 		var cancelledBy string
 		err := tx.Row(ctx, `
 			UPDATE runs SET state = 'held', held_attempt = attempt, approved_by = '', outcome = $3, held_since = $4, held_until = now_ms() + $5`+
-			current+` RETURNING cancelled_by`, r.seq, r.Attempt, string(outcome), since.UnixMilli(), timeout.Milliseconds()).Scan(&cancelledBy)
+			whereCurrentAttempt+` RETURNING cancelled_by`, r.seq, r.Attempt, string(outcome), since.UnixMilli(), timeout.Milliseconds()).Scan(&cancelledBy)
 		if err != nil || cancelledBy == "" {
-			return reading("a run", err)
+			return readError("a run", err)
 		}
 		_, err = s.cancel(ctx, tx, cancelledBy, `seq = $2`, r.seq) // its worker was too far on to see the mark
 		return err
@@ -33,14 +33,14 @@ const approve = `UPDATE runs SET state = 'waiting', approved_by = $1 WHERE state
 
 // Approve queues a held run again, to be published. It gives ErrGone unless the run is still as that attempt held it.
 func (s *Store) Approve(ctx context.Context, r Run, heldAttempt int, by string) error {
-	return s.change(ctx, r.Repo, func(tx database.Tx) error {
-		return touched(tx.Exec(ctx, approve+`seq = $2 AND held_attempt = $3`, by, r.seq, heldAttempt))
+	return s.updateRuns(ctx, r.Repo, func(tx database.Tx) error {
+		return requireRows(tx.Exec(ctx, approve+`seq = $2 AND held_attempt = $3`, by, r.seq, heldAttempt))
 	})
 }
 
 // ApproveThread approves the runs that were held on a delivery's thread before it was written, and returns their number.
 func (s *Store) ApproveThread(ctx context.Context, d Delivery, by string) (runs int, err error) {
-	err = s.change(ctx, d.Repo, func(tx database.Tx) error {
+	err = s.updateRuns(ctx, d.Repo, func(tx database.Tx) error {
 		n, err := tx.Exec(ctx, approve+`repo_id = $2 AND thread = $3 AND held_since < $4`, by, d.Repo.ID, d.Thread, d.AskedAt.UnixMilli())
 		runs = int(n)
 		return err

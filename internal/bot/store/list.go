@@ -22,8 +22,8 @@ type Summary struct {
 	Tokens                  int64
 }
 
-// Place is the run's position among all runs, for a Query.
-func (r Run) Place() int64 { return r.seq }
+// Position is the run's position inJSONArray all runs, for a Query.
+func (r Run) Position() int64 { return r.seq }
 
 const summaryColumns = `seq, id, repo_id, installation, repo, thread, event, payload, task, actor, attempt, cancelled_by, held_attempt, approved_by, state, status,
 	created_at, started_at, ended_at, held_until,
@@ -41,51 +41,54 @@ func (s *Summary) fields() []any {
 // Summary returns a run of any repository by its ID.
 func (s *Store) Summary(ctx context.Context, id string) (found Summary, err error) {
 	err = s.db.Row(ctx, `SELECT `+summaryColumns+` FROM runs WHERE id = $1`, id).Scan(found.fields()...)
-	return found, reading("a run", err)
+	return found, readError("a run", err)
 }
 
 // Query selects runs. It finds none without Repos.
 type Query struct {
 	Repos []installed.Repo
-	// States chooses among open runs, or else Status among those that have ended.
+	// States chooses inJSONArray open runs, or else Status inJSONArray those that have ended.
 	States []State
 	Status contract.Status
-	Before int64 // a Place; 0 for the newest
+	Before int64 // a Position; 0 for the newest
 	Limit  int
 }
 
-// among is true of the values in the JSON array that is parameter n.
-func among(n int) string {
+// inJSONArray is true of the values in the JSON array that is parameter n.
+func inJSONArray(n int) string {
 	return fmt.Sprintf(` IN (SELECT value FROM json_array_elements_text($%d))`, n)
 }
 
-// amongIDs is among for an array of numbers.
-func amongIDs(n int) string {
+// inJSONArrayOfIDs is inJSONArray for an array of numbers.
+func inJSONArrayOfIDs(n int) string {
 	return fmt.Sprintf(` IN (SELECT CAST(value AS BIGINT) FROM json_array_elements_text($%d))`, n)
 }
 
-// array returns items as a parameter for among or amongIDs.
-func array[T State | int64](items []T) string {
+// jsonArray returns items as a parameter for inJSONArray or inJSONArrayOfIDs.
+func jsonArray[T State | int64](items []T) string {
 	encoded, _ := json.Marshal(items) // strings and numbers always encode
 	return string(encoded)
 }
 
 // List returns runs, newest first.
 func (s *Store) List(ctx context.Context, q Query) ([]Summary, error) {
-	where, args := `repo_id`+amongIDs(2), []any{q.Limit, array(installed.IDs(q.Repos))}
-	and := func(condition string, arg any) { where, args = where+` AND `+condition, append(args, arg) }
+	where, args := `repo_id`+inJSONArrayOfIDs(2), []any{q.Limit, jsonArray(installed.IDs(q.Repos))}
+	and := func(condition string, arg any) {
+		where += ` AND ` + condition
+		args = append(args, arg)
+	}
 	if q.Before > 0 {
 		and(`seq < $3`, q.Before)
 	}
 	if len(q.States) > 0 {
-		and(`status = '' AND state`+among(len(args)+1), array(q.States))
+		and(`status = '' AND state`+inJSONArray(len(args)+1), jsonArray(q.States))
 	} else if q.Status != "" {
 		and(fmt.Sprintf(`status = $%d`, len(args)+1), string(q.Status))
 	}
 	// The inner query needs only an index, so that no more than a page of rows is read.
 	runs, err := database.Structs(ctx, s.db.Conn, (*Summary).fields,
 		`SELECT `+summaryColumns+` FROM runs WHERE seq IN (SELECT seq FROM runs WHERE `+where+` ORDER BY seq DESC LIMIT $1) ORDER BY seq DESC`, args...)
-	return runs, reading("runs", err)
+	return runs, readError("runs", err)
 }
 
 // Open counts the runs of some repositories that have not ended, by state.
@@ -95,19 +98,19 @@ func (s *Store) Open(ctx context.Context, repos []installed.Repo) (map[State]int
 		runs  int
 	}
 	counts, err := database.Structs(ctx, s.db.Conn, func(c *count) []any { return []any{&c.state, &c.runs} },
-		`SELECT state, COUNT(*) FROM runs WHERE status = '' AND repo_id`+amongIDs(1)+` GROUP BY state`, array(installed.IDs(repos)))
+		`SELECT state, COUNT(*) FROM runs WHERE status = '' AND repo_id`+inJSONArrayOfIDs(1)+` GROUP BY state`, jsonArray(installed.IDs(repos)))
 	byState := map[State]int{}
 	for _, c := range counts {
 		byState[c.state] = c.runs
 	}
-	return byState, reading("runs", err)
+	return byState, readError("runs", err)
 }
 
 // LastOfTask returns a task's newest run, or ErrGone.
 func (s *Store) LastOfTask(ctx context.Context, repo installed.Repo, task string) (found Summary, err error) {
 	err = s.db.Row(ctx, `SELECT `+summaryColumns+` FROM runs WHERE seq = (SELECT MAX(seq) FROM runs WHERE repo_id = $1 AND task = $2 AND task <> '')`,
 		repo.ID, strings.ToLower(task)).Scan(found.fields()...)
-	return found, reading("a task's last run", err)
+	return found, readError("a task's last run", err)
 }
 
 // DaySpend is what one repository spent on one day.
@@ -120,7 +123,7 @@ type DaySpend struct {
 // SpendSince returns the spend of some repositories from the start of a day on.
 func (s *Store) SpendSince(ctx context.Context, repos []installed.Repo, day time.Time) ([]DaySpend, error) {
 	spent, err := database.Structs(ctx, s.db.Conn, func(d *DaySpend) []any { return []any{&d.RepoID, (*timeColumn)(&d.Day), &d.CostUSD} },
-		`SELECT repo_id, day * 86400000, SUM(cost_usd) FROM spend WHERE repo_id`+amongIDs(1)+` AND day >= $2 GROUP BY repo_id, day`,
-		array(installed.IDs(repos)), day.Unix()/86400)
-	return slices.DeleteFunc(spent, func(d DaySpend) bool { return d.CostUSD <= 0 }), reading("spend", err)
+		`SELECT repo_id, day * 86400000, SUM(cost_usd) FROM spend WHERE repo_id`+inJSONArrayOfIDs(1)+` AND day >= $2 GROUP BY repo_id, day`,
+		jsonArray(installed.IDs(repos)), day.Unix()/86400)
+	return slices.DeleteFunc(spent, func(d DaySpend) bool { return d.CostUSD <= 0 }), readError("spend", err)
 }

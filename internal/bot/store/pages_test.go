@@ -116,9 +116,9 @@ func TestListsAndTotalsCoverOnlyTheRepositoriesGiven(t *testing.T) {
 			return found
 		}
 		w.equal("the first page", ids(store.Query{Repos: repos}), []string{"app-3", "app-2"})
-		w.equal("the second", ids(store.Query{Repos: repos, Before: w.find("app-2").Place()}), []string{"app-1"})
+		w.equal("the second", ids(store.Query{Repos: repos, Before: w.find("app-2").Position()}), []string{"app-1"})
 		w.equal("running", ids(store.Query{Repos: repos, States: []store.State{store.Running}}), []string{"app-3"})
-		w.equal("successes", ids(store.Query{Repos: repos, Status: contract.StatusSuccess, Before: w.find("app-2").Place()}), []string{"app-1"})
+		w.equal("successes", ids(store.Query{Repos: repos, Status: contract.StatusSuccess, Before: w.find("app-2").Position()}), []string{"app-1"})
 		w.equal("with no repositories", len(ids(store.Query{})), 0)
 		open, err := w.Open(w.ctx, repos)
 		w.must(err)
@@ -184,7 +184,7 @@ func TestAnArtifactLastsAsLongAsItsRun(t *testing.T) {
 		w.gone("an overtaken attempt's", w.SaveArtifact(w.ctx, stale, "file", nil))
 		w.must(w.AppendLog(w.ctx, run, store.LogPart{Data: []byte("oline\n")}))
 		w.finish("a")
-		w.must(w.Forget(w.ctx, 30*day))
+		w.must(w.DeleteExpired(w.ctx, 30*day))
 
 		file, err := w.Artifact(w.ctx, run, "file")
 		w.must(err)
@@ -194,7 +194,7 @@ func TestAnArtifactLastsAsLongAsItsRun(t *testing.T) {
 
 		_, err = w.db.Exec(w.ctx, `UPDATE runs SET ended_at = 1`)
 		w.must(err)
-		w.must(w.Forget(w.ctx, 30*day))
+		w.must(w.DeleteExpired(w.ctx, 30*day))
 		w.equal("rows left", w.number(`SELECT (SELECT COUNT(*) FROM logs) + (SELECT COUNT(*) FROM artifacts) + (SELECT COUNT(*) FROM runs)`), int64(0))
 	})
 }

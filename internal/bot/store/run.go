@@ -49,8 +49,8 @@ const Skipped contract.Status = "skipped"
 // Tries counts the attempts since the run was asked for, or approved.
 func (r Run) Tries() int { return r.Attempt - r.HeldAttempt }
 
-// Outcome is how a run ended, and the words for it on GitHub. A run that no
-// worker ended has no words. One that is held has only its result so far.
+// Outcome is how a run ended, with the texts that say so on GitHub. A run that ended without
+// a worker has no texts. A run that is held for approval has only its result so far.
 type Outcome struct {
 	Status  contract.Status `json:"-"`
 	Result  json.RawMessage `json:"result,omitempty"` // result.json
@@ -72,7 +72,7 @@ func scanRun(row *sql.Row) (r Run, err error) {
 	if err == nil && r.State == Ended && r.Outcome.Title == "" {
 		err = r.explainEnding()
 	}
-	return r, reading("a run", err)
+	return r, readError("a run", err)
 }
 
 // Run returns the subject of a Work or a Report job.
@@ -92,29 +92,29 @@ func (s *Store) Begin(ctx context.Context, subject int64) (Run, error) {
 		WHERE seq = $1 AND state IN ('ready', 'running') RETURNING `+runColumns, subject))
 }
 
-// current selects a run by $1 while $2 is its attempt.
-const current = ` WHERE seq = $1 AND attempt = $2 AND state = 'running'`
+// whereCurrentAttempt selects the run $1, but only while its attempt $2 is running.
+const whereCurrentAttempt = ` WHERE seq = $1 AND attempt = $2 AND state = 'running'`
 
 // CancelledBy returns who has asked for the run to stop, or "".
 func (s *Store) CancelledBy(ctx context.Context, r Run) (login string, err error) {
-	err = s.db.Row(ctx, `SELECT cancelled_by FROM runs`+current, r.seq, r.Attempt).Scan(&login)
-	return login, reading("a run", err)
+	err = s.db.Row(ctx, `SELECT cancelled_by FROM runs`+whereCurrentAttempt, r.seq, r.Attempt).Scan(&login)
+	return login, readError("a run", err)
 }
 
 // SetCheckRun records the run's check run.
 func (s *Store) SetCheckRun(ctx context.Context, r Run, id int64) error {
-	return touched(s.db.Exec(ctx, `UPDATE runs SET check_run = $3`+current, r.seq, r.Attempt, id))
+	return requireRows(s.db.Exec(ctx, `UPDATE runs SET check_run = $3`+whereCurrentAttempt, r.seq, r.Attempt, id))
 }
 
 // SaveCheckpoint keeps what has been paid for, until the run ends.
 func (s *Store) SaveCheckpoint(ctx context.Context, r Run, state, patch []byte) error {
-	return touched(s.db.Exec(ctx, `UPDATE runs SET checkpoint = $3, patch = $4`+current, r.seq, r.Attempt, state, patch))
+	return requireRows(s.db.Exec(ctx, `UPDATE runs SET checkpoint = $3, patch = $4`+whereCurrentAttempt, r.seq, r.Attempt, state, patch))
 }
 
 // Checkpoint returns what any attempt saved last. The state is empty if none did.
 func (s *Store) Checkpoint(ctx context.Context, r Run) (state, patch []byte, err error) {
-	err = s.db.Row(ctx, `SELECT checkpoint, patch FROM runs`+current, r.seq, r.Attempt).Scan(&state, &patch)
-	return state, patch, reading("a checkpoint", err)
+	err = s.db.Row(ctx, `SELECT checkpoint, patch FROM runs`+whereCurrentAttempt, r.seq, r.Attempt).Scan(&state, &patch)
+	return state, patch, readError("a checkpoint", err)
 }
 
 // End records a run's one outcome, queues its report and lets the next run start.
@@ -123,8 +123,8 @@ func (s *Store) End(ctx context.Context, r Run, outcome Outcome) error {
 	if err != nil {
 		return fmt.Errorf("encoding the outcome: %w", err)
 	}
-	return s.change(ctx, r.Repo, func(tx database.Tx) error {
-		err := touched(tx.Exec(ctx, `UPDATE runs SET state = 'ended', ended_at = now_ms(), checkpoint = NULL, patch = NULL, status = $3, outcome = $4`+current,
+	return s.updateRuns(ctx, r.Repo, func(tx database.Tx) error {
+		err := requireRows(tx.Exec(ctx, `UPDATE runs SET state = 'ended', ended_at = now_ms(), checkpoint = NULL, patch = NULL, status = $3, outcome = $4`+whereCurrentAttempt,
 			r.seq, r.Attempt, string(outcome.Status), string(encoded)))
 		if err != nil {
 			return err
@@ -148,5 +148,5 @@ func (s *Store) Backlog(ctx context.Context) (b Backlog, err error) {
 		SELECT COUNT(*) FILTER (WHERE state = 'waiting'), COUNT(*) FILTER (WHERE state = 'ready'), COUNT(*) FILTER (WHERE state = 'running'),
 			COUNT(*) FILTER (WHERE state = 'held')
 		FROM runs WHERE ended_at IS NULL`).Scan(&b.Waiting, &b.Ready, &b.Running, &b.Held)
-	return b, reading("the backlog", err)
+	return b, readError("the backlog", err)
 }

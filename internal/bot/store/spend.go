@@ -25,5 +25,5 @@ func (s *Store) SpentToday(ctx context.Context, repo installed.Repo) (repoUSD, o
 		SELECT COALESCE(SUM(cost_usd) FILTER (WHERE repo_id = $2), 0), COALESCE(SUM(cost_usd) FILTER (WHERE owner = $1), 0)
 		FROM spend WHERE day = `+today+` AND (owner = $1 OR repo_id = $2)`,
 		strings.ToLower(repo.Owner), repo.ID).Scan(&repoUSD, &ownerUSD)
-	return repoUSD, ownerUSD, reading("today's spend", err)
+	return repoUSD, ownerUSD, readError("today's spend", err)
 }

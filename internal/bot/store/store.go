@@ -22,11 +22,11 @@ import (
 	"github.com/glovebox/glovebox/internal/bot/queue"
 )
 
-// The tasks that the store queues.
+// These are the queues that the store adds jobs to.
 const (
-	Triage queue.Task = "triage" // see what a delivery calls for
-	Work   queue.Task = "run"    // carry out a run
-	Report queue.Task = "report" // see that GitHub shows how a run ended
+	Triage queue.Name = "triage" // see what a delivery calls for
+	Work   queue.Name = "run"    // carry out a run
+	Report queue.Name = "report" // see that GitHub shows how a run ended
 )
 
 // ErrGone means that a row does not exist, or has moved past the step that was asked for.
@@ -45,12 +45,12 @@ func New(db *database.DB, q *queue.Queue, runsPerRepo int) *Store {
 	return &Store{db: db, queue: q, runsPerRepo: runsPerRepo}
 }
 
-// change alters a repository's line of runs, one caller at a time, and then lets through those whose turn has come.
-func (s *Store) change(ctx context.Context, repo installed.Repo, alter func(database.Tx) error) error {
-	return s.db.TransactBehind(ctx, func(tx database.Tx) error { return s.changeIn(ctx, tx, repo, alter) })
+// updateRuns calls alter while it holds the repository's lock, and then queues the runs that no longer have to wait.
+func (s *Store) updateRuns(ctx context.Context, repo installed.Repo, alter func(database.Tx) error) error {
+	return s.db.TransactLowPriority(ctx, func(tx database.Tx) error { return s.updateRunsIn(ctx, tx, repo, alter) })
 }
 
-func (s *Store) changeIn(ctx context.Context, tx database.Tx, repo installed.Repo, alter func(database.Tx) error) error {
+func (s *Store) updateRunsIn(ctx context.Context, tx database.Tx, repo installed.Repo, alter func(database.Tx) error) error {
 	if err := tx.Lock(ctx, fmt.Sprint("repository ", repo.ID)); err != nil {
 		return err
 	}
@@ -65,7 +65,7 @@ func (s *Store) changeIn(ctx context.Context, tx database.Tx, repo installed.Rep
 func (s *Store) DispatchAll(ctx context.Context) error {
 	ids, err := database.Column[int64](ctx, s.db.Conn, `SELECT DISTINCT repo_id FROM runs WHERE ended_at IS NULL AND state = 'waiting'`)
 	for _, id := range ids {
-		err = errors.Join(err, s.change(ctx, installed.Repo{ID: id}, func(database.Tx) error { return nil }))
+		err = errors.Join(err, s.updateRuns(ctx, installed.Repo{ID: id}, func(database.Tx) error { return nil }))
 	}
 	return err
 }
@@ -93,16 +93,16 @@ func (s *Store) dispatch(ctx context.Context, tx database.Tx, repo installed.Rep
 	return s.queue.Add(ctx, tx, jobs(Work, ready...)...)
 }
 
-func jobs(task queue.Task, subjects ...int64) []queue.Job {
+func jobs(name queue.Name, subjects ...int64) []queue.Job {
 	list := make([]queue.Job, len(subjects))
 	for i, subject := range subjects {
-		list[i] = queue.Job{Task: task, Subject: subject}
+		list[i] = queue.Job{Queue: name, Subject: subject}
 	}
 	return list
 }
 
-// touched turns a statement that found no row into ErrGone.
-func touched(rows int64, err error) error {
+// requireRows turns a statement that found no row into ErrGone.
+func requireRows(rows int64, err error) error {
 	if err == nil && rows == 0 {
 		return ErrGone
 	}

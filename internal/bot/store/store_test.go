@@ -38,7 +38,7 @@ func onBoth(t *testing.T, test func(w *world)) {
 }
 
 func newWorld(t *testing.T, db *database.DB) *world {
-	q, err := queue.New(db, slog.New(slog.DiscardHandler))
+	q, err := queue.New(db, queue.Config{Lease: time.Minute, RetryDelay: time.Millisecond, PollInterval: 10 * time.Millisecond}, slog.New(slog.DiscardHandler))
 	w := &world{Store: store.New(db, q, 2), t: t, ctx: t.Context(), db: db, queue: q}
 	w.must(err)
 	return w
@@ -114,7 +114,7 @@ func (w *world) number(query string, args ...any) (n int64) {
 	return n
 }
 
-func (w *world) jobs(task queue.Task) int {
+func (w *world) jobs(task queue.Name) int {
 	return int(w.number(`SELECT COUNT(*) FROM river_job WHERE queue = $1`, string(task)))
 }
 
@@ -161,7 +161,10 @@ func TestEachDeliveryIsAcceptedOnce(t *testing.T) {
 
 func TestThreadKeepsTheOrderOfItsCommands(t *testing.T) {
 	onBoth(t, func(w *world) {
-		c, a, chat, b := w.receive("c", "app", 1, 40), w.receive("a", "app", 1, 10), w.receive("chat", "app", 1, 20), w.receive("b", "app", 1, 30)
+		c := w.receive("c", "app", 1, 40)
+		a := w.receive("a", "app", 1, 10)
+		chat := w.receive("chat", "app", 1, 20)
+		b := w.receive("b", "app", 1, 30)
 		w.enqueue(c)
 		w.enqueue(b)
 		w.want("ready")
@@ -301,7 +304,7 @@ func TestRetentionKeepsWhatGitHubCouldDeliverAgain(t *testing.T) {
 				_, err := w.db.Exec(w.ctx, statement, by.Milliseconds())
 				w.must(err)
 			}
-			w.must(w.Forget(w.ctx, 3*day))
+			w.must(w.DeleteExpired(w.ctx, 3*day))
 			known, err := w.Knows(w.ctx, "ended")
 			w.must(err)
 			return known
@@ -318,14 +321,14 @@ func TestRetentionKeepsWhatGitHubCouldDeliverAgain(t *testing.T) {
 func TestChoreIsDoneOnceAnIntervalAndRemembersSuccess(t *testing.T) {
 	onBoth(t, func(w *world) {
 		var turns []bool // whether each was told of an earlier success
-		turn := func(interval time.Duration, result error) {
-			err := w.Chore(w.ctx, "sweep", interval, func(last time.Time) error { turns = append(turns, !last.IsZero()); return result })
+		runJob := func(interval time.Duration, result error) {
+			err := w.RunPeriodic(w.ctx, "sweep", interval, func(last time.Time) error { turns = append(turns, !last.IsZero()); return result })
 			w.equal("the chore's error is returned", errors.Is(err, result), true)
 		}
-		turn(day, errors.New("down"))
-		turn(day, nil)
-		turn(0, nil)
-		turn(0, nil)
+		runJob(day, errors.New("down"))
+		runJob(day, nil)
+		runJob(0, nil)
+		runJob(0, nil)
 		w.equal("turns", turns, []bool{false, false, true})
 	})
 }

@@ -53,7 +53,7 @@ func (w *world) wantOwned(repo installed.Repo, costUSD float64, places ...int64)
 	w.must(err)
 	var listed []int64
 	for _, run := range runs {
-		listed = append(listed, run.Place())
+		listed = append(listed, run.Position())
 	}
 	w.equal("the runs of "+repo.String(), listed, places)
 

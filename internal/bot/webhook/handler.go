@@ -4,9 +4,6 @@ package webhook
 
 import (
 	"context"
-	"crypto/hmac"
-	"crypto/sha256"
-	"encoding/hex"
 	"errors"
 	"fmt"
 	"io"
@@ -16,6 +13,8 @@ import (
 	"net/url"
 	"regexp"
 	"strings"
+
+	gh "github.com/google/go-github/v62/github"
 
 	"github.com/glovebox/glovebox/internal/bot/schedule"
 	"github.com/glovebox/glovebox/internal/bot/store"
@@ -52,7 +51,7 @@ type Config struct {
 	Accept func(context.Context, store.Delivery) (fresh bool, err error)
 	// Mark is [schedule.Scheduler.Mark].
 	Mark func(context.Context, schedule.Change) error
-	// Observe hears of every webhook.
+	// Observe is called with the result of every webhook.
 	Observe func(Result)
 	Log     *slog.Logger
 }
@@ -71,7 +70,7 @@ func New(config Config) (*Handler, error) {
 	return &Handler{config: config, large: make(chan struct{}, largeAtOnce)}, nil
 }
 
-// refusal is an error that is the sender's.
+// refusal is an error that is the sender's fault.
 type refusal struct {
 	status int
 	reason string
@@ -137,12 +136,9 @@ func (h *Handler) read(w http.ResponseWriter, r *http.Request) ([]byte, error) {
 	return body, nil
 }
 
+// signed reports whether header is the body's SHA-256 signature. The library alone would also accept SHA-1.
 func (h *Handler) signed(body []byte, header string) bool {
-	mac := hmac.New(sha256.New, []byte(h.config.Secret))
-	mac.Write(body)
-	digits, named := strings.CutPrefix(header, "sha256=")
-	given, err := hex.DecodeString(digits)
-	return named && err == nil && hmac.Equal(given, mac.Sum(nil))
+	return strings.HasPrefix(header, "sha256=") && gh.ValidateSignature(header, body, []byte(h.config.Secret)) == nil
 }
 
 func payloadOf(contentType string, body []byte) ([]byte, error) {

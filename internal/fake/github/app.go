@@ -10,6 +10,7 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+	"sync"
 	"time"
 
 	"github.com/golang-jwt/jwt/v4"
@@ -44,15 +45,24 @@ type installation struct {
 	repos []*Repo
 }
 
+func newAppKey() (*rsa.PrivateKey, error) { return rsa.GenerateKey(rand.Reader, 2048) }
+
+// firstAppKey is shared by the first App of every server, since making a key takes longer than most tests do.
+var firstAppKey = sync.OnceValues(newAppKey)
+
 // CreateApp registers an App with a key pair of its own.
 func (s *Server) CreateApp(slug string, permissions Permissions) *App {
-	key, err := rsa.GenerateKey(rand.Reader, 2048)
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	makeKey := newAppKey
+	if len(s.apps) == 0 {
+		makeKey = firstAppKey
+	}
+	key, err := makeKey()
 	if err != nil {
 		s.report("making a key: %v", err)
 		return nil
 	}
-	s.mu.Lock()
-	defer s.mu.Unlock()
 	a := &App{
 		ID: s.nextID(), Slug: slug, Login: slug + "[bot]", Permissions: permissions,
 		PrivateKey:    pem.EncodeToMemory(&pem.Block{Type: "RSA PRIVATE KEY", Bytes: x509.MarshalPKCS1PrivateKey(key)}),

@@ -2,6 +2,9 @@ package databasetest
 
 import (
 	"bufio"
+	"context"
+	"errors"
+	"fmt"
 	"io"
 	"net/url"
 	"os"
@@ -9,61 +12,107 @@ import (
 	"path/filepath"
 	"runtime"
 	"strings"
+	"sync"
+	"sync/atomic"
 	"syscall"
 	"testing"
+
+	"github.com/jackc/pgx/v5"
 )
 
 // nobody runs the server when the test is root, whom PostgreSQL refuses.
 const nobody = 65534
 
-// Postgres returns the address of an empty database, on a socket of its own, that lasts until the test ends.
-func Postgres(t testing.TB) string {
-	t.Helper()
-	bin := programs(t)
-	dir, err := os.MkdirTemp("", "glovebox-pg-") //nolint:usetesting // another user must reach it, by a path short enough for a socket
-	check(t, err)
-	t.Cleanup(func() { _ = os.RemoveAll(dir) })
-	attributes := &syscall.SysProcAttr{}
-	if os.Geteuid() == 0 {
-		check(t, os.Chown(dir, nobody, nobody))
-		attributes.Credential = &syscall.Credential{Uid: nobody, Gid: nobody}
+// supervisor runs a server until its standard input closes, which happens however the test binary ends,
+// and then removes the server's files. Nothing here needs to survive a crash, so nothing is synced to disk.
+const supervisor = `
+	"$1/initdb" -D data --no-sync --auth=trust --username=glovebox --encoding=UTF8 >&2 && {
+		"$1/postgres" -D data -k "$2" -c listen_addresses= -c shared_buffers=32MB -c max_connections=400 -c fsync=off -c full_page_writes=off &
+		exec 2>&-
+		read -r _
+		kill -QUIT $!
+		wait
 	}
-	command := func(name string, args ...string) *exec.Cmd {
-		cmd := exec.Command(filepath.Join(bin, name), append(args, "-D", filepath.Join(dir, "data"))...)
-		cmd.Dir, cmd.Env, cmd.SysProcAttr = dir, []string{"LC_ALL=C"}, attributes
-		return cmd
-	}
-	if out, err := command("initdb", "--no-sync", "--auth=trust", "--username=glovebox", "--encoding=UTF8").CombinedOutput(); err != nil {
-		t.Fatalf("initdb: %v\n%s", err, out)
-	}
-	serve(t, command("postgres", "-k", dir, "-c", "listen_addresses=", "-c", "shared_buffers=16MB"))
-	return "postgres://glovebox@/postgres?host=" + url.QueryEscape(dir)
+	rm -rf "$2"`
+
+// server is the PostgreSQL server that all the tests in one binary share, since initdb takes longer than most tests do.
+type server struct {
+	socketDir string
+	// stdin is only kept open. The server stops when it closes.
+	stdin     io.Closer
+	databases atomic.Int64
 }
 
-func serve(t testing.TB, server *exec.Cmd) {
+var sharedServer = sync.OnceValues(startServer)
+
+// Postgres returns the address of an empty database of the test's own, which lasts until the test ends.
+func Postgres(t testing.TB) string {
 	t.Helper()
-	log, err := server.StderrPipe()
+	s, err := sharedServer()
 	check(t, err)
-	check(t, server.Start())
-	t.Cleanup(func() {
-		_ = server.Process.Signal(syscall.SIGQUIT) // at once, children too
-		_ = server.Wait()
-	})
+	name := fmt.Sprint("test", s.databases.Add(1))
+	check(t, s.exec(`CREATE DATABASE `+name))
+	t.Cleanup(func() { check(t, s.exec(`DROP DATABASE `+name+` WITH (FORCE)`)) })
+	return s.url(name)
+}
+
+func (s *server) url(database string) string {
+	return "postgres://glovebox@/" + database + "?host=" + url.QueryEscape(s.socketDir)
+}
+
+func (s *server) exec(statement string) error {
+	ctx := context.Background()
+	conn, err := pgx.Connect(ctx, s.url("postgres"))
+	if err != nil {
+		return err
+	}
+	defer conn.Close(ctx)
+	_, err = conn.Exec(ctx, statement)
+	return err
+}
+
+func startServer() (*server, error) {
+	bin, err := programs()
+	if err != nil {
+		return nil, err
+	}
+	dir, err := os.MkdirTemp("", "glovebox-pg-")
+	if err != nil {
+		return nil, err
+	}
+	cmd := exec.Command("sh", "-c", supervisor, "sh", bin, dir)
+	cmd.Dir = dir
+	cmd.Env = []string{"LC_ALL=C", "PATH=" + os.Getenv("PATH")}
+	// In a process group of its own, the supervisor outlives a Ctrl-C and can clean up.
+	cmd.SysProcAttr = &syscall.SysProcAttr{Setpgid: true}
+	if os.Geteuid() == 0 {
+		if err := os.Chown(dir, nobody, nobody); err != nil {
+			return nil, err
+		}
+		cmd.SysProcAttr.Credential = &syscall.Credential{Uid: nobody, Gid: nobody}
+	}
+	stdin, stdinErr := cmd.StdinPipe()
+	log, logErr := cmd.StderrPipe()
+	if err := errors.Join(stdinErr, logErr, cmd.Start()); err != nil {
+		return nil, err
+	}
 	var said strings.Builder
 	for lines := bufio.NewScanner(io.TeeReader(log, &said)); lines.Scan(); {
 		if strings.Contains(lines.Text(), "ready to accept connections") {
 			go func() { _, _ = io.Copy(io.Discard, log) }()
-			return
+			return &server{socketDir: dir, stdin: stdin}, nil
 		}
 	}
-	t.Fatalf("PostgreSQL did not start:\n%s", &said)
+	return nil, errors.Join(fmt.Errorf("PostgreSQL did not start:\n%s", &said), stdin.Close())
 }
 
 // Client runs one of PostgreSQL's client programs, and returns its output.
 func Client(t testing.TB, name string, args ...string) string {
 	t.Helper()
+	bin, err := programs()
+	check(t, err)
 	var said strings.Builder
-	cmd := exec.Command(filepath.Join(programs(t), name), args...)
+	cmd := exec.Command(filepath.Join(bin, name), args...)
 	cmd.Env, cmd.Stderr = []string{"LC_ALL=C"}, &said
 	out, err := cmd.Output()
 	if err != nil {
@@ -73,14 +122,13 @@ func Client(t testing.TB, name string, args ...string) string {
 }
 
 // programs returns the folder that `runner/setup.sh postgres` has linked to.
-func programs(t testing.TB) string {
-	t.Helper()
+func programs() (string, error) {
 	_, file, _, _ := runtime.Caller(0)
 	bin, err := filepath.EvalSymlinks(filepath.Join(filepath.Dir(file), "../../../../.cache/postgres"))
 	if err != nil {
-		t.Fatalf("PostgreSQL is missing; run `runner/setup.sh postgres`: %v", err)
+		return "", fmt.Errorf("PostgreSQL is missing; run `runner/setup.sh postgres`: %w", err)
 	}
-	return bin
+	return bin, nil
 }
 
 func check(t testing.TB, err error) {

@@ -9,10 +9,10 @@ import (
 	"github.com/glovebox/glovebox/internal/settings"
 )
 
-// mostCommits is the fewest at which any version of GitHub cuts a push's list short.
-const mostCommits = 20
+// With maxListedCommits commits or more, some versions of GitHub leave commits out of a push's webhook.
+const maxListedCommits = 20
 
-// Change says where to look again. What has changed is read from GitHub, so webhooks may come late,
+// Change says which repositories to scan again. What has changed is read from GitHub, so webhooks may come late,
 // twice or out of order.
 type Change struct {
 	Installation app.Installation
@@ -41,8 +41,8 @@ type payload struct {
 
 type commit struct{ Added, Modified, Removed []string }
 
-// Sift returns the change that a webhook tells of, if it can affect which tasks are scheduled.
-func Sift(event string, body []byte) (Change, bool) {
+// ParseChange returns the change that a webhook tells of, if it can affect which tasks are scheduled.
+func ParseChange(event string, body []byte) (Change, bool) {
 	var p payload
 	aboutAll := slices.Contains([]string{"installation", "installation_repositories", "installation_target"}, event)
 	if !aboutAll && event != "push" && event != "repository" || json.Unmarshal(body, &p) != nil {
@@ -66,7 +66,7 @@ func (p payload) mayTouchSettings() bool {
 	}
 	paths := settings.FilePaths()
 	isSettings := func(path string) bool { return slices.Contains(paths[:], path) }
-	return p.Forced || len(p.Commits) == 0 || len(p.Commits) >= mostCommits || slices.ContainsFunc(p.Commits, func(c commit) bool {
+	return p.Forced || len(p.Commits) == 0 || len(p.Commits) >= maxListedCommits || slices.ContainsFunc(p.Commits, func(c commit) bool {
 		return slices.ContainsFunc(slices.Concat(c.Added, c.Modified, c.Removed), isSettings)
 	})
 }

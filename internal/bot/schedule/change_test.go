@@ -11,7 +11,7 @@ import (
 	"github.com/glovebox/glovebox/internal/bot/schedule"
 )
 
-func TestSiftPushes(t *testing.T) {
+func TestParseChangePushes(t *testing.T) {
 	t.Parallel()
 	const other = `{"modified": ["README.md", "x/.github/glovebox.yml"]}`
 	for fields, want := range map[string]bool{
@@ -26,7 +26,7 @@ func TestSiftPushes(t *testing.T) {
 		`"commits": []`: true,
 		`"commits": 7`:  false,
 	} {
-		change, matters := schedule.Sift("push", []byte(`{"ref": "refs/heads/trunk", "installation": {"id": 7},
+		change, matters := schedule.ParseChange("push", []byte(`{"ref": "refs/heads/trunk", "installation": {"id": 7},
 			"repository": {"node_id": "R_1", "default_branch": "trunk", "owner": {"login": "acme"}}, `+fields+`}`))
 		same(t, fields, matters, want)
 		if want {
@@ -35,7 +35,7 @@ func TestSiftPushes(t *testing.T) {
 	}
 }
 
-func TestSiftGitHubsOwnExamples(t *testing.T) {
+func TestParseChangeGitHubsOwnExamples(t *testing.T) {
 	t.Parallel()
 	data, err := os.ReadFile("../../../.cache/github-webhooks/api.github.com/index.json")
 	if err != nil {
@@ -49,7 +49,7 @@ func TestSiftGitHubsOwnExamples(t *testing.T) {
 	var found []string
 	for _, event := range events {
 		for _, example := range event.Examples {
-			if change, matters := schedule.Sift(event.Name, example); matters && change.Node == "" {
+			if change, matters := schedule.ParseChange(event.Name, example); matters && change.Node == "" {
 				found = append(found, event.Name+": all")
 			} else if matters {
 				found = append(found, event.Name+": one")

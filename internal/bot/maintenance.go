@@ -9,7 +9,6 @@ import (
 	"time"
 
 	"github.com/glovebox/glovebox/internal/bot/app"
-	"github.com/glovebox/glovebox/internal/bot/queue"
 	"github.com/glovebox/glovebox/internal/bot/store"
 	"github.com/glovebox/glovebox/internal/bot/webhook"
 	"github.com/glovebox/glovebox/internal/github"
@@ -18,49 +17,50 @@ import (
 const (
 	recoveryInterval = 5 * time.Minute
 	// recoveryOverlap allows for a delivery that GitHub lists late, and for its clock.
-	recoveryOverlap  = 30 * time.Minute
-	forgetInterval   = time.Hour
-	dispatchInterval = time.Hour
-	expiryInterval   = 10 * time.Second
-	choreTimeout     = 10 * time.Minute
+	recoveryOverlap    = 30 * time.Minute
+	retentionInterval  = time.Hour
+	dispatchInterval   = time.Hour
+	maintenanceTimeout = 10 * time.Minute
 )
 
-func (s *service) startChores(ctx context.Context, group *sync.WaitGroup) {
-	every := func(interval time.Duration, name string, chore func(context.Context) error) {
+// startMaintenance starts the scheduler and the periodic jobs. They run in group until ctx ends.
+func (s *service) startMaintenance(ctx context.Context, group *sync.WaitGroup) {
+	every := func(interval time.Duration, name string, job func(context.Context) error) {
 		group.Go(func() {
 			for {
-				turn, cancel := context.WithTimeout(ctx, choreTimeout)
-				if err := chore(turn); err != nil && ctx.Err() == nil {
+				jobCtx, cancel := context.WithTimeout(ctx, maintenanceTimeout)
+				if err := job(jobCtx); err != nil && ctx.Err() == nil {
 					s.log.Error(name, "error", err)
 				}
-				if cancel(); github.Sleep(ctx, interval) != nil {
+				cancel()
+				if github.Sleep(ctx, interval) != nil {
 					return
 				}
 			}
 		})
 	}
-	group.Go(func() { s.scheduler.Run(ctx) })
-	every(queue.Heartbeat, "rescuing jobs", s.rescue)
-	every(expiryInterval, "ending runs that nobody approved", s.store.Expire)
+	group.Go(func() { s.scheduler.Run(ctx, s.pollInterval) })
+	every(s.queueTimes.Heartbeat(), "rescuing jobs", s.rescue)
+	every(s.pollInterval, "ending runs that nobody approved", s.store.Expire)
 	every(dispatchInterval, "looking for runs whose turn has come", s.store.DispatchAll)
-	every(forgetInterval, "deleting old runs", s.forget)
-	var sinceLast time.Duration // a start may follow an outage, so it does not wait for its turn
+	every(retentionInterval, "deleting old runs", s.applyRetention)
+	var sinceLast time.Duration // A start may follow an outage, so the first search does not wait.
 	every(time.Minute, "looking for missed deliveries", func(ctx context.Context) error {
 		defer func() { sinceLast = recoveryInterval }()
-		return s.store.Chore(ctx, "missed deliveries", sinceLast, func(last time.Time) error { return s.recoverDeliveries(ctx, last) })
+		return s.store.RunPeriodic(ctx, "missed deliveries", sinceLast, func(last time.Time) error { return s.recoverDeliveries(ctx, last) })
 	})
 }
 
 func (s *service) rescue(ctx context.Context) error {
 	jobs, err := s.queue.Rescue(ctx)
 	for _, job := range jobs {
-		s.log.Warn("a worker stopped answering, so its job is queued again", "task", job.Task)
+		s.log.Warn("a worker stopped answering, so its job is queued again", "task", job.Queue)
 		s.metrics.rescued.Inc()
 	}
 	return err
 }
 
-// recoverDeliveries takes in what GitHub could not deliver since the last look, since it never tries twice.
+// recoverDeliveries takes in what GitHub could not deliver since the last search, because GitHub never tries twice.
 func (s *service) recoverDeliveries(ctx context.Context, last time.Time) error {
 	since := time.Now().Add(-store.RedeliveryWindow)
 	if overlap := last.Add(-recoveryOverlap); overlap.After(since) {
@@ -72,7 +72,7 @@ func (s *service) recoverDeliveries(ctx context.Context, last time.Time) error {
 		err = nil
 	}
 	for _, d := range deliveries {
-		if !d.Succeeded && webhook.Matters(d.Event, d.Action) {
+		if !d.Succeeded && webhook.CanHoldCommand(d.Event, d.Action) {
 			err = errors.Join(err, s.recoverDelivery(ctx, d))
 		}
 	}
@@ -98,10 +98,10 @@ func (s *service) recoverDelivery(ctx context.Context, d app.Delivery) error {
 	return err
 }
 
-// forget applies the retention to the database and to this process's result files.
-func (s *service) forget(ctx context.Context) error {
+// applyRetention deletes what is past its retention, from the database and from this process's result files.
+func (s *service) applyRetention(ctx context.Context) error {
 	retention := s.operator.Retention
-	err := s.store.Chore(ctx, "retention", forgetInterval/2, func(time.Time) error { return s.store.Forget(ctx, retention) })
+	err := s.store.RunPeriodic(ctx, "retention", retentionInterval/2, func(time.Time) error { return s.store.DeleteExpired(ctx, retention) })
 	entries, _ := os.ReadDir(s.resultsDir()) // there is none before the first run
 	for _, entry := range entries {
 		if info, statErr := entry.Info(); statErr == nil && time.Since(info.ModTime()) > retention {

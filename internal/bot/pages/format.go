@@ -36,7 +36,7 @@ func duration(d time.Duration) string {
 	}
 }
 
-// relative is as in "3 hours ago" and "in 2 days".
+// relative describes a time from now, as in "3 hours ago" and "in 2 days".
 func relative(t time.Time) string {
 	var amount string
 	switch d := time.Since(t).Abs(); {
@@ -78,7 +78,7 @@ func spans(text string) (all []span) {
 	return append(all, span{Text: text[done:]})
 }
 
-// clip says that it has cut a text.
+// clip cuts a text to a number of characters, and ends it with an ellipsis if it was longer.
 func clip(text string, characters int) string {
 	if cut := fmt.Sprintf("%.*s", characters, text); len(cut) < len(text) {
 		return cut + "…"

@@ -12,9 +12,9 @@ import (
 	"github.com/glovebox/glovebox/internal/github"
 )
 
-// mayAct asks GitHub afresh: what the viewer may see can be a minute old, but not what they may do.
+// requireWriteAccess asks GitHub afresh: what the viewer may see can be a minute old, but not what they may do.
 // It returns the repository with the name and the installation that it has now.
-func (s *site) mayAct(r request, seen installed.Repo) (installed.Repo, error) {
+func (s *site) requireWriteAccess(r request, seen installed.Repo) (installed.Repo, error) {
 	repo, err := s.Bot.Locate(r.Context(), seen)
 	if err != nil {
 		return repo, err
@@ -26,10 +26,10 @@ func (s *site) mayAct(r request, seen installed.Repo) (installed.Repo, error) {
 	return repo, err
 }
 
-// act does something to a run, and goes to the page of the run whose ID that returns.
-func (s *site) act(do func(request, store.Run) (string, error)) func(request, store.Summary) error {
+// runAction returns a handler that checks for write access, calls do, and redirects to the run whose ID do returns.
+func (s *site) runAction(do func(request, store.Run) (string, error)) func(request, store.Summary) error {
 	return func(r request, summary store.Summary) error {
-		repo, err := s.mayAct(r, summary.Repo)
+		repo, err := s.requireWriteAccess(r, summary.Repo)
 		if err != nil {
 			return err
 		}
@@ -37,13 +37,13 @@ func (s *site) act(do func(request, store.Run) (string, error)) func(request, st
 		run.Repo = repo
 		id, err := do(r, run)
 		if err == nil {
-			s.done(r, id)
+			s.redirectToRun(r, id)
 		}
 		return err
 	}
 }
 
-func (s *site) done(r request, id string) {
+func (s *site) redirectToRun(r request, id string) {
 	s.Log.Info("asked on a page", "route", r.Pattern, "run", id, "by", r.viewer.Login)
 	http.Redirect(r.w, r.Request, s.base+"/"+id, http.StatusSeeOther)
 }
@@ -84,13 +84,13 @@ func (s *site) runNow(r request) error {
 	if !ok {
 		return store.ErrGone
 	}
-	repo, err := s.mayAct(r, seen)
+	repo, err := s.requireWriteAccess(r, seen)
 	if err != nil {
 		return err
 	}
 	id, err := s.Bot.RunNow(r.Context(), repo, r.PostFormValue("task"), r.viewer.Actor)
 	if err == nil {
-		s.done(r, id)
+		s.redirectToRun(r, id)
 	}
 	return err
 }

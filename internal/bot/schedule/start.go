@@ -17,11 +17,11 @@ import (
 )
 
 const (
-	// spread is the longest that a repository's tasks wait after their due time.
-	spread     = 15 * time.Minute
-	retryPause = time.Minute
-	firePage   = 100
-	// never is in the year 9999.
+	// maxJitter is the longest that a repository's tasks wait after their due time.
+	maxJitter    = 15 * time.Minute
+	retryPause   = time.Minute
+	dueBatchSize = 100
+	// never is a time in the year 9999, in milliseconds.
 	never = 253_402_214_400_000
 )
 
@@ -37,14 +37,14 @@ func (d Due) Key() string {
 	return fmt.Sprintf("schedule-%d-%s-%d", d.Repo.ID, strings.ToLower(d.Task), d.At.Unix())
 }
 
-// next returns a schedule's first due time after now, and when a repository's run of it starts. A repository
-// always waits the same share of the spread, which shrinks so as to end well before the due time after that.
-func next(schedule settings.Schedule, repoID int64, now time.Time) (due, start int64) {
+// nextTimes returns a schedule's first due time after now, and when a repository's run of it starts. Each repository
+// always waits the same share of maxJitter. For a frequent task, the wait is at most half the time between two runs.
+func nextTimes(schedule settings.Schedule, repoID int64, now time.Time) (due, start int64) {
 	first := schedule.Next(now)
 	if first.IsZero() {
 		return never, never
 	}
-	window := spread
+	window := maxJitter
 	if second := schedule.Next(first); !second.IsZero() {
 		window = min(window, second.Sub(first)/2)
 	}
@@ -53,16 +53,16 @@ func next(schedule settings.Schedule, repoID int64, now time.Time) (due, start i
 	return first.UnixMilli(), first.Add(time.Duration(share * float64(window)).Truncate(time.Second)).UnixMilli()
 }
 
-// Fire starts every task whose time has come. However many of its times have passed, a task starts once.
-func (s *Scheduler) Fire(ctx context.Context) error {
-	for now := s.in(0); ; {
+// StartDue starts every task whose time has come. However many of its times have passed, a task starts once.
+func (s *Scheduler) StartDue(ctx context.Context) error {
+	for now := s.millisFromNow(0); ; {
 		rows, err := database.Structs(ctx, s.config.DB.Conn, (*row).fields,
-			selectRows+`WHERE problem = '' AND start_at <= $1 ORDER BY start_at LIMIT $2`, now, firePage)
+			selectRows+`WHERE problem = '' AND start_at <= $1 ORDER BY start_at LIMIT $2`, now, dueBatchSize)
 		if err != nil || len(rows) == 0 {
 			return err
 		}
 		for _, r := range rows {
-			if err := s.fire(ctx, r); err != nil {
+			if err := s.startTask(ctx, r); err != nil {
 				if err := s.postpone(ctx, r, err); err != nil {
 					return err
 				}
@@ -71,15 +71,15 @@ func (s *Scheduler) Fire(ctx context.Context) error {
 	}
 }
 
-// fire moves a task's due time on and starts its run, unless another replica or a look has moved it first.
-func (s *Scheduler) fire(ctx context.Context, r row) error {
+// startTask moves a task's due time on and starts its run, unless another replica or a scan has moved it first.
+func (s *Scheduler) startTask(ctx context.Context, r row) error {
 	schedule, scheduleErr := settings.ParseSchedule(r.cron, r.zone)
 	repo, repoErr := github.ParseRepo(r.repo)
 	if err := errors.Join(scheduleErr, repoErr); err != nil {
 		return err
 	}
 	now := s.config.Now()
-	due, start := next(schedule, r.repoID, now)
+	due, start := nextTimes(schedule, r.repoID, now)
 	// A replica whose clock is behind can give an edited task a time that has had its run.
 	wanted := r.dueAt > r.lastDueAt && s.serves(repo.Owner)
 	if wanted {
@@ -99,7 +99,7 @@ func (s *Scheduler) fire(ctx context.Context, r row) error {
 // postpone keeps a task that cannot start from holding up the others.
 func (s *Scheduler) postpone(ctx context.Context, r row, cause error) error {
 	_, err := s.config.DB.Exec(ctx, `UPDATE schedule_tasks SET start_at = $1 WHERE repo_id = $2 AND task_key = $3 AND due_at = $4`,
-		s.in(retryPause), r.repoID, r.key, r.dueAt)
+		s.millisFromNow(retryPause), r.repoID, r.key, r.dueAt)
 	if err != nil {
 		return errors.Join(cause, err)
 	}

@@ -16,8 +16,8 @@ import (
 	"github.com/glovebox/glovebox/internal/settings"
 )
 
-// TestLooks shares one PostgreSQL server between its cases, since starting one costs more than they do.
-func TestLooks(t *testing.T) {
+// TestScans shares one database between its cases, since migrating one costs more than most of them do.
+func TestScans(t *testing.T) {
 	databasetest.OnBoth(t, func(t *testing.T, db *database.DB) {
 		for name, test := range map[string]func(*testing.T, *world){
 			"webhooks are followed":        webhooksAreFollowed,
@@ -26,8 +26,8 @@ func TestLooks(t *testing.T) {
 			"a broken file holds tasks":    aBrokenFileHoldsTasks,
 			"files as people save them":    filesAsPeopleSaveThem,
 			"an outage loses nothing":      anOutageLosesNothing,
-			"a push during a look is kept": aPushDuringALookIsKept,
-			"a stalled look is overtaken":  aStalledLookIsOvertaken,
+			"a push during a scan is kept": aPushDuringAScanIsKept,
+			"a stalled scan is overtaken":  aStalledScanIsOvertaken,
 			"requests are bounded":         requestsAreBounded,
 			"other owners are not served":  otherOwnersAreNotServed,
 		} {
@@ -39,32 +39,34 @@ func TestLooks(t *testing.T) {
 }
 
 func webhooksAreFollowed(t *testing.T, w *world) {
-	api, web, old := w.install("api", daily), w.install("web", daily), w.install("old", daily)
-	w.tell("installation", api)
-	w.look()
+	api := w.install("api", daily)
+	web := w.install("web", daily)
+	old := w.install("old", daily)
+	w.deliver("installation", api)
+	w.scan()
 	w.wantRunsAt("2027-01-01 06:15", "api docs Jan 1 06:00 UTC", "web docs Jan 1 06:00 UTC", "old docs Jan 1 06:00 UTC")
-	w.look() // the hourly one
+	w.scan() // the hourly one
 
 	before := len(w.server.Calls(fakegithub.ListInstalled))
 	w.push(api, "tasks: {lint: {schedule: 0 7 * * *}, asked: {prompt: x}}")
 	web.Rename("site")
-	w.tell("repository", web)
+	w.deliver("repository", web)
 	old.Configure(fakegithub.Settings{Archived: true})
-	w.tell("repository", old)
-	w.look()
+	w.deliver("repository", old)
+	w.scan()
 	same(t, "listings for changes to single repositories", len(w.server.Calls(fakegithub.ListInstalled)), before)
 	same(t, "the last start under the new name", w.tasks("web", "site")[0].Last.Format(time.DateTime), "2027-01-01 06:15:00")
 	w.wantRunsAt("2027-01-02 06:15", "api lint Jan 1 07:00 UTC", "site docs Jan 2 06:00 UTC")
-	w.look()
+	w.scan()
 
 	w.app.Remove(api)
-	w.tell("installation_repositories", w.install("new", daily))
-	w.look()
+	w.deliver("installation_repositories", w.install("new", daily))
+	w.scan()
 	w.wantRunsAt("2027-01-03 08:00", "site docs Jan 3 06:00 UTC", "new docs Jan 3 06:00 UTC")
 
 	w.app.Uninstall(w.installation)
-	w.tell("installation", web)
-	w.look()
+	w.deliver("installation", web)
+	w.scan()
 	w.wantRunsAt("2027-01-04 08:00")
 }
 
@@ -72,13 +74,13 @@ func missedWebhooksAreMadeUpFor(t *testing.T, w *world) {
 	api := w.install("api", "")
 	w.start()
 	api.Commit("main", fakegithub.Change{Write: fakegithub.Files{settings.FilePath: daily}})
-	w.look()
+	w.scan()
 	same(t, "tasks before the hour is over", len(w.tasks("api")), 0)
 	w.advance(time.Hour)
-	w.look()
+	w.scan()
 	same(t, "tasks after it", len(w.tasks("api")), 1)
 	w.app.Uninstall(w.installation)
-	noError(t, w.List(t.Context()))
+	noError(t, w.SyncInstallations(t.Context()))
 	same(t, "tasks once uninstalled", len(w.tasks("api")), 0)
 }
 
@@ -92,26 +94,26 @@ func anOwnerSharesTasks(t *testing.T, w *world) {
 	w.start()
 	const shared = "tasks:\n  deps: {schedule: 0 6 * * *, repositories: [Service-*, '!*-old'], topics: [Go]}\n  profile: {schedule: 0 4 * * *}"
 	owner := w.install(".github", shared)
-	w.tell("repository", owner)
-	w.look()
-	w.look()
+	w.deliver("repository", owner)
+	w.scan()
+	w.scan()
 	same(t, "shared", []bool{w.tasks("tool")[0].Shared, w.tasks("service-own")[0].Shared}, []bool{true, false})
 	w.wantRunsAt("2027-01-01 07:00", ".github profile Jan 1 04:00 UTC",
 		"service-a deps Jan 1 06:00 UTC", "tool deps Jan 1 06:00 UTC", "service-own Deps Jan 1 05:00 UTC")
-	w.look()
+	w.scan()
 
 	plain.Configure(fakegithub.Settings{Topics: []string{"go"}})
-	w.tell("repository", plain)
-	w.look()
+	w.deliver("repository", plain)
+	w.scan()
 	same(t, "tasks with the new topic", len(w.tasks("plain")), 1)
 
 	w.push(owner, "tasks: {deps: {schedule: weekly}}")
-	w.look()
+	w.scan()
 	same(t, "what other repositories are told", w.tasks("tool")[0].Problem, "the settings in acme/.github have a mistake")
 	w.wantRunsAt("2027-01-02 07:00")
 
 	w.push(owner, "tasks: {deps: {schedule: 0 6 * * *, repositories: [tool]}}")
-	w.look()
+	w.scan()
 	w.wantRunsAt("2027-01-02 07:01", "tool deps Jan 2 06:00 UTC", "service-own Deps Jan 2 05:00 UTC")
 }
 
@@ -120,16 +122,16 @@ func aBrokenFileHoldsTasks(t *testing.T, w *world) {
 	w.install("web", daily)
 	w.start()
 	w.push(api, daily+"\ndefaults: {verfy: x}")
-	w.look()
+	w.scan()
 	w.wantRunsAt("2027-01-03 07:00", "web docs Jan 1 06:00 UTC")
-	w.look()
+	w.scan()
 	tasks := w.tasks("api")
 	contains(t, tasks[0].Problem, `acme/api/.github/glovebox.yml:2: unknown key "verfy"`)
 	same(t, "the held task", tasks[1], schedule.Task{Repo: tasks[0].Repo, Name: "docs", Cron: "0 6 * * *", Timezone: "UTC", Problem: "the settings have a mistake"})
 	same(t, "warnings after two looks", w.logged("verfy"), 1)
 
 	w.push(api, daily)
-	w.look()
+	w.scan()
 	same(t, "rows once mended", len(w.tasks("api")), 1)
 	w.wantRunsAt("2027-01-03 07:02", "api docs Jan 1 06:00 UTC")
 }
@@ -166,7 +168,7 @@ func anOutageLosesNothing(t *testing.T, w *world) {
 	w.server.Inject(fakegithub.QuerySurvey, fakegithub.Fault{Times: 4, Status: http.StatusForbidden, Header: http.Header{"Retry-After": {"3000"}}})
 	for range 15 {
 		w.advance(time.Minute)
-		if err := w.Look(t.Context()); err != nil {
+		if err := w.Scan(t.Context()); err != nil {
 			contains(t, err.Error(), "rate limit")
 			tries = append(tries, w.now().Sub(began)/time.Minute)
 		}
@@ -174,40 +176,40 @@ func anOutageLosesNothing(t *testing.T, w *world) {
 	same(t, "the minutes of each try", tries, []time.Duration{1, 2, 4, 8})
 	same(t, "tasks meanwhile", len(w.tasks("api")), 1)
 	w.advance(time.Minute)
-	w.look()
+	w.scan()
 	same(t, "tasks afterwards", len(w.tasks("api")), 2)
 
 	w.installTwins(api, 3)
-	w.tell("installation_repositories", api)
+	w.deliver("installation_repositories", api)
 	w.server.Inject(fakegithub.QuerySurvey, fakegithub.Fault{Times: 4, Status: http.StatusBadGateway})
-	w.look()
+	w.scan()
 	same(t, "tasks after a query that had to be halved", len(w.tasks("api", "api-0", "api-1", "api-2")), 8)
 }
 
-func aPushDuringALookIsKept(t *testing.T, w *world) {
+func aPushDuringAScanIsKept(t *testing.T, w *world) {
 	api := w.install("api", daily)
 	w.start()
-	w.tell("push", api)
-	w.server.Before(fakegithub.QuerySurvey, func() { w.tell("push", api) })
-	w.look()
+	w.deliver("push", api)
+	w.server.Before(fakegithub.QuerySurvey, func() { w.deliver("push", api) })
+	w.scan()
 	api.Commit("main", fakegithub.Change{Delete: []string{settings.FilePath}})
-	w.look()
+	w.scan()
 	same(t, "tasks", len(w.tasks("api")), 0)
 }
 
-func aStalledLookIsOvertaken(t *testing.T, w *world) {
+func aStalledScanIsOvertaken(t *testing.T, w *world) {
 	api := w.install("api", daily)
-	noError(t, w.List(t.Context()))
+	noError(t, w.SyncInstallations(t.Context()))
 	w.server.Before(fakegithub.QuerySurvey, func() {
-		w.tell("installation_repositories", w.install("new", daily))
-		w.look()
+		w.deliver("installation_repositories", w.install("new", daily))
+		w.scan()
 		same(t, "tasks while the first look has its lease", len(w.tasks("api", "new")), 0)
 		w.installTwins(api, 1)
 		w.advance(10 * time.Minute)
-		w.look()
+		w.scan()
 	})
-	w.look()
-	same(t, "tasks after the stalled look has ended", len(w.tasks("api", "new", "api-0")), 3)
+	w.scan()
+	same(t, "tasks after the stalled scan has ended", len(w.tasks("api", "new", "api-0")), 3)
 }
 
 func requestsAreBounded(t *testing.T, w *world) {
@@ -216,8 +218,8 @@ func requestsAreBounded(t *testing.T, w *world) {
 	w.start()
 	same(t, "requests for 600 repositories", len(w.server.APICalls()), 2+600/100+600/50)
 	for range 3 {
-		w.tell("installation_repositories", api)
-		w.look()
+		w.deliver("installation_repositories", api)
+		w.scan()
 	}
 	same(t, "requests after three more webhooks in 90 seconds", len(w.server.APICalls()), 1+2*(1+600/100+600/50))
 }
@@ -226,7 +228,7 @@ func otherOwnersAreNotServed(t *testing.T, w *world) {
 	w.install("api", daily)
 	other := w.server.CreateRepo("other/app", fakegithub.Files{settings.FilePath: daily})
 	w.installation = w.app.Install(other)
-	w.tell("installation", other)
+	w.deliver("installation", other)
 	w.start()
 	same(t, "tokens", len(w.server.Calls(fakegithub.CreateToken)), 1)
 	w.wantRunsAt("2027-01-01 07:00", "api docs Jan 1 06:00 UTC")
@@ -234,6 +236,6 @@ func otherOwnersAreNotServed(t *testing.T, w *world) {
 	w.config.Owners = []string{"someone-else"}
 	w.Scheduler = schedule.New(w.config)
 	w.wantRunsAt("2027-01-02 07:00")
-	noError(t, w.List(t.Context()))
+	noError(t, w.SyncInstallations(t.Context()))
 	same(t, "tasks of an owner that is no longer served", len(w.tasks("api")), 0)
 }

@@ -14,11 +14,11 @@ import (
 
 // Repeat settles a button's delivery by asking again for an earlier run, as actor.
 func (s *Store) Repeat(ctx context.Context, d Delivery, earlier Run, actor event.Actor) error {
-	return s.change(ctx, d.Repo, func(tx database.Tx) error {
+	return s.updateRuns(ctx, d.Repo, func(tx database.Tx) error {
 		if err := settle(ctx, tx, d); err != nil {
 			return err
 		}
-		return addLast(ctx, tx, d, earlier.Origin, actor)
+		return addRunAtEnd(ctx, tx, d, earlier.Origin, actor)
 	})
 }
 
@@ -30,13 +30,13 @@ func (s *Store) Retry(ctx context.Context, earlier Run, id string, actor event.A
 	return s.Start(ctx, o, id, actor)
 }
 
-// TaskOrigin is that of a task's run, which no webhook has asked for.
+// TaskOrigin returns the origin of a task's run, which no webhook has asked for.
 func TaskOrigin(repo installed.Repo, task string) Origin {
 	return Origin{Repo: repo, Event: "schedule", Payload: []byte("{}"), Task: strings.ToLower(task)}
 }
 
-// Start queues a run that has no delivery, and returns its ID. If its task has
-// an open run, or with no task its GUID, that is returned and none is queued.
+// Start queues a run that has no delivery, and returns its ID. If an open run has the same
+// task, or the same GUID when there is no task, Start returns that run's ID and queues nothing.
 func (s *Store) Start(ctx context.Context, o Origin, id string, actor event.Actor) (open string, err error) {
 	err = s.db.Transact(ctx, func(tx database.Tx) error {
 		open, err = s.StartIn(ctx, tx, o, id, actor)
@@ -51,18 +51,18 @@ func (s *Store) StartIn(ctx context.Context, tx database.Tx, o Origin, id string
 	if o.Task == "" {
 		same, value = `delivery = $2`, o.GUID
 	}
-	err := s.changeIn(ctx, tx, o.Repo, func(tx database.Tx) error {
+	err := s.updateRunsIn(ctx, tx, o.Repo, func(tx database.Tx) error {
 		err := tx.Row(ctx, `SELECT id FROM runs WHERE repo_id = $1 AND status = '' AND `+same, o.Repo.ID, value).Scan(&id)
 		if !errors.Is(err, sql.ErrNoRows) {
 			return err
 		}
-		return addLast(ctx, tx, Delivery{Origin: o, RunID: id}, o, actor)
+		return addRunAtEnd(ctx, tx, Delivery{Origin: o, RunID: id}, o, actor)
 	})
 	return id, err
 }
 
-// addLast puts a run at the end of its thread's line. A click has no time by GitHub's clock, and ours cannot be compared with that.
-func addLast(ctx context.Context, tx database.Tx, d Delivery, o Origin, actor event.Actor) error {
+// addRunAtEnd puts a run at the end of its thread's line. A click has no time by GitHub's clock, and ours cannot be compared with that.
+func addRunAtEnd(ctx context.Context, tx database.Tx, d Delivery, o Origin, actor event.Actor) error {
 	var last int64
 	err := tx.Row(ctx, `
 		SELECT COALESCE(MAX(asked_at), 0) FROM (

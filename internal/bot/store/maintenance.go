@@ -13,11 +13,11 @@ import (
 // RedeliveryWindow is the longest that any GitHub can deliver a webhook again: 7 days on Enterprise Server.
 const RedeliveryWindow = 7 * 24 * time.Hour
 
-// Forget deletes what ended longer ago than retention, except the deliveries
+// DeleteExpired deletes what ended longer ago than retention, except the deliveries
 // that GitHub could still repeat and the spend that today's limits need.
-func (s *Store) Forget(ctx context.Context, retention time.Duration) error {
+func (s *Store) DeleteExpired(ctx context.Context, retention time.Duration) error {
 	const day = 24 * time.Hour
-	if err := s.forgetRuns(ctx, max(retention, day)); err != nil { // a report may take a day
+	if err := s.deleteOldRuns(ctx, max(retention, day)); err != nil { // a report may take a day
 		return fmt.Errorf("deleting old runs: %w", err)
 	}
 	for _, rule := range []struct {
@@ -34,8 +34,8 @@ func (s *Store) Forget(ctx context.Context, retention time.Duration) error {
 	return nil
 }
 
-// forgetRuns takes a few at a time, since each may have a long log, and webhooks must not wait for that.
-func (s *Store) forgetRuns(ctx context.Context, age time.Duration) error {
+// deleteOldRuns deletes a few runs at a time, since each may have a long log, and webhooks must not wait for that.
+func (s *Store) deleteOldRuns(ctx context.Context, age time.Duration) error {
 	const oldest = `(SELECT seq FROM runs WHERE ended_at < $1 ORDER BY ended_at, seq LIMIT 20)`
 	var limit int64
 	err := s.db.Row(ctx, `SELECT now_ms() - $1`, age.Milliseconds()).Scan(&limit)
@@ -52,9 +52,9 @@ func (s *Store) forgetRuns(ctx context.Context, age time.Duration) error {
 	return err
 }
 
-// Chore calls do unless some replica has begun the named chore within the
-// interval. It tells do when the last successful turn began, or the zero time.
-func (s *Store) Chore(ctx context.Context, name string, interval time.Duration, do func(last time.Time) error) error {
+// RunPeriodic calls do unless some replica has begun the periodic job of this name within the interval.
+// It passes do the time at which the last successful call began, or the zero time if there was none.
+func (s *Store) RunPeriodic(ctx context.Context, name string, interval time.Duration, do func(last time.Time) error) error {
 	var began, last int64
 	err := s.db.Row(ctx, `
 		INSERT INTO chores (name, begun_at) VALUES ($1, now_ms())
@@ -63,7 +63,7 @@ func (s *Store) Chore(ctx context.Context, name string, interval time.Duration, 
 	if errors.Is(err, sql.ErrNoRows) {
 		return nil
 	} else if err != nil {
-		return fmt.Errorf("taking a turn at %s: %w", name, err)
+		return fmt.Errorf("claiming the periodic job %q: %w", name, err)
 	}
 	var since time.Time
 	if last != 0 {

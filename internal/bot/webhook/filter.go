@@ -20,8 +20,8 @@ import (
 // ButtonEvent is the event that a click on a check run's button sends.
 const ButtonEvent = "check_run"
 
-// actions lists those of an event with which a person can ask for something.
-func actions(eventName string) []string {
+// commandActions lists the actions of an event with which a person can ask for something.
+func commandActions(eventName string) []string {
 	switch eventName {
 	case "issue_comment", "pull_request_review_comment":
 		return []string{"created"}
@@ -37,8 +37,10 @@ func actions(eventName string) []string {
 	return nil
 }
 
-// Matters reports whether a webhook of this kind can hold a command.
-func Matters(eventName, action string) bool { return slices.Contains(actions(eventName), action) }
+// CanHoldCommand reports whether a webhook of this kind can hold a command.
+func CanHoldCommand(eventName, action string) bool {
+	return slices.Contains(commandActions(eventName), action)
+}
 
 // IsRefusal reports whether an error of Take is the payload's fault, so that trying again is no use.
 func IsRefusal(err error) bool {
@@ -48,11 +50,11 @@ func IsRefusal(err error) bool {
 
 // Take stores a payload that is known to be GitHub's, if it may matter, and says what became of it.
 func (h *Handler) Take(ctx context.Context, guid, eventName string, payload []byte) (answer string, err error) {
-	if change, ok := schedule.Sift(eventName, payload); ok && h.serves(change.Installation.Owner) {
+	if change, ok := schedule.ParseChange(eventName, payload); ok && h.serves(change.Installation.Owner) {
 		return h.mark(ctx, guid, eventName, change)
 	}
 	d := store.Delivery{Origin: store.Origin{GUID: guid, Event: eventName, Payload: payload}}
-	ignored, err := h.sift(&d)
+	ignored, err := h.parseDelivery(&d)
 	if err != nil {
 		return "", refusal{http.StatusBadRequest, err.Error()}
 	}
@@ -89,21 +91,21 @@ func (h *Handler) serves(owner string) bool {
 	return slices.ContainsFunc(h.config.Owners, func(served string) bool { return strings.EqualFold(served, owner) })
 }
 
-// sift fills in a delivery from its payload, or says why it can be ignored.
-func (h *Handler) sift(d *store.Delivery) (ignored string, err error) {
-	if actions(d.Event) == nil {
+// parseDelivery fills in a delivery from its payload, or says why it can be ignored.
+func (h *Handler) parseDelivery(d *store.Delivery) (ignored string, err error) {
+	if commandActions(d.Event) == nil {
 		return "no command comes in this event", nil
 	}
 	e, err := event.Parse(d.Event, d.Payload)
 	switch {
 	case err != nil:
 		return "", err
-	case !Matters(d.Event, e.Action), e.Thread == nil && d.Event != ButtonEvent:
+	case !CanHoldCommand(d.Event, e.Action), e.Thread == nil && d.Event != ButtonEvent:
 		return "no command comes in this event", nil
 	case strings.HasPrefix(e.Source.Text, marker.Prefix) && e.Label == "":
 		return "the text is Glovebox's own", nil
 	}
-	if d.Repo, err = address(d.Payload); err != nil {
+	if d.Repo, err = repositoryOf(d.Payload); err != nil {
 		return "", err
 	}
 	if !h.serves(d.Repo.Owner) {
@@ -116,7 +118,7 @@ func (h *Handler) sift(d *store.Delivery) (ignored string, err error) {
 	return "", nil
 }
 
-func address(payload []byte) (installed.Repo, error) {
+func repositoryOf(payload []byte) (installed.Repo, error) {
 	var p struct {
 		Installation struct{ ID int64 }
 		Repository   struct {

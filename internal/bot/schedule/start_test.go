@@ -22,7 +22,7 @@ func TestThroughDaylightSavingChanges(t *testing.T) {
 		threeDays := func() []string {
 			for range 3 * 24 * 4 {
 				w.advance(15 * time.Minute)
-				noError(t, w.Fire(t.Context()))
+				noError(t, w.StartDue(t.Context()))
 			}
 			return w.runs()
 		}
@@ -57,16 +57,16 @@ func TestTwoReplicasStartEachDueTimeOnce(t *testing.T) {
 		}
 		noError(t, replicas.Wait())
 	}
-	both((*schedule.Scheduler).List)
-	both((*schedule.Scheduler).Look)
+	both((*schedule.Scheduler).SyncInstallations)
+	both((*schedule.Scheduler).Scan)
 	same(t, "pages of repositories read", len(w.server.Calls(fakegithub.ListInstalled)), 2)
 
 	for _, day := range []string{"01", "02", "03"} {
 		w.set("2027-01-" + day + " 06:20")
-		w.tell("installation_repositories", w.server.CreateRepo("acme/other"+day, nil))
+		w.deliver("installation_repositories", w.server.CreateRepo("acme/other"+day, nil))
 		var look errgroup.Group // rewrites the rows as they are fired
-		look.Go(func() error { return w.Look(t.Context()) })
-		both((*schedule.Scheduler).Fire)
+		look.Go(func() error { return w.Scan(t.Context()) })
+		both((*schedule.Scheduler).StartDue)
 		noError(t, look.Wait())
 		runs := slices.Sorted(slices.Values(w.runs()))
 		same(t, "runs, and distinct ones", []int{len(runs), len(slices.Compact(runs))}, []int{repos, repos})
@@ -86,7 +86,7 @@ func TestRepositoriesAreSpreadAndKeepTheirPlace(t *testing.T) {
 		total := 0
 		for range 3 {
 			w.advance(5 * time.Minute)
-			noError(t, w.Fire(t.Context()))
+			noError(t, w.StartDue(t.Context()))
 			started := len(w.runs())
 			if total += started; started < 30 {
 				t.Errorf("%d of 150 started in the five minutes to %s", started, w.now())
@@ -106,7 +106,7 @@ func TestTheSpreadLosesNoTimeOfAFrequentTask(t *testing.T) {
 		w.start()
 		for range 5 * 4 {
 			w.advance(15 * time.Second)
-			noError(t, w.Fire(t.Context()))
+			noError(t, w.StartDue(t.Context()))
 		}
 		same(t, "runs of ten repositories in five minutes", len(w.runs()), 50)
 	})
@@ -126,7 +126,7 @@ func TestATaskThatCannotBeQueuedIsTriedAgain(t *testing.T) {
 			return errors.New("the queue is full")
 		}
 		w.set("2027-01-01 07:00")
-		noError(t, schedule.New(failing).Fire(t.Context()))
+		noError(t, schedule.New(failing).StartDue(t.Context()))
 		same(t, "runs", w.runs(), []string{"web docs Jan 1 06:00 UTC"})
 		same(t, "errors", w.logged("the queue is full"), 1)
 		w.wantRunsAt("2027-01-01 07:00")
@@ -142,13 +142,13 @@ func TestAnEditSeenByASlowClockRepeatsNoRun(t *testing.T) {
 		w.wantRunsAt("2027-01-01 06:15", "api docs Jan 1 06:00 UTC")
 		w.set("2027-01-01 05:58")
 		w.push(api, "tasks: {docs: {schedule: '0 6,18 * * *'}}")
-		w.look()
+		w.scan()
 		w.wantRunsAt("2027-01-01 06:15")
 		w.wantRunsAt("2027-01-01 18:15", "api docs Jan 1 18:00 UTC")
 	})
 }
 
-func TestRunFiresUntilItIsStopped(t *testing.T) {
+func TestRunStartsTasksUntilItIsStopped(t *testing.T) {
 	databasetest.OnBoth(t, func(t *testing.T, db *database.DB) {
 		w := newWorld(t, db)
 		w.install("api", daily)
@@ -163,7 +163,7 @@ func TestRunFiresUntilItIsStopped(t *testing.T) {
 			stop()
 			return nil
 		}
-		schedule.New(config).Run(ctx)
+		schedule.New(config).Run(ctx, time.Millisecond)
 		contains(t, key, "-docs-1798783200")
 	})
 }
