@@ -25,9 +25,7 @@ that it started. What it leaves in the background stays.`,
 		Example: `  glovebox sandbox exec app npm test
   glovebox sandbox exec app sh -c 'npm run dev >/tmp/dev.log 2>&1 &'
   glovebox sandbox exec app cat coverage/index.html >coverage.html`,
-	}, func(ctx context.Context, v *workspace.Visit, argv []string) (contract.Exit, error) {
-		return v.Exec(ctx, contract.Exec{Argv: argv}, sandbox.Console{Stdin: os.Stdin, Stdout: os.Stdout, Stderr: os.Stderr})
-	}, func(argv []string) error {
+	}, onStandardStreams, func(argv []string) error {
 		if len(argv) == 0 {
 			return errors.New("give a command after the sandbox's name; for a terminal, use `glovebox sandbox shell`")
 		}
@@ -55,7 +53,7 @@ type program func(ctx context.Context, v *workspace.Visit, argv []string) (contr
 // programCommand completes a command whose arguments after the name are a program's.
 func (s screen) programCommand(cmd *cobra.Command, start program, check func(argv []string) error) *cobra.Command {
 	cmd.Flags().SetInterspersed(false)
-	cmd.Args, cmd.DisableFlagsInUseLine = needName(cobra.ArbitraryArgs), true
+	cmd.Args, cmd.DisableFlagsInUseLine = requireSandboxName(cobra.ArbitraryArgs), true
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
 		name, argv := args[0], args[1:]
 		if len(argv) > 0 && argv[0] == "--" {
@@ -70,17 +68,34 @@ func (s screen) programCommand(cmd *cobra.Command, start program, check func(arg
 			if err != nil {
 				return err
 			}
-			return s.ended(ended)
+			return s.showExit(ended)
 		})
 	}
 	return cmd
 }
 
-func (s screen) ended(e contract.Exit) error {
+func (s screen) showExit(e contract.Exit) error {
 	if e.Error != "" {
 		s.failure(report.Sentence("glovebox: " + e.Error))
 	}
 	return exit(e.Code)
+}
+
+// onStandardStreams runs a program with this process's input and output. If the reader of that output
+// goes away, the program is stopped, as it would be outside a sandbox. Otherwise `yes | head` would never end.
+func onStandardStreams(ctx context.Context, v *workspace.Visit, argv []string) (contract.Exit, error) {
+	ctx, stop := context.WithCancelCause(ctx)
+	defer stop(nil)
+	onClosed := func() { stop(exitBrokenPipe) }
+	ended, err := v.Exec(ctx, contract.Exec{Argv: argv}, sandbox.Console{
+		Stdin:  os.Stdin,
+		Stdout: pipeWriter{Writer: os.Stdout, onClosed: onClosed},
+		Stderr: pipeWriter{Writer: os.Stderr, onClosed: onClosed},
+	})
+	if errors.Is(context.Cause(ctx), exitBrokenPipe) {
+		return ended, exitBrokenPipe
+	}
+	return ended, err
 }
 
 // onTerminal joins this terminal to one in the sandbox. Ctrl-C is then a key like any other.

@@ -26,6 +26,9 @@ tasks:
   stall: {agent: command, prompt: "sleep 3600"}
 `
 
+// shortLease is for a test in which a worker dies. It still allows for a few slow seconds on a busy machine.
+const shortLease = "GLOVEBOX_LEASE=5s"
+
 // buildBot is left to the first test that needs it, since SQLite is slow to compile.
 var buildBot = sync.OnceValues(func() ([]byte, error) {
 	return exec.Command("go", "build", "-race", "-o", filepath.Join(binDir, "glovebox-bot"), "../../../cmd/bot").CombinedOutput()
@@ -66,6 +69,12 @@ type bot struct {
 // launch starts `glovebox-bot serve`, with these variables over the world's.
 func (w *botWorld) launch(env ...string) *process {
 	w.t.Helper()
+	return start(w.t, w.botCommand(env...))
+}
+
+// botCommand is the command that launch starts.
+func (w *botWorld) botCommand(env ...string) *exec.Cmd {
+	w.t.Helper()
 	dir := w.t.TempDir()
 	key, config := filepath.Join(dir, "key.pem"), filepath.Join(dir, "operator.yml")
 	must(w.t, os.WriteFile(key, w.app.PrivateKey, 0o600))
@@ -76,8 +85,9 @@ func (w *botWorld) launch(env ...string) *process {
 		"GLOVEBOX_APP_ID=" + strconv.FormatInt(w.app.ID, 10), "GLOVEBOX_PRIVATE_KEY_FILE=" + key, "GLOVEBOX_WEBHOOK_SECRET=" + w.app.WebhookSecret,
 		"GLOVEBOX_OWNERS=octocat, ACME", "GLOVEBOX_LISTEN=127.0.0.1:0", "GLOVEBOX_GITHUB_URL=" + w.github.URL,
 		"GLOVEBOX_DATA_DIR=" + w.dataDir, "GLOVEBOX_DATABASE_URL=" + w.databaseURL,
-	}, env)
-	return start(w.t, cmd)
+		"GLOVEBOX_RETRY_DELAY=50ms", "GLOVEBOX_POLL_INTERVAL=200ms",
+	}, w.env, env)
+	return cmd
 }
 
 // serve launches a bot and waits until it listens.
