@@ -2,29 +2,20 @@ package brief
 
 import (
 	"bytes"
+	"cmp"
 	"encoding/json"
 	"strings"
 
 	"github.com/santhosh-tekuri/jsonschema/v6"
 
-	"github.com/glovebox/glovebox/internal/publish/review"
+	"github.com/glovebox/glovebox/internal/report"
 	"github.com/glovebox/glovebox/internal/text/redact"
 	"github.com/glovebox/glovebox/internal/wire/contract"
 )
 
-// Answer is the agent's own words. They are as untrusted as the agent.
-type Answer struct {
-	Title       string           `json:"title"`
-	Description string           `json:"description"`
-	Output      json.RawMessage  `json:"output"`
-	Comments    []review.Finding `json:"comments"`
-	// Printed says that the description is a script's output, not Markdown.
-	Printed bool `json:"-"`
-}
-
 // ReadAnswer takes the answer file or, if that is missing or malformed, the final message.
-func (b *Brief) ReadAnswer(file []byte, final string) Answer {
-	var a Answer
+func (b *Brief) ReadAnswer(file []byte, final string) report.Answer {
+	var a report.Answer
 	_ = json.Unmarshal(file, &a) // a field of the wrong type costs only that field
 	if a.Description = strings.TrimSpace(a.Description); a.Description == "" {
 		a.Description, a.Printed = strings.TrimSpace(final), b.Script
@@ -47,6 +38,19 @@ func (b *Brief) ReadAnswer(file []byte, final string) Answer {
 	return a
 }
 
+// ReadRepairAnswer is ReadAnswer for a repair round. What the agent does not write anew stays as it
+// was, since a last message such as "Done." is about that round and does not describe the change.
+func (b *Brief) ReadRepairAnswer(earlier report.Answer, file []byte, final string) report.Answer {
+	written := b.ReadAnswer(file, "")
+	answer := earlier
+	answer.Title = cmp.Or(written.Title, earlier.Title)
+	answer.Description = cmp.Or(written.Description, earlier.Description)
+	if output := b.ReadAnswer(file, final).Output; output != nil {
+		answer.Output = output
+	}
+	return answer
+}
+
 // jsonIn returns the JSON that a message consists of, or that its last code block holds.
 func jsonIn(message string) json.RawMessage {
 	if parts := strings.Split(message, "```"); !json.Valid([]byte(message)) && len(parts) >= 3 {
@@ -60,7 +64,7 @@ func jsonIn(message string) json.RawMessage {
 
 // Output returns the answer's structured output, on one line, if it meets
 // `output-schema`. Without that setting there is none.
-func (b *Brief) Output(a Answer) (json.RawMessage, error) {
+func (b *Brief) Output(a report.Answer) (json.RawMessage, error) {
 	if b.schema == nil {
 		return nil, nil
 	}

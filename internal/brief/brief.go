@@ -12,6 +12,7 @@ import (
 	"github.com/santhosh-tekuri/jsonschema/v6"
 
 	"github.com/glovebox/glovebox/internal/github/command"
+	"github.com/glovebox/glovebox/internal/report"
 	"github.com/glovebox/glovebox/internal/settings"
 	"github.com/glovebox/glovebox/internal/text/markdown"
 	"github.com/glovebox/glovebox/internal/text/redact"
@@ -99,7 +100,7 @@ func (b *Brief) instruct(in Input, info agents.Agent, schema string) error {
 // Done is a step that has ended.
 type Done struct {
 	Name   string
-	Answer Answer
+	Answer report.Answer
 }
 
 // After is the task, told what the run's earlier steps did.

@@ -41,7 +41,7 @@ func (j *job) aim(ctx context.Context) error {
 	}
 	if pushes(j.settings.Publish) {
 		err := j.preparePublisher(ctx)
-		if crowded, ok := errors.AsType[*publish.Crowded](err); ok {
+		if crowded, ok := errors.AsType[*publish.TooManyOpenPRs](err); ok {
 			return skip(crowded.Error())
 		} else if err != nil {
 			return contract.Failf(contract.CausePublish, "%w", err)
@@ -136,7 +136,7 @@ func (j *job) preparePublisher(ctx context.Context) error {
 		return err
 	}
 	if j.saved != nil && j.saved.Aim != nil { // by now the branch and the pull request may be our own
-		p.Aim, j.publisher = *j.saved.Aim, p
+		p.Route, j.publisher = *j.saved.Aim, p
 		return nil
 	}
 	if p.Target, err = j.target(); err != nil {

@@ -8,9 +8,8 @@ import (
 	"time"
 
 	"github.com/glovebox/glovebox/internal/gateway/egress"
+	"github.com/glovebox/glovebox/internal/report"
 
-	"github.com/glovebox/glovebox/internal/brief"
-	"github.com/glovebox/glovebox/internal/check/verify"
 	"github.com/glovebox/glovebox/internal/publish"
 	"github.com/glovebox/glovebox/internal/repo/changes"
 	"github.com/glovebox/glovebox/internal/settings"
@@ -31,14 +30,14 @@ type state struct {
 	Version int `json:"version"`
 
 	// Where the run started, and where its change was aimed.
-	Start     string       `json:"start"`
-	MergeWith string       `json:"merge_with,omitempty"`
-	Aim       *publish.Aim `json:"aim,omitempty"`
+	Start     string         `json:"start"`
+	MergeWith string         `json:"merge_with,omitempty"`
+	Aim       *publish.Route `json:"aim,omitempty"`
 
 	Result   contract.Result   `json:"result"`
-	Answer   brief.Answer      `json:"answer"`
+	Answer   report.Answer     `json:"answer"`
 	Printed  bool              `json:"printed,omitempty"`
-	Evidence *verify.Evidence  `json:"evidence,omitempty"`
+	Evidence *report.Evidence  `json:"evidence,omitempty"`
 	Allowed  []egress.Decision `json:"allowed,omitempty"`
 	Refused  []egress.Decision `json:"refused,omitempty"`
 	Image    string            `json:"image,omitempty"`
@@ -64,7 +63,7 @@ func (j *job) checkpoint() error {
 		s.MergeWith = j.merge.Base
 	}
 	if j.publisher != nil {
-		s.Aim = &j.publisher.Aim
+		s.Aim = &j.publisher.Route
 	}
 	var patch bytes.Buffer
 	encoded, err := json.Marshal(s)

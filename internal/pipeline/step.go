@@ -93,7 +93,7 @@ func (j *job) runSteps(ctx context.Context, w *workspace.Workspace) error {
 	return nil
 }
 
-func (j *job) runAgent(ctx context.Context, w *workspace.Workspace, s *step, task contract.Task) (brief.Answer, error) {
+func (j *job) runAgent(ctx context.Context, w *workspace.Workspace, s *step, task contract.Task) (report.Answer, error) {
 	if s.name == "" {
 		j.Log.Step("Running %s", report.AgentName(task.Agent))
 	} else {

@@ -70,7 +70,7 @@ func (j *job) rounds(ctx context.Context, w *workspace.Workspace) (err error) {
 		}
 		j.Log.Step("Handing the failure back to the agent (round %d of %d)", round+1, j.settings.Repair)
 		failed := j.report.Evidence.Failed()
-		repair := j.lead.brief.Repair(j.report.Answer, failed.Command, failed.Output)
+		repair := j.lead.brief.Repair(j.report.Answer, *failed)
 		j.report.Evidence, agents = nil, func() (err error) {
 			j.report.Answer, err = j.runAgent(ctx, w, j.lead, repair)
 			return err

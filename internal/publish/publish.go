@@ -12,10 +12,12 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+	"time"
 
 	"github.com/glovebox/glovebox/internal/github"
 	"github.com/glovebox/glovebox/internal/repo/changes"
 	"github.com/glovebox/glovebox/internal/repo/checkout"
+	"github.com/glovebox/glovebox/internal/report"
 	"github.com/glovebox/glovebox/internal/text/progress"
 	"github.com/glovebox/glovebox/internal/wire/secret"
 )
@@ -33,8 +35,10 @@ type Publisher struct {
 	Author    Author
 	// Sign makes commits through the API, where the token can have GitHub sign them.
 	Sign bool
-	Log  *progress.Log
-	Aim
+	// Grace is how long a write that is under way may go on after its context has ended.
+	Grace time.Duration
+	Log   *progress.Log
+	Route
 
 	token secret.Key
 }
@@ -47,9 +51,9 @@ func (p *Publisher) authorise(ctx context.Context) (err error) {
 	return err
 }
 
-// Aim is a target and what Prepare found out about it. Another Publisher that
+// Route is a target and what Prepare found out about it. Another Publisher that
 // is given it needs no Prepare, and does not do again what this one has done.
-type Aim struct {
+type Route struct {
 	Target   Target `json:"target"`
 	Parent   string `json:"parent"`              // the commit that the change sits on
 	StartTip string `json:"start_tip,omitempty"` // of Target.Branch
@@ -111,32 +115,9 @@ type Change struct {
 	Body func() string
 }
 
-// Outcome is what reached GitHub. After an error it holds as much as did.
-type Outcome struct {
-	Branch, Commit string
-	CommitURL      string
-	PullRequest    github.PullRequest
-	// CompareURL is set when the change is on a branch that still needs a pull request.
-	CompareURL string
-	// Action is what a task did in place of pushing, and About the pull request that explains it.
-	Action Action
-	About  github.PullRequest
-	Notes  []string
-}
-
-// Action is what became of a task's change that was not pushed.
-type Action int
-
-// The actions. The zero value is none.
-const (
-	Unchanged Action = iota + 1 // its open pull request has it already
-	Declined                    // a maintainer has closed a pull request that had it
-	Withdrawn                   // there is none, so its pull request was closed
-)
-
 // Publish pushes the change and opens its pull request. A change that cannot
 // go on its target's branch gets a branch of its own.
-func (p *Publisher) Publish(ctx context.Context, change Change) (out Outcome, err error) {
+func (p *Publisher) Publish(ctx context.Context, change Change) (out report.Published, err error) {
 	branch := p.Target.Branch
 	if branch == "" {
 		if branch, err = branchName(ctx, change); err != nil {
@@ -164,7 +145,7 @@ func (p *Publisher) Publish(ctx context.Context, change Change) (out Outcome, er
 	return out, err
 }
 
-func (p *Publisher) toTarget(ctx context.Context, change Change, branch string, out *Outcome) error {
+func (p *Publisher) toTarget(ctx context.Context, change Change, branch string, out *report.Published) error {
 	d := p.delivery(change, branch)
 	d.expected, d.replaces = p.StartTip, p.Task.From != ""
 	switch t := p.Target; {
@@ -183,7 +164,7 @@ func (p *Publisher) toTarget(ctx context.Context, change Change, branch string, 
 	return &diverged{"that is in a fork which this token cannot push to"}
 }
 
-func (p *Publisher) toSideBranch(ctx context.Context, change Change, meant string, reason error, out *Outcome) error {
+func (p *Publisher) toSideBranch(ctx context.Context, change Change, meant string, reason error, out *report.Published) error {
 	branch, err := branchName(ctx, change)
 	if err != nil {
 		return err
@@ -215,7 +196,7 @@ func (p *Publisher) delivery(change Change, branch string) *delivery {
 	return d
 }
 
-func (d *delivery) deliver(ctx context.Context, out *Outcome) error {
+func (d *delivery) deliver(ctx context.Context, out *report.Published) error {
 	d.Log.Step("Pushing to %s", d.branch)
 	commit, err := d.run(ctx)
 	if err != nil {

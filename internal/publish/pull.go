@@ -7,9 +7,10 @@ import (
 	"fmt"
 
 	"github.com/glovebox/glovebox/internal/github"
+	"github.com/glovebox/glovebox/internal/report"
 )
 
-func (p *Publisher) openPullRequest(ctx context.Context, change Change, out *Outcome) error {
+func (p *Publisher) openPullRequest(ctx context.Context, change Change, out *report.Published) error {
 	if err := p.authorise(ctx); err != nil {
 		return err
 	}
@@ -57,7 +58,7 @@ func (p *Publisher) openPullRequest(ctx context.Context, change Change, out *Out
 }
 
 // checkStillOpen is for a commit on a pull request's branch, which nobody would see if that has ended meanwhile.
-func (p *Publisher) checkStillOpen(ctx context.Context, out *Outcome) {
+func (p *Publisher) checkStillOpen(ctx context.Context, out *report.Published) {
 	number := cmp.Or(p.FollowUp, p.Target.Pull)
 	if number == 0 {
 		return

@@ -8,10 +8,11 @@ import (
 	"github.com/glovebox/glovebox/internal/github"
 	"github.com/glovebox/glovebox/internal/github/marker"
 	"github.com/glovebox/glovebox/internal/repo/changes"
+	"github.com/glovebox/glovebox/internal/report"
 )
 
 // Needless reports whether a task's change is not to be published, with the outcome that says why.
-func (p *Publisher) Needless(ctx context.Context, set *changes.Set, failing bool) (out Outcome, needless bool, err error) {
+func (p *Publisher) Needless(ctx context.Context, set *changes.Set, failing bool) (out report.Published, needless bool, err error) {
 	if p.Target.Task == "" {
 		return out, false, nil
 	}
@@ -23,12 +24,12 @@ func (p *Publisher) Needless(ctx context.Context, set *changes.Set, failing bool
 	if merged, err := p.dropIfClosed(ctx); err != nil {
 		return out, false, err
 	} else if merged != nil && merged.Change == id {
-		return Outcome{Action: Unchanged, Branch: p.Target.Branch, Commit: p.StartTip, PullRequest: merged.pullRequest()}, true, nil
+		return report.Published{Action: report.Unchanged, Branch: p.Target.Branch, Commit: p.StartTip, PullRequest: merged.pullRequest()}, true, nil
 	}
 	open := p.Task.Open
 	if i := slices.IndexFunc(p.Task.Declined, func(d Proposal) bool { return d.Change == id }); i >= 0 && (open == nil || open.Change != id) {
 		declined := p.Task.Declined[i]
-		return Outcome{Action: Declined, About: github.PullRequest{Number: declined.Number, URL: declined.URL}}, true, nil
+		return report.Published{Action: report.Declined, About: github.PullRequest{Number: declined.Number, URL: declined.URL}}, true, nil
 	}
 	if open == nil && p.FollowUp == 0 {
 		return out, false, nil
@@ -49,7 +50,7 @@ func (p *Publisher) Needless(ctx context.Context, set *changes.Set, failing bool
 		return out, false, err
 	}
 	now, err := exactChange(ctx, g, set.Base, set.Tree)
-	out = Outcome{Action: Unchanged, Branch: p.Target.Branch, Commit: p.StartTip, PullRequest: open.pullRequest()}
+	out = report.Published{Action: report.Unchanged, Branch: p.Target.Branch, Commit: p.StartTip, PullRequest: open.pullRequest()}
 	return out, err == nil && now == before, err
 }
 
@@ -88,7 +89,7 @@ func (p *Publisher) mark(ctx context.Context, change Change) (m marker.Marker, e
 }
 
 // refresh makes the task's open pull request describe what is now on its branch.
-func (p *Publisher) refresh(ctx context.Context, change Change, body string, out *Outcome) error {
+func (p *Publisher) refresh(ctx context.Context, change Change, body string, out *report.Published) error {
 	open := p.Task.Open
 	out.PullRequest = open.pullRequest()
 	p.Log.Step("Updating the pull request")

@@ -127,8 +127,8 @@ func (c *connection) move(ctx context.Context, branch, commit string, pack io.Re
 		}
 	}
 	request.Packfile = pack
-	report, err := c.session.ReceivePack(ctx, request)
-	if err == nil || report == nil {
+	status, err := c.session.ReceivePack(ctx, request)
+	if err == nil || status == nil {
 		return err
 	}
 	said := strings.TrimSpace(err.Error() + "\n" + remarks.String())

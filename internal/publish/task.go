@@ -13,7 +13,7 @@ import (
 
 // Task is what Prepare found of the earlier runs of Target.Task.
 type Task struct {
-	// Open is the task's open pull request, unless somebody has committed to it: that is Aim.FollowUp.
+	// Open is the task's open pull request, unless somebody has committed to it: that is Route.FollowUp.
 	Open *Proposal `json:"open,omitempty"`
 	// From is the parent of the branch's tip if that commit is ours, and so may be replaced.
 	From string `json:"from,omitempty"`
@@ -31,10 +31,10 @@ type Proposal struct {
 	Failing bool   `json:"failing,omitempty"`
 }
 
-// Crowded is Prepare's refusal of a task that would open one pull request too many.
-type Crowded struct{ Open int }
+// TooManyOpenPRs is Prepare's refusal of a task that would open one pull request too many.
+type TooManyOpenPRs struct{ Open int }
 
-func (c *Crowded) Error() string {
+func (c *TooManyOpenPRs) Error() string {
 	return fmt.Sprintf("the repository has reached `max-open-pull-requests` (%d open from tasks): merge or close one, or raise that", c.Open)
 }
 
@@ -62,7 +62,7 @@ func (p *Publisher) findTaskBranch(ctx context.Context, conn *connection) (err e
 		return p.takeUp(ctx, conn, open[i])
 	}
 	if t.MaxOpen > 0 && len(open) >= t.MaxOpen {
-		return &Crowded{len(open)}
+		return &TooManyOpenPRs{len(open)}
 	}
 	// The branch of a closed pull request serves again, unless it has somebody's work.
 	for t.Branch = stem; ; t.Branch = nextName(stem, t.Branch) {

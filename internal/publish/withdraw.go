@@ -8,6 +8,7 @@ import (
 
 	"github.com/glovebox/glovebox/internal/github"
 	"github.com/glovebox/glovebox/internal/github/marker"
+	"github.com/glovebox/glovebox/internal/report"
 )
 
 const superseded = "**A new pull request takes the place of this one.** A workflow has changed on the base branch, " +
@@ -15,7 +16,7 @@ const superseded = "**A new pull request takes the place of this one.** A workfl
 
 // Withdraw closes the task's open pull request, with a comment, and deletes its branch. It leaves
 // alone one that somebody has committed to, or merged or closed, during the run.
-func (p *Publisher) Withdraw(ctx context.Context, run, why string) (out Outcome, err error) {
+func (p *Publisher) Withdraw(ctx context.Context, run, why string) (out report.Published, err error) {
 	open := p.Task.Open
 	if open == nil {
 		return out, nil
@@ -35,7 +36,7 @@ func (p *Publisher) Withdraw(ctx context.Context, run, why string) (out Outcome,
 	if err := p.API.ClosePull(ctx, open.Number, marker.Replace(pull.Body, m)); err != nil {
 		return out, err
 	}
-	out = Outcome{Action: Withdrawn, About: open.pullRequest()}
+	out = report.Published{Action: report.Withdrawn, About: open.pullRequest()}
 	if _, err := p.API.Comment(ctx, open.Number, 0, marker.Marker{Run: run}.String()+"\n"+why); err != nil {
 		return out, err
 	}
@@ -55,7 +56,7 @@ func (p *Publisher) staleWorkflows(change Change, err error) bool {
 func (p *Publisher) clearBranch(ctx context.Context, run string) error {
 	if p.Task.Open != nil {
 		out, err := p.Withdraw(ctx, run, superseded)
-		if out.Action == Withdrawn {
+		if out.Action == report.Withdrawn {
 			p.Task.Open = nil
 		}
 		return err

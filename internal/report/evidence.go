@@ -2,11 +2,60 @@ package report
 
 import (
 	"fmt"
+	"path"
+	"regexp"
+	"slices"
 	"strings"
+	"time"
 
-	"github.com/glovebox/glovebox/internal/check/verify"
+	"github.com/glovebox/glovebox/internal/repo/changes"
 	"github.com/glovebox/glovebox/internal/text/markdown"
 )
+
+// Evidence is what was run, on what, and with what result.
+type Evidence struct {
+	Tree   string  `json:"tree"`
+	Checks []Check `json:"checks"` // up to the first that failed
+	// StaleSubmodules were at other commits than Tree records, so the checks say nothing certain about it.
+	StaleSubmodules []string `json:"stale_submodules,omitempty"`
+}
+
+// Verified reports whether every check has passed on exactly Tree.
+func (e *Evidence) Verified() bool {
+	return e != nil && e.Failed() == nil && len(e.StaleSubmodules) == 0
+}
+
+// Check is one command's result.
+type Check struct {
+	Command  string        `json:"command"`
+	ExitCode int           `json:"exit_code"`
+	Duration time.Duration `json:"nanoseconds"`
+	Output   string        `json:"output"` // its end
+	// FailedBefore says that the command fails without the change, too.
+	FailedBefore bool `json:"failed_before,omitempty"`
+	// OutputBefore is the end of its output from that time.
+	OutputBefore string `json:"output_before,omitempty"`
+}
+
+// Failed returns the check that failed, or nil.
+func (e *Evidence) Failed() *Check {
+	if e == nil || len(e.Checks) == 0 || e.Checks[len(e.Checks)-1].ExitCode == 0 {
+		return nil
+	}
+	return &e.Checks[len(e.Checks)-1]
+}
+
+// TouchedTests lists the existing test files that a set edits, renames or
+// deletes: the easy way to make a check pass.
+func TouchedTests(set *changes.Set) []changes.File {
+	name := regexp.MustCompile(`(^|[._-])(?i:tests?|specs?)[._-]|[a-z](Tests?|Spec)\.\w+$|^conftest\.py$`)
+	folders := []string{"test", "tests", "spec", "specs", "__tests__", "__snapshots__", "testdata", "e2e"}
+	return slices.DeleteFunc(slices.Clone(set.Files), func(f changes.File) bool {
+		dir, base := path.Split(f.Paths()[0])
+		inFolder := slices.ContainsFunc(strings.Split(strings.ToLower(dir), "/"), func(part string) bool { return slices.Contains(folders, part) })
+		return f.Status == changes.Added || !inFolder && !name.MatchString(base)
+	})
+}
 
 // failedCheck comes first in a pull request, so that nobody merges it unawares.
 func (d *document) failedCheck(r Run) {
@@ -29,7 +78,7 @@ func (d *document) verification(r Run) {
 	} else {
 		d.evidence(r.Evidence)
 	}
-	if tests := verify.TouchedTests(r.Changes); len(tests) > 0 {
+	if tests := TouchedTests(r.Changes); len(tests) > 0 {
 		var named []string
 		for _, f := range tests[:min(len(tests), 10)] {
 			named = append(named, fmt.Sprintf("%s (%s)", markdown.Code(f.Paths()[0]), Kind(f)))
@@ -41,7 +90,7 @@ func (d *document) verification(r Run) {
 	}
 }
 
-func (d *document) evidence(e *verify.Evidence) {
+func (d *document) evidence(e *Evidence) {
 	verdict := "**Passed**"
 	if e.Failed() != nil {
 		verdict = "**Failed**"
@@ -66,9 +115,9 @@ func (d *document) evidence(e *verify.Evidence) {
 	}
 }
 
-func command(check verify.Check) string { return markdown.Code(fmt.Sprintf("%.200s", check.Command)) }
+func command(check Check) string { return markdown.Code(fmt.Sprintf("%.200s", check.Command)) }
 
 // StaleSubmodules says in plain text why checks that have passed do not verify the change.
-func StaleSubmodules(e *verify.Evidence) string {
+func StaleSubmodules(e *Evidence) string {
 	return fmt.Sprintf("The checks ran with a submodule at another commit than the change records: `%s`.", strings.Join(e.StaleSubmodules, "`, `"))
 }

@@ -11,10 +11,7 @@ import (
 
 	"github.com/glovebox/glovebox/internal/gateway/egress"
 
-	"github.com/glovebox/glovebox/internal/brief"
-	"github.com/glovebox/glovebox/internal/check/verify"
 	"github.com/glovebox/glovebox/internal/github/event"
-	"github.com/glovebox/glovebox/internal/publish"
 	"github.com/glovebox/glovebox/internal/repo/changes"
 	"github.com/glovebox/glovebox/internal/text/markdown"
 	"github.com/glovebox/glovebox/internal/wire/contract"
@@ -33,7 +30,7 @@ type Run struct {
 	// Request is the prompt, or with Script, the shell script.
 	Request string
 	Script  bool
-	Answer  brief.Answer
+	Answer  Answer
 	// Requester is who asked, and RequestURL where; Closes is the issue that the change is for.
 	Requester  event.Actor
 	RequestURL string
@@ -44,10 +41,10 @@ type Run struct {
 	Title string
 
 	Changes  *changes.Set
-	Evidence *verify.Evidence
+	Evidence *Evidence
 	// Applied says that the changes are in the checkout's folder.
 	Applied   bool
-	Published publish.Outcome
+	Published Published
 	ReviewURL string
 	// Patch is the patch, if it is unpublished and small enough to show.
 	Patch string
@@ -162,11 +159,11 @@ func headline(r Run, link func(text, url string) string, code func(string) strin
 	about := link(fmt.Sprintf("pull request #%d", p.About.Number), p.About.URL)
 	var what string
 	switch {
-	case p.Action == publish.Unchanged:
+	case p.Action == Unchanged:
 		what = "came to the same change as " + pull + ", and pushed nothing"
-	case p.Action == publish.Declined:
+	case p.Action == Declined:
 		what = "came to the change that was declined in " + about + ", and did not propose it again"
-	case p.Action == publish.Withdrawn:
+	case p.Action == Withdrawn:
 		what = "found nothing to change, and closed " + about
 	case p.PullRequest.Existed:
 		what = "updated " + pull

@@ -15,11 +15,8 @@ import (
 
 	"github.com/google/go-cmp/cmp"
 
-	"github.com/glovebox/glovebox/internal/brief"
-	"github.com/glovebox/glovebox/internal/check/verify"
 	"github.com/glovebox/glovebox/internal/github"
 	"github.com/glovebox/glovebox/internal/github/event"
-	"github.com/glovebox/glovebox/internal/publish"
 	"github.com/glovebox/glovebox/internal/repo/changes"
 	"github.com/glovebox/glovebox/internal/repo/git"
 	"github.com/glovebox/glovebox/internal/report"
@@ -32,12 +29,12 @@ func verified() report.Run {
 	r := report.Run{
 		Request: "Fix the failing date test.", RequestURL: "https://github.com/acme/app/issues/7#issuecomment-1", Closes: 7,
 		Requester: event.Actor{Login: "octocat", ID: 583231}, LogURL: "https://github.com/acme/app/actions/runs/1",
-		Answer: brief.Answer{Title: "Keep the day inside the month", Description: "31 January plus a month ran into **March**."},
+		Answer: report.Answer{Title: "Keep the day inside the month", Description: "31 January plus a month ran into **March**."},
 		Changes: &changes.Set{Files: []changes.File{
 			{Path: "src/dates.js", Status: changes.Modified, Mode: git.ModeFile, OldMode: git.ModeFile, Insertions: 3, Deletions: 1},
 			{Path: "bin/check", OldPath: "check", Status: changes.Renamed, Mode: git.ModeExecutable, OldMode: git.ModeFile},
 		}},
-		Evidence: &verify.Evidence{Tree: strings.Repeat("5d", 20), Checks: []verify.Check{{Command: "npm test", Duration: 1200 * time.Millisecond, Output: "# pass 4"}}},
+		Evidence: &report.Evidence{Tree: strings.Repeat("5d", 20), Checks: []report.Check{{Command: "npm test", Duration: 1200 * time.Millisecond, Output: "# pass 4"}}},
 		Result: contract.Result{
 			AgentType: "claude-code", AgentVersion: "2.0.0", Model: "a-model", Turns: 6, CostUSD: new(0.12), DurationSeconds: 55,
 			TokenUsage: contract.TokenUsage{InputTokens: 12_000, OutputTokens: 900},
@@ -59,7 +56,7 @@ func failing() report.Run {
 
 func TestTextsAreAsReviewed(t *testing.T) {
 	opened, unpublished := verified(), failing()
-	opened.Published = publish.Outcome{Commit: strings.Repeat("c0", 20), PullRequest: github.PullRequest{Number: 8, URL: "https://github.com/acme/app/pull/8"}}
+	opened.Published = report.Published{Commit: strings.Repeat("c0", 20), PullRequest: github.PullRequest{Number: 8, URL: "https://github.com/acme/app/pull/8"}}
 	unpublished.Result.PatchFile, unpublished.Patch = "changes.patch", "-old\n+new\n"
 	title, body := report.Paused(failing(), "dates", 3)
 	for name, got := range map[string]string{
@@ -92,7 +89,7 @@ func TestASquashMergeClosesOnlyTheRunsOwnIssue(t *testing.T) {
 		"the title":     func(r *report.Run, text string) { r.Answer.Title = "`" + text + "`" },
 		"the request":   func(r *report.Run, text string) { r.Request = "`" + text + "`" },
 		"a script":      func(r *report.Run, text string) { r.Request, r.Script = "echo "+text, true },
-		"its output":    func(r *report.Run, text string) { r.Answer = brief.Answer{Description: text, Printed: true} },
+		"its output":    func(r *report.Run, text string) { r.Answer = report.Answer{Description: text, Printed: true} },
 		"a check":       func(r *report.Run, text string) { r.Evidence.Checks[0].Command = "echo " + text },
 		"a check's log": func(r *report.Run, text string) { r.Evidence.Checks[0].Output = text },
 		"a file's name": func(r *report.Run, text string) { r.Changes.Files[0].Path = text },

@@ -7,7 +7,6 @@ import (
 
 	"github.com/glovebox/glovebox/internal/gateway/egress"
 
-	"github.com/glovebox/glovebox/internal/check/verify"
 	"github.com/glovebox/glovebox/internal/pipeline"
 	"github.com/glovebox/glovebox/internal/repo/changes"
 	"github.com/glovebox/glovebox/internal/report"
@@ -116,7 +115,7 @@ func (s screen) evidence(r report.Run) {
 	if len(r.Evidence.StaleSubmodules) > 0 {
 		s.err.say(yellow, "Not verified. %s", report.StaleSubmodules(r.Evidence))
 	}
-	if tests := verify.TouchedTests(r.Changes); len(tests) > 0 {
+	if tests := report.TouchedTests(r.Changes); len(tests) > 0 {
 		s.err.say(yellow, "The change touches %s, such as %s.", report.Count(len(tests), "existing test file"), tests[0].Paths()[0])
 	}
 }

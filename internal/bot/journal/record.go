@@ -9,11 +9,10 @@ import (
 	"strconv"
 
 	"github.com/glovebox/glovebox/internal/gateway/egress"
+	"github.com/glovebox/glovebox/internal/report"
 
 	"github.com/glovebox/glovebox/internal/bot/diff"
 	"github.com/glovebox/glovebox/internal/bot/store"
-	"github.com/glovebox/glovebox/internal/brief"
-	"github.com/glovebox/glovebox/internal/check/verify"
 	"github.com/glovebox/glovebox/internal/settings"
 )
 
@@ -34,9 +33,9 @@ type Record struct {
 	Prompt      string            `json:"prompt,omitempty"`
 	Policy      []settings.Entry  `json:"policy,omitempty"`
 	Image       string            `json:"image,omitempty"`
-	Answer      brief.Answer      `json:"answer"`
+	Answer      report.Answer     `json:"answer"`
 	Printed     bool              `json:"printed,omitempty"` // the answer is a script's output
-	Evidence    *verify.Evidence  `json:"evidence,omitempty"`
+	Evidence    *report.Evidence  `json:"evidence,omitempty"`
 	Allowed     []egress.Decision `json:"allowed,omitempty"`
 	Refused     []egress.Decision `json:"refused,omitempty"`
 	Notes       []string          `json:"notes,omitempty"`

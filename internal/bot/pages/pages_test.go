@@ -16,6 +16,7 @@ import (
 	"time"
 
 	"github.com/glovebox/glovebox/internal/gateway/egress"
+	"github.com/glovebox/glovebox/internal/report"
 
 	"github.com/glovebox/glovebox/internal/bot/database"
 	"github.com/glovebox/glovebox/internal/bot/installed"
@@ -25,10 +26,8 @@ import (
 	"github.com/glovebox/glovebox/internal/bot/schedule"
 	"github.com/glovebox/glovebox/internal/bot/signin"
 	"github.com/glovebox/glovebox/internal/bot/store"
-	"github.com/glovebox/glovebox/internal/brief"
 	fakegithub "github.com/glovebox/glovebox/internal/dev/fake/github"
 	"github.com/glovebox/glovebox/internal/github/event"
-	"github.com/glovebox/glovebox/internal/publish/review"
 	"github.com/glovebox/glovebox/internal/text/progress"
 	"github.com/glovebox/glovebox/internal/wire/contract"
 )
@@ -172,9 +171,9 @@ func TestARunShowsItsRecord(t *testing.T) {
 	run := w.begin(w.repos[0])
 	w.check(w.store.SaveArtifact(t.Context(), run, journal.ScreenshotArtifact(0), []byte("the picture")))
 	w.check(journal.SaveRecord(t.Context(), w.store, run, journal.Record{
-		Answer: brief.Answer{
+		Answer: report.Answer{
 			Description: "**Mind** a**b**c and `<i>`, [a link](/x):\n```go\nx := `**raw**`\n```\nThe end",
-			Comments:    []review.Finding{{Path: "a.go", StartLine: 3, Line: 4, Body: "It leaks.", Suggestion: new("defer f.Close()")}},
+			Comments:    []report.Finding{{Path: "a.go", StartLine: 3, Line: 4, Body: "It leaks.", Suggestion: new("defer f.Close()")}},
 		},
 		Allowed:     []egress.Decision{{Host: "packages.test", Port: 443, Allow: true}},
 		Refused:     []egress.Decision{{Host: "other.test", Port: 8080, Setting: "allow-hosts", Entry: "other.test:8080"}},

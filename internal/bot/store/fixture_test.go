@@ -11,6 +11,7 @@ import (
 	"time"
 
 	"github.com/glovebox/glovebox/internal/gateway/egress"
+	"github.com/glovebox/glovebox/internal/report"
 
 	"github.com/glovebox/glovebox/internal/bot/database"
 	"github.com/glovebox/glovebox/internal/bot/database/databasetest"
@@ -20,8 +21,6 @@ import (
 	"github.com/glovebox/glovebox/internal/bot/queue"
 	"github.com/glovebox/glovebox/internal/bot/schedule"
 	"github.com/glovebox/glovebox/internal/bot/store"
-	"github.com/glovebox/glovebox/internal/brief"
-	"github.com/glovebox/glovebox/internal/check/verify"
 	"github.com/glovebox/glovebox/internal/github/event"
 	"github.com/glovebox/glovebox/internal/settings"
 	"github.com/glovebox/glovebox/internal/text/progress"
@@ -40,8 +39,8 @@ func storedStart() time.Time { return time.Date(2026, 1, 5, 6, 0, 0, 0, time.UTC
 func storedRecord() journal.Record {
 	return journal.Record{
 		Commit: "1111111", Prompt: "Mend the year.", Policy: []settings.Entry{{Name: "approval", Value: "required"}}, Image: "node:22",
-		Answer: brief.Answer{Title: "Mend the year", Description: "It was wrong.", Output: []byte(`{"label":"bug"}`)}, Printed: true,
-		Evidence: &verify.Evidence{Tree: "2222222", Checks: []verify.Check{{Command: "npm test", Output: "1 passing"}}},
+		Answer: report.Answer{Title: "Mend the year", Description: "It was wrong.", Output: []byte(`{"label":"bug"}`)}, Printed: true,
+		Evidence: &report.Evidence{Tree: "2222222", Checks: []report.Check{{Command: "npm test", Output: "1 passing"}}},
 		Allowed:  []egress.Decision{{Host: "example.com", Port: 443, Allow: true, Reason: "listed"}},
 		Refused:  []egress.Decision{{Host: "example.org", Port: 443, Reason: "not listed", Setting: "allow-hosts", Entry: "example.org"}},
 		Notes:    []string{"A note"}, ReviewURL: "https://github.com/acme/app/pull/2", Screenshots: []string{"page.png"},

@@ -36,6 +36,23 @@ func For(s settings.Settings, secrets *redact.Redactor) Policy {
 	return Policy{Protect: s.Protect, Only: s.Only, MaxFiles: s.MaxFiles, MaxChangeSize: s.MaxChangeSize, Secrets: secrets}
 }
 
+// Passed is a change that the guard has let through. Nothing else can make one that holds a change.
+type Passed struct{ set *changes.Set }
+
+// Set returns the change. It is nil for the zero Passed.
+func (p Passed) Set() *changes.Set { return p.set }
+
+// Pass is Check for a change that is to be published.
+func (p Policy) Pass(ctx context.Context, set *changes.Set) (Passed, error) {
+	if set.Empty() {
+		return Passed{set}, nil
+	}
+	if err := p.Check(ctx, set); err != nil {
+		return Passed{}, err
+	}
+	return Passed{set}, nil
+}
+
 // Check returns nil, or a failure that names each file and the setting it breaks.
 func (p Policy) Check(ctx context.Context, set *changes.Set) error {
 	leaks, err := p.leaks(ctx, set)

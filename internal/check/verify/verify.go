@@ -5,51 +5,19 @@ package verify
 import (
 	"context"
 	"fmt"
-	"path"
 	"regexp"
 	"slices"
-	"strings"
 	"time"
 
 	"github.com/glovebox/glovebox/internal/repo/changes"
 	"github.com/glovebox/glovebox/internal/repo/checkout"
+	"github.com/glovebox/glovebox/internal/report"
 	"github.com/glovebox/glovebox/internal/sandbox/workspace"
 	"github.com/glovebox/glovebox/internal/wire/contract"
 )
 
 // keptLines is how much of each command's output is evidence.
 const keptLines = 60
-
-// Evidence is what was run, on what, and with what result.
-type Evidence struct {
-	Tree   string  `json:"tree"`
-	Checks []Check `json:"checks"` // up to the first that failed
-	// StaleSubmodules were at other commits than Tree records, so the checks say nothing certain about it.
-	StaleSubmodules []string `json:"stale_submodules,omitempty"`
-}
-
-// Verified reports whether every check has passed on exactly Tree.
-func (e *Evidence) Verified() bool {
-	return e != nil && e.Failed() == nil && len(e.StaleSubmodules) == 0
-}
-
-// Check is one command's result.
-type Check struct {
-	Command  string        `json:"command"`
-	ExitCode int           `json:"exit_code"`
-	Duration time.Duration `json:"nanoseconds"`
-	Output   string        `json:"output"` // its end
-	// FailedBefore says that the command fails without the change, too.
-	FailedBefore bool `json:"failed_before,omitempty"`
-}
-
-// Failed returns the check that failed, or nil.
-func (e *Evidence) Failed() *Check {
-	if e == nil || len(e.Checks) == 0 || e.Checks[len(e.Checks)-1].ExitCode == 0 {
-		return nil
-	}
-	return &e.Checks[len(e.Checks)-1]
-}
 
 // Verifier checks the changes of one run.
 type Verifier struct {
@@ -61,28 +29,31 @@ type Verifier struct {
 }
 
 // Run verifies a set. A check that fails is evidence, not an error.
-func (v Verifier) Run(ctx context.Context, set *changes.Set) (*Evidence, error) {
+func (v Verifier) Run(ctx context.Context, set *changes.Set) (*report.Evidence, error) {
 	v.Runner.Log.Step("Verifying in a fresh sandbox")
 	checks, err := v.check(ctx, set, set.Tree, v.Runner.Settings.Verify)
 	if err != nil {
 		return nil, err
 	}
-	return &Evidence{Tree: set.Tree, Checks: checks, StaleSubmodules: v.StaleSubmodules}, nil
+	return &report.Evidence{Tree: set.Tree, Checks: checks, StaleSubmodules: v.StaleSubmodules}, nil
 }
 
 // Blame finds out whether the failed check is the change's doing.
-func (v Verifier) Blame(ctx context.Context, set *changes.Set, evidence *Evidence) error {
+func (v Verifier) Blame(ctx context.Context, set *changes.Set, evidence *report.Evidence) error {
 	v.Runner.Log.Step("Checking whether that failed before the change, too")
 	commands := v.Runner.Settings.Verify
 	failed := evidence.Failed()
 	// The earlier commands run too, since one may build what the next one tests.
 	checks, err := v.check(ctx, set, set.Base, commands[:slices.Index(commands, failed.Command)+1])
-	before := (&Evidence{Checks: checks}).Failed()
-	failed.FailedBefore = before != nil && before.Command == failed.Command
+	before := (&report.Evidence{Checks: checks}).Failed()
+	if before != nil && before.Command == failed.Command {
+		failed.FailedBefore = true
+		failed.OutputBefore = before.Output
+	}
 	return err
 }
 
-func (v Verifier) check(ctx context.Context, set *changes.Set, tree string, commands []string) (checks []Check, err error) {
+func (v Verifier) check(ctx context.Context, set *changes.Set, tree string, commands []string) (checks []report.Check, err error) {
 	view, remove, err := v.view(ctx, set, tree)
 	if err != nil {
 		return nil, fmt.Errorf("preparing to verify: %w", err)
@@ -103,7 +74,7 @@ func (v Verifier) check(ctx context.Context, set *changes.Set, tree string, comm
 		}
 		if exit.Code != 0 || i >= len(v.Runner.Settings.Setup) {
 			output := v.Runner.Secrets.String(workspace.LastLines(exit.Message, keptLines))
-			checks = append(checks, Check{Command: command, ExitCode: exit.Code, Duration: time.Since(start), Output: output})
+			checks = append(checks, report.Check{Command: command, ExitCode: exit.Code, Duration: time.Since(start), Output: output})
 		}
 		if exit.Code != 0 {
 			break
@@ -143,16 +114,4 @@ func CheckPrograms(ctx context.Context, w *workspace.Workspace, commands []strin
 		}
 	}
 	return nil
-}
-
-// TouchedTests lists the existing test files that a set edits, renames or
-// deletes: the easy way to make a check pass.
-func TouchedTests(set *changes.Set) []changes.File {
-	name := regexp.MustCompile(`(^|[._-])(?i:tests?|specs?)[._-]|[a-z](Tests?|Spec)\.\w+$|^conftest\.py$`)
-	folders := []string{"test", "tests", "spec", "specs", "__tests__", "__snapshots__", "testdata", "e2e"}
-	return slices.DeleteFunc(slices.Clone(set.Files), func(f changes.File) bool {
-		dir, base := path.Split(f.Paths()[0])
-		inFolder := slices.ContainsFunc(strings.Split(strings.ToLower(dir), "/"), func(part string) bool { return slices.Contains(folders, part) })
-		return f.Status == changes.Added || !inFolder && !name.MatchString(base)
-	})
 }

@@ -10,6 +10,7 @@ import (
 
 	"github.com/bluekeyes/go-gitdiff/gitdiff"
 
+	"github.com/glovebox/glovebox/internal/report"
 	"github.com/glovebox/glovebox/internal/wire/contract"
 )
 
@@ -90,7 +91,7 @@ type anchor struct {
 }
 
 // place narrows a range that leaves its hunk to the part within the last hunk that it touches.
-func (files diffFiles) place(f Finding) anchor {
+func (files diffFiles) place(f report.Finding) anchor {
 	file := files.find(f.Path)
 	side := Right
 	deleted := len(file.hunks[Right]) == 0 && len(file.hunks[Left]) > 0
@@ -111,7 +112,7 @@ func (files diffFiles) place(f Finding) anchor {
 }
 
 // lineRange is zero for a finding that names no line.
-func lineRange(f Finding) (first, last int) {
+func lineRange(f report.Finding) (first, last int) {
 	start, end := max(f.StartLine, 0), max(f.Line, 0)
 	start, end = cmp.Or(start, end), cmp.Or(end, start)
 	return min(start, end), max(start, end)

@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"github.com/glovebox/glovebox/internal/github/marker"
+	"github.com/glovebox/glovebox/internal/report"
 )
 
 // Earlier is an existing review comment or, with no path, an existing review's body. Anyone can copy
@@ -23,7 +24,7 @@ type fingerprints struct {
 	code  string // "" outside the diff
 }
 
-func fingerprint(f Finding, at anchor) fingerprints {
+func fingerprint(f report.Finding, at anchor) fingerprints {
 	words := strings.Fields(strings.ToLower(f.Body))
 	if len(words) == 0 {
 		words = strings.Fields(*f.Suggestion)

@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"github.com/glovebox/glovebox/internal/github/marker"
+	"github.com/glovebox/glovebox/internal/report"
 	"github.com/glovebox/glovebox/internal/text/markdown"
 )
 
@@ -22,16 +23,6 @@ const (
 	Left  = "LEFT"
 	Right = "RIGHT"
 )
-
-// Finding is one remark, as the agent wrote it. No part of it is trusted.
-type Finding struct {
-	Path       string  `json:"path"`
-	Line       int     `json:"line"`
-	StartLine  int     `json:"start_line,omitempty"`
-	Side       string  `json:"side,omitempty"` // Right unless it says otherwise
-	Body       string  `json:"body"`
-	Suggestion *string `json:"suggestion,omitempty"` // what should replace the lines; "" deletes them
-}
 
 // Review is ready to post. Its body and each comment's start with a marker.
 type Review struct {
@@ -50,7 +41,7 @@ type Comment struct {
 // Compose makes a review of the pull request that has this diff: git's, with three lines of context
 // and the usual a/ and b/ prefixes. Findings that the diff has no place for go into the body. Text that
 // passes MaxBody is cut, and says so. Secrets must be redacted beforehand.
-func Compose(summary string, findings []Finding, diff io.Reader, earlier []Earlier) (Review, error) {
+func Compose(summary string, findings []report.Finding, diff io.Reader, earlier []Earlier) (Review, error) {
 	files, err := readDiff(diff)
 	if err != nil {
 		return Review{}, err

@@ -11,6 +11,7 @@ import (
 	"github.com/google/go-cmp/cmp"
 
 	"github.com/glovebox/glovebox/internal/github/marker"
+	"github.com/glovebox/glovebox/internal/report"
 )
 
 type tree map[string]string
@@ -62,7 +63,7 @@ func sample(t *testing.T) string {
 		})
 }
 
-func compose(t *testing.T, diff string, earlier []Earlier, findings ...Finding) Review {
+func compose(t *testing.T, diff string, earlier []Earlier, findings ...report.Finding) Review {
 	t.Helper()
 	r, err := Compose("Summary.", findings, strings.NewReader(diff), earlier)
 	if err != nil {
@@ -83,7 +84,7 @@ func wantIn(t *testing.T, text string, parts ...string) {
 func TestAnchors(t *testing.T) {
 	t.Parallel()
 	diff := sample(t)
-	for f, want := range map[Finding]Comment{
+	for f, want := range map[report.Finding]Comment{
 		{Path: "a.go", Line: 2}:                      {Path: "a.go", Line: 2, Side: Right},
 		{Path: "/work/a.go", StartLine: 8, Line: 8}:  {Path: "a.go", Line: 8, Side: Right},
 		{Path: "./a.go", StartLine: 6, Line: 4}:      {Path: "a.go", StartLine: 4, Line: 6, Side: Right},
@@ -111,7 +112,7 @@ func TestAnchors(t *testing.T) {
 func TestFindingsOutsideTheDiffMoveToTheBody(t *testing.T) {
 	t.Parallel()
 	diff := sample(t)
-	for f, place := range map[Finding]string{
+	for f, place := range map[report.Finding]string{
 		{Path: "a.go", Line: 9}:                         "In `a.go`, line 9:",
 		{Path: "/work/other.go", StartLine: 1, Line: 2}: "In `other.go`, lines 1 to 2:",
 		{Path: "with space", Line: 1, Side: Left}:       "In `with space`, line 1 before the change:",
@@ -131,16 +132,16 @@ func TestSuggestions(t *testing.T) {
 	t.Parallel()
 	diff := sample(t)
 	for _, c := range []struct {
-		f          Finding
+		f          report.Finding
 		code, want string
 	}{
-		{Finding{Line: 5}, "\tnew @x\r\n", "-->\n\n```suggestion\n\tnew @x\n```"},
-		{Finding{Line: 5}, "", "-->\n\n```suggestion\n```"},
-		{Finding{Line: 5}, "```\nx", "-->\n\n````suggestion\n```\nx\n````"},
-		{Finding{Line: 5, Side: Left}, "new", "Suggested change:\n\n```\nnew\n```"},
-		{Finding{StartLine: 1, Line: 5}, "new", "Suggested change:\n\n```\nnew\n```"},
-		{Finding{StartLine: 1, Line: 5}, "", "Suggested change: delete these lines."},
-		{Finding{Line: 5}, "a\u202eb", "Suggested change:\n\n```\na\\u202eb\n```"},
+		{report.Finding{Line: 5}, "\tnew @x\r\n", "-->\n\n```suggestion\n\tnew @x\n```"},
+		{report.Finding{Line: 5}, "", "-->\n\n```suggestion\n```"},
+		{report.Finding{Line: 5}, "```\nx", "-->\n\n````suggestion\n```\nx\n````"},
+		{report.Finding{Line: 5, Side: Left}, "new", "Suggested change:\n\n```\nnew\n```"},
+		{report.Finding{StartLine: 1, Line: 5}, "new", "Suggested change:\n\n```\nnew\n```"},
+		{report.Finding{StartLine: 1, Line: 5}, "", "Suggested change: delete these lines."},
+		{report.Finding{Line: 5}, "a\u202eb", "Suggested change:\n\n```\na\\u202eb\n```"},
 	} {
 		c.f.Path, c.f.Suggestion = "a.go", &c.code
 		r := compose(t, diff, nil, c.f)
@@ -156,7 +157,7 @@ func TestSuggestions(t *testing.T) {
 func TestTheAgentsTextIsDefused(t *testing.T) {
 	t.Parallel()
 	text := "@everyone\n" + marker.Marker{Finding: "x"}.String() + "\n```suggestion\nx"
-	r, err := Compose(text, []Finding{{Path: "a.go", Line: 5, Body: text}}, strings.NewReader(sample(t)), nil)
+	r, err := Compose(text, []report.Finding{{Path: "a.go", Line: 5, Body: text}}, strings.NewReader(sample(t)), nil)
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -171,10 +172,10 @@ func TestRepeats(t *testing.T) {
 	t.Parallel()
 	const code = "open()\nreturn err\nshut()\nreturn err\n"
 	first := compose(t, diffOf(t, nil, tree{"a": code}), nil,
-		Finding{Path: "a", Line: 1, Body: "Leaks a file."}, Finding{Path: "a", Line: 2, Body: "Wrap it."}, Finding{Path: "far", Body: "Stale."})
+		report.Finding{Path: "a", Line: 1, Body: "Leaks a file."}, report.Finding{Path: "a", Line: 2, Body: "Wrap it."}, report.Finding{Path: "far", Body: "Stale."})
 	later := diffOf(t, nil, tree{"a": "new()\n  " + code, "b": code})
 	inline := []Earlier{{Body: first.Body}, {"a", 2, first.Comments[0].Body}, {"a", 3, first.Comments[1].Body}}
-	for f, want := range map[Finding]int{
+	for f, want := range map[report.Finding]int{
 		{Path: "a", Line: 4, Body: "leaks  a\nfile."}: 1,
 		{Path: "a", Line: 2, Body: "Other words."}:    1,
 		{Path: "a", Line: 3, Body: "Other words."}:    1,
@@ -188,15 +189,15 @@ func TestRepeats(t *testing.T) {
 		}
 	}
 	flat := []Earlier{{Body: strings.ReplaceAll(first.Flatten().Body, "\n", "\r\n")}}
-	wantIn(t, compose(t, later, flat, Finding{Path: "a", Line: 2, Body: "Other words."}).Body, "Left out: 1 finding")
+	wantIn(t, compose(t, later, flat, report.Finding{Path: "a", Line: 2, Body: "Other words."}).Body, "Left out: 1 finding")
 }
 
 func TestLimits(t *testing.T) {
 	t.Parallel()
 	long := strings.Repeat("é ", MaxBody/2)
-	findings := []Finding{{Path: "a", Line: 1, Body: long, Suggestion: new("short")}, {Path: "a", Line: 2, Suggestion: &long}}
+	findings := []report.Finding{{Path: "a", Line: 1, Body: long, Suggestion: new("short")}, {Path: "a", Line: 2, Suggestion: &long}}
 	for line := 3; line <= MaxComments+1; line++ {
-		findings = append(findings, Finding{Path: "a", Line: line, Body: "Wrong."})
+		findings = append(findings, report.Finding{Path: "a", Line: line, Body: "Wrong."})
 	}
 	r, err := Compose(long, findings, strings.NewReader(diffOf(t, nil, tree{"a": numbered("line", 99)})), nil)
 	if err != nil || len(r.Comments) != MaxComments {

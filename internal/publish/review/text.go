@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"github.com/glovebox/glovebox/internal/github/marker"
+	"github.com/glovebox/glovebox/internal/report"
 	"github.com/glovebox/glovebox/internal/text/markdown"
 )
 
@@ -16,7 +17,7 @@ const (
 )
 
 // commentBody offers the suggestion for one click only if it is applicable and arrives whole and unaltered.
-func commentBody(f Finding, prints fingerprints, applicable bool) string {
+func commentBody(f report.Finding, prints fingerprints, applicable bool) string {
 	body := paragraphs(marker.Marker{Finding: prints.String()}.String(), markdown.Defuse(f.Body))
 	if f.Suggestion == nil {
 		return markdown.Cut(body, MaxBody)
