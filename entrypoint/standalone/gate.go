@@ -112,7 +112,10 @@ func (g *gate) report(result *contract.Result) {
 	}
 	if g.model != nil {
 		usage := g.model.Usage()
-		result.TokenUsage, result.Turns, result.CostUSD, result.Model = usage.Tokens, usage.Turns, usage.CostUSD, usage.Model
+		result.TokenUsage = usage.Tokens
+		result.Turns = usage.Turns
+		result.CostUSD = usage.CostUSD
+		result.Model = usage.Model
 	}
 }
 
