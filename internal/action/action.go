@@ -9,6 +9,7 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"slices"
 	"strconv"
 	"strings"
 	"time"
@@ -91,7 +92,8 @@ func request(id string) pipeline.Request {
 	workspace := os.Getenv("GITHUB_WORKSPACE")
 	inputs, invalid := settings.FromInputs(os.Environ())
 	req := pipeline.Request{
-		ID: id, Dir: workspace, Given: []settings.Layer{inputs}, Grace: grace, Environ: os.Environ(),
+		ID: id, Started: time.Now(), Dir: workspace, Given: []settings.Layer{inputs}, Grace: grace, Environ: os.Environ(),
+		Can:     pipeline.Abilities{ChangeFolder: true},
 		Secrets: []string{os.Getenv("ACTIONS_RUNTIME_TOKEN"), os.Getenv("ACTIONS_ID_TOKEN_REQUEST_TOKEN")},
 		GitHub: pipeline.GitHub{
 			ServerURL: strings.TrimSuffix(os.Getenv("GITHUB_SERVER_URL"), "/"), APIURL: os.Getenv("GITHUB_API_URL"),
@@ -103,6 +105,11 @@ func request(id string) pipeline.Request {
 	}
 	var err error
 	req.Trigger, err = trigger(req.GitHub.ServerURL)
+	if err == nil {
+		var api *github.Client
+		api, err = req.Client(pipeline.AccessTalk)
+		req.Trigger.Controls = controls{api: api, workflowRun: req.Trigger.WorkflowRunID}
+	}
 	req.Invalid = errors.Join(invalid, err)
 	return req
 }
@@ -121,7 +128,9 @@ func trigger(serverURL string) (*pipeline.Trigger, error) {
 	if t.Event, err = event.Parse(os.Getenv("GITHUB_EVENT_NAME"), payload); err != nil {
 		return nil, err
 	}
-	if t.Actor.Login == "" && t.Name != "schedule" {
+	t.Scheduled = t.Name == "schedule"
+	t.Powerless = t.FromFork && slices.Contains([]string{"pull_request", "pull_request_review", "pull_request_review_comment"}, t.Name)
+	if t.Actor.Login == "" && !t.Scheduled {
 		t.Actor.Login = os.Getenv("GITHUB_ACTOR")
 	}
 	if t.Repo, err = github.ParseRepo(os.Getenv("GITHUB_REPOSITORY")); err != nil {

@@ -9,6 +9,7 @@ import (
 	"path/filepath"
 	"strings"
 	"sync"
+	"time"
 
 	"github.com/glovebox/glovebox/internal/bot/app"
 	"github.com/glovebox/glovebox/internal/bot/clones"
@@ -20,6 +21,7 @@ import (
 	"github.com/glovebox/glovebox/internal/publish"
 	"github.com/glovebox/glovebox/internal/repo/git"
 	"github.com/glovebox/glovebox/internal/repo/scratch"
+	"github.com/glovebox/glovebox/internal/report/results"
 	"github.com/glovebox/glovebox/internal/sandbox"
 	"github.com/glovebox/glovebox/internal/settings"
 	"github.com/glovebox/glovebox/internal/text/progress"
@@ -49,7 +51,6 @@ func (a *attempt) carryOut(ctx context.Context) (store.Outcome, error) {
 	// What GitHub has to say apart from the clone is asked for beside it.
 	author := begin(func() (publish.Author, error) { return a.author(ctx) })
 	defaults := begin(func() ([]*settings.File, error) { return a.defaults(ctx, a.Origin) })
-	req.Host.Defaults = func(context.Context) ([]*settings.File, error) { return defaults() }
 
 	dir, err := scratch.New(os.TempDir())
 	if err != nil {
@@ -71,12 +72,24 @@ func (a *attempt) carryOut(ctx context.Context) (store.Outcome, error) {
 	req.GitHub.SubmoduleToken = a.submoduleToken
 	a.record.Commit = cmp.Or(a.record.Commit, clone.Commit) // until the outcome says
 
-	err = pipeline.Run(ctx, req, func(o pipeline.Outcome) { a.shown = o })
-	if errors.Is(err, pipeline.ErrInterrupted) {
+	files, err := defaults()
+	a.shown, err = a.openAndRun(ctx, req, files, err)
+	if err = cmp.Or(err, a.shown.Interrupted); err != nil {
 		return store.Outcome{}, err
 	}
-	a.cleanUp(func() error { return err })
 	return a.outcomeOf(a.shown), nil
+}
+
+// openAndRun takes the request through the pipeline, once the clone is there.
+func (a *attempt) openAndRun(ctx context.Context, req pipeline.Request, defaults []*settings.File, defaultsErr error) (_ pipeline.Outcome, err error) {
+	if req.Folder, err = pipeline.OpenFolder(ctx, req); err != nil {
+		return pipeline.Refuse(ctx, req, err), nil
+	}
+	defer a.cleanUp(req.Folder.Close)
+	if req.Config, err = repositoryConfig(req.Folder.Policy, defaults, defaultsErr); err != nil {
+		return pipeline.Outcome{}, err
+	}
+	return a.runStages(ctx, req), nil
 }
 
 // begin calls do in the background, and returns a function that waits for its answer.
@@ -96,15 +109,28 @@ func (a *attempt) request(ctx context.Context) (req pipeline.Request, err error)
 	if req, err = a.service.request(a.Origin, a.ID, a.log); err != nil {
 		return req, err
 	}
-	req.Trigger.Actor, req.Trigger.LogURL, req.Log = a.Actor, a.pageURL(a.ID), progress.New(a.write)
-	req.ResultDir, req.PathForUser = filepath.Join(a.resultsDir(), a.ID), a.pathForUser
-	return req, a.host(ctx, req.Host)
+	askedBy(req.Trigger, a.Actor)
+	req.Trigger.LogURL = a.pageURL(a.ID)
+	req.Log = progress.New(a.write)
+	req.ResultDir = filepath.Join(a.resultsDir(), a.ID)
+	req.PathForUser = a.pathForUser
+	req.Again = a.Attempt > 1
+	req.GitHub.Fence = a.fence
+
+	earlier, err := a.loadCheckpoint(ctx)
+	if err != nil || earlier == nil {
+		return req, err
+	}
+	var elapsed time.Duration
+	req.Stored, elapsed, err = earlier.Decode()
+	req.Started = req.Started.Add(-elapsed)
+	return req, err
 }
 
 // pathForUser names a kept file without showing how the operator's machine is laid out.
 // Whoever asked cannot reach that machine, so the patch is named by its download, if there is one.
 func (a *attempt) pathForUser(path string) string {
-	if page := a.pageURL(a.ID); page != "" && filepath.Base(path) == pipeline.PatchName {
+	if page := a.pageURL(a.ID); page != "" && filepath.Base(path) == results.PatchName {
 		return page + "/" + journal.PatchArtifact
 	}
 	return filepath.Join("$GLOVEBOX_DATA_DIR", strings.TrimPrefix(path, a.dataDir))
@@ -153,7 +179,7 @@ func (a *attempt) startCheck(ctx context.Context) {
 		return
 	}
 	// Cut short, this could leave a check run that is in progress for ever.
-	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), grace)
+	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), runGrace)
 	defer cancel()
 	if err := a.createCheck(ctx, cmp.Or(a.pageURL(a.ID), a.Repo.Relink(e.Source.URL))); err != nil {
 		a.log.Warn("no check run was started", "error", err)

@@ -66,7 +66,7 @@ func (s *service) mayAsk(ctx context.Context, o store.Origin, actor event.Actor,
 	if err != nil {
 		return "", err
 	}
-	req.Trigger.Actor, req.Host.Manual = actor, o.Task != ""
-	verdict, _, err := s.consider(ctx, o, req)
-	return verdict.Skip, err
+	askedBy(req.Trigger, actor)
+	screened, err := s.screen(ctx, o, req)
+	return screened.Skip, err
 }

@@ -13,7 +13,7 @@ import (
 
 // hold leaves the run to a person. Its checkpoint is what an approval will publish.
 func (a *attempt) hold(ctx context.Context, outcome store.Outcome) error {
-	asking, cancel := context.WithTimeout(ctx, grace)
+	asking, cancel := context.WithTimeout(ctx, runGrace)
 	defer cancel()
 	if check := cmp.Or(a.CheckRun, a.newCheck); check != 0 { // first, or this could overwrite how the run ends
 		if err := a.app.Checks(a.Repo).Hold(asking, check); err != nil {
@@ -35,7 +35,7 @@ func (a *attempt) hold(ctx context.Context, outcome store.Outcome) error {
 func (a *attempt) heldSince(ctx context.Context) time.Time {
 	e, _ := event.Parse(a.Event, a.Payload) // the run has read it
 	api, err := a.app.Client(a.Repo, app.ScopeTalk)
-	if err == nil && e.Thread != nil && a.shown.Untold == nil {
+	if err == nil && e.Thread != nil && a.shown.CommentErr == nil {
 		if edited, err := feedback.Edited(ctx, api, *e.Thread, a.ID); err == nil && !edited.IsZero() {
 			return edited
 		}

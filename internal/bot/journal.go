@@ -7,8 +7,8 @@ import (
 	"path/filepath"
 
 	"github.com/glovebox/glovebox/internal/bot/journal"
-	"github.com/glovebox/glovebox/internal/pipeline"
 	"github.com/glovebox/glovebox/internal/report"
+	"github.com/glovebox/glovebox/internal/report/results"
 	"github.com/glovebox/glovebox/internal/settings"
 	"github.com/glovebox/glovebox/internal/text/progress"
 )
@@ -46,8 +46,13 @@ func (a *attempt) closeJournal(ctx context.Context) error {
 		r.Notes = notes
 	}
 	if a.ApprovedBy == "" && o.Result.Status != "" { // what was approved stays as it was shown
-		r.Commit, r.Prompt, r.Image = cmp.Or(o.Start, r.Commit), o.Request, o.Image
-		r.Answer, r.Printed, r.Allowed, r.Refused = o.Answer, o.Answer.Printed, o.Allowed, o.Refused
+		r.Commit = cmp.Or(o.Start, r.Commit)
+		r.Prompt = o.Request
+		r.Image = o.Image
+		r.Answer = o.Answer
+		r.Printed = o.Answer.Printed
+		r.Allowed = o.Allowed
+		r.Refused = o.Refused
 		if r.Policy == nil {
 			r.Policy = o.Policy
 		}
@@ -61,11 +66,11 @@ func (a *attempt) closeJournal(ctx context.Context) error {
 // keepPatch takes the pipeline's files, which hold no secret.
 func (a *attempt) keepPatch(ctx context.Context) (err error) {
 	var patch, masked []byte
-	file := filepath.Join(a.resultsDir(), a.ID, pipeline.PatchName)
+	file := filepath.Join(a.resultsDir(), a.ID, results.PatchName)
 	if a.shown.Result.PatchFile != "" {
 		patch, err = os.ReadFile(file)
 	}
-	if shown := a.shown.ShownPatchFile; err == nil && shown != "" && shown != file {
+	if shown := a.shown.PatchToShow; err == nil && shown != "" && shown != file {
 		masked, err = os.ReadFile(shown)
 	}
 	if err != nil && a.shown.Held {

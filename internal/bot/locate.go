@@ -53,7 +53,7 @@ var errMoved = errors.New("the repository was renamed or transferred during the 
 // ran. GitHub redirects an old name, but not once another repository has taken it, and a transfer ends
 // the tokens. It is false if a further attempt would have to pay for the agent again.
 func (a *attempt) failedByMove(ctx context.Context, outcome store.Outcome) bool {
-	failed := outcome.Status == contract.StatusFailure || a.shown.Untold != nil
+	failed := outcome.Status == contract.StatusFailure || a.shown.CommentErr != nil
 	if !failed || a.Tries() >= maxAttempts {
 		return false
 	}

@@ -23,7 +23,7 @@ func (a *attempt) outcomeOf(o pipeline.Outcome) store.Outcome {
 		return a.failed(contract.Failf(contract.CauseSettings, "%s", o.Skipped))
 	}
 	outcome := describe(o.Run)
-	if o.Untold == nil && outcome.Status == contract.StatusSuccess {
+	if o.CommentErr == nil && outcome.Status == contract.StatusSuccess {
 		outcome.Comment = "" // any other may have ended before it had a comment
 	}
 	return outcome

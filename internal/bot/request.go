@@ -3,6 +3,7 @@ package bot
 import (
 	"context"
 	"errors"
+	"io/fs"
 	"log/slog"
 	"net/url"
 	"path/filepath"
@@ -19,11 +20,12 @@ import (
 	"github.com/glovebox/glovebox/internal/publish"
 	"github.com/glovebox/glovebox/internal/settings"
 	"github.com/glovebox/glovebox/internal/text/progress"
+	"github.com/glovebox/glovebox/internal/wire/contract"
 	"github.com/glovebox/glovebox/internal/wire/secret"
 )
 
-// grace is how long a cancelled run has to save its work and say so.
-const grace = 30 * time.Second
+// runGrace is how long a cancelled run has to save its work and say so.
+const runGrace = 30 * time.Second
 
 // request is the part of a pipeline's request that triage and a run have in common.
 func (s *service) request(o store.Origin, id string, log *slog.Logger) (pipeline.Request, error) {
@@ -37,14 +39,37 @@ func (s *service) request(o store.Origin, id string, log *slog.Logger) (pipeline
 		given = append(given, task)
 	}
 	return pipeline.Request{
-		ID: id, Given: given, Secrets: s.hidden, Grace: grace,
-		Trigger: &pipeline.Trigger{Event: e, Repo: o.Repo.FullName()},
-		GitHub: pipeline.GitHub{ServerURL: s.githubURL, APIURL: s.apiURL, Token: func(ctx context.Context, access pipeline.Access) (secret.Key, error) {
+		ID: id, Given: given, Secrets: s.hidden, Grace: runGrace,
+		Started: time.Now(), Can: pipeline.Abilities{HoldRuns: true},
+		Trigger: &pipeline.Trigger{
+			Event: e, Repo: o.Repo.FullName(), Controls: controls{},
+			Scheduled: o.Task != "", NeedsCommand: o.Task == "",
+		},
+		GitHub: pipeline.GitHub{ServerURL: s.githubURL, APIURL: s.apiURL, LacksWorkflows: true, Token: func(ctx context.Context, access pipeline.Access) (secret.Key, error) {
 			return s.app.Token(ctx, o.Repo, scopes[access])
 		}},
-		Host: &pipeline.Host{Defaults: func(ctx context.Context) ([]*settings.File, error) { return s.defaults(ctx, o) }},
-		Log:  progress.New(func(kind progress.Kind, line string) { logWarning(log, kind, line) }),
+		Log: progress.New(func(kind progress.Kind, line string) { logWarning(log, kind, line) }),
 	}, err
+}
+
+// askedBy makes a request a person's, even if it is for a scheduled task. An actor with no login is the clock.
+func askedBy(t *pipeline.Trigger, actor event.Actor) {
+	t.Actor = actor
+	t.Scheduled = t.Scheduled && actor.Login == ""
+}
+
+// repositoryConfig lays a repository's settings file over the defaults, which were read with the error
+// defaultsErr. It returns an error only if GitHub may be at fault and not a file, so that a later try may work.
+func repositoryConfig(repository fs.FS, defaults []*settings.File, defaultsErr error) (pipeline.Config, error) {
+	config := pipeline.Config{Err: defaultsErr}
+	if defaultsErr == nil {
+		config = pipeline.ReadConfig(repository, defaults...)
+	}
+	_, unread := errors.AsType[*fs.PathError](config.Err)
+	if config.Err != nil && (unread || contract.CauseOf(config.Err) != contract.CauseSettings) {
+		return config, config.Err
+	}
+	return config, nil
 }
 
 // logWarning is all of a run's log that the operator's gets. What the agent says and does is the repository's business.

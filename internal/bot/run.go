@@ -1,6 +1,8 @@
 package bot
 
 import (
+	"github.com/cenkalti/backoff/v5"
+
 	"context"
 	"errors"
 	"fmt"
@@ -68,7 +70,7 @@ func (s *service) run(held context.Context, lease *queue.Lease) error {
 		return err
 	}
 	a := &attempt{service: s, Run: run, lease: lease, leased: held, engine: e}
-	locating, cancel := context.WithTimeout(held, grace) // nothing else can interrupt the attempt yet
+	locating, cancel := context.WithTimeout(held, runGrace) // nothing else can interrupt the attempt yet
 	a.Repo, a.locateErr = s.locate(locating, run.Repo)
 	cancel()
 	a.log = s.logFor(a.Origin).With("run", run.ID, "attempt", run.Attempt)
@@ -132,17 +134,15 @@ func (a *attempt) end(ctx context.Context, outcome store.Outcome) error {
 }
 
 // persist repeats a write that holds paid-for work, through a short outage of the database.
-func (a *attempt) persist(ctx context.Context, write func() error) error {
-	for {
-		err := write()
-		if err == nil || errors.Is(err, store.ErrGone) || errors.Is(err, queue.ErrLeaseLost) {
-			return err
+func (a *attempt) persist(ctx context.Context, write func() error) (err error) {
+	_, _ = backoff.Retry(ctx, func() (struct{}, error) { // The last write's error says more than the context's.
+		if err = write(); err == nil || errors.Is(err, store.ErrGone) || errors.Is(err, queue.ErrLeaseLost) {
+			return struct{}{}, nil
 		}
 		a.log.Warn("writing to the database", "error", err)
-		if github.Sleep(ctx, time.Second) != nil {
-			return err
-		}
-	}
+		return struct{}{}, err
+	}, backoff.WithBackOff(backoff.NewConstantBackOff(a.queueTimes.RetryDelay)), backoff.WithMaxElapsedTime(0))
+	return err
 }
 
 func (a *attempt) watch(ctx context.Context) {

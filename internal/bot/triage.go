@@ -3,7 +3,6 @@ package bot
 import (
 	"context"
 	"errors"
-	"io/fs"
 	"log/slog"
 
 	"github.com/glovebox/glovebox/internal/bot/app"
@@ -51,14 +50,14 @@ func (s *service) hear(ctx context.Context, d store.Delivery, log *slog.Logger) 
 	if err != nil {
 		return err
 	}
-	verdict, defaultBranch, err := s.consider(ctx, d.Origin, req)
+	screened, err := s.screen(ctx, d.Origin, req)
 	switch {
 	case err != nil:
 		return err
-	case verdict.Skip != "":
-		return s.skip(ctx, d, log, verdict.Skip)
-	case verdict.Quick:
-		return s.answer(ctx, d, req, verdict.Kind, defaultBranch, log)
+	case screened.Skip != "":
+		return s.skip(ctx, d, log, screened.Skip)
+	case screened.Mistake != nil || screened.RepliesAtOnce():
+		return s.answer(ctx, d, screened, log)
 	}
 	if err := s.store.Enqueue(ctx, d, req.Trigger.Actor); err != nil {
 		return err
@@ -68,15 +67,17 @@ func (s *service) hear(ctx context.Context, d store.Delivery, log *slog.Logger) 
 	return nil
 }
 
-// consider asks the pipeline what a request calls for, by the default branch's settings.
-func (s *service) consider(ctx context.Context, o store.Origin, req pipeline.Request) (pipeline.Triaged, fs.FS, error) {
+// screen finds out what a request calls for, by the default branch's settings. It needs no clone, and writes nothing.
+func (s *service) screen(ctx context.Context, o store.Origin, req pipeline.Request) (pipeline.Admission, error) {
 	api, err := s.app.Client(o.Repo, app.ScopeRead)
 	if err != nil {
-		return pipeline.Triaged{}, nil, err
+		return pipeline.Admission{}, err
 	}
-	defaultBranch := api.Files(ctx)
-	verdict, err := pipeline.Triage(ctx, req, defaultBranch)
-	return verdict, defaultBranch, err
+	defaults, err := s.defaults(ctx, o)
+	if req.Config, err = repositoryConfig(api.Files(ctx), defaults, err); err != nil {
+		return pipeline.Admission{}, err
+	}
+	return pipeline.Screen(ctx, req)
 }
 
 func (s *service) skip(ctx context.Context, d store.Delivery, log *slog.Logger, reason string) error {
@@ -87,19 +88,25 @@ func (s *service) skip(ctx context.Context, d store.Delivery, log *slog.Logger, 
 	return nil
 }
 
-func (s *service) answer(ctx context.Context, d store.Delivery, req pipeline.Request, kind command.Kind, defaultBranch fs.FS, log *slog.Logger) (err error) {
-	var cancelled int
-	if kind == command.Cancel { // now, since answering takes several more calls to GitHub
-		if cancelled, err = s.store.CancelThread(ctx, d, req.Trigger.Actor.Login); err != nil {
+// answer deals with a command that needs no worker, or says what is wrong with it.
+func (s *service) answer(ctx context.Context, d store.Delivery, screened pipeline.Admission, log *slog.Logger) (err error) {
+	req := screened.Request
+	login := req.Trigger.Actor.Login
+	c := controls{approve: func(ctx context.Context) (int, error) { return s.store.ApproveThread(ctx, d, login) }}
+	if screened.Command.Kind == command.Cancel {
+		if c.cancelled, err = s.store.CancelThread(ctx, d, login); err != nil {
 			return err
 		}
 	}
-	req.Host.Cancel = func(context.Context) (int, error) { return cancelled, nil }
-	req.Host.Approve = func(ctx context.Context) (int, error) { return s.store.ApproveThread(ctx, d, req.Trigger.Actor.Login) }
-	req.Host.Again = true // a worker may have died between answering and settling
-	outcome := pipeline.Answer(ctx, req, defaultBranch)
-	if outcome.Untold != nil {
-		return outcome.Untold
+	req.Trigger.Controls = c
+	req.Again = true // A worker may have died between answering and settling.
+	admission, failure := pipeline.Admit(ctx, req)
+	outcome := admission.End(ctx, failure)
+	if failure != nil && !admission.HasComment() { // GitHub failed before anybody could be told.
+		return failure
+	}
+	if outcome.CommentErr != nil {
+		return outcome.CommentErr
 	}
 	if err := s.store.Settle(ctx, d); err != nil {
 		return err

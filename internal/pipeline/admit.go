@@ -3,123 +3,117 @@ package pipeline
 import (
 	"cmp"
 	"context"
-	"errors"
-	"fmt"
-	"io/fs"
-	"slices"
 	"strings"
 
 	"github.com/glovebox/glovebox/internal/github"
 	"github.com/glovebox/glovebox/internal/github/command"
+	"github.com/glovebox/glovebox/internal/github/feedback"
 	"github.com/glovebox/glovebox/internal/settings"
-	"github.com/glovebox/glovebox/internal/wire/contract"
+	"github.com/glovebox/glovebox/internal/text/redact"
 )
 
-// skip ends a run that has nothing to do, with the reason. It is no failure.
-type skip string
+// Admission is what a request asks for, and whether it may run.
+type Admission struct {
+	Request
+	Stop
+	// Settings are the file's, the door's and the command's together. A door may tighten them before Plan.
+	Settings settings.Settings
+	Command  command.Command
+	// Asked is true if a person gave the command, and false if the settings alone call for the run.
+	Asked bool
+	// Mistake is what is wrong with the settings or the command. It must not fail
+	// a workflow for every comment, so only someone who may start a run hears of it.
+	Mistake error
 
-func (s skip) Error() string { return string(s) }
-
-// admit settles what is asked, and whether whoever asks may. Until it has,
-// nothing is written to GitHub and no container starts.
-func (j *job) admit(ctx context.Context, policy fs.FS) error {
-	if j.Trigger == nil {
-		return j.loadSettings(ctx, policy)
-	}
-	wrong, err := j.decide(ctx, policy)
-	if err != nil {
-		return err
-	}
-	if err := j.checkPause(ctx); err != nil {
-		return err
-	}
-	j.greet(ctx)
-	if wrong != nil {
-		return wrong
-	}
-	return j.builtIn(ctx)
+	secrets *redact.Redactor
+	notes   []string
+	api     *github.Client    // for the trigger's repository
+	comment *feedback.Comment // nil if the run has none
+	task    taskState
+	grace   gracePeriods
 }
 
-// decide returns a skip unless the event calls for a run that its author may
-// start. What is wrong with the settings or the command is kept apart, since
-// it must not fail the job for every comment, nor be told to strangers.
-func (j *job) decide(ctx context.Context, policy fs.FS) (wrong, err error) {
-	if wrong = j.loadSettings(ctx, policy); wrong != nil {
-		if _, unread := errors.AsType[*fs.PathError](wrong); j.Host != nil && (unread || contract.CauseOf(wrong) != contract.CauseSettings) {
-			return nil, wrong // GitHub's fault, perhaps, and not the file's
-		}
-		j.settings = j.bareSettings()
+// Admit settles what is asked, and whether whoever asks may. Until it has, nothing is written to GitHub.
+// It then posts the run's comment, and carries out a command that is about Glovebox itself.
+//
+// The end of ctx starts the run's grace. Whatever Admit returns, the caller
+// owes the run an ending, through Admission.End, Job.End or Deliver.
+func Admit(ctx context.Context, req Request) (Admission, error) {
+	periods := startGrace(ctx, req)
+	a, err := Screen(ctx, req)
+	a.grace = periods
+	if err != nil || a.Stopped() {
+		return a, err
 	}
-	decision, unclear := command.For(j.Trigger.Event, j.settings, j.file.Tasks())
-	switch {
-	case decision.Skip != "":
-		return nil, skip(decision.Skip)
-	case j.Host != nil && !decision.Asked && j.Trigger.Name != "schedule":
-		return nil, skip("nobody gave a command")
+	if a.task, a.Stop, err = a.findTaskState(ctx); err != nil || a.Stopped() {
+		return a, err
 	}
-	j.asked, j.command = decision.Asked, decision.Command
-	if wrong = cmp.Or(wrong, unclear); wrong == nil {
-		wrong = j.adopt(j.command)
+	if a.comment, err = a.greet(ctx); err != nil {
+		a.notes = withNote(a.notes, "The run could not comment when it began: %v", err)
 	}
-	if err := j.authorise(ctx); err != nil {
-		return nil, err
+	if a.Mistake != nil {
+		return a, a.Mistake
 	}
-	return wrong, j.skipPowerless()
+	return a.carryOutBuiltIn(ctx)
 }
 
-// bareSettings are enough to tell whether an event is meant for us.
-func (j *job) bareSettings() settings.Settings {
-	s, _ := settings.Resolve(nil) // the built-in defaults are valid
-	s.Trigger, s.TriggerLabel = cmp.Or(j.given("trigger"), s.Trigger), cmp.Or(j.given("trigger-label"), s.TriggerLabel)
-	s.Prompt, s.PromptFile, s.Task = j.given("prompt"), j.given("prompt-file"), j.given("task")
-	s.Mode = settings.Mode(strings.ToLower(j.given("mode")))
+// Screen is the first half of Admit. It needs no folder, writes nothing and
+// leaves nothing to end. An error means that GitHub could not say who may ask.
+func Screen(ctx context.Context, req Request) (a Admission, err error) {
+	a = Admission{Request: req, secrets: req.hideSecrets()}
+	a.Settings, a.Mistake = req.resolve()
+	t := req.Trigger
+	if t == nil {
+		return a, nil
+	}
+	if a.api, err = req.Client(AccessTalk); err != nil {
+		return a, err
+	}
+	if a.Mistake != nil {
+		a.Settings = bareSettings(req)
+	}
+	decision, unclear := command.For(t.Event, a.Settings, req.Config.File.Tasks())
+	if t.NeedsCommand && !decision.Asked {
+		decision.Skip = cmp.Or(decision.Skip, "nobody gave a command")
+	}
+	if a.Skip = decision.Skip; a.Stopped() {
+		return a, nil
+	}
+	a.Asked = decision.Asked
+	a.Command = decision.Command
+	if a.Mistake = cmp.Or(a.Mistake, unclear); a.Mistake == nil {
+		a = a.withCommand(decision.Command)
+	}
+	if a.Stop, err = a.authorise(ctx); err != nil || a.Stopped() {
+		return a, err
+	}
+	a.Stop = a.skipPowerless()
+	return a, nil
+}
+
+// bareSettings are enough to tell whether an event is meant for Glovebox, when the real ones are broken.
+func bareSettings(req Request) settings.Settings {
+	s, _ := settings.Resolve(nil) // The built-in defaults are valid.
+	s.Trigger = cmp.Or(req.given("trigger"), s.Trigger)
+	s.TriggerLabel = cmp.Or(req.given("trigger-label"), s.TriggerLabel)
+	s.Prompt = req.given("prompt")
+	s.PromptFile = req.given("prompt-file")
+	s.Task = req.given("task")
+	s.Mode = settings.Mode(strings.ToLower(req.given("mode")))
 	return s
 }
 
-// adopt makes a command the run's own, with the settings that it implies.
-func (j *job) adopt(c command.Command) error {
+// withCommand returns the admission with a command and the settings that it implies, or with a Mistake.
+func (a Admission) withCommand(c command.Command) Admission {
 	layer, err := c.Layer()
 	if err != nil {
-		return err
+		a.Mistake = err
+		return a
 	}
-	j.command = c
-	return j.resolve(layer)
-}
-
-// authorise fails closed: if GitHub cannot say, nothing runs.
-func (j *job) authorise(ctx context.Context) error {
-	actor, needed := j.Trigger.Actor, j.settings.Permission
-	if j.command.Kind == command.Cancel && (needed == settings.PermissionAnyone || needed == settings.PermissionRead) {
-		needed = settings.PermissionTriage // those who may ask a question may not stop somebody else's
+	a.Command = c
+	resolved, err := a.resolve(layer)
+	if a.Mistake = err; err == nil {
+		a.Settings = resolved
 	}
-	if j.command.Kind == command.Approve {
-		needed = settings.PermissionWrite
-	}
-	switch {
-	case j.scheduled(): // only someone who can push can have scheduled it
-		return nil
-	case j.command.Kind == command.Approve && actor.Bot:
-		return skip("only a person can approve a run")
-	case slices.ContainsFunc(j.settings.AllowBots, func(bot string) bool { return strings.EqualFold(bot, actor.Login) }):
-		return nil
-	case actor.Bot || strings.HasSuffix(actor.Login, "[bot]"):
-		return skip(fmt.Sprintf("`%s` is a bot; to let it start runs, add it to `allow-bots`", actor.Login))
-	case actor.Login == "":
-		return skip("the event does not say who asked, so their permission cannot be checked")
-	case needed == settings.PermissionAnyone:
-		return nil
-	}
-	role, err := j.api.Role(ctx, actor.Login)
-	if err != nil {
-		return fmt.Errorf("checking whether %s may start a run: %w", actor.Login, err)
-	}
-	if least, known := github.ParseRole(string(needed)); !known || role < least {
-		return skip(fmt.Sprintf("`%s` has the role %s in this repository, and `permission` asks for %s", actor.Login, role, needed))
-	}
-	return nil
-}
-
-// scheduled reports whether the clock started the run, and nobody in particular.
-func (j *job) scheduled() bool {
-	return j.Trigger != nil && j.Trigger.Name == "schedule" && (j.Host == nil || !j.Host.Manual)
+	return a
 }

@@ -1,117 +1,93 @@
 package pipeline
 
 import (
-	"context"
+	"cmp"
 	"errors"
 	"fmt"
-	"strings"
+	"io/fs"
+	"os"
+	"path"
+	"path/filepath"
+	"slices"
 
 	"github.com/glovebox/glovebox/internal/brief"
-	"github.com/glovebox/glovebox/internal/brief/cilog"
-	"github.com/glovebox/glovebox/internal/brief/thread"
-	"github.com/glovebox/glovebox/internal/github"
-	"github.com/glovebox/glovebox/internal/github/command"
+	"github.com/glovebox/glovebox/internal/publish"
+	"github.com/glovebox/glovebox/internal/report"
+	"github.com/glovebox/glovebox/internal/wire/contract"
 )
 
-// writeBrief gathers what the agent is told.
-func (j *job) writeBrief(ctx context.Context) (err error) {
-	for _, s := range j.plan {
+// writeBriefs returns the agent with a brief for each of its steps.
+func (a Admission) writeBriefs(agent Agent, workDir string) (Agent, error) {
+	steps := slices.Clone(agent.Steps)
+	for i, step := range steps {
 		in := brief.Input{
-			Settings: s.settings, Read: j.readSetting, Steering: j.steering, Dir: j.dir, Secrets: j.secrets,
-			Command: j.command, OnPull: j.pull != nil,
+			Settings: step.Settings, Read: a.readNamedFile, Steering: a.Folder.Steering, Dir: workDir,
+			Secrets: a.secrets, Command: a.Command, OnPull: a.onPull(),
 		}
-		if s != j.lead {
+		if i != agent.lead() {
 			in.Settings.OutputSchema = ""
 		}
-		if s.brief, err = brief.Compose(in); err != nil {
-			return err
+		written, err := brief.Compose(in)
+		if err != nil {
+			return agent, err
 		}
-		s.brief.Task.OAuth = s.credential.Source.OAuth
+		written.Task.OAuth = step.Credential.Source.OAuth
+		steps[i].Brief = written
 	}
-	lead := j.lead.brief
-	j.report.Request, j.report.Script, j.report.Title = lead.Request, lead.Script, j.settings.Title
-	if len(j.settings.Steps) > 0 {
-		j.report.Request, j.report.Script = j.describeSteps(), false
-	}
-	if lead.Script {
-		return nil
-	}
-	if err := j.gather(ctx); err != nil {
-		return err
-	}
-	for _, s := range j.plan {
-		s.brief.Add(j.material)
-	}
-	return nil
+	return Agent{Steps: steps}, nil
 }
 
-// gather reads from GitHub what the agents need to know besides their request.
-func (j *job) gather(ctx context.Context) error {
-	switch {
-	case j.saved != nil && j.reviews: // for the reviews that are there by now
-		return j.addThread(ctx)
-	case j.saved != nil: // no agent will run, and what GitHub says now must not cost the stored work
-		return nil
+// describe returns the part of the report that says what was asked.
+func (a Admission) describe(agent Agent, publisher *publish.Publisher) report.Run {
+	lead := agent.leadStep().Brief
+	r := report.Run{Request: lead.Request, Script: lead.Script, Title: a.Settings.Title}
+	if len(a.Settings.Steps) > 0 {
+		r.Script = false
+		r.Request = fmt.Sprintf("Run the task %s.\n", a.Settings.Task)
+		for i, step := range agent.Steps {
+			r.Request += fmt.Sprintf("\n%d. %s (%s)", i+1, step.Name, report.AgentName(step.Brief.Task.Agent))
+		}
 	}
-	if err := j.addProposals(ctx); err != nil || j.Trigger == nil {
-		return err
+	if publisher != nil {
+		r.Task = publisher.Target.Task
+		r.Closes = publisher.Target.Issue
+		r.Requester = a.event().Actor
+		if a.Asked {
+			r.RequestURL = a.Trigger.Source.URL
+		}
 	}
-	if err := j.addFailures(ctx); err != nil {
-		return err
-	}
-	if j.merge != nil {
-		j.material.AddConflicts(j.merge.Messages)
-	}
-	return j.addThread(ctx)
+	return r
 }
 
-func (j *job) addThread(ctx context.Context) (err error) {
-	if j.Trigger.Thread == nil {
-		return nil
+// readNamedFile reads the file that a setting names. The door's paths start at
+// its own folder, and those in the settings file at the repository's root.
+func (r Request) readNamedFile(setting, name string) ([]byte, error) {
+	c := r.Folder.Checkout
+	source := r.Folder.Steering
+	if r.given(setting) == name {
+		file := r.absolute(name)
+		if name, _ = filepath.Rel(c.Root, file); !filepath.IsLocal(name) {
+			return readDocument(os.DirFS(filepath.Dir(file)), filepath.Base(file), setting, filepath.Dir(file))
+		}
+		// A file that git does not track was written by an earlier step of the workflow.
+		if _, err := fs.Stat(source, name); errors.Is(err, fs.ErrNotExist) && !c.Tracks(name) {
+			source = c.Folder()
+		}
 	}
-	j.Log.Step("Reading the thread")
-	j.thread, err = thread.Read(ctx, j.api, thread.Input{Event: j.Trigger.Event, Self: j.comment.Author(), ServerURL: j.GitHub.ServerURL})
-	if errors.Is(err, github.ErrNoPermission) && !j.asked { // the workflow's own prompt can stand alone
-		j.note("The agent was not given the thread: %v", err)
-	} else if err != nil {
-		return fmt.Errorf("reading the thread: %w", err)
-	}
-	for _, skipped := range j.thread.Skipped {
-		j.Log.Detail("Left out: %s", skipped)
-	}
-	if len(j.thread.Unread) > 0 {
-		j.note("The thread is too long to read whole, so the agent was not given %s.", strings.Join(j.thread.Unread, " or "))
-	}
-	j.material.Add(j.thread.Text, j.thread.Files...)
-	if j.diff == "" {
-		return nil
-	}
-	return j.material.AddDiff(j.diff)
+	return readDocument(source, path.Clean(name), setting, source.Name)
 }
 
-// addFailures gives the agent CI's logs: when it is asked to fix them, or a workflow's end started the run.
-func (j *job) addFailures(ctx context.Context) error {
-	asked := j.command.Kind == command.FixCI
-	if !asked && j.Trigger.WorkflowRun == 0 {
-		return nil
+func readDocument(source fs.FS, name, setting, where string) ([]byte, error) {
+	info, err := fs.Stat(source, name)
+	if errors.Is(err, fs.ErrNotExist) {
+		return nil, contract.Failf(contract.CauseSettings, "`%s` names %s, which is not in %s", setting, name, where)
 	}
-	j.Log.Step("Reading the logs of the failed jobs")
-	commit := j.checkout.Head
-	if j.pull != nil {
-		commit = j.pull.HeadSHA
+	if err == nil && info.Size() > brief.MaxDocument {
+		return nil, contract.Failf(contract.CauseSettings, "`%s` names %s, which is over the limit of %d MiB", setting, name, brief.MaxDocument>>20)
 	}
-	failures, err := cilog.Read(ctx, j.api, commit, j.Trigger.WorkflowRun)
-	switch {
-	case err != nil && !asked:
-		j.note("The agent was not given the workflow's logs: %v", err)
-	case err != nil:
-		return fmt.Errorf("reading the logs: %w", err)
-	case asked && failures.None():
-		return answer(fmt.Sprintf("No GitHub Actions job has failed on %.7s, so there is nothing to fix.", commit))
+	data, readErr := fs.ReadFile(source, name)
+	if err := cmp.Or(err, readErr); err != nil {
+		return nil, contract.Failf(contract.CauseSettings, "reading the file that `%s` names: %w", setting, err)
 	}
-	for _, skipped := range failures.Skipped {
-		j.Log.Detail("Left out: %s", skipped)
-	}
-	j.material.Add(failures.Text, failures.Files...)
-	return nil
+	return data, nil
 }

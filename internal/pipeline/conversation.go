@@ -3,165 +3,129 @@ package pipeline
 import (
 	"cmp"
 	"context"
-	"errors"
 	"fmt"
 	"slices"
-	"strings"
 
-	"github.com/glovebox/glovebox/internal/brief/thread"
-	"github.com/glovebox/glovebox/internal/github"
 	"github.com/glovebox/glovebox/internal/github/command"
 	"github.com/glovebox/glovebox/internal/github/feedback"
 	"github.com/glovebox/glovebox/internal/github/marker"
-	"github.com/glovebox/glovebox/internal/repo/merge"
 	"github.com/glovebox/glovebox/internal/report"
 	"github.com/glovebox/glovebox/internal/settings"
 	"github.com/glovebox/glovebox/internal/wire/contract"
 )
 
-// conversation is the part of a job that comes from an issue or a pull request.
-type conversation struct {
-	asked   bool // by a person, and not by the workflow's own settings
-	command command.Command
-	comment *feedback.Comment
-	thread  thread.Context
-
-	pull    *github.Pull // with the head that the run is pinned to
-	diff    string       // the file that holds the pull request's diff
-	merge   *merge.Merge
-	reviews bool // the answer is to be posted as a review
-}
-
-// answer ends a run that needs no agent, with what to say. It is a success.
-type answer string
-
-func (a answer) Error() string { return string(a) }
-
-const nothingRuns = "Nothing is running here."
-
-// greet shows that the run has begun. A run that cannot say so still goes on.
-func (j *job) greet(ctx context.Context) {
-	t := j.Trigger
+// greet posts the run's comment, and keeps its list of steps current. It returns nil if the run is
+// to have none. After an error the comment is still of use, since finishing it posts it anew.
+func (a Admission) greet(ctx context.Context) (*feedback.Comment, error) {
+	t := a.event()
+	s := a.Settings
 	// A workflow's own review speaks for itself, and `publish: summary` asks for silence.
-	quiet := j.settings.Publish == settings.PublishSummary || j.settings.Publish == settings.PublishWorkspace || j.settings.Mode == settings.ModeReview
-	if t.Thread == nil || quiet && !j.asked {
-		return
+	quiet := s.Publish == settings.PublishSummary || s.Publish == settings.PublishWorkspace || s.Mode == settings.ModeReview
+	if t.Thread == nil || quiet && !a.Asked {
+		return nil, nil
 	}
-	m := marker.Marker{Run: j.ID, WorkflowRun: t.WorkflowRunID}
-	if j.asked {
-		if err := j.api.React(ctx, t.Thread.Number, t.Source); err != nil {
-			j.Log.Detail("No reaction was added: %v", err)
+	mark := marker.Marker{Run: a.ID, WorkflowRun: t.WorkflowRunID}
+	if a.Asked {
+		if err := a.api.React(ctx, t.Thread.Number, t.Source); err != nil {
+			a.Log.Detail("No reaction was added: %v", err)
 		}
-		if !slices.Contains([]command.Kind{command.Help, command.Cancel, command.Retry, command.Approve}, j.command.Kind) {
-			m.Source = feedback.Refer(t.Event)
+		if !a.RepliesAtOnce() && a.Command.Kind != command.Retry {
+			mark.Source = feedback.Refer(t.Event)
 		}
 	}
-	var err error
-	// Cancelled half-way, this could leave a comment that we never learn of.
-	if j.comment, err = feedback.Post(j.saving, j.api, t.Event, m, report.Working(nil, t.LogURL), j.again()); err != nil {
-		j.note("The run could not comment when it began: %v", err)
-	}
+	// If this were cancelled half-way, it could leave a comment that the run never learns of.
+	comment, err := feedback.Post(a.grace.saving, a.api, t.Event, mark, report.Working(nil, t.LogURL), a.Again)
 	var steps []string
-	j.Log.WatchSteps(func(step string) {
+	a.Log.WatchSteps(func(step string) {
 		steps = append(steps, step)
-		j.comment.Update(report.Working(steps, t.LogURL))
+		comment.Update(report.Working(steps, t.LogURL))
 	})
+	return comment, err
 }
 
-// builtIn carries out the commands that are about Glovebox itself.
-func (j *job) builtIn(ctx context.Context) error {
-	kind := j.command.Kind
-	if kind == command.Help {
-		return answer(command.HelpText(j.settings.Trigger, j.file.Tasks()))
-	}
-	if kind == command.Approve {
-		return j.approve(ctx)
-	}
-	if kind != command.Cancel && kind != command.Retry {
-		return nil
-	}
-	if kind == command.Cancel && j.Host != nil {
-		return j.cancelHosted(ctx)
-	}
-	if j.comment.Author() == "" {
-		return contract.Failf(contract.CauseSettings, "`%s` finds earlier runs by their comments, and none could be posted: the token needs `issues: write` and `pull-requests: write`", kind)
-	}
-	earlier, err := j.comment.Earlier(ctx)
-	if err != nil {
-		return err
-	}
-	if kind == command.Cancel {
-		return j.cancel(ctx, earlier)
-	}
-	return j.retry(ctx, earlier)
+// HasComment reports whether the run has a comment that its ending will go in.
+func (a Admission) HasComment() bool { return a.comment != nil }
+
+// RepliesAtOnce reports whether the command is one that Admit answers by itself.
+func (a Admission) RepliesAtOnce() bool {
+	return slices.Contains([]command.Kind{command.Help, command.Cancel, command.Approve}, a.Command.Kind)
 }
 
-func (j *job) cancel(ctx context.Context, earlier []feedback.Record) error {
-	var cancelled []string
-	for _, r := range earlier {
-		if !r.Working || r.WorkflowRun == 0 || r.WorkflowRun == j.Trigger.WorkflowRunID {
-			continue
-		}
-		if err := j.api.CancelRun(ctx, r.WorkflowRun); err == nil {
-			cancelled = append(cancelled, fmt.Sprintf("[this run](%s)", r.Comment.URL))
-		} else if !errors.Is(err, github.ErrRunOver) {
-			return err
-		}
+// carryOutBuiltIn deals with the commands that are about Glovebox itself.
+func (a Admission) carryOutBuiltIn(ctx context.Context) (_ Admission, err error) {
+	switch a.Command.Kind {
+	case command.Help:
+		a.Reply = command.HelpText(a.Settings.Trigger, a.Config.File.Tasks())
+	case command.Approve:
+		a.Reply, err = a.Trigger.Controls.Approve(ctx)
+	case command.Cancel:
+		a.Reply, err = a.Trigger.Controls.Cancel(ctx, a.comment)
+	case command.Retry:
+		return a.retry(ctx)
 	}
-	if len(cancelled) == 0 {
-		return answer(nothingRuns)
-	}
-	return answer("Cancelling " + strings.Join(cancelled, " and ") + ".")
+	return a, err
 }
 
-func (j *job) cancelHosted(ctx context.Context) error {
-	runs, err := j.Host.Cancel(ctx)
-	switch {
-	case err != nil:
-		return err
-	case runs == 0:
-		return answer(nothingRuns)
-	default:
-		return answer("Cancelling " + report.Count(runs, "run") + ".")
+// EarlierRuns lists the comments of a thread's earlier runs, newest first, for a command that needs them.
+func EarlierRuns(ctx context.Context, own *feedback.Comment, kind command.Kind) ([]feedback.Record, error) {
+	if own.Author() == "" {
+		return nil, contract.Failf(contract.CauseSettings,
+			"`%s` finds earlier runs by their comments, and none could be posted: the token needs `issues: write` and `pull-requests: write`", kind)
 	}
+	return own.Earlier(ctx)
 }
 
 // retry takes up the thread's last command, on the authority of whoever asks now.
-func (j *job) retry(ctx context.Context, earlier []feedback.Record) error {
+func (a Admission) retry(ctx context.Context) (Admission, error) {
+	earlier, err := EarlierRuns(ctx, a.comment, command.Retry)
+	if err != nil {
+		return a, err
+	}
 	i := slices.IndexFunc(earlier, func(r feedback.Record) bool { return r.Source != nil })
 	if i < 0 {
-		return answer("There is no earlier command here to retry.")
+		a.Reply = "There is no earlier command here to retry."
+		return a, nil
 	}
-	source, again := earlier[i].Source, command.Command{Kind: command.Request}
-	if source.Kind != feedback.ByLabel {
-		text, err := j.comment.Reread(ctx, *source)
-		if err != nil {
-			return err
-		}
-		var found bool
-		if again, found, err = command.Find(text, j.settings.Trigger, j.file.Tasks()...); err != nil || !found {
-			return cmp.Or(err, fmt.Errorf("the last command does not start with %s, which is the trigger now: write it again", j.settings.Trigger))
-		}
+	again, err := a.rereadCommand(ctx, *earlier[i].Source)
+	if err != nil {
+		return a, err
 	}
-	again.Agent, again.Model = cmp.Or(j.command.Agent, again.Agent), cmp.Or(j.command.Model, again.Model)
-	j.comment.Remember(source)
-	if err := j.adopt(again); err != nil {
-		return err
+	again.Agent = cmp.Or(a.Command.Agent, again.Agent)
+	again.Model = cmp.Or(a.Command.Model, again.Model)
+	a.comment.Remember(earlier[i].Source)
+	if a = a.withCommand(again); a.Mistake != nil {
+		return a, a.Mistake
 	}
-	err := j.authorise(ctx) // a task may ask for more than the retry did
-	if reason, denied := errors.AsType[skip](err); denied {
-		return contract.Failf(contract.CauseSettings, "%s", string(reason)) // there is a comment by now, which must end
+	// A task may ask for more than the retry did. By now there is a comment, so a refusal must be a failure and not a skip.
+	refusal, err := a.authorise(ctx)
+	if refusal.Stopped() {
+		return a, contract.Failf(contract.CauseSettings, "%s", refusal.Skip)
 	}
-	return err
+	return a, err
 }
 
-// Abandon is for a run that was killed and will not be taken up: it ends the comment that would otherwise say "working" for ever.
+func (a Admission) rereadCommand(ctx context.Context, source marker.Ref) (command.Command, error) {
+	if source.Kind == feedback.ByLabel {
+		return command.Command{Kind: command.Request}, nil
+	}
+	text, err := a.comment.Reread(ctx, source)
+	if err != nil {
+		return command.Command{}, err
+	}
+	earlier, found, err := command.Find(text, a.Settings.Trigger, a.Config.File.Tasks()...)
+	if err == nil && !found {
+		err = fmt.Errorf("the last command does not start with %s, which is the trigger now: write it again", a.Settings.Trigger)
+	}
+	return earlier, err
+}
+
+// Abandon ends the comment of a run that was killed and will not be taken up. It would otherwise say "working" for ever.
 func Abandon(ctx context.Context, req Request) error {
-	t := req.Trigger
-	if t == nil || t.Thread == nil {
+	t := req.event()
+	if t.Thread == nil {
 		return nil
 	}
-	api, err := req.talk()
+	api, err := req.Client(AccessTalk)
 	if err != nil {
 		return err
 	}

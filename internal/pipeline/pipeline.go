@@ -1,129 +1,65 @@
-// Package pipeline is a run from start to end, the same behind every door.
+// Package pipeline is a run from start to end, in four stages that pass values:
+//
+//   - [Admit] decides whether a request is skipped, gets a reply, or runs.
+//   - [Plan] settles the commit, the brief and the destination.
+//   - [Attempt] runs the agent, and guards, verifies and repairs its change.
+//   - [Deliver] publishes the result and reports it.
+//
+// [Run] calls them in a row. The bot calls them itself, and stores the [Candidate] between the last two.
 package pipeline
 
 import (
-	"cmp"
 	"context"
-	"errors"
-	"time"
-
-	"github.com/glovebox/glovebox/internal/gateway/model"
-
-	"github.com/glovebox/glovebox/internal/brief"
-	"github.com/glovebox/glovebox/internal/github"
-	"github.com/glovebox/glovebox/internal/publish"
-	"github.com/glovebox/glovebox/internal/repo/checkout"
-	"github.com/glovebox/glovebox/internal/repo/scratch"
-	"github.com/glovebox/glovebox/internal/report"
-	"github.com/glovebox/glovebox/internal/sandbox/workspace"
-	"github.com/glovebox/glovebox/internal/settings"
-	"github.com/glovebox/glovebox/internal/text/redact"
+	"fmt"
+	"slices"
 )
 
-// Run does the request, and calls show with its one outcome. It returns once
+// Run carries out a request, and calls show with its one outcome. It returns once
 // nothing of the run is left, or with the reason why something is.
 // Cancelling ctx stops the agent and keeps its work, within req.Grace.
 func Run(ctx context.Context, req Request, show func(Outcome)) error {
-	j := newJob(ctx, req)
-	// Saving the work may take most of the grace, but not the part that is needed to report it.
-	saving, stopSaving := outlast(ctx, req.Grace*4/5)
-	defer stopSaving()
-	reporting, stopReporting := outlast(ctx, req.Grace)
-	defer stopReporting()
-	j.saving = saving
-
-	ended := j.steps(ctx)
-	if ended != nil && ctx.Err() != nil {
-		ended = context.Cause(ctx) // whatever else went wrong followed from that
+	folder, err := OpenFolder(ctx, req)
+	if err != nil {
+		show(Refuse(ctx, req, err))
+		return nil
 	}
-	if !errors.Is(ended, ErrInterrupted) {
-		ended = cmp.Or(j.fence(reporting), ended)
-	}
-	if errors.Is(ended, ErrInterrupted) {
-		j.comment.Leave()
-		return errors.Join(ended, j.close())
-	}
-	show(j.finish(reporting, ended))
-	return j.close()
+	req.Folder = folder
+	req.Config = ReadConfig(folder.Policy)
+	show(runStages(ctx, req))
+	return folder.Close()
 }
 
-func (j *job) steps(ctx context.Context) error {
-	if err := j.checkOut(ctx); err != nil {
-		return err
+func runStages(ctx context.Context, req Request) Outcome {
+	admission, err := Admit(ctx, req)
+	if err != nil || admission.Stopped() {
+		return admission.End(ctx, err)
 	}
-	if err := j.admit(ctx, j.policy); err != nil {
-		return err
+	job, err := Plan(ctx, admission)
+	if err != nil || job.Stopped() {
+		return job.End(ctx, err)
 	}
-	if err := j.aim(ctx); err != nil {
-		return err
-	}
-	if err := j.writeBrief(ctx); err != nil {
-		return err
-	}
-	if err := j.work(ctx); err != nil { // run, guard and verify
-		return err
-	}
-	return j.publish(ctx)
+	agent := job.Agent
+	agent.OnCandidate = job.SavePatch // Then even a run that is killed while it verifies leaves its patch.
+	candidate := Attempt(ctx, job, agent)
+	return Deliver(ctx, job, candidate)
 }
 
-// job is a run under way. Each step fills in what the later ones need.
-type job struct {
-	Request
-	started time.Time
-	// saving outlives a cancelled run's context, for the sake of what was paid for.
-	saving context.Context
-
-	secrets  *redact.Redactor
-	scratch  *scratch.Dir
-	checkout *checkout.Checkout
-	gaps     checkout.Gaps
-	policy   *checkout.Source // holds the configuration
-	steering *checkout.Source // holds what steers the agent
-	file     *settings.File
-	api      *github.Client // nil in a terminal
-
-	settings settings.Settings
-	dir      string // where in the checkout the agent works
-	conversation
-	upkeep
-
-	plan      []*step
-	lead      *step
-	material  brief.Material
-	publisher *publish.Publisher // nil unless the change is to be pushed
-	model     *model.Route       // any step's, for the account that they share
-	runner    *workspace.Runner
-
-	saved  *state // what an earlier attempt left
-	report report.Run
-	// shownPatch is the file with the patch for people to read.
-	shownPatch string
+// Stop is why a run ends without an agent, though nothing has failed. The zero value lets the run go on.
+type Stop struct {
+	// Skip is the reason why there is nothing to do. A skipped run has no result.
+	Skip string
+	// Idle is true if the run was skipped because `precheck` found no work, which is a task's success.
+	Idle bool
+	// Reply is Glovebox's own answer to a command. A run that replies has succeeded.
+	Reply string
 }
 
-func newJob(ctx context.Context, req Request) *job {
-	j := &job{Request: req, started: time.Now(), saving: ctx, secrets: redact.New(req.Secrets...)}
-	for _, layer := range req.Given {
-		j.secrets = j.secrets.With(layer.Secrets()...)
-	}
-	j.Log.Hide(j.secrets)
-	return j
-}
+// Stopped reports whether the run ends here.
+func (s Stop) Stopped() bool { return s != Stop{} }
 
-func (j *job) close() (err error) {
-	if j.runner != nil {
-		err = j.runner.Close()
-	}
-	if j.scratch != nil {
-		err = errors.Join(err, j.scratch.Remove())
-	}
-	return err
-}
+func skip(format string, args ...any) Stop { return Stop{Skip: fmt.Sprintf(format, args...)} }
 
-// outlast returns a context that ends a while after parent does, with its cause.
-func outlast(parent context.Context, by time.Duration) (context.Context, context.CancelFunc) {
-	ctx, cancel := context.WithCancelCause(context.WithoutCancel(parent))
-	stop := context.AfterFunc(parent, func() {
-		time.AfterFunc(by, func() { cancel(context.Cause(parent)) })
-	})
-	return ctx, func() { stop(); cancel(nil) }
+// withNote returns notes with one more at the end. It leaves alone the array that earlier stages' values share.
+func withNote(notes []string, format string, args ...any) []string {
+	return append(slices.Clip(notes), fmt.Sprintf(format, args...))
 }

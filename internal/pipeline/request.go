@@ -3,27 +3,29 @@ package pipeline
 import (
 	"context"
 	"crypto/rand"
+	"io/fs"
+	"path/filepath"
 	"slices"
 	"strings"
 	"time"
 
 	"github.com/glovebox/glovebox/internal/github"
 	"github.com/glovebox/glovebox/internal/github/event"
-	"github.com/glovebox/glovebox/internal/publish"
-	"github.com/glovebox/glovebox/internal/repo/git"
-	"github.com/glovebox/glovebox/internal/report"
+	"github.com/glovebox/glovebox/internal/github/feedback"
 	"github.com/glovebox/glovebox/internal/sandbox/workspace"
 	"github.com/glovebox/glovebox/internal/settings"
 	"github.com/glovebox/glovebox/internal/text/progress"
-	"github.com/glovebox/glovebox/internal/wire/secret"
+	"github.com/glovebox/glovebox/internal/text/redact"
 )
 
 // Request is all that a door knows about a run.
 type Request struct {
 	ID string
+	// Started is when the run began, for its duration.
+	Started time.Time
 	// Dir is the workspace, or a terminal's current folder. Relative paths in Given start there.
 	Dir string
-	// Given are the inputs, flags and variables; a later layer wins.
+	// Given are the inputs, flags and variables. A later layer wins.
 	Given []settings.Layer
 	// Invalid is what the door found wrong with them. Such a run ends like any other, with a result.
 	Invalid error
@@ -33,63 +35,39 @@ type Request struct {
 	Secrets []string
 
 	GitHub GitHub
-	// Trigger is what happened on GitHub; nil in a terminal.
+	// Trigger is what happened on GitHub. It is nil if somebody started the run in a folder of their own.
 	Trigger *Trigger
-	// Host is nil unless the bot runs the request.
-	Host *Host
+	Can     Abilities
+
+	// Folder comes from OpenFolder. Only Plan and the stages after it need one.
+	Folder *Folder
+	Config Config
+
+	// Again is true if an earlier try with this ID may have left a comment.
+	Again bool
+	// Stored, if set, is the work of such a try. Plan then starts where that try did, and Restore stands in for Attempt.
+	Stored *Stored
+
 	// Keep, if set, leaves the agent's sandbox for `glovebox sandbox`.
 	Keep *workspace.Keep
-
-	// ResultDir is made when there is something to keep in it: result.json and the patch.
+	// ResultDir is made when there is something to keep in it: result.json, the patch and screenshots.
 	ResultDir string
 	// PathForUser turns the path of a kept file into one that the user can open.
 	PathForUser func(string) string
+
 	// Grace is how long a cancelled run has to save its work and say so.
 	Grace time.Duration
 	Log   *progress.Log
 }
 
-// GitHub is the server that changes are published to.
-type GitHub struct {
-	ServerURL, APIURL string
-	Author            publish.Author
-	// Token, if set, stands in for the `github-token` setting. It is called
-	// before each use, and must return a token that has minutes left.
-	Token func(context.Context, Access) (secret.Key, error)
-	// SubmoduleToken, if set, stands in for that setting when a submodule is fetched from another repository.
-	SubmoduleToken func(context.Context, github.Repo) (secret.Key, error)
-}
-
-// Access is what a token is wanted for.
-type Access int
-
-// The kinds of access.
-const (
-	AccessRead    Access = iota // fetching
-	AccessTalk                  // reading threads, roles and logs; commenting and reviewing
-	AccessPublish               // pushing, and opening pull requests
-)
-
-func (r Request) token(ctx context.Context, access Access) (secret.Key, error) {
-	if r.GitHub.Token == nil {
-		return r.keys().GitHub(), nil
-	}
-	return r.GitHub.Token(ctx, access)
-}
-
-func (r Request) keys() settings.Keys { return settings.ReadKeys(r.Given...) }
-
-// talk returns a client for the event's repository.
-func (r Request) talk() (*github.Client, error) {
-	return github.New(r.GitHub.APIURL, secret.Key{}, r.Trigger.Repo, github.WithTokenSource(func(ctx context.Context) (secret.Key, error) {
-		return r.token(ctx, AccessTalk)
-	}))
-}
-
-// origin is the event's repository, to fetch from.
-func (r Request) origin(ctx context.Context) (git.Remote, error) {
-	token, err := r.token(ctx, AccessRead)
-	return git.Remote{URL: r.GitHub.ServerURL + "/" + r.Trigger.Repo.String(), Token: token}, err
+// Abilities are the things that not every door can do. Plan refuses settings that need one which is missing.
+type Abilities struct {
+	// MountFolder allows `filesystem: read-write`.
+	MountFolder bool
+	// ChangeFolder allows `publish: workspace`.
+	ChangeFolder bool
+	// HoldRuns allows `approval: required` for a run that publishes.
+	HoldRuns bool
 }
 
 // Trigger is an event in a repository.
@@ -97,31 +75,40 @@ type Trigger struct {
 	event.Event
 	Repo github.Repo
 	// Ref and SHA are what GitHub says that the event is about, as in GITHUB_REF and GITHUB_SHA.
-	Ref, SHA string
-	// WorkflowRunID and LogURL identify the workflow run that handles the event.
+	Ref string
+	SHA string
+	// WorkflowRunID identifies the workflow run that handles the event, if one does.
 	WorkflowRunID int64
-	LogURL        string
+	// LogURL is where people can follow the run.
+	LogURL string
+
+	// Scheduled is true if the clock started the run, and no person did.
+	Scheduled bool
+	// NeedsCommand is true if the event calls for a run only when somebody gave a command in it.
+	NeedsCommand bool
+	// Powerless is true if GitHub gives the event's handler no secrets, and a token that can only read.
+	Powerless bool
+	Controls  Controls
 }
 
-// Outcome is how a run ended.
-type Outcome struct {
-	report.Run
-	// Skipped, if set, says why there was nothing to do. There is then no result.
-	Skipped string
-	// Held says that the run's work is in its checkpoint, and waits for approval. There is no result file yet.
-	Held bool
-	// Start is the commit that the run began from, if it got that far.
-	Start string
-	// Policy is the settings that were in force.
-	Policy []settings.Entry
-	// Untold, if set, is why the outcome could not be put in the run's comment.
-	Untold error
-	// Root is the folder that the patch is for.
-	Root string
-	// ShownPatchFile is the patch for people to read, on this machine; empty if there is none.
-	ShownPatchFile string
-	// ResultFile is where result.json is; empty if it could not be written.
-	ResultFile string
+// Controls act on the other runs of a trigger's thread. Each method returns the reply to its command.
+type Controls interface {
+	// Cancel stops those that are under way. Own is the comment of the run that asks.
+	Cancel(ctx context.Context, own *feedback.Comment) (reply string, err error)
+	// Approve lets those go on that wait for approval.
+	Approve(ctx context.Context) (reply string, err error)
+}
+
+// Config is the settings file that applies to a run, or what is wrong with it.
+type Config struct {
+	File *settings.File
+	Err  error
+}
+
+// ReadConfig reads a repository's settings file, and lays it over the defaults, which come weakest first.
+func ReadConfig(repository fs.FS, defaults ...*settings.File) Config {
+	own, err := settings.Load(repository)
+	return Config{File: own.Over(defaults...), Err: err}
 }
 
 // NewID returns a run's ID, which sorts by time.
@@ -138,3 +125,46 @@ func (r Request) given(name string) string {
 	}
 	return ""
 }
+
+// resolve works out the settings, with any further layers over the door's.
+func (r Request) resolve(more ...settings.Layer) (settings.Settings, error) {
+	if r.Config.Err != nil {
+		return settings.Settings{}, r.Config.Err
+	}
+	return settings.Resolve(r.Config.File, slices.Concat(r.Given, more)...)
+}
+
+func (r Request) keys() settings.Keys { return settings.ReadKeys(r.Given...) }
+
+// hideSecrets masks the run's secrets in its log, and returns what masks them elsewhere.
+func (r Request) hideSecrets() *redact.Redactor {
+	secrets := redact.New(r.Secrets...)
+	for _, layer := range r.Given {
+		secrets = secrets.With(layer.Secrets()...)
+	}
+	r.Log.Hide(secrets)
+	return secrets
+}
+
+// event returns the trigger. Without one it returns the zero Trigger, which has no thread and no actor.
+func (r Request) event() Trigger {
+	if r.Trigger == nil {
+		return Trigger{}
+	}
+	return *r.Trigger
+}
+
+func (r Request) onPull() bool {
+	thread := r.event().Thread
+	return thread != nil && thread.IsPull
+}
+
+func (r Request) absolute(name string) string {
+	if filepath.IsAbs(name) {
+		return name
+	}
+	return filepath.Join(r.Dir, name)
+}
+
+// savingGrace is the part of Grace that saving and publishing may take. The rest is needed to report.
+func (r Request) savingGrace() time.Duration { return r.Grace * 4 / 5 }

@@ -2,6 +2,7 @@ package pipeline
 
 import (
 	"context"
+	"crypto/rand"
 	"fmt"
 	"os"
 	"path/filepath"
@@ -17,30 +18,27 @@ const screenshotsTimeout = time.Minute
 
 var notInFileName = regexp.MustCompile(`[^\pL\pN_-]+`)
 
-// keepScreenshots replaces those of an earlier round. Losing them does not fail the run.
-func (j *job) keepScreenshots(w *workspace.Workspace) {
-	if !j.settings.Browser || j.ResultDir == "" {
-		return
+// collectScreenshots copies the agent's screenshots to temporary files. Losing them does not fail the run.
+func (t attempt) collectScreenshots(ctx context.Context, w *workspace.Workspace) (screenshots []report.Screenshot) {
+	if !t.job.Settings.Browser {
+		return nil
 	}
-	for _, old := range j.report.Screenshots {
-		_ = os.Remove(old.File)
-	}
-	j.report.Screenshots = nil
-	ctx, cancel := context.WithTimeout(j.saving, screenshotsTimeout)
+	ctx, cancel := context.WithTimeout(ctx, screenshotsTimeout)
 	defer cancel()
 	leftOut, err := w.Screenshots(ctx, func(name string, content []byte) error {
-		name = fmt.Sprintf("%.50s", notInFileName.ReplaceAllString(j.secrets.String(name), "-"))
-		file := fmt.Sprintf("screenshot-%02d-%s.png", len(j.report.Screenshots)+1, name)
-		if _, err := j.keep(file, "", func(path string) error { return os.WriteFile(path, content, 0o644) }); err != nil {
+		file := filepath.Join(t.job.Checkout.Scratch(), "screenshot-"+rand.Text())
+		if err := os.WriteFile(file, content, 0o600); err != nil {
 			return err
 		}
-		j.report.Screenshots = append(j.report.Screenshots, report.Screenshot{Name: name + ".png", File: filepath.Join(j.ResultDir, file)})
+		name = fmt.Sprintf("%.50s.png", notInFileName.ReplaceAllString(t.job.secrets.String(name), "-"))
+		screenshots = append(screenshots, report.Screenshot{Name: name, File: file})
 		return nil
 	})
 	if err != nil {
-		j.Log.Warn("The screenshots could not all be kept: %v", err)
+		t.job.Log.Warn("The screenshots could not all be kept: %v", err)
 	}
 	if len(leftOut) > 0 {
-		j.Log.Warn("Screenshots left out: %s", strings.Join(leftOut, "; "))
+		t.job.Log.Warn("Screenshots left out: %s", strings.Join(leftOut, "; "))
 	}
+	return screenshots
 }

@@ -6,9 +6,7 @@ import (
 	"strings"
 )
 
-// Prepare refuses what could never be published, before anything is spent on
-// it. Unless the target is pinned, it moves the checkout to the target's
-// branch if that is another, so that the change carries no stray commits.
+// Prepare refuses what could never be published, before anything is spent on it, and fills in the Route.
 func (p *Publisher) Prepare(ctx context.Context) error {
 	conn, err := p.connect(ctx, p.URL)
 	if err != nil {
@@ -33,24 +31,27 @@ func (p *Publisher) Prepare(ctx context.Context) error {
 	}
 	p.StartTip = conn.tip(t.Branch)
 	if t.Pinned == "" {
-		return p.start(ctx, conn)
+		return p.findParent(ctx, conn)
 	}
-	if p.Parent, p.OnRemote = t.Pinned, true; t.Base == "" {
+	p.Parent = t.Pinned
+	p.OnRemote = true
+	if t.Base == "" {
 		p.StartTip = t.Pinned
 	}
 	return nil
 }
 
-func (p *Publisher) start(ctx context.Context, conn *connection) error {
+// findParent chooses the commit that the change sits on, so that it carries no stray commits.
+func (p *Publisher) findParent(ctx context.Context, conn *connection) error {
 	branch := p.Target.Base
 	if p.StartTip != "" && p.Task.From == "" {
 		branch = p.Target.Branch
 	}
 	if branch != "" && branch != p.Checkout.Branch {
-		p.Log.Detail("Starting from the branch %s", branch)
-		if err := p.Checkout.MoveTo(ctx, conn.remote, conn.tip(branch), branch); err != nil {
-			return err
-		}
+		p.StartBranch = branch
+		p.Parent = conn.tip(branch)
+		p.OnRemote = true
+		return nil
 	}
 	p.Parent = p.Checkout.Head
 	if p.OnRemote = p.Parent == conn.tip(branch); p.OnRemote {
@@ -75,7 +76,10 @@ func (p *Publisher) findIssueBranch(ctx context.Context, conn *connection) error
 			return err
 		}
 		if open {
-			p.Target.Branch, p.Target.Base, p.FollowUp, p.FollowUpURL = branch, "", pull.Number, pull.URL
+			p.Target.Branch = branch
+			p.Target.Base = ""
+			p.FollowUp = pull.Number
+			p.FollowUpURL = pull.URL
 			return nil
 		}
 	}

@@ -1,6 +1,5 @@
-// Package publish takes a change that has passed the guard to GitHub, as a
-// commit or a pull request. Publishing twice is harmless, and nobody's commit
-// is ever overwritten.
+// Package publish takes work that has passed the guard to its Destination: a branch, a pull request,
+// a review or the user's folder. Publishing twice is harmless, and nobody's commit is ever overwritten.
 package publish
 
 import (
@@ -15,7 +14,6 @@ import (
 	"time"
 
 	"github.com/glovebox/glovebox/internal/github"
-	"github.com/glovebox/glovebox/internal/repo/changes"
 	"github.com/glovebox/glovebox/internal/repo/checkout"
 	"github.com/glovebox/glovebox/internal/report"
 	"github.com/glovebox/glovebox/internal/text/progress"
@@ -39,6 +37,8 @@ type Publisher struct {
 	Grace time.Duration
 	Log   *progress.Log
 	Route
+	// StartBranch is set by Prepare if the change must start from another branch than the one that is checked out. Parent is its tip.
+	StartBranch string
 
 	token secret.Key
 }
@@ -98,23 +98,6 @@ type Target struct {
 	Reviewers []string `json:"reviewers,omitempty"`
 }
 
-// Change is what to publish.
-type Change struct {
-	Run string // its ID
-	Set *changes.Set
-	// Merged, if set, is the commit's second parent.
-	Merged  string
-	Title   string
-	Message string // of the commit
-	Topic   string // words to name a branch by, the same for the same request
-	// Failing keeps the change off existing branches, and makes its pull request a draft.
-	Failing bool
-	// Recheck says whether the change still passes, after it was put on newer commits.
-	Recheck func(context.Context, *changes.Set) (passed bool, err error)
-	// Body writes the pull request's description.
-	Body func() string
-}
-
 // Publish pushes the change and opens its pull request. A change that cannot
 // go on its target's branch gets a branch of its own.
 func (p *Publisher) Publish(ctx context.Context, change Change) (out report.Published, err error) {
@@ -157,7 +140,9 @@ func (p *Publisher) toTarget(ctx context.Context, change Change, branch string, 
 		return &diverged{"that is in a fork which does not allow edits by maintainers"}
 	}
 	// The API client, and so signing, is for our own repository.
-	d.url, d.known, d.sign = strings.TrimSuffix(p.Target.ForkURL, ".git"), []string{p.Parent}, false
+	d.sign = false
+	d.url = strings.TrimSuffix(p.Target.ForkURL, ".git")
+	d.known = []string{p.Parent}
 	if err := d.deliver(ctx, out); !refused(err) {
 		return err
 	}
@@ -202,7 +187,9 @@ func (d *delivery) deliver(ctx context.Context, out *report.Published) error {
 	if err != nil {
 		return err
 	}
-	out.Branch, out.Commit, out.CommitURL = d.branch, commit, d.url+"/commit/"+commit
+	out.Branch = d.branch
+	out.Commit = commit
+	out.CommitURL = d.url + "/commit/" + commit
 	if d.unsigned != nil {
 		out.Notes = append(out.Notes, fmt.Sprintf("The commit was pushed without GitHub's signature: %v", d.unsigned))
 	}

@@ -14,6 +14,9 @@ const (
 	maxCommentPatch = 16 << 10
 )
 
+// NothingRuns is the reply to `cancel` on a thread with no run under way.
+const NothingRuns = "Nothing is running here."
+
 // Working is a run's comment while it is under way. The last step is the current one.
 func Working(steps []string, logURL string) string {
 	const most = 12
@@ -65,7 +68,7 @@ func Comment(r Run) string {
 		d.add("**" + headline(r, link, markdown.Code) + "**")
 	}
 	d.failure(r)
-	if r.Withheld {
+	if r.Withheld && !r.Changes.Empty() {
 		d.add("The change was not approved, so it is shown only on the run's page.")
 		return d.finish(r, maxComment)
 	}

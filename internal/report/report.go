@@ -42,6 +42,8 @@ type Run struct {
 
 	Changes  *changes.Set
 	Evidence *Evidence
+	// RepairRounds is how often the agent was handed a failed check.
+	RepairRounds int
 	// Applied says that the changes are in the checkout's folder.
 	Applied   bool
 	Published Published
@@ -49,6 +51,8 @@ type Run struct {
 	// Patch is the patch, if it is unpublished and small enough to show.
 	Patch string
 
+	// PatchToShow is the file with the patch for people to read, on this machine.
+	PatchToShow string
 	// Withheld keeps a change that nobody has approved out of the comment.
 	Withheld    bool
 	Screenshots []Screenshot
@@ -113,7 +117,7 @@ func PullRequest(r Run) string {
 	details.verification(r)
 	details.refusedHosts(r)
 	details.notes(r.Notes)
-	details.upkeep(r)
+	details.taskRules(r)
 
 	var d document
 	d.addWithoutClosing(warning)

@@ -6,8 +6,8 @@ import (
 	"github.com/glovebox/glovebox/internal/text/markdown"
 )
 
-// upkeep tells a reviewer what the task will make of what they do.
-func (d *document) upkeep(r Run) {
+// taskRules tells a reviewer what the task will make of what they do.
+func (d *document) taskRules(r Run) {
 	if r.Task == "" {
 		return
 	}

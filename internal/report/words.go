@@ -39,6 +39,9 @@ func Facts(r Run) []string {
 		}
 		facts = append(facts, Count(result.Turns, "turn"), tokens)
 	}
+	if r.RepairRounds > 0 {
+		facts = append(facts, Count(r.RepairRounds, "repair round"))
+	}
 	if cost := result.CostUSD; cost != nil && *cost >= 0.005 {
 		facts = append(facts, fmt.Sprintf("$%.2f", *cost))
 	} else if cost != nil && *cost > 0 {

@@ -10,10 +10,10 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/glovebox/glovebox/internal/check/guard"
-	"github.com/glovebox/glovebox/internal/pipeline"
 	"github.com/glovebox/glovebox/internal/repo/changes"
 	"github.com/glovebox/glovebox/internal/repo/checkout"
 	"github.com/glovebox/glovebox/internal/repo/scratch"
+	"github.com/glovebox/glovebox/internal/report/results"
 	"github.com/glovebox/glovebox/internal/settings"
 	"github.com/glovebox/glovebox/internal/text/redact"
 	"github.com/glovebox/glovebox/internal/wire/contract"
@@ -181,7 +181,7 @@ func findPatch(root, which string) (string, *contract.Result, error) {
 	if err == nil && result.PatchFile == "" {
 		err = fmt.Errorf("the run %s changed nothing", which)
 	}
-	return filepath.Join(runs.dir(which), pipeline.PatchName), &result, err
+	return filepath.Join(runs.dir(which), results.PatchName), &result, err
 }
 
 func checkFolderRules(ctx context.Context, c *checkout.Checkout, set *changes.Set) error {

@@ -10,7 +10,7 @@ import (
 	"strconv"
 	"time"
 
-	"github.com/glovebox/glovebox/internal/pipeline"
+	"github.com/glovebox/glovebox/internal/report/results"
 	"github.com/glovebox/glovebox/internal/wire/contract"
 )
 
@@ -61,7 +61,7 @@ func (h history) dir(id string) string { return filepath.Join(string(h), id) }
 // record makes a run the latest one for the folder root, unless the run has no patch.
 // applied says that the run has already made its change in that folder.
 func (h history) record(id, root string, applied bool) error {
-	patch := filepath.Join(h.dir(id), pipeline.PatchName)
+	patch := filepath.Join(h.dir(id), results.PatchName)
 	if !exists(patch) {
 		return nil
 	}
@@ -133,7 +133,7 @@ func (h history) latest(root string) (string, error) {
 
 func (h history) result(id string) (contract.Result, error) {
 	var result contract.Result
-	data, err := os.ReadFile(filepath.Join(h.dir(id), pipeline.ResultName))
+	data, err := os.ReadFile(filepath.Join(h.dir(id), results.ResultName))
 	if err != nil {
 		return result, fmt.Errorf("%q is neither a patch file nor a run in %s", id, h)
 	}

@@ -24,7 +24,7 @@ func (s screen) outcome(o pipeline.Outcome) (err error) {
 		s.out.say(plain, "%s\n", o.Answer.Description)
 	}
 	if o.Result.PatchFile != "" {
-		err = s.patch(o.ShownPatchFile)
+		err = s.patch(o.PatchToShow)
 		s.files(o.Changes)
 		s.evidence(o.Run)
 	}

@@ -129,8 +129,9 @@ func (s screen) run(ctx context.Context, given settings.Layer, invalid error, ke
 	}
 	id := pipeline.NewID()
 	req := pipeline.Request{
-		ID: id, Dir: dir, Given: []settings.Layer{settings.FromEnvironment(os.Getenv), given}, Invalid: invalid,
+		ID: id, Started: time.Now(), Dir: dir, Given: []settings.Layer{settings.FromEnvironment(os.Getenv), given}, Invalid: invalid,
 		Environ: os.Environ(), GitHub: gitHub(ctx), Grace: grace, Log: progress.New(s.progress),
+		Can:       pipeline.Abilities{MountFolder: true, ChangeFolder: true},
 		ResultDir: runs.dir(id), PathForUser: func(path string) string { return path },
 	}
 	if keep {

@@ -102,6 +102,27 @@ func (c *Checkout) index(ctx context.Context, repo *repository) error {
 	return nil
 }
 
+// Clone returns a checkout of the same folder that can be moved and completed without any effect on c.
+// The two share their private git directories, to which commits and objects are only ever added.
+func (c *Checkout) Clone() *Checkout {
+	clone := *c
+	clone.repo = c.repo.clone()
+	clone.nested = nil
+	for _, r := range c.nested {
+		clone.nested = append(clone.nested, r.clone())
+	}
+	clone.tracked = maps.Clone(c.tracked)
+	clone.overlays = slices.Clone(c.overlays)
+	return &clone
+}
+
+func (r *repository) clone() *repository {
+	clone := *r
+	clone.refs = maps.Clone(r.refs)
+	clone.objects = slices.Clone(r.objects)
+	return &clone
+}
+
 // Verbatim returns a view of the checkout in which git stores each file's bytes
 // and mode as they are, whatever the user's settings and Git LFS would do.
 func (c *Checkout) Verbatim() *Checkout {

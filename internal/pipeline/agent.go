@@ -1,0 +1,128 @@
+package pipeline
+
+import (
+	"cmp"
+	"context"
+	"slices"
+	"sync"
+	"time"
+
+	"github.com/glovebox/glovebox/internal/brief"
+	"github.com/glovebox/glovebox/internal/gateway/model"
+	"github.com/glovebox/glovebox/internal/github"
+	"github.com/glovebox/glovebox/internal/sandbox/workspace"
+	"github.com/glovebox/glovebox/internal/settings"
+	"github.com/glovebox/glovebox/internal/wire/contract"
+	"github.com/glovebox/glovebox/internal/wire/providers"
+)
+
+// Agent is who makes an attempt, and who watches it.
+type Agent struct {
+	// Steps run in order, in one sandbox. Only a task with `steps` has more than one.
+	Steps []Step
+	// OnCandidate, if set, is given the work so far each time that there is more of it to lose. An error ends the attempt.
+	OnCandidate func(context.Context, Candidate) error
+	// OnSpend, if set, is told the attempt's running total every few seconds, and once more at the end.
+	OnSpend func(model.Usage)
+}
+
+// Step is one agent CLI's share of an attempt.
+type Step struct {
+	Name       string
+	Settings   settings.Settings
+	Credential providers.Credential
+	Brief      *brief.Brief
+}
+
+func (s Step) isScript() bool { return s.Credential.Provider == contract.NoProvider }
+
+// agentFor lists the steps that the settings ask for, each with its key. They have no briefs yet.
+func agentFor(s settings.Settings, keys settings.Keys) (agent Agent, err error) {
+	for _, step := range s.Steps {
+		agent.Steps = append(agent.Steps, Step{Name: step.Name, Settings: s.For(step)})
+	}
+	if agent.Steps == nil {
+		agent.Steps = []Step{{Settings: s}}
+	}
+	for i, step := range agent.Steps {
+		if agent.Steps[i].Credential, err = workspace.CredentialFor(step.Settings, keys); err != nil {
+			return Agent{}, err
+		}
+	}
+	return agent, nil
+}
+
+// lead is the index of the step that answers for the whole change, and repairs it
+// if a check fails. That is the last step which has a model, or else the last of all.
+func (a Agent) lead() int {
+	for i, step := range slices.Backward(a.Steps) {
+		if !step.isScript() {
+			return i
+		}
+	}
+	return len(a.Steps) - 1
+}
+
+func (a Agent) leadStep() Step { return a.Steps[a.lead()] }
+
+// releases lists what the steps need installed.
+func (a Agent) releases() (releases []contract.AgentRelease) {
+	for _, step := range a.Steps {
+		if release := step.Brief.Task.Agent; !slices.Contains(releases, release) {
+			releases = append(releases, release)
+		}
+	}
+	return releases
+}
+
+// spendInterval is how often OnSpend is called.
+const spendInterval = 2 * time.Second
+
+// routes are the ways to the steps' models. They share one account, and so the run's budgets.
+type routes struct {
+	byStep []*model.Route // nil for a script
+	// account is any of them, or nil if no step has a model.
+	account *model.Route
+}
+
+func (a Agent) openRoutes() (routes, error) {
+	var r routes
+	for _, step := range a.Steps {
+		route, err := workspace.NewModel(step.Settings, step.Credential)
+		if err != nil {
+			return routes{}, err
+		}
+		if route != nil && r.account != nil {
+			route.Join(r.account)
+		}
+		r.account = cmp.Or(r.account, route)
+		r.byStep = append(r.byStep, route)
+	}
+	return r, nil
+}
+
+func (r routes) usage() model.Usage {
+	if r.account == nil {
+		return model.Usage{}
+	}
+	return r.account.Usage()
+}
+
+// watchSpend keeps tell informed until the function that it returns is called.
+func (r routes) watchSpend(tell func(model.Usage)) (stop func()) {
+	if tell == nil {
+		return func() {}
+	}
+	var telling sync.WaitGroup
+	ctx, cancel := context.WithCancel(context.Background())
+	telling.Go(func() {
+		for github.Sleep(ctx, spendInterval) == nil {
+			tell(r.usage())
+		}
+	})
+	return func() {
+		cancel()
+		telling.Wait()
+		tell(r.usage())
+	}
+}

@@ -1,0 +1,191 @@
+package pipeline
+
+import (
+	"context"
+	"fmt"
+	"slices"
+	"time"
+
+	"github.com/glovebox/glovebox/internal/brief"
+	"github.com/glovebox/glovebox/internal/check/verify"
+	"github.com/glovebox/glovebox/internal/repo/changes"
+	"github.com/glovebox/glovebox/internal/report"
+	"github.com/glovebox/glovebox/internal/sandbox/workspace"
+	"github.com/glovebox/glovebox/internal/settings"
+	"github.com/glovebox/glovebox/internal/wire/contract"
+)
+
+// collectTimeout bounds the wait for a sandbox that never finishes sending its files.
+const collectTimeout = 10 * time.Minute
+
+// Attempt runs the agent, guards its change and verifies it, and hands a failed check back for as
+// many rounds as `repair` allows. It returns the best round's work however the attempt has ended.
+// It writes nothing outside its sandboxes and the job's temporary files, so several may run at once.
+func Attempt(ctx context.Context, job Job, agent Agent) Candidate {
+	routes, err := agent.openRoutes()
+	if err != nil {
+		return Candidate{Err: err}
+	}
+	defer routes.watchSpend(agent.OnSpend)()
+	plan := job.sandboxPlan()
+	plan.Keep = job.Keep
+	runner, err := workspace.Prepare(ctx, plan)
+	if err != nil {
+		return Candidate{Err: err}
+	}
+	defer job.Folder.closeLater(runner)
+
+	// The time starts only now, since the first build of an image is not the agent's doing.
+	ctx, cancel := withTimeout(ctx, job.Settings.Timeout)
+	defer cancel()
+	t := attempt{job: job, agent: agent, routes: routes, runner: runner}
+	return t.withUsage(t.run(ctx))
+}
+
+// attempt is what the rounds of one Attempt share.
+type attempt struct {
+	job    Job
+	agent  Agent
+	routes routes
+	runner *workspace.Runner
+}
+
+func (t attempt) run(ctx context.Context) Candidate {
+	if stop, err := t.precheck(ctx); err != nil || stop.Stopped() {
+		return Candidate{Stop: stop, Err: err}
+	}
+	w, err := t.runner.Open(ctx, t.agent.releases()...)
+	if err != nil {
+		return Candidate{Err: err}
+	}
+	defer w.Close()
+	if t.job.Settings.Mode == settings.ModeChange {
+		if err := verify.CheckPrograms(ctx, w, t.job.Settings.Verify); err != nil {
+			return Candidate{Err: err}
+		}
+	}
+	first := t.check(ctx, t.firstRound(ctx, w), nil)
+	return t.repair(ctx, w, first)
+}
+
+// precheck ends the run before any token is spent, unless its command finds work. The command gets
+// a sandbox of its own, so that it can find out by trying, as with `npm update; ! git diff --quiet`.
+func (t attempt) precheck(ctx context.Context) (Stop, error) {
+	if t.job.Settings.Precheck == "" {
+		return Stop{}, nil
+	}
+	t.job.Log.Step("Checking whether there is anything to do")
+	w, err := t.runner.OpenAside(ctx)
+	if err != nil {
+		return Stop{}, err
+	}
+	defer w.Close()
+	switch exit, err := w.Script(ctx, t.job.Settings.Precheck); {
+	case err != nil, exit.Code == 0:
+		return Stop{}, err
+	case exit.Code == 1:
+		return Stop{Skip: "the `precheck` command found nothing to do", Idle: true}, nil
+	default:
+		return Stop{}, contract.Failf(contract.CauseSetup,
+			"the `precheck` command exited with %d, and must exit with 0 if there is work or 1 if there is none. Its output ended:\n%s",
+			exit.Code, workspace.LastLines(exit.Message, 15))
+	}
+}
+
+// firstRound runs the steps in order, and tells each what the earlier ones did.
+func (t attempt) firstRound(ctx context.Context, w *workspace.Workspace) (c Candidate) {
+	if m := t.job.merge; m != nil && len(m.Conflicted) == 0 { // Git has done it all.
+		c.Changes, c.Err = changes.None(ctx, t.job.Checkout)
+		return c
+	}
+	var earlier []brief.Done
+	for i, step := range t.agent.Steps {
+		words, err := t.runStep(ctx, w, i, step.Brief.After(earlier))
+		answer := step.Brief.ReadAnswer(words.Answer, words.Final)
+		if i == t.agent.lead() || err != nil {
+			c.Answer = answer
+		}
+		if err != nil && step.Name != "" {
+			err = fmt.Errorf("in the step %q, %w", step.Name, err)
+		}
+		if c.Err = err; err != nil {
+			break
+		}
+		earlier = append(earlier, brief.Done{Name: step.Name, Answer: answer})
+	}
+	return t.collect(w, c)
+}
+
+func (t attempt) runStep(ctx context.Context, w *workspace.Workspace, i int, task contract.Task) (workspace.Words, error) {
+	step := t.agent.Steps[i]
+	if step.Name == "" {
+		t.job.Log.Step("Running %s", report.AgentName(task.Agent))
+	} else {
+		t.job.Log.Step("%s: running %s", step.Name, report.AgentName(task.Agent))
+	}
+	return w.Agent(ctx, task, t.routes.byStep[i], step.Brief.Files...)
+}
+
+// collect adds to a round's candidate what the agent has left in the sandbox, however the round has ended.
+func (t attempt) collect(w *workspace.Workspace, c Candidate) Candidate {
+	ctx, cancel := context.WithTimeout(t.job.grace.saving, collectTimeout)
+	defer cancel()
+	if t.job.Settings.Mode == settings.ModeChange {
+		switch set, err := t.collectChanges(ctx, w); {
+		case err == nil:
+			c.Changes = set
+			c.Notes = slices.Concat(c.Notes, set.Notes)
+		case c.Err == nil:
+			c.Err = err
+		default:
+			c.Notes = withNote(c.Notes, "The work so far could not be saved: %v", err)
+		}
+	}
+	c.Screenshots = t.collectScreenshots(ctx, w) // They come after the change, which matters more.
+	if c.Err == nil {
+		c.Output, c.Err = t.agent.leadStep().Brief.Output(c.Answer)
+	}
+	return c
+}
+
+func (t attempt) collectChanges(ctx context.Context, w *workspace.Workspace) (*changes.Set, error) {
+	set, err := w.Changes(ctx, t.job.makesCommit())
+	if err == nil && set.Empty() && t.job.merge != nil { // The merge itself is still to be verified and pushed.
+		return changes.None(ctx, t.job.Checkout)
+	}
+	return set, err
+}
+
+// check guards and verifies a finished round. Before is the check that failed in the round before it, if any.
+func (t attempt) check(ctx context.Context, c Candidate, before *report.Check) Candidate {
+	if c.Err != nil {
+		return c
+	}
+	if c = t.job.guard(ctx, c); c.Err != nil {
+		return c
+	}
+	if !t.job.needsVerifying(c) {
+		return c
+	}
+	if err := t.announce(c); err != nil {
+		return c.failed(err)
+	}
+	return t.job.verify(ctx, t.runner, c, before)
+}
+
+func (t attempt) announce(c Candidate) error {
+	if t.agent.OnCandidate == nil {
+		return nil
+	}
+	return t.agent.OnCandidate(t.job.grace.saving, t.withUsage(c))
+}
+
+func (t attempt) withUsage(c Candidate) Candidate {
+	c.Usage = Usage{Usage: t.routes.usage(), Allowed: t.runner.Allowed(), Refused: t.runner.Refused(), Image: t.runner.Image}
+	return c
+}
+
+func withTimeout(ctx context.Context, timeout time.Duration) (context.Context, context.CancelFunc) {
+	return context.WithTimeoutCause(ctx, timeout, contract.Failf(contract.CauseTimeout,
+		"the run was stopped at its `timeout` of %s: raise that, or ask for less at a time", timeout))
+}

@@ -1,0 +1,101 @@
+package pipeline
+
+import (
+	"context"
+	"slices"
+
+	"github.com/glovebox/glovebox/internal/check/guard"
+	"github.com/glovebox/glovebox/internal/check/verify"
+	"github.com/glovebox/glovebox/internal/repo/changes"
+	"github.com/glovebox/glovebox/internal/report"
+	"github.com/glovebox/glovebox/internal/sandbox/workspace"
+	"github.com/glovebox/glovebox/internal/settings"
+	"github.com/glovebox/glovebox/internal/wire/contract"
+)
+
+// makesCommit reports whether the change is to be pushed, so that the checkout's uncommitted lines must stay out of it.
+func (j Job) makesCommit() bool { return j.Start.Route != nil }
+
+// guard returns the candidate with Passed set, or with the guard's refusal.
+func (j Job) guard(ctx context.Context, c Candidate) Candidate {
+	if j.Settings.Filesystem == settings.FilesystemReadWrite { // A mount's changes have already happened, and nothing is left to publish.
+		c.Passed = &guard.Passed{}
+		return c
+	}
+	if j.merge != nil {
+		notes, err := checkResolved(ctx, j.merge, c.Changes)
+		if err != nil {
+			return c.failed(err)
+		}
+		c.Notes = slices.Concat(c.Notes, notes)
+	}
+	passed, err := guard.For(j.Settings, j.secrets).Pass(ctx, c.Changes)
+	if err != nil {
+		return c.failed(err)
+	}
+	c.Passed = &passed
+	return c
+}
+
+func (j Job) needsVerifying(c Candidate) bool {
+	return len(j.Settings.Verify) > 0 && (!c.Changes.Empty() || j.merge != nil)
+}
+
+func (j Job) verifier(runner *workspace.Runner) verify.Verifier {
+	return verify.Verifier{Runner: runner, ForCommit: j.makesCommit(), StaleSubmodules: j.staleSubmodules}
+}
+
+// verify returns the candidate with its evidence. If a check fails, the evidence says whether it fails
+// without the change too. Known is an earlier round's failed check, for which that has been found out.
+func (j Job) verify(ctx context.Context, runner *workspace.Runner, c Candidate, known *report.Check) Candidate {
+	evidence, err := j.verifier(runner).Run(ctx, c.Changes)
+	if err != nil {
+		return c.failed(err)
+	}
+	c.Evidence = evidence
+	switch failed := evidence.Failed(); {
+	case failed == nil:
+	case known != nil && known.Command == failed.Command:
+		failed.FailedBefore = known.FailedBefore
+		failed.OutputBefore = known.OutputBefore
+	default:
+		if err := j.verifier(runner).Blame(ctx, c.Changes, evidence); err != nil { // Not knowing is no reason to lose the draft.
+			c.Notes = withNote(c.Notes, "Whether the check failed before the change could not be found out: %v", err)
+		}
+	}
+	return c
+}
+
+// verifyAlone is verify outside an attempt, with sandboxes and a `timeout` of its own.
+func (j Job) verifyAlone(ctx context.Context, c Candidate) Candidate {
+	runner, err := workspace.Prepare(ctx, j.sandboxPlan())
+	if err != nil {
+		return c.failed(err)
+	}
+	defer j.Folder.closeLater(runner)
+	ctx, cancel := withTimeout(ctx, j.Settings.Timeout)
+	defer cancel()
+	return j.verify(ctx, runner, c, nil)
+}
+
+// Verify implements publish.Verifier, for a change that had to be put on newer commits.
+func (j Job) Verify(ctx context.Context, set *changes.Set) (*report.Evidence, error) {
+	c := Candidate{Changes: set}
+	if j.needsVerifying(c) {
+		c = j.verifyAlone(ctx, c)
+	}
+	return c.Evidence, c.Err
+}
+
+// failedCheck is the failure of a run whose evidence has a check that failed. It is nil for any other.
+func failedCheck(evidence *report.Evidence) error {
+	failed := evidence.Failed()
+	if failed == nil {
+		return nil
+	}
+	cure := "finish the change by hand, or run again with a more exact prompt or a higher `repair`"
+	if failed.FailedBefore {
+		cure = "it failed before the change too, so check `verify` and `setup` first"
+	}
+	return contract.Failf(contract.CauseVerify, "the change fails verification: `%s` exited with %d; %s", failed.Command, failed.ExitCode, cure)
+}

@@ -1,0 +1,68 @@
+package pipeline
+
+import (
+	"context"
+	"errors"
+	"fmt"
+
+	"github.com/glovebox/glovebox/internal/sandbox/workspace"
+	"github.com/glovebox/glovebox/internal/wire/contract"
+)
+
+// repair hands a failed check back to the agent until it passes or the rounds are used up.
+// Each round goes on from the one before it, but a round's work is kept until a later one is no worse.
+func (t attempt) repair(ctx context.Context, w *workspace.Workspace, first Candidate) Candidate {
+	if t.agent.leadStep().isScript() { // A script would only do the same again.
+		return first
+	}
+	best := first
+	latest := first
+	lastRound := t.job.Settings.Repair
+	for round := 1; round <= lastRound && latest.Evidence.Failed() != nil; round++ {
+		if latest.Evidence.Failed().FailedBefore { // The change may not be the cause, so more rounds would be wasted.
+			lastRound = round
+		}
+		if best.Err = t.announce(best); best.Err != nil {
+			return best
+		}
+		t.job.Log.Step("Handing the failure back to the agent (round %d of %d)", round, lastRound)
+		latest = t.repairRound(ctx, w, latest)
+		latest.RepairRounds = round
+		best = better(best, latest)
+	}
+	return best
+}
+
+// errTakenBack ends a repair round that has left no change. The checks would pass on that, but nothing would be done.
+var errTakenBack = errors.New("it took back the whole change")
+
+func (t attempt) repairRound(ctx context.Context, w *workspace.Workspace, earlier Candidate) Candidate {
+	lead := t.agent.leadStep().Brief
+	failed := earlier.Evidence.Failed()
+	words, err := t.runStep(ctx, w, t.agent.lead(), lead.Repair(earlier.Answer, *failed))
+	c := t.collect(w, Candidate{Answer: lead.ReadRepairAnswer(earlier.Answer, words.Answer, words.Final), Err: err})
+	if c.Err == nil && c.Changes.Empty() && t.job.merge == nil {
+		c.Err = errTakenBack
+	}
+	return t.check(ctx, c, failed)
+}
+
+// better returns the one of two rounds' candidates that is to be kept, with a note of what became of the later one.
+func better(earlier, later Candidate) Candidate {
+	reason := later.Err
+	if reason == nil {
+		if later.Evidence.Succeeded() >= earlier.Evidence.Succeeded() {
+			return later
+		}
+		reason = fmt.Errorf("it made `%s` fail, which had passed", later.Evidence.Failed().Command)
+	}
+	kept := earlier
+	kept.RepairRounds = later.RepairRounds
+	kept.Discarded = later.Changes
+	kept.Notes = withNote(kept.Notes, "The work of repair round %d was not used, so this is the change from before it. That round ended like this: %v", later.RepairRounds, reason)
+	// A round that did harm leaves the failed check as the run's ending. One that was cut short is the ending itself.
+	if !errors.Is(later.Err, errTakenBack) && contract.CauseOf(later.Err) != contract.CauseGuard {
+		kept.Err = later.Err
+	}
+	return kept
+}

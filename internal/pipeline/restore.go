@@ -1,0 +1,34 @@
+package pipeline
+
+import (
+	"context"
+	"fmt"
+
+	"github.com/glovebox/glovebox/internal/repo/changes"
+	"github.com/glovebox/glovebox/internal/settings"
+)
+
+// Stored is a candidate that a door has kept, with what it takes to deliver it in another process.
+type Stored struct {
+	Start Start
+	// Candidate has no Changes, and has not Passed. Its change is in Patch.
+	Candidate Candidate
+	Patch     []byte
+}
+
+// Restore stands in for Attempt if the request has Stored work. It guards that work
+// again, under the settings of today, and verifies it if the earlier try did not get that far.
+func Restore(ctx context.Context, job Job) Candidate {
+	job.Log.Step("Going on from the agent's stored work")
+	c := job.Stored.Candidate
+	if job.Settings.Mode == settings.ModeChange {
+		var err error
+		if c.Changes, err = changes.Restore(ctx, job.Checkout, job.Stored.Patch); err != nil {
+			return c.failed(fmt.Errorf("restoring the agent's change: %w", err))
+		}
+	}
+	if c = job.guard(ctx, c); c.Passed == nil || c.Evidence != nil || !job.needsVerifying(c) {
+		return c
+	}
+	return job.verifyAlone(ctx, c)
+}
