@@ -141,7 +141,7 @@ func FromPatch(ctx context.Context, c *checkout.Checkout, name string) (*Set, er
 	}
 	defer patch.Close()
 	if forbidden := patch.forbiddenPath(); forbidden != nil {
-		return &Set{LeftOut: []LeftOut{*forbidden}}, nil
+		return &Set{LeftOut: []LeftOut{*forbidden}, checkout: c}, nil
 	}
 	set, err := fit(ctx, c, patch.paths, func(g git.Git) error { return apply(ctx, g, patch.reader(), io.Discard, "--cached") })
 	if err != nil || set.checkout.LFS == nil {

@@ -128,7 +128,7 @@ func aBrokenFileHoldsTasks(t *testing.T, w *world) {
 	tasks := w.tasks("api")
 	contains(t, tasks[0].Problem, `acme/api/.github/glovebox.yml:2: unknown key "verfy"`)
 	same(t, "the held task", tasks[1], schedule.Task{Repo: tasks[0].Repo, Name: "docs", Cron: "0 6 * * *", Timezone: "UTC", Problem: "the settings have a mistake"})
-	same(t, "warnings after two looks", w.logged("verfy"), 1)
+	same(t, "warnings after two scans", w.logged("verfy"), 1)
 
 	w.push(api, daily)
 	w.scan()
@@ -203,7 +203,7 @@ func aStalledScanIsOvertaken(t *testing.T, w *world) {
 	w.server.Before(fakegithub.QuerySurvey, func() {
 		w.deliver("installation_repositories", w.install("new", daily))
 		w.scan()
-		same(t, "tasks while the first look has its lease", len(w.tasks("api", "new")), 0)
+		same(t, "tasks while the first scan has its lease", len(w.tasks("api", "new")), 0)
 		w.installTwins(api, 1)
 		w.advance(10 * time.Minute)
 		w.scan()

@@ -64,10 +64,10 @@ func TestTwoReplicasStartEachDueTimeOnce(t *testing.T) {
 	for _, day := range []string{"01", "02", "03"} {
 		w.set("2027-01-" + day + " 06:20")
 		w.deliver("installation_repositories", w.server.CreateRepo("acme/other"+day, nil))
-		var look errgroup.Group // rewrites the rows as they are fired
-		look.Go(func() error { return w.Scan(t.Context()) })
+		var scan errgroup.Group // It rewrites the rows while their tasks start.
+		scan.Go(func() error { return w.Scan(t.Context()) })
 		both((*schedule.Scheduler).StartDue)
-		noError(t, look.Wait())
+		noError(t, scan.Wait())
 		runs := slices.Sorted(slices.Values(w.runs()))
 		same(t, "runs, and distinct ones", []int{len(runs), len(slices.Compact(runs))}, []int{repos, repos})
 	}

@@ -61,7 +61,7 @@ func TestEarlierDatabasesAreReadWhole(t *testing.T) {
 			w.readRuns()
 			w.readPage(w.find("ended"))
 			w.readPage(w.find("held"))
-			w.readUpkeep()
+			w.readMaintenance()
 			w.takeUpJobs()
 			w.goOn()
 		})
@@ -152,7 +152,7 @@ func (w *world) readPage(run store.Run) {
 	w.equal("the first phase", steps[0].Step, "Starting the sandbox")
 }
 
-func (w *world) readUpkeep() {
+func (w *world) readMaintenance() {
 	spent, err := w.SpendSince(w.ctx, []installed.Repo{app}, time.Unix(0, 0))
 	w.must(err)
 	w.equal("spend", []any{len(spent), spent[0].RepoID, spent[0].CostUSD}, []any{1, app.ID, 0.5})
@@ -166,7 +166,7 @@ func (w *world) readUpkeep() {
 
 	var last time.Time
 	w.must(w.RunPeriodic(w.ctx, "retention", -100*365*day, func(at time.Time) error { last = at; return nil }))
-	w.equal("the chore was never done", last.IsZero(), false)
+	w.equal("the periodic job was never done", last.IsZero(), false)
 }
 
 // takeUpJobs has workers do what was queued, and what the dead worker had in hand.

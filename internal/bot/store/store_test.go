@@ -320,15 +320,15 @@ func TestRetentionKeepsWhatGitHubCouldDeliverAgain(t *testing.T) {
 
 func TestChoreIsDoneOnceAnIntervalAndRemembersSuccess(t *testing.T) {
 	onBoth(t, func(w *world) {
-		var turns []bool // whether each was told of an earlier success
+		var calls []bool // whether each was told of an earlier success
 		runJob := func(interval time.Duration, result error) {
-			err := w.RunPeriodic(w.ctx, "sweep", interval, func(last time.Time) error { turns = append(turns, !last.IsZero()); return result })
-			w.equal("the chore's error is returned", errors.Is(err, result), true)
+			err := w.RunPeriodic(w.ctx, "sweep", interval, func(last time.Time) error { calls = append(calls, !last.IsZero()); return result })
+			w.equal("the job's error is returned", errors.Is(err, result), true)
 		}
 		runJob(day, errors.New("down"))
 		runJob(day, nil)
 		runJob(0, nil)
 		runJob(0, nil)
-		w.equal("turns", turns, []bool{false, false, true})
+		w.equal("calls", calls, []bool{false, false, true})
 	})
 }
