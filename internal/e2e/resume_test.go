@@ -63,6 +63,7 @@ func TestApprovedChangeKeepsThePullRequestsOwnEdits(t *testing.T) {
 
 func TestBotKilledBetweenATasksPushAndItsDescription(t *testing.T) {
 	w := newPagesWorld(t, "", syncTask+"    verify: [cmp source copy]\n")
+	w.env = []string{shortLease}
 	w.repo.Commit("main", change{Write: files{"source": "1\n", "copy": "0\n"}})
 	b, writer := w.serve(), w.visitor("writer")
 	pollUntil(t, "the task is listed", func() bool { return strings.Contains(writer.send("GET", "/runs", "").Body, "<strong>sync</strong>") })

@@ -181,7 +181,7 @@ func TestAFolderFollowsItsRepositoryAndNotTheName(t *testing.T) {
 
 func TestAWaitForAnotherFetchHasADeadline(t *testing.T) {
 	w := newWorld(t)
-	repo := w.server.CreateRepo("acme/app", files{"a": "a\n"})
+	repo := w.server.CreateRepo("acme/app", files{"notes": "text\n"})
 	fetching, err := lock(t.Context(), w.clone(repo).entry.gitDir(), exclusive, time.Minute)
 	expect.NoError(t, err)
 	impatient, err := Open(w.cache.dir, 1<<30, 50*time.Millisecond)
@@ -194,5 +194,5 @@ func TestAWaitForAnotherFetchHasADeadline(t *testing.T) {
 
 	expect.NoError(t, fetching.Close())
 	w.cache = impatient
-	expect.Same(t, "a", read(w.clone(repo), "a"), "a\n")
+	expect.Same(t, "the file", read(w.clone(repo), "notes"), "text\n")
 }
