@@ -8,8 +8,9 @@ import (
 	"github.com/glovebox/glovebox/internal/wire/pipe"
 )
 
-// stopAllowance outlasts the entrypoint's own grace, so that the Exit has time to get out.
-const stopAllowance = contract.StopGrace + time.Second
+// StopAllowance is how long a job has to end after it is asked to. It outlasts the
+// entrypoint's own grace, so that the Exit has time to get out.
+const StopAllowance = contract.StopGrace + time.Second
 
 // Script runs shell text in dir. Cancelling works as for Agent.
 func (s *Sandbox) Script(ctx context.Context, dir, text string, show func(contract.Event)) (contract.Exit, error) {
@@ -29,7 +30,7 @@ func (s *Sandbox) HasAgent(ctx context.Context, release contract.AgentRelease) (
 	return installed.Found, err
 }
 
-// InstallAgent adds a release to AgentsVolume, unless another run has just done so.
+// InstallAgent adds a release to the shared folder of agents, unless another run has just done so.
 func (s *Sandbox) InstallAgent(ctx context.Context, release contract.AgentRelease, show func(contract.Event)) (contract.Exit, error) {
 	return s.follow(ctx, contract.OpInstallAgent, release, show)
 }
@@ -60,7 +61,7 @@ func (s *Sandbox) stoppable(ctx context.Context, op string, request any, convers
 	}
 	err := s.call(context.WithoutCancel(ctx), op, request, func(stream *pipe.Stream) error {
 		defer context.AfterFunc(ctx, func() {
-			_ = stream.SetDeadline(time.Now().Add(stopAllowance))
+			_ = stream.SetDeadline(time.Now().Add(StopAllowance))
 			_ = stream.CloseWrite()
 		})()
 		return converse(stream)

@@ -13,6 +13,7 @@ import (
 	"github.com/glovebox/glovebox/internal/pipeline"
 	"github.com/glovebox/glovebox/internal/repo/checkout"
 	"github.com/glovebox/glovebox/internal/report"
+	"github.com/glovebox/glovebox/internal/sandbox/docker"
 	"github.com/glovebox/glovebox/internal/sandbox/docker/engine"
 	"github.com/glovebox/glovebox/internal/sandbox/workspace"
 	"github.com/glovebox/glovebox/internal/settings"
@@ -88,8 +89,11 @@ func checkEngine(ctx context.Context) (string, error) {
 }
 
 func (s screen) checkImage(ctx context.Context, c *checkout.Checkout, chosen settings.Settings) (string, error) {
+	log := progress.New(s.progress)
+	backend := docker.NewBackend(log)
+	defer backend.Close()
 	runner, err := workspace.Prepare(ctx, workspace.Plan{
-		ID: pipeline.NewID(), Settings: chosen, Checkout: c, Dir: filepath.ToSlash(c.Dir), Policy: c.Folder(), Log: progress.New(s.progress),
+		ID: pipeline.NewID(), Backend: backend, Settings: chosen, Checkout: c, Dir: filepath.ToSlash(c.Dir), Policy: c.Folder(), Log: log,
 	})
 	if err != nil {
 		return "", err
@@ -104,11 +108,11 @@ func checkKey(ctx context.Context, chosen settings.Settings) (string, error) {
 	if err != nil {
 		return "", err
 	}
-	model, err := workspace.NewModel(chosen, credential)
-	if model == nil {
+	route, err := workspace.NewModel(chosen, credential)
+	if route == nil {
 		return "this agent needs none", err
 	}
 	ctx, cancel := context.WithTimeout(ctx, keyTimeout)
 	defer cancel()
-	return "the provider answers, and does not refuse it", model.CheckKey(ctx)
+	return "the provider answers, and does not refuse it", route.CheckKey(ctx)
 }

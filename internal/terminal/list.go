@@ -9,7 +9,7 @@ import (
 	"github.com/docker/go-units"
 	"github.com/spf13/cobra"
 
-	"github.com/glovebox/glovebox/internal/sandbox"
+	"github.com/glovebox/glovebox/internal/sandbox/docker"
 	"github.com/glovebox/glovebox/internal/sandbox/docker/engine"
 	"github.com/glovebox/glovebox/internal/sandbox/workspace"
 )
@@ -34,7 +34,7 @@ func listCommand(s screen) *cobra.Command {
 				return err
 			}
 			defer e.Close()
-			all, err := sandbox.List(cmd.Context(), e)
+			all, err := docker.List(cmd.Context(), e)
 			if err != nil {
 				return err
 			}
@@ -55,7 +55,7 @@ func listCommand(s screen) *cobra.Command {
 	return cmd
 }
 
-func describe(l sandbox.Lasting) listEntry {
+func describe(l docker.Lasting) listEntry {
 	entry := listEntry{Name: l.Name, State: "stopped", Created: l.Created.UTC()}
 	if l.Running {
 		entry.State = "running"

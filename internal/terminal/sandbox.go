@@ -15,7 +15,7 @@ import (
 
 	"github.com/glovebox/glovebox/internal/pipeline"
 	"github.com/glovebox/glovebox/internal/repo/checkout"
-	"github.com/glovebox/glovebox/internal/sandbox"
+	"github.com/glovebox/glovebox/internal/sandbox/docker"
 	"github.com/glovebox/glovebox/internal/sandbox/docker/engine"
 	"github.com/glovebox/glovebox/internal/sandbox/workspace"
 	"github.com/glovebox/glovebox/internal/settings"
@@ -49,8 +49,8 @@ the folder and no key, and it reaches the model and the allowed hosts only throu
 	}
 	cmd.AddCommand(
 		createCommand(s), listCommand(s),
-		s.commandForEachName("start", "Start stopped sandboxes", "Started", func(ctx context.Context, l sandbox.Lasting) error { return l.Start(ctx) }),
-		s.commandForEachName("stop", "End the processes in sandboxes, and keep their files", "Stopped", func(ctx context.Context, l sandbox.Lasting) error { return l.Stop(ctx) }),
+		s.commandForEachName("start", "Start stopped sandboxes", "Started", func(ctx context.Context, l docker.Lasting) error { return l.Start(ctx) }),
+		s.commandForEachName("stop", "End the processes in sandboxes, and keep their files", "Stopped", func(ctx context.Context, l docker.Lasting) error { return l.Stop(ctx) }),
 		s.commandForEachName("remove", "Delete sandboxes, with any changes that were not applied", "Removed", removeSandbox),
 		execCommand(s), shellCommand(s), diffCommand(s), sandboxApplyCommand(s), serveCommand(s),
 	)
@@ -107,6 +107,9 @@ func (s screen) create(ctx context.Context, c *checkout.Checkout, given settings
 	if plan.Keep, err = keepAs(name); err != nil {
 		return err
 	}
+	backend := docker.NewBackend(plan.Log)
+	defer backend.Close()
+	plan.Backend = backend
 	runner, err := workspace.Prepare(ctx, plan)
 	if err != nil {
 		return err
@@ -132,7 +135,7 @@ func keepAs(name string) (*workspace.Keep, error) {
 	return &workspace.Keep{Name: name, MountsDir: dir}, err
 }
 
-func removeSandbox(ctx context.Context, l sandbox.Lasting) error {
+func removeSandbox(ctx context.Context, l docker.Lasting) error {
 	dir, err := stateDir("mounts")
 	if err != nil {
 		return err
@@ -141,12 +144,12 @@ func removeSandbox(ctx context.Context, l sandbox.Lasting) error {
 }
 
 // commandForEachName goes on after a name that fails.
-func (s screen) commandForEachName(verb, short, done string, do func(context.Context, sandbox.Lasting) error) *cobra.Command {
+func (s screen) commandForEachName(verb, short, done string, do func(context.Context, docker.Lasting) error) *cobra.Command {
 	return &cobra.Command{
 		Use: verb + " NAME...", Short: short, Example: "  glovebox sandbox " + verb + " app", Args: requireSandboxName(cobra.ArbitraryArgs),
 		RunE: func(cmd *cobra.Command, names []string) (failed error) {
 			for _, name := range names {
-				err := withSandbox(cmd.Context(), name, func(l sandbox.Lasting) error { return do(cmd.Context(), l) })
+				err := withSandbox(cmd.Context(), name, func(l docker.Lasting) error { return do(cmd.Context(), l) })
 				if failed = errors.Join(failed, err); err == nil {
 					s.err.say(green, "%s %s", done, name)
 				}
@@ -165,13 +168,13 @@ func requireSandboxName(rest cobra.PositionalArgs) cobra.PositionalArgs {
 	}
 }
 
-func withSandbox(ctx context.Context, name string, do func(sandbox.Lasting) error) error {
+func withSandbox(ctx context.Context, name string, do func(docker.Lasting) error) error {
 	e, err := engine.Connect(ctx)
 	if err != nil {
 		return err
 	}
 	defer e.Close()
-	l, err := sandbox.Find(ctx, e, name)
+	l, err := docker.Find(ctx, e, name)
 	if err != nil {
 		return err
 	}
@@ -180,7 +183,7 @@ func withSandbox(ctx context.Context, name string, do func(sandbox.Lasting) erro
 
 // visit calls do with a connection to a sandbox. Its network decisions go to show.
 func visit(ctx context.Context, name string, show func(progress.Kind, string), do func(*workspace.Visit) error) error {
-	return withSandbox(ctx, name, func(l sandbox.Lasting) error {
+	return withSandbox(ctx, name, func(l docker.Lasting) error {
 		v, err := workspace.Enter(ctx, l, settings.FromEnvironment(os.Getenv), progress.New(show))
 		if err != nil {
 			return err

@@ -16,7 +16,7 @@ import (
 
 	"github.com/google/go-cmp/cmp"
 
-	"github.com/glovebox/glovebox/internal/sandbox"
+	"github.com/glovebox/glovebox/internal/sandbox/docker"
 
 	fakegithub "github.com/glovebox/glovebox/internal/dev/fake/github"
 	"github.com/glovebox/glovebox/internal/dev/testcache"
@@ -69,7 +69,7 @@ func containerFilters(t *testing.T, temp string) []string {
 	for _, file := range states {
 		state, _ := os.ReadFile(file)
 		if run := regexp.MustCompile(`glovebox_run<<.*\n(.*)`).FindSubmatch(state); run != nil {
-			return []string{"volume=" + filepath.Dir(file), "label=" + sandbox.RunLabel + "=" + string(run[1])}
+			return []string{"volume=" + filepath.Dir(file), "label=" + docker.RunLabel + "=" + string(run[1])}
 		}
 	}
 	t.Errorf("no step has saved its run in %s", temp)

@@ -16,7 +16,7 @@ import (
 
 	fakegithub "github.com/glovebox/glovebox/internal/dev/fake/github"
 	"github.com/glovebox/glovebox/internal/github/marker"
-	"github.com/glovebox/glovebox/internal/sandbox"
+	"github.com/glovebox/glovebox/internal/sandbox/docker"
 )
 
 // botTasks are cheap runs: `/agent run edit` changes a file, and `/agent run stall` never ends.
@@ -204,7 +204,7 @@ func (w *botWorld) wantOutcomes(thread int, parts ...string) {
 // containersOfRun lists a run's containers that pass these further filters.
 func containersOfRun(t *testing.T, run string, filters ...string) []string {
 	t.Helper()
-	out, err := exec.Command("docker", append([]string{"ps", "--all", "--quiet", "--filter", "label=" + sandbox.RunLabel + "=" + run}, filters...)...).Output()
+	out, err := exec.Command("docker", append([]string{"ps", "--all", "--quiet", "--filter", "label=" + docker.RunLabel + "=" + run}, filters...)...).Output()
 	must(t, err)
 	return strings.Fields(string(out))
 }

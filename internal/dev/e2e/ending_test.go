@@ -11,7 +11,7 @@ import (
 	"time"
 
 	fakerunner "github.com/glovebox/glovebox/internal/dev/fake/runner"
-	"github.com/glovebox/glovebox/internal/sandbox"
+	"github.com/glovebox/glovebox/internal/sandbox/docker"
 	"github.com/glovebox/glovebox/internal/wire/contract"
 )
 
@@ -132,19 +132,19 @@ func runOf(t *testing.T, s *fakerunner.Step) string {
 // The function that it returns lists those that still exist.
 func leftoversOf(t *testing.T, s *fakerunner.Step) func() string {
 	t.Helper()
-	docker := func(args ...string) []string {
+	runDocker := func(args ...string) []string {
 		out, err := exec.Command("docker", args...).Output()
 		must(t, err)
 		return strings.Fields(string(out))
 	}
-	label := "label=" + sandbox.RunLabel + "=" + runOf(t, s)
-	volumes := docker(append([]string{"inspect", "--format", "{{range .Mounts}}{{.Name}} {{end}}"}, docker("ps", "--quiet", "--filter", label)...)...)
-	if volumes = slices.DeleteFunc(volumes, func(name string) bool { return name == sandbox.AgentsVolume }); len(volumes) == 0 {
+	label := "label=" + docker.RunLabel + "=" + runOf(t, s)
+	volumes := runDocker(append([]string{"inspect", "--format", "{{range .Mounts}}{{.Name}} {{end}}"}, docker("ps", "--quiet", "--filter", label)...)...)
+	if volumes = slices.DeleteFunc(volumes, func(name string) bool { return name == docker.AgentsVolume }); len(volumes) == 0 {
 		t.Fatal("the run has no volumes to watch")
 	}
 	return func() string {
-		left := slices.DeleteFunc(docker("volume", "ls", "--quiet"), func(name string) bool { return !slices.Contains(volumes, name) })
-		return strings.Join(append(left, docker("ps", "--all", "--quiet", "--filter", label)...), " ")
+		left := slices.DeleteFunc(runDocker("volume", "ls", "--quiet"), func(name string) bool { return !slices.Contains(volumes, name) })
+		return strings.Join(append(left, runDocker("ps", "--all", "--quiet", "--filter", label)...), " ")
 	}
 }
 

@@ -16,7 +16,7 @@ import (
 	"sync/atomic"
 	"testing"
 
-	"github.com/glovebox/glovebox/internal/sandbox"
+	"github.com/glovebox/glovebox/internal/sandbox/docker"
 	"github.com/glovebox/glovebox/internal/wire/contract"
 )
 
@@ -69,7 +69,7 @@ func TestAgentIsInstalledOnce(t *testing.T) {
 	w := newWorld(t, files{"a": ""})
 	version := fmt.Sprintf("0.0.%d", rand.N(1_000_000_000))
 	t.Cleanup(func() {
-		dockerCLI(t, "run", "--rm", "--network", "none", "-v", sandbox.AgentsVolume+":/agents", "--entrypoint", "rm", actionImage, "-rf", "/agents/claude-code-"+version)
+		dockerCLI(t, "run", "--rm", "--network", "none", "-v", docker.AgentsVolume+":/agents", "--entrypoint", "rm", actionImage, "-rf", "/agents/claude-code-"+version)
 	})
 	serve := npmPackage(t, "@anthropic-ai/claude-code", version, `#!/bin/sh
 		echo '{"type": "result", "subtype": "success", "result": "I am `+version+`."}'`)

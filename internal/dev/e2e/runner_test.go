@@ -14,7 +14,7 @@ import (
 
 	fakegithub "github.com/glovebox/glovebox/internal/dev/fake/github"
 	fakerunner "github.com/glovebox/glovebox/internal/dev/fake/runner"
-	"github.com/glovebox/glovebox/internal/sandbox"
+	"github.com/glovebox/glovebox/internal/sandbox/docker"
 	"github.com/glovebox/glovebox/internal/wire/contract"
 )
 
@@ -84,7 +84,7 @@ func (w *world) postStepInDocker(s *fakerunner.Step) *process {
 
 // plantSandbox starts a container as if the step's run had left it, and returns its ID.
 func plantSandbox(t *testing.T, s *fakerunner.Step) string {
-	out, err := exec.Command("docker", "run", "--detach", "--network", "none", "--label", sandbox.RunLabel+"="+runOf(t, s), "--entrypoint", "sleep", actionImage, "600").Output()
+	out, err := exec.Command("docker", "run", "--detach", "--network", "none", "--label", docker.RunLabel+"="+runOf(t, s), "--entrypoint", "sleep", actionImage, "600").Output()
 	must(t, err)
 	id := strings.TrimSpace(string(out))
 	t.Cleanup(func() { _ = exec.Command("docker", "rm", "--force", id).Run() })

@@ -5,7 +5,6 @@ import (
 	"sync"
 
 	"github.com/glovebox/glovebox/internal/gateway/egress"
-
 	"github.com/glovebox/glovebox/internal/text/progress"
 )
 

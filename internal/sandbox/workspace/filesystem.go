@@ -12,7 +12,6 @@ import (
 
 	"github.com/glovebox/glovebox/internal/repo/checkout"
 	"github.com/glovebox/glovebox/internal/sandbox"
-	"github.com/glovebox/glovebox/internal/settings"
 	"github.com/glovebox/glovebox/internal/wire/contract"
 )
 
@@ -22,7 +21,7 @@ import (
 func (w *Workspace) freeze(ctx context.Context, spec sandbox.Spec) error {
 	writer := w.box
 	defer w.runner.background(writer.Close)
-	spec.WorkFrom = writer
+	spec.WorkFrom = writer.ID()
 	if err := w.start(ctx, spec); err != nil {
 		return err
 	}
@@ -32,14 +31,6 @@ func (w *Workspace) freeze(ctx context.Context, spec sandbox.Spec) error {
 	return writer.CopyTo(ctx, w.box, contract.HomeDir) // what setup installed or cached there
 }
 
-func (r *Runner) checkMountable() error {
-	if r.Settings.Filesystem == settings.FilesystemReadWrite && !r.engine.Local() {
-		return contract.Failf(contract.CauseSettings, "`filesystem: read-write` mounts the folder, which the engine at %s cannot see; "+
-			"use a local engine, or `--publish workspace`", r.engine.Host)
-	}
-	return nil
-}
-
 // mount is `filesystem: read-write`: the folder itself, as its owner, with
 // every .git and credential file covered by a mount of its own.
 func (w *Workspace) mount(ctx context.Context, spec *sandbox.Spec, filter checkout.Filter) error {
@@ -47,9 +38,6 @@ func (w *Workspace) mount(ctx context.Context, spec *sandbox.Spec, filter checko
 	uid, gid, err := checkout.Owner(c.Root)
 	if err != nil {
 		return err
-	}
-	if w.runner.engine.Rootless() {
-		uid, gid = 0, 0 // which is the engine's own user outside
 	}
 	spec.User = fmt.Sprintf("%d:%d", uid, gid)
 

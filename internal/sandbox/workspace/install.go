@@ -6,7 +6,6 @@ import (
 	"os"
 
 	"github.com/glovebox/glovebox/internal/gateway/egress"
-
 	"github.com/glovebox/glovebox/internal/sandbox"
 	"github.com/glovebox/glovebox/internal/wire/contract"
 	"github.com/glovebox/glovebox/internal/wire/hostfilter"
@@ -27,7 +26,7 @@ func (r *Runner) ensureAgent(ctx context.Context, box *sandbox.Sandbox, release 
 
 	// Every run on this engine will use what is installed, so nothing that a
 	// repository chooses takes part: not its image, its `env` or its hosts.
-	spec := r.spec(r.plain)
+	spec := r.spec(r.images.Runner)
 	spec.Memory, spec.CPUs = installMemory, 0
 	spec.Env = []string{"NO_PROXY=", "no_proxy="} // a mirror on localhost is this machine's, not the sandbox's
 	if registry := cmp.Or(os.Getenv("NPM_CONFIG_REGISTRY"), os.Getenv("npm_config_registry")); registry != "" {
@@ -45,7 +44,7 @@ func (r *Runner) ensureAgent(ctx context.Context, box *sandbox.Sandbox, release 
 	defer cancel()
 	proxy := egress.New(egress.Config{Policy: hostfilter.Policy{Private: registry}, Log: newDecisions(r.Log).record})
 	spec.Installer, spec.Routes = true, routes{contract.ProxyPort: serve(ctx, proxy)}
-	installer, err := sandbox.Start(ctx, r.engine, spec)
+	installer, err := sandbox.Start(ctx, r.Backend, spec)
 	if err != nil {
 		return err
 	}
@@ -64,7 +63,7 @@ func (r *Runner) ensureAgent(ctx context.Context, box *sandbox.Sandbox, release 
 
 // Try starts an empty sandbox and makes sure that it has the agent, as a run would.
 func (r *Runner) Try(ctx context.Context, release contract.AgentRelease) error {
-	box, err := sandbox.Start(ctx, r.engine, r.spec(r.chosen))
+	box, err := sandbox.Start(ctx, r.Backend, r.spec(r.images.Project))
 	if err != nil {
 		return err
 	}

@@ -10,7 +10,9 @@ import (
 	"path/filepath"
 
 	"github.com/glovebox/glovebox/internal/sandbox"
+	"github.com/glovebox/glovebox/internal/sandbox/docker"
 	"github.com/glovebox/glovebox/internal/settings"
+	"github.com/glovebox/glovebox/internal/wire/contract"
 )
 
 // What is stored with a lasting sandbox, besides its label.
@@ -26,6 +28,24 @@ type Keep struct {
 	MountsDir string
 }
 
+// lastingBackend returns the plan's back end, if it is one that can keep a sandbox.
+func (r *Runner) lastingBackend() (*docker.Backend, error) {
+	backend, ok := r.Backend.(*docker.Backend)
+	if !ok {
+		return nil, contract.Failf(contract.CauseSettings, "only the Docker back end can keep a sandbox")
+	}
+	return backend, nil
+}
+
+// checkKeep fails unless the lasting sandbox that the plan asks for could be made.
+func (r *Runner) checkKeep(ctx context.Context) error {
+	backend, err := r.lastingBackend()
+	if err != nil {
+		return err
+	}
+	return backend.CheckFree(ctx, r.Keep.Name)
+}
+
 // create starts the lasting sandbox. Until finishKeeping has succeeded, closing the workspace removes it.
 func (w *Workspace) create(ctx context.Context, spec sandbox.Spec) (box *sandbox.Sandbox, err error) {
 	r := w.runner
@@ -35,8 +55,11 @@ func (w *Workspace) create(ctx context.Context, spec sandbox.Spec) (box *sandbox
 	if err != nil {
 		return nil, err
 	}
-	spec.Name, spec.Policy = w.keep.Name, string(label)
-	lasting, box, err := sandbox.Create(ctx, r.engine, spec)
+	backend, err := r.lastingBackend()
+	if err != nil {
+		return nil, err
+	}
+	lasting, box, err := backend.Create(ctx, spec, w.keep.Name, string(label))
 	if err != nil {
 		return nil, err
 	}
@@ -66,7 +89,7 @@ func (w *Workspace) finishKeeping(ctx context.Context) error {
 }
 
 // store goes through a file, as the engine wants the size first.
-func store(ctx context.Context, l sandbox.Lasting, scratch, name string, write func(io.Writer) error) error {
+func store(ctx context.Context, l docker.Lasting, scratch, name string, write func(io.Writer) error) error {
 	f, err := os.CreateTemp(scratch, name)
 	if err != nil {
 		return err
@@ -79,7 +102,7 @@ func store(ctx context.Context, l sandbox.Lasting, scratch, name string, write f
 }
 
 // Remove deletes a lasting sandbox, and what it had on this machine. Its label need not be readable.
-func Remove(ctx context.Context, l sandbox.Lasting, mountsDir string) error {
+func Remove(ctx context.Context, l docker.Lasting, mountsDir string) error {
 	if err := l.Remove(ctx); err != nil {
 		return err
 	}

@@ -8,9 +8,8 @@ import (
 	"slices"
 	"time"
 
-	"github.com/glovebox/glovebox/internal/gateway/egress"
-
 	"github.com/glovebox/glovebox/internal/gateway"
+	"github.com/glovebox/glovebox/internal/gateway/egress"
 	"github.com/glovebox/glovebox/internal/sandbox"
 	"github.com/glovebox/glovebox/internal/sandbox/registries"
 	"github.com/glovebox/glovebox/internal/settings"
@@ -57,7 +56,7 @@ func (r *Runner) allowlist(ctx context.Context) ([]string, error) {
 			hosts = append(hosts, entry)
 		}
 	}
-	spec := r.spec(r.chosen)
+	spec := r.spec(r.images.Project)
 	spec.Env = r.Settings.Env
 	found, err := r.registries(ctx, spec, ecosystems)
 	return append(hosts, found...), err
@@ -73,7 +72,7 @@ func (r *Runner) registries(ctx context.Context, spec sandbox.Spec, ecosystems [
 	}()
 	return registries.Hosts(append([]string{spec.Image}, spec.Env...), ecosystems, func(script string) (_ string, err error) {
 		if box == nil {
-			if box, err = sandbox.Start(ctx, r.engine, spec); err != nil {
+			if box, err = sandbox.Start(ctx, r.Backend, spec); err != nil {
 				return "", err
 			}
 		}

@@ -6,10 +6,9 @@ import (
 	"maps"
 	"strings"
 
-	"github.com/glovebox/glovebox/internal/wire/prices"
-
 	"github.com/glovebox/glovebox/internal/settings"
 	"github.com/glovebox/glovebox/internal/wire/agents"
+	"github.com/glovebox/glovebox/internal/wire/prices"
 )
 
 const policyVersion = 1

@@ -10,10 +10,10 @@ import (
 
 	"github.com/glovebox/glovebox/internal/gateway/egress"
 	"github.com/glovebox/glovebox/internal/gateway/model"
-
 	"github.com/glovebox/glovebox/internal/repo/changes"
 	"github.com/glovebox/glovebox/internal/repo/checkout"
 	"github.com/glovebox/glovebox/internal/sandbox"
+	"github.com/glovebox/glovebox/internal/sandbox/docker"
 	"github.com/glovebox/glovebox/internal/settings"
 	"github.com/glovebox/glovebox/internal/text/progress"
 	"github.com/glovebox/glovebox/internal/text/redact"
@@ -28,7 +28,7 @@ type Visit struct {
 
 	keys       settings.Keys
 	runner     *Runner
-	lasting    sandbox.Lasting
+	lasting    docker.Lasting
 	box        *sandbox.Sandbox
 	oauth      bool
 	disconnect context.CancelFunc
@@ -36,7 +36,7 @@ type Visit struct {
 
 // Enter connects to a sandbox under the policy in its label, with the keys that
 // the layer gives. The caller must Close the visit.
-func Enter(ctx context.Context, l sandbox.Lasting, given settings.Layer, log *progress.Log) (*Visit, error) {
+func Enter(ctx context.Context, l docker.Lasting, given settings.Layer, log *progress.Log) (*Visit, error) {
 	policy, err := ParsePolicy(l.Policy)
 	if err != nil {
 		return nil, fmt.Errorf("the sandbox %s cannot be used: %w", l.Name, err)

@@ -14,10 +14,10 @@ import (
 	"time"
 
 	"github.com/glovebox/glovebox/internal/gateway/model"
-
 	"github.com/glovebox/glovebox/internal/repo/changes"
 	"github.com/glovebox/glovebox/internal/repo/checkout"
 	"github.com/glovebox/glovebox/internal/sandbox"
+	"github.com/glovebox/glovebox/internal/sandbox/docker"
 	"github.com/glovebox/glovebox/internal/settings"
 	"github.com/glovebox/glovebox/internal/wire/contract"
 )
@@ -36,7 +36,7 @@ type Workspace struct {
 	placeholderGit bool
 
 	keep    *Keep // nil unless the sandbox is to last
-	lasting *sandbox.Lasting
+	lasting *docker.Lasting
 	kept    bool
 }
 
@@ -89,7 +89,7 @@ func (r *Runner) open(ctx context.Context, c *checkout.Checkout, keep *Keep, fin
 	var connected context.Context
 	connected, w.disconnect = context.WithCancel(context.WithoutCancel(ctx))
 
-	spec := r.spec(r.chosen)
+	spec := r.spec(r.images.Project)
 	spec.Env, spec.Blocked, spec.Routes = r.Settings.Env, r.Settings.BlockCommands, r.routes(connected, w.modelRoute)
 	err := w.fill(ctx, spec)
 	if err == nil {
@@ -133,10 +133,10 @@ func (w *Workspace) modelRoute() http.Handler {
 func (w *Workspace) start(ctx context.Context, spec sandbox.Spec) (err error) {
 	var box *sandbox.Sandbox
 	// Of the two containers that `read-only` takes, the second is the one that lasts.
-	if w.keep != nil && (w.runner.Settings.Filesystem != settings.FilesystemReadOnly || spec.WorkFrom != nil) {
+	if w.keep != nil && (w.runner.Settings.Filesystem != settings.FilesystemReadOnly || spec.WorkFrom != "") {
 		box, err = w.create(ctx, spec)
 	} else {
-		box, err = sandbox.Start(ctx, w.runner.engine, spec)
+		box, err = sandbox.Start(ctx, w.runner.Backend, spec)
 	}
 	if err == nil {
 		w.box = box

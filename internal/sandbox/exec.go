@@ -3,49 +3,12 @@ package sandbox
 import (
 	"context"
 	"errors"
-	"fmt"
 	"io"
 	"net"
-	"sync"
-
-	"github.com/docker/docker/api/types/container"
 
 	"github.com/glovebox/glovebox/internal/wire/contract"
 	"github.com/glovebox/glovebox/internal/wire/pipe"
 )
-
-// Attach opens a pipe of its own to the sandbox, with spec's Env, CACerts and
-// Routes. Closing the result, or dying, stops only what was started through it.
-func (l Lasting) Attach(ctx context.Context, spec Spec) (*Sandbox, error) {
-	if !l.Running {
-		return nil, fmt.Errorf("the sandbox %s is stopped: run `glovebox sandbox start %[1]s`", l.Name)
-	}
-	exec, err := l.engine.ContainerExecCreate(ctx, l.id, container.ExecOptions{
-		Cmd: []string{contract.Entrypoint, "attach"}, AttachStdin: true, AttachStdout: true, AttachStderr: true,
-	})
-	if err != nil {
-		return nil, contract.Failf(contract.CauseEngine, "attaching to the sandbox: %w", err)
-	}
-	attached, err := l.engine.ContainerExecAttach(ctx, exec.ID, container.ExecAttachOptions{})
-	if err != nil {
-		return nil, contract.Failf(contract.CauseEngine, "attaching to the sandbox: %w", err)
-	}
-	s := &Sandbox{engine: l.engine, id: l.id, name: l.Name}
-	ended, err := s.connect(attached, spec.Routes)
-	s.closeOnce = sync.OnceValue(func() error {
-		_ = s.pipe.Close()
-		closesWithin(ended, stopAllowance) // so that the next command finds its ports free
-		attached.Close()
-		return nil
-	})
-	if err == nil {
-		err = s.configure(ctx, spec)
-	}
-	if err != nil {
-		return nil, errors.Join(err, s.Close())
-	}
-	return s, nil
-}
 
 // Console is a person's end of a program in the sandbox.
 type Console struct {

@@ -1,4 +1,4 @@
-package sandbox
+package docker
 
 import (
 	"archive/tar"
@@ -18,6 +18,7 @@ import (
 	"github.com/docker/docker/api/types/container"
 	"github.com/docker/docker/api/types/filters"
 
+	"github.com/glovebox/glovebox/internal/sandbox"
 	"github.com/glovebox/glovebox/internal/sandbox/docker/engine"
 	"github.com/glovebox/glovebox/internal/wire/contract"
 )
@@ -83,11 +84,15 @@ func Find(ctx context.Context, e *engine.Engine, name string) (Lasting, error) {
 }
 
 // CheckFree fails unless a new lasting sandbox could have that name.
-func CheckFree(ctx context.Context, e *engine.Engine, name string) error {
+func (b *Backend) CheckFree(ctx context.Context, name string) error {
+	e, err := b.connect(ctx)
+	if err != nil {
+		return err
+	}
 	if !validName.MatchString(name) {
 		return contract.Failf(contract.CauseSettings, "%q cannot name a sandbox: give a name of up to 63 letters, digits, dots, hyphens and underscores, that starts with a letter or digit", name)
 	}
-	_, err := Find(ctx, e, name)
+	_, err = Find(ctx, e, name)
 	if errors.Is(err, ErrNoSandbox) {
 		return nil
 	}
@@ -98,23 +103,25 @@ func nameTaken(name string) error {
 	return contract.Failf(contract.CauseSettings, "there is already a sandbox named %s: give another name, or run `glovebox sandbox remove %[1]s`", name)
 }
 
-// Create makes and starts the lasting sandbox that spec names, and attaches to it.
-func Create(ctx context.Context, e *engine.Engine, spec Spec) (Lasting, *Sandbox, error) {
-	created, err := e.ContainerCreate(context.WithoutCancel(ctx), spec.config(), spec.hostConfig(e.Info), nil, nil, namePrefix+spec.Name)
-	if errdefs.IsConflict(err) {
-		return Lasting{}, nil, nameTaken(spec.Name)
-	} else if err != nil {
-		return Lasting{}, nil, contract.Failf(contract.CauseEngine, "creating the sandbox: %w", err)
+// Create makes and starts a lasting sandbox with that name and policy, and attaches to it.
+func (b *Backend) Create(ctx context.Context, spec sandbox.Spec, name, policy string) (Lasting, *sandbox.Sandbox, error) {
+	e, err := b.connect(ctx)
+	if err != nil {
+		return Lasting{}, nil, err
 	}
-	l := Lasting{Name: spec.Name, Policy: spec.Policy, Running: true, engine: e, id: created.ID}
-	s, err := l.furnish(ctx, spec)
+	id, err := containerSpec{Spec: spec, name: name, policy: policy}.create(ctx, e)
+	if err != nil {
+		return Lasting{}, nil, err
+	}
+	l := Lasting{Name: name, Policy: policy, Running: true, engine: e, id: id}
+	s, err := l.startFirstTime(ctx, spec)
 	if err != nil {
 		return Lasting{}, nil, errors.Join(cmp.Or(context.Cause(ctx), err), l.Remove(ctx))
 	}
 	return l, s, nil
 }
 
-func (l Lasting) furnish(ctx context.Context, spec Spec) (*Sandbox, error) {
+func (l Lasting) startFirstTime(ctx context.Context, spec sandbox.Spec) (*sandbox.Sandbox, error) {
 	if err := installShims(ctx, l.engine, l.id, spec.Blocked); err != nil {
 		return nil, err
 	}

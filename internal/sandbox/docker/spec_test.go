@@ -1,4 +1,4 @@
-package sandbox
+package docker
 
 import (
 	"encoding/json"
@@ -12,6 +12,8 @@ import (
 
 	"github.com/docker/docker/api/types/system"
 	"github.com/google/go-cmp/cmp"
+
+	"github.com/glovebox/glovebox/internal/sandbox"
 )
 
 var update = flag.Bool("update", false, "rewrite the golden files")
@@ -31,16 +33,29 @@ func setFields(t *testing.T, value any) map[string]any {
 func TestContainerSpec(t *testing.T) {
 	t.Parallel()
 	engine := system.Info{NCPU: 4, MemTotal: 10 << 30, CPUCfsQuota: true}
-	for name, vary := range map[string]func(*Spec){
-		"copy":      func(s *Spec) { s.Env = []string{"TRAVELS=over the pipe"} },
-		"lasting":   func(s *Spec) { s.Name, s.Policy, s.Env = "app", `{"version":1}`, []string{"TRAVELS=over the pipe"} },
-		"installer": func(s *Spec) { s.Installer, s.Memory, s.CPUs = true, 100<<30, 64 },
-		"read-only": func(s *Spec) { s.WorkFrom, s.Blocked, s.CPUs = &Sandbox{id: "writer"}, []string{"sudo"}, 1.5 },
-		"read-write": func(s *Spec) {
-			s.User, s.Binds = "501:20", []Bind{{"/src/app", "/work", false}, {"/scratch/mask", "/work/.env", true}}
+	for name, vary := range map[string]func(*containerSpec){
+		"copy": func(s *containerSpec) { s.Env = []string{"TRAVELS=over the pipe"} },
+		"lasting": func(s *containerSpec) {
+			s.name = "app"
+			s.policy = `{"version":1}`
+			s.Env = []string{"TRAVELS=over the pipe"}
+		},
+		"installer": func(s *containerSpec) {
+			s.Installer = true
+			s.Memory = 100 << 30
+			s.CPUs = 64
+		},
+		"read-only": func(s *containerSpec) {
+			s.WorkFrom = "writer"
+			s.Blocked = []string{"sudo"}
+			s.CPUs = 1.5
+		},
+		"read-write": func(s *containerSpec) {
+			s.User = "501:20"
+			s.Binds = []sandbox.Bind{{Source: "/src/app", Target: "/work"}, {Source: "/scratch/mask", Target: "/work/.env", ReadOnly: true}}
 		},
 	} {
-		spec := Spec{Image: "sha256:runner", Run: "run-1", Lifetime: time.Hour, Memory: 8 << 30}
+		spec := containerSpec{Spec: sandbox.Spec{Image: "sha256:runner", Run: "run-1", Lifetime: time.Hour, Memory: 8 << 30}}
 		vary(&spec)
 		got, err := json.MarshalIndent(struct{ Config, HostConfig map[string]any }{setFields(t, spec.config()), setFields(t, spec.hostConfig(engine))}, "", "  ")
 		golden := filepath.Join("testdata", name+".json")

@@ -1,4 +1,4 @@
-package sandbox
+package docker
 
 import (
 	"context"
@@ -20,13 +20,11 @@ const (
 	startAllowance = 2 * time.Minute
 )
 
-// Sweep removes sandboxes that were never started because their run was killed
-// at that moment. One that did start removes itself, though an engine that is
-// stopped under it forgets its volumes; those go too.
-func Sweep(ctx context.Context, e *engine.Engine) error { return sweep(ctx, e, RunLabel) }
-
+// sweep removes the sandboxes with that label that were never started, because their
+// run was killed at that moment. A sandbox that did start removes itself, but an
+// engine that is stopped under it forgets its volumes, so sweep removes those too.
 func sweep(ctx context.Context, e *engine.Engine, label string) error {
-	now, err := time.Parse(time.RFC3339Nano, e.Info.SystemTime) // the engine's clock may not be ours
+	now, err := time.Parse(time.RFC3339Nano, e.Info.SystemTime) // The engine's clock may differ from ours.
 	if err != nil {
 		return fmt.Errorf("reading the engine's clock: %w", err)
 	}
@@ -35,21 +33,25 @@ func sweep(ctx context.Context, e *engine.Engine, label string) error {
 	return errors.Join(err, removeVolumes(ctx, e, label))
 }
 
-// removeVolumes takes those that no container has.
+// removeVolumes removes the volumes with that label that no container uses.
 func removeVolumes(ctx context.Context, e *engine.Engine, label string) error {
 	unused, err := e.VolumeList(ctx, volume.ListOptions{Filters: filters.NewArgs(filters.Arg("label", label), filters.Arg("dangling", "true"))})
 	if err != nil {
 		return fmt.Errorf("listing leftover volumes: %w", err)
 	}
 	for _, v := range unused.Volumes {
-		_ = e.VolumeRemove(ctx, v.Name, true) // the engine or another run may be removing it too; if not, the next run tries
+		_ = e.VolumeRemove(ctx, v.Name, true) // The engine or another run may be removing it too. If not, the next run tries again.
 	}
 	return nil
 }
 
 // RemoveRun removes whatever one run still has, running or not.
-func RemoveRun(ctx context.Context, e *engine.Engine, run string) error {
-	return removeAll(ctx, e, filters.NewArgs(filters.Arg("label", RunLabel+"="+run)), func(container.Summary) bool { return true })
+func (b *Backend) RemoveRun(ctx context.Context, runID string) error {
+	e, err := b.connect(ctx)
+	if err != nil {
+		return err
+	}
+	return removeAll(ctx, e, filters.NewArgs(filters.Arg("label", RunLabel+"="+runID)), func(container.Summary) bool { return true })
 }
 
 func removeAll(ctx context.Context, e *engine.Engine, filter filters.Args, due func(container.Summary) bool) error {
@@ -58,7 +60,7 @@ func removeAll(ctx context.Context, e *engine.Engine, filter filters.Args, due f
 		return fmt.Errorf("listing leftover sandboxes: %w", err)
 	}
 	for _, c := range containers {
-		if _, lasting := lastingName(c); due(c) && !lasting { // one may have RunLabel from its image
+		if _, lasting := lastingName(c); due(c) && !lasting { // A lasting sandbox may have RunLabel from its image.
 			err = errors.Join(err, remove(ctx, e, c.ID))
 		}
 	}
@@ -67,7 +69,7 @@ func removeAll(ctx context.Context, e *engine.Engine, filter filters.Args, due f
 
 func remove(ctx context.Context, e *engine.Engine, id string) error {
 	err := e.ContainerRemove(ctx, id, container.RemoveOptions{Force: true, RemoveVolumes: true})
-	if err == nil || errdefs.IsNotFound(err) || errdefs.IsConflict(err) { // a conflict: it is removing itself
+	if err == nil || errdefs.IsNotFound(err) || errdefs.IsConflict(err) { // A conflict means that it is removing itself.
 		return nil
 	}
 	return fmt.Errorf("removing the container %.12s: %w", id, err)

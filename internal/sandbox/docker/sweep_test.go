@@ -1,4 +1,4 @@
-package sandbox
+package docker
 
 import (
 	"context"
@@ -10,6 +10,7 @@ import (
 	"github.com/containerd/errdefs"
 	"github.com/docker/docker/api/types/container"
 
+	"github.com/glovebox/glovebox/internal/sandbox"
 	"github.com/glovebox/glovebox/internal/sandbox/docker/engine"
 )
 
@@ -30,9 +31,11 @@ func TestSweepTakesOnlyWhatNeverStartedLongAgo(t *testing.T) {
 	e, err := engine.Connect(ctx)
 	must(t, err)
 	defer e.Close()
-	spec := Spec{Image: "glovebox-runner:dev", Run: rand.Text(), Lifetime: time.Hour, Memory: 1 << 30}
-	defer func() { must(t, RemoveRun(context.WithoutCancel(ctx), e, spec.Run)) }()
-	running, err := Start(ctx, e, spec)
+	backend := NewBackend(nil)
+	defer backend.Close()
+	spec := containerSpec{Spec: sandbox.Spec{Image: "glovebox-runner:dev", Run: rand.Text(), Lifetime: time.Hour, Memory: 1 << 30}}
+	defer func() { must(t, backend.RemoveRun(context.WithoutCancel(ctx), spec.Run)) }()
+	running, err := sandbox.Start(ctx, backend, spec.Spec)
 	must(t, err)
 	defer running.Close()
 	orphan, err := e.ContainerCreate(ctx, spec.config(), spec.hostConfig(e.Info), nil, nil, "")
@@ -40,10 +43,10 @@ func TestSweepTakesOnlyWhatNeverStartedLongAgo(t *testing.T) {
 
 	// A stopped lasting sandbox, whose image has given it a run's label.
 	keep := spec
-	keep.Name, keep.Policy = strings.ToLower(spec.Run), "{}"
+	keep.name, keep.policy = strings.ToLower(spec.Run), "{}"
 	config := keep.config()
 	config.Labels[RunLabel] = spec.Run
-	lasting, err := e.ContainerCreate(ctx, config, keep.hostConfig(e.Info), nil, nil, namePrefix+keep.Name)
+	lasting, err := e.ContainerCreate(ctx, config, keep.hostConfig(e.Info), nil, nil, namePrefix+keep.name)
 	must(t, err)
 	defer func() { must(t, remove(context.WithoutCancel(ctx), e, lasting.ID)) }()
 
@@ -55,7 +58,7 @@ func TestSweepTakesOnlyWhatNeverStartedLongAgo(t *testing.T) {
 	must(t, sweep(ctx, e, RunLabel+"="+spec.Run))
 	wantGone(t, e, young)
 	must(t, running.Baseline(ctx, nil))
-	_, err = Find(ctx, e, keep.Name)
+	_, err = Find(ctx, e, keep.name)
 	must(t, err)
 }
 

@@ -1,0 +1,57 @@
+package sandbox
+
+import (
+	"context"
+	"io"
+	"io/fs"
+
+	"github.com/glovebox/glovebox/internal/text/progress"
+)
+
+// Backend is a place where sandboxes run. Its methods may be called concurrently.
+type Backend interface {
+	// Images chooses the images of a run, and pulls or builds those that are missing.
+	Images(ctx context.Context, request ImageRequest) (Images, error)
+	// CheckBinds fails unless the back end can mount this machine's folders, as Spec.Binds asks.
+	CheckBinds(ctx context.Context) error
+	// Start starts a sandbox, whose entrypoint then waits for calls on its stream. The caller must
+	// Close the instance. If the caller dies instead, the sandbox removes itself.
+	Start(ctx context.Context, spec Spec) (Instance, error)
+}
+
+// Instance is a back end's handle on one running sandbox.
+type Instance interface {
+	// ID identifies the sandbox to its back end, as in Spec.WorkFrom.
+	ID() string
+	// Stream returns the entrypoint's standard output and input as one connection.
+	Stream() io.ReadWriteCloser
+	// ExplainBreak returns the reason why the stream has ended, given the error of a call that it cut short.
+	// It may wait a few seconds to learn that reason.
+	ExplainBreak(ctx context.Context, callErr error) error
+	// Close ends the stream, removes the sandbox with its files, and waits until they are gone.
+	// A lasting sandbox is not removed. Close is called once.
+	Close() error
+}
+
+// ImageRequest holds what decides a run's images.
+type ImageRequest struct {
+	// Image, RunnerImage and Browser are the settings of those names.
+	Image       string
+	RunnerImage string
+	Browser     bool
+	// Project holds the manifests that `image: auto` reads, in Dir and at the top.
+	Project fs.FS
+	Dir     string
+	// Log is the run's own log, which shows the choice and the progress of pulls and builds.
+	Log *progress.Log
+}
+
+// Images are the images of one run. Runner and Project are values for Spec.Image.
+type Images struct {
+	// Runner is the plain runner image, which nothing in a repository has influenced.
+	Runner string
+	// Project is the image that the run works in. It may be the same as Runner.
+	Project string
+	// Name is the name by which the user knows Project. It is empty for the runner image.
+	Name string
+}
