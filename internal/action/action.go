@@ -18,8 +18,7 @@ import (
 	"github.com/glovebox/glovebox/internal/pipeline"
 	"github.com/glovebox/glovebox/internal/publish"
 	"github.com/glovebox/glovebox/internal/report"
-	"github.com/glovebox/glovebox/internal/sandbox"
-	"github.com/glovebox/glovebox/internal/sandbox/docker/engine"
+	"github.com/glovebox/glovebox/internal/sandbox/docker"
 	"github.com/glovebox/glovebox/internal/settings"
 	"github.com/glovebox/glovebox/internal/text/progress"
 )
@@ -59,6 +58,9 @@ func Main(ctx context.Context) int {
 	log := newLog(os.Stdout)
 	defer log.close()
 	req.Log = progress.New(log.line)
+	backend := docker.NewBackend(req.Log)
+	defer backend.Close()
+	req.Backend = backend
 
 	code := 0
 	err := pipeline.Run(ctx, req, func(outcome pipeline.Outcome) {
@@ -77,12 +79,12 @@ func cleanUp(ctx context.Context, id string) {
 			warning.issue(os.Stdout, "Ending the run's comment: "+err.Error())
 		}
 	}
-	e, err := engine.Connect(ctx)
-	if err != nil {
+	backend := docker.NewBackend(nil)
+	defer backend.Close()
+	if backend.Connect(ctx) != nil {
 		return // the step has already said so, and started nothing
 	}
-	defer e.Close()
-	if err := sandbox.RemoveRun(ctx, e, id); err != nil {
+	if err := backend.RemoveRun(ctx, id); err != nil {
 		warning.issue(os.Stdout, "Cleaning up: "+err.Error())
 	}
 }

@@ -20,7 +20,6 @@ import (
 	"github.com/glovebox/glovebox/internal/publish"
 	"github.com/glovebox/glovebox/internal/repo/git"
 	"github.com/glovebox/glovebox/internal/repo/scratch"
-	"github.com/glovebox/glovebox/internal/sandbox"
 	"github.com/glovebox/glovebox/internal/settings"
 	"github.com/glovebox/glovebox/internal/text/progress"
 	"github.com/glovebox/glovebox/internal/wire/secret"
@@ -32,7 +31,7 @@ func (a *attempt) carryOut(ctx context.Context) (store.Outcome, error) {
 	defer checking.Wait()
 	checking.Go(func() { a.startCheck(ctx) }) // even for a run that ends here: an earlier attempt may have made one and not recorded it
 	if a.Attempt > 1 {
-		a.cleanUp(func() error { return sandbox.RemoveRun(ctx, a.engine, a.ID) })
+		a.cleanUp(func() error { return a.backend.RemoveRun(ctx, a.ID) })
 	}
 	switch {
 	case a.CancelledBy != "":
@@ -98,6 +97,7 @@ func (a *attempt) request(ctx context.Context) (req pipeline.Request, err error)
 	}
 	req.Trigger.Actor, req.Trigger.LogURL, req.Log = a.Actor, a.pageURL(a.ID), progress.New(a.write)
 	req.ResultDir, req.PathForUser = filepath.Join(a.resultsDir(), a.ID), a.pathForUser
+	req.Backend = a.backend
 	return req, a.host(ctx, req.Host)
 }
 

@@ -12,7 +12,7 @@ import (
 	"github.com/glovebox/glovebox/internal/bot/store"
 	"github.com/glovebox/glovebox/internal/github"
 	"github.com/glovebox/glovebox/internal/pipeline"
-	"github.com/glovebox/glovebox/internal/sandbox/docker/engine"
+	"github.com/glovebox/glovebox/internal/sandbox/docker"
 	"github.com/glovebox/glovebox/internal/text/progress"
 	"github.com/glovebox/glovebox/internal/wire/contract"
 )
@@ -29,9 +29,9 @@ const (
 type attempt struct {
 	*service
 	store.Run
-	lease  *queue.Lease
-	engine *engine.Engine
-	log    *slog.Logger
+	lease   *queue.Lease
+	backend *docker.Backend
+	log     *slog.Logger
 	// journal, record and shown are for the run's page. shown is zero until the pipeline has an outcome.
 	journal *journal.Writer
 	record  journal.Record
@@ -54,20 +54,20 @@ func (s *service) run(held context.Context, lease *queue.Lease) error {
 	if s.life.open.Err() != nil {
 		return queue.ErrHandBack
 	}
-	e, err := engine.Connect(held)
-	if err != nil { // which is no fault of the run's, so it costs no attempt
+	backend := docker.NewBackend(progress.New(func(_ progress.Kind, line string) { s.log.Warn(line) }))
+	defer backend.Close()
+	if err := backend.Connect(held); err != nil { // which is no fault of the run's, so it costs no attempt
 		s.log.Error("runs wait until there is an engine", "error", err)
 		_ = github.Sleep(s.life.open, enginePause)
 		return queue.ErrHandBack
 	}
-	defer e.Close()
 	run, err := s.store.Begin(held, lease.Subject)
 	if errors.Is(err, store.ErrGone) {
 		return nil // it was cancelled as it waited, or has ended since this job was queued
 	} else if err != nil {
 		return err
 	}
-	a := &attempt{service: s, Run: run, lease: lease, leased: held, engine: e}
+	a := &attempt{service: s, Run: run, lease: lease, leased: held, backend: backend}
 	locating, cancel := context.WithTimeout(held, grace) // nothing else can interrupt the attempt yet
 	a.Repo, a.locateErr = s.locate(locating, run.Repo)
 	cancel()

@@ -12,6 +12,7 @@ import (
 	"github.com/glovebox/glovebox/internal/publish"
 	"github.com/glovebox/glovebox/internal/repo/git"
 	"github.com/glovebox/glovebox/internal/report"
+	"github.com/glovebox/glovebox/internal/sandbox"
 	"github.com/glovebox/glovebox/internal/sandbox/workspace"
 	"github.com/glovebox/glovebox/internal/settings"
 	"github.com/glovebox/glovebox/internal/text/progress"
@@ -37,6 +38,8 @@ type Request struct {
 	Trigger *Trigger
 	// Host is nil unless the bot runs the request.
 	Host *Host
+	// Backend starts the sandboxes. The door closes it.
+	Backend sandbox.Backend
 	// Keep, if set, leaves the agent's sandbox for `glovebox sandbox`.
 	Keep *workspace.Keep
 

@@ -80,7 +80,7 @@ func (j *job) rounds(ctx context.Context, w *workspace.Workspace) (err error) {
 
 func (j *job) prepareRunner(ctx context.Context) (err error) {
 	j.runner, err = workspace.Prepare(ctx, workspace.Plan{
-		ID: j.ID, Settings: j.settings, Checkout: j.checkout, Dir: j.dir,
+		ID: j.ID, Backend: j.Backend, Settings: j.settings, Checkout: j.checkout, Dir: j.dir,
 		Policy: j.policy, Secrets: j.secrets, Scratch: j.scratch.Path, Log: j.Log, Keep: j.Keep,
 	})
 	return err

@@ -18,7 +18,7 @@ import (
 	"github.com/glovebox/glovebox/internal/brief"
 	"github.com/glovebox/glovebox/internal/pipeline"
 	"github.com/glovebox/glovebox/internal/publish"
-	"github.com/glovebox/glovebox/internal/sandbox"
+	"github.com/glovebox/glovebox/internal/sandbox/docker"
 	"github.com/glovebox/glovebox/internal/settings"
 	"github.com/glovebox/glovebox/internal/text/progress"
 	"github.com/glovebox/glovebox/internal/wire/providers"
@@ -133,6 +133,9 @@ func (s screen) run(ctx context.Context, given settings.Layer, invalid error, ke
 		Environ: os.Environ(), GitHub: gitHub(ctx), Grace: grace, Log: progress.New(s.progress),
 		ResultDir: runs.dir(id), PathForUser: func(path string) string { return path },
 	}
+	backend := docker.NewBackend(req.Log)
+	defer backend.Close()
+	req.Backend = backend
 	if keep {
 		if req.Keep, err = keepAs(id); err != nil {
 			return err
@@ -159,7 +162,7 @@ func (s screen) run(ctx context.Context, given settings.Layer, invalid error, ke
 
 // announceKept says nothing of a run that ended before its sandbox was ready.
 func (s screen) announceKept(ctx context.Context, name string) {
-	_ = withSandbox(context.WithoutCancel(ctx), name, func(sandbox.Lasting) error {
+	_ = withSandbox(context.WithoutCancel(ctx), name, func(docker.Lasting) error {
 		s.err.say(bold, "The sandbox was kept, until you remove it. To step in: glovebox sandbox shell %s", name)
 		return nil
 	})
