@@ -138,7 +138,7 @@ func leftoversOf(t *testing.T, s *fakerunner.Step) func() string {
 		return strings.Fields(string(out))
 	}
 	label := "label=" + docker.RunLabel + "=" + runOf(t, s)
-	volumes := runDocker(append([]string{"inspect", "--format", "{{range .Mounts}}{{.Name}} {{end}}"}, docker("ps", "--quiet", "--filter", label)...)...)
+	volumes := runDocker(append([]string{"inspect", "--format", "{{range .Mounts}}{{.Name}} {{end}}"}, runDocker("ps", "--quiet", "--filter", label)...)...)
 	if volumes = slices.DeleteFunc(volumes, func(name string) bool { return name == docker.AgentsVolume }); len(volumes) == 0 {
 		t.Fatal("the run has no volumes to watch")
 	}
