@@ -30,6 +30,7 @@ type Workspace struct {
 	box            *sandbox.Sandbox
 	model          atomic.Pointer[model.Route] // that of the agent now running
 	checkout       *checkout.Checkout
+	filesystem     settings.Filesystem
 	given          *checkout.Copy
 	tracker        *changes.Tracker
 	disconnect     context.CancelFunc
@@ -43,7 +44,8 @@ type Workspace struct {
 // Open makes the workspace that the agents work in, with them installed and `setup` done.
 func (r *Runner) Open(ctx context.Context, agents ...contract.AgentRelease) (*Workspace, error) {
 	r.Log.Step("Starting the sandbox")
-	return r.open(ctx, r.Checkout, r.Keep, func(w *Workspace, spec sandbox.Spec) error {
+	w := &Workspace{runner: r, checkout: r.Checkout, filesystem: r.Settings.Filesystem, keep: r.Keep}
+	return w.open(ctx, func(spec sandbox.Spec) error {
 		if withheld := w.given.Withheld; len(withheld) > 0 {
 			r.Log.Detail("Kept out, as credentials or by `exclude`: %s", sample(withheld))
 		}
@@ -61,7 +63,7 @@ func (r *Runner) Open(ctx context.Context, agents ...contract.AgentRelease) (*Wo
 		if err := w.setUp(ctx); err != nil {
 			return err
 		}
-		if r.Settings.Filesystem == settings.FilesystemReadOnly {
+		if w.filesystem == settings.FilesystemReadOnly {
 			if err := w.freeze(ctx, spec); err != nil {
 				return err
 			}
@@ -74,27 +76,33 @@ func (r *Runner) Open(ctx context.Context, agents ...contract.AgentRelease) (*Wo
 }
 
 // OpenAside makes a workspace with `setup` done and no agent, whose changes nobody reads.
+// It holds a copy of the checkout, whatever `filesystem` says.
 func (r *Runner) OpenAside(ctx context.Context) (*Workspace, error) {
-	return r.open(ctx, r.Checkout, nil, func(w *Workspace, _ sandbox.Spec) error { return w.setUp(ctx) })
+	w := &Workspace{runner: r, checkout: r.Checkout, filesystem: settings.FilesystemCopy}
+	return w.open(ctx, func(sandbox.Spec) error { return w.setUp(ctx) })
 }
 
-// OpenView makes a fresh workspace from a view of the checkout, with no `setup` done.
+// OpenView makes a fresh workspace from a copy of a view of the checkout, with no `setup` done.
 func (r *Runner) OpenView(ctx context.Context, view *checkout.Checkout) (*Workspace, error) {
-	return r.open(ctx, view, nil, func(*Workspace, sandbox.Spec) error { return nil })
+	w := &Workspace{runner: r, checkout: view, filesystem: settings.FilesystemCopy}
+	return w.open(ctx, func(sandbox.Spec) error { return nil })
 }
 
-func (r *Runner) open(ctx context.Context, c *checkout.Checkout, keep *Keep, finish func(*Workspace, sandbox.Spec) error) (*Workspace, error) {
-	w := &Workspace{runner: r, checkout: c, keep: keep}
+// open starts and fills the sandbox, and then calls finish. If any of that fails, it closes the workspace.
+func (w *Workspace) open(ctx context.Context, finish func(sandbox.Spec) error) (*Workspace, error) {
+	r := w.runner
 	// The routes outlive a cancelled run by the agent's moment of grace.
 	var connected context.Context
 	connected, w.disconnect = context.WithCancel(context.WithoutCancel(ctx))
 
 	spec := r.spec(r.images.Project)
-	spec.Env, spec.Blocked, spec.Routes = r.Settings.Env, r.Settings.BlockCommands, r.routes(connected, w.modelRoute)
+	spec.Env = r.Settings.Env
+	spec.Blocked = r.Settings.BlockCommands
+	spec.Routes = r.routes(connected, w.modelRoute)
 	err := w.fill(ctx, spec)
 	if err == nil {
-		w.tracker = changes.NewTracker(c, w.given, w.box, r.Settings.MaxChangeSize)
-		err = finish(w, spec)
+		w.tracker = changes.NewTracker(w.checkout, w.given, w.box, r.Settings.MaxChangeSize)
+		err = finish(spec)
 	}
 	if err != nil {
 		w.Close()
@@ -107,7 +115,7 @@ func (r *Runner) open(ctx context.Context, c *checkout.Checkout, keep *Keep, fin
 func (w *Workspace) fill(ctx context.Context, spec sandbox.Spec) (err error) {
 	r := w.runner
 	filter := checkout.Filter{Exclude: r.Settings.Exclude, Secrets: r.Secrets}
-	if r.Settings.Filesystem == settings.FilesystemReadWrite {
+	if w.filesystem == settings.FilesystemReadWrite {
 		if err := w.mount(ctx, &spec, filter); err != nil {
 			return fmt.Errorf("preparing the read-write mount: %w", err)
 		}
@@ -133,7 +141,7 @@ func (w *Workspace) modelRoute() http.Handler {
 func (w *Workspace) start(ctx context.Context, spec sandbox.Spec) (err error) {
 	var box *sandbox.Sandbox
 	// Of the two containers that `read-only` takes, the second is the one that lasts.
-	if w.keep != nil && (w.runner.Settings.Filesystem != settings.FilesystemReadOnly || spec.WorkFrom != "") {
+	if w.keep != nil && (w.filesystem != settings.FilesystemReadOnly || spec.WorkFrom != "") {
 		box, err = w.create(ctx, spec)
 	} else {
 		box, err = sandbox.Start(ctx, w.runner.Backend, spec)
@@ -203,7 +211,7 @@ func (w *Workspace) Close() {
 // discardCopy is only for speed. When a container ends, the engine writes all that is still in the
 // page cache to disk, and deletes its volumes after that: ten times as slow as deleting first.
 func (w *Workspace) discardCopy() {
-	if w.keep != nil || w.runner.Settings.Filesystem != settings.FilesystemCopy {
+	if w.keep != nil || w.filesystem != settings.FilesystemCopy {
 		return
 	}
 	ctx, cancel := context.WithTimeout(context.Background(), discardTimeout)
