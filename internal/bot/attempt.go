@@ -22,7 +22,6 @@ import (
 	"github.com/glovebox/glovebox/internal/repo/git"
 	"github.com/glovebox/glovebox/internal/repo/scratch"
 	"github.com/glovebox/glovebox/internal/report/results"
-	"github.com/glovebox/glovebox/internal/sandbox"
 	"github.com/glovebox/glovebox/internal/settings"
 	"github.com/glovebox/glovebox/internal/text/progress"
 	"github.com/glovebox/glovebox/internal/wire/secret"
@@ -34,7 +33,7 @@ func (a *attempt) carryOut(ctx context.Context) (store.Outcome, error) {
 	defer checking.Wait()
 	checking.Go(func() { a.startCheck(ctx) }) // even for a run that ends here: an earlier attempt may have made one and not recorded it
 	if a.Attempt > 1 {
-		a.cleanUp(func() error { return sandbox.RemoveRun(ctx, a.engine, a.ID) })
+		a.cleanUp(func() error { return a.backend.RemoveRun(ctx, a.ID) })
 	}
 	switch {
 	case a.CancelledBy != "":
@@ -114,6 +113,7 @@ func (a *attempt) request(ctx context.Context) (req pipeline.Request, err error)
 	req.Log = progress.New(a.write)
 	req.ResultDir = filepath.Join(a.resultsDir(), a.ID)
 	req.PathForUser = a.pathForUser
+	req.Backend = a.backend
 	req.Again = a.Attempt > 1
 	req.GitHub.Fence = a.fence
 

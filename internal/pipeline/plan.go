@@ -174,6 +174,6 @@ func (a Admission) checkPossible() error {
 func (j Job) sandboxPlan() workspace.Plan {
 	return workspace.Plan{
 		ID: j.ID, Settings: j.Settings, Checkout: j.Checkout, Dir: j.WorkDir,
-		Policy: j.Folder.Policy, Secrets: j.secrets, Scratch: j.Checkout.Scratch(), Log: j.Log,
+		Backend: j.Backend, Policy: j.Folder.Policy, Secrets: j.secrets, Scratch: j.Checkout.Scratch(), Log: j.Log,
 	}
 }

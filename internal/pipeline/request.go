@@ -9,6 +9,8 @@ import (
 	"strings"
 	"time"
 
+	"github.com/glovebox/glovebox/internal/sandbox"
+
 	"github.com/glovebox/glovebox/internal/github"
 	"github.com/glovebox/glovebox/internal/github/event"
 	"github.com/glovebox/glovebox/internal/github/feedback"
@@ -48,6 +50,8 @@ type Request struct {
 	// Stored, if set, is the work of such a try. Plan then starts where that try did, and Restore stands in for Attempt.
 	Stored *Stored
 
+	// Backend starts the sandboxes. The door closes it after the run.
+	Backend sandbox.Backend
 	// Keep, if set, leaves the agent's sandbox for `glovebox sandbox`.
 	Keep *workspace.Keep
 	// ResultDir is made when there is something to keep in it: result.json, the patch and screenshots.
