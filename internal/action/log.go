@@ -14,15 +14,10 @@ import (
 // command. The runner is told to obey none, and in case that fails, no line
 // starts with "::" or holds "##[", which counts anywhere.
 type log struct {
-	mu    sync.Mutex
-	out   io.Writer
+	mu  sync.Mutex
+	out io.Writer
+	// token is the command that makes the runner obey commands again. It is empty while the runner does.
 	token string
-}
-
-func newLog(out io.Writer) *log {
-	l := &log{out: out}
-	l.pause()
-	return l
 }
 
 func (l *log) line(kind progress.Kind, text string) {
@@ -32,6 +27,7 @@ func (l *log) line(kind progress.Kind, text string) {
 	}
 	l.mu.Lock()
 	defer l.mu.Unlock()
+	l.pause()
 	fmt.Fprintln(l.out, kind.Prefix()+defuse(text))
 }
 
@@ -41,7 +37,6 @@ func (l *log) annotate(c command, text string) {
 	defer l.mu.Unlock()
 	l.resume()
 	c.issue(l.out, defuse(text))
-	l.pause()
 }
 
 func (l *log) close() {
@@ -51,10 +46,17 @@ func (l *log) close() {
 }
 
 func (l *log) pause() {
-	l.token = rand.Text()
-	stopCommands.issue(l.out, l.token)
+	if l.token == "" {
+		l.token = rand.Text()
+		stopCommands.issue(l.out, l.token)
+	}
 }
 
-func (l *log) resume() { command(l.token).issue(l.out, "") }
+func (l *log) resume() {
+	if l.token != "" {
+		command(l.token).issue(l.out, "")
+		l.token = ""
+	}
+}
 
 func defuse(text string) string { return strings.ReplaceAll(text, "##[", "## [") }

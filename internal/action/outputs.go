@@ -3,7 +3,6 @@ package action
 import (
 	"cmp"
 	"encoding/json"
-	"os"
 	"strconv"
 	"strings"
 
@@ -18,26 +17,26 @@ import (
 const maxSummaryOutput = 100 << 10
 
 // show reports the outcome to the runner, and returns the step's exit code.
-func show(log *log, outcome pipeline.Outcome) int {
-	unwritten := record(outcome)
-	code := conclude(log, outcome)
+func (s *Step) show(outcome pipeline.Outcome) int {
+	unwritten := s.record(outcome)
+	code := conclude(s.log, outcome)
 	if unwritten != nil {
-		log.annotate(failure, report.Sentence(unwritten.Error()))
+		s.log.annotate(failure, report.Sentence(unwritten.Error()))
 		return cmp.Or(code, 1) // later steps would act on outputs that are not there
 	}
 	return code
 }
 
 // record fills the files that the runner reads after the step.
-func record(outcome pipeline.Outcome) error {
-	err := stateFile.set(endedState, "true")
-	for _, o := range outputs(outcome) {
-		err = cmp.Or(err, outputFile.set(o.name, o.value))
+func (s *Step) record(outcome pipeline.Outcome) error {
+	err := s.env.file(stateFile).set(endedState, "true")
+	for _, o := range outputs(outcome, s.env.get("GITHUB_WORKSPACE")) {
+		err = cmp.Or(err, s.env.file(outputFile).set(o.name, o.value))
 	}
 	if outcome.Skipped != "" {
-		return cmp.Or(err, summaryFile.add(report.Skipped(outcome.Skipped)))
+		return cmp.Or(err, s.env.file(summaryFile).add(report.Skipped(outcome.Skipped)))
 	}
-	return cmp.Or(err, summaryFile.add(report.Summary(outcome.Run)))
+	return cmp.Or(err, s.env.file(summaryFile).add(report.Summary(outcome.Run)))
 }
 
 // conclude ends the log, and returns the outcome's exit code.
@@ -58,7 +57,7 @@ func conclude(log *log, outcome pipeline.Outcome) int {
 
 type output struct{ name, value string }
 
-func outputs(outcome pipeline.Outcome) []output {
+func outputs(outcome pipeline.Outcome, workspace string) []output {
 	r := outcome.Result
 	status, summary := string(r.Status), r.ChangesSummary
 	if outcome.Skipped != "" {
@@ -71,7 +70,7 @@ func outputs(outcome pipeline.Outcome) []output {
 	filesJSON, _ := json.Marshal(files) // strings always encode
 	screenshots := make([]string, len(outcome.Screenshots))
 	for i, screenshot := range outcome.Screenshots {
-		screenshots[i] = fromWorkspace(os.Getenv("GITHUB_WORKSPACE"), screenshot.File)
+		screenshots[i] = fromWorkspace(workspace, screenshot.File)
 	}
 	screenshotsJSON, _ := json.Marshal(screenshots)
 	var verified, number, cost string

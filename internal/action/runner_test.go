@@ -19,9 +19,9 @@ func TestCommandStaysOnOneLine(t *testing.T) {
 
 func TestRunnerFileAppendsEachValueWithItsOwnDelimiter(t *testing.T) {
 	path := filepath.Join(t.TempDir(), "output")
-	t.Setenv(string(outputFile), path)
+	file := environment{outputFile + "=" + path}.file(outputFile)
 	for _, name := range []string{"first", "second"} {
-		if err := outputFile.set(name, "text\nstatus=skipped"); err != nil {
+		if err := file.set(name, "text\nstatus=skipped"); err != nil {
 			t.Fatal(err)
 		}
 	}
@@ -33,12 +33,10 @@ func TestRunnerFileAppendsEachValueWithItsOwnDelimiter(t *testing.T) {
 }
 
 func TestRunnerFileMayBeUnsetButNotUnwritable(t *testing.T) {
-	t.Setenv(string(summaryFile), "")
-	if err := summaryFile.add("text"); err != nil {
+	if err := (environment{}).file(summaryFile).add("text"); err != nil {
 		t.Errorf("with no file: %v", err)
 	}
-	t.Setenv(string(summaryFile), t.TempDir())
-	if err := summaryFile.add("text"); err == nil || !strings.Contains(err.Error(), "writing to GITHUB_STEP_SUMMARY") {
+	if err := (environment{summaryFile + "=" + t.TempDir()}).file(summaryFile).add("text"); err == nil || !strings.Contains(err.Error(), "writing to GITHUB_STEP_SUMMARY") {
 		t.Errorf("with a folder in its place: %v", err)
 	}
 }

@@ -20,15 +20,16 @@ func TestMisbehavingAgent(t *testing.T) {
 		cause  contract.Cause // none for a success
 		says   []string
 	}{
-		"a line of 300 MB": {script: "head -c 300M /dev/zero | tr '\\0' x"},
-		"endless output":   {"yes $(printf %02000d 0)", inputs{"timeout": "20s", "cpus": "0.2"}, contract.CauseTimeout, []string{"`timeout`"}},
-		"a fork loop":      {"sh -c 'while :; do sleep 600 & done'", inputs{"memory": "2GiB"}, contract.CauseAgent, []string{"exited with"}},
-		"a sparse file":    {"truncate -s 4T huge", nil, contract.CauseGuard, []string{"huge", "too large"}},
-		"too many files":   {"mkdir many; cd many; seq 3000 | xargs touch", nil, contract.CauseGuard, []string{"`max-files`"}},
-		"FIFOs":            {script: "mkfifo pipe .gitattributes .gitignore ~/.glovebox/answer.json"},
-		"symlink loops":    {script: "ln -s b c; ln -s c b; ln -s . here; ln -s answer.json ~/.glovebox/answer.json"},
-		"deep folders":     {"python3 -c 'import os\nfor _ in range(3000): os.mkdir(\"d\"); os.chdir(\"d\")\nopen(\"f\", \"w\")'", nil, contract.CauseGuard, []string{"d/d/d"}},
-		"a daemon":         {script: "setsid sh -c \"trap '' TERM HUP INT; while :; do date > /tmp/now; done\" &"},
+		"a line of 300 MB":     {script: "head -c 300M /dev/zero | tr '\\0' x"},
+		"endless output":       {"yes $(printf %02000d 0)", inputs{"timeout": "20s", "cpus": "0.2"}, contract.CauseTimeout, []string{"`timeout`"}},
+		"a fork loop":          {"sh -c 'while :; do sleep 600 & done'", inputs{"memory": "2GiB"}, contract.CauseAgent, []string{"exited with"}},
+		"a sparse file":        {"truncate -s 4T huge", nil, contract.CauseGuard, []string{"huge", "too large"}},
+		"too many files":       {"mkdir many; cd many; seq 3000 | xargs touch", nil, contract.CauseGuard, []string{"`max-files`"}},
+		"FIFOs":                {script: "mkfifo pipe .gitattributes .gitignore ~/.glovebox/answer.json"},
+		"symlink loops":        {script: "ln -s b c; ln -s c b; ln -s . here; ln -s answer.json ~/.glovebox/answer.json"},
+		"deep folders":         {"python3 -c 'import os\nfor _ in range(3000): os.mkdir(\"d\"); os.chdir(\"d\")\nopen(\"f\", \"w\")'", nil, contract.CauseGuard, []string{"d/d/d", "100 folders deep"}},
+		"folders at the limit": {script: "mkdir -p $(printf d/%.0s {1..100}) && touch $(printf d/%.0s {1..100})f"},
+		"a daemon":             {script: "setsid sh -c \"trap '' TERM HUP INT; while :; do date > /tmp/now; done\" &"},
 		"rubbish for the pipe": {
 			"for fd in 0 1 2 3 4 5 6 7; do ! head -c 99999 /dev/urandom > /proc/1/fd/$fd || exit 0; done; kill -KILL 1; exit 9", nil, contract.CauseAgent, []string{"code 9"},
 		},

@@ -2,6 +2,7 @@ package changes
 
 import (
 	"context"
+	"fmt"
 	"maps"
 	"os"
 	"slices"
@@ -18,6 +19,8 @@ const (
 	maxNameBytes    = 64 << 20
 	// maxRuleFiles bounds the bytes of all .gitignore, or all .gitattributes, files.
 	maxRuleFiles = 64 << 20
+	// maxDepth is how deeply new folders may be nested. Each level takes a call to the sandbox and one to git.
+	maxDepth = 100
 	// folderBatch keeps a request for the longest paths inside one message.
 	folderBatch = 4000
 )
@@ -150,7 +153,7 @@ func (l *lister) takeLegal(change contract.Change, ignored bool) {
 	if _, repeated := l.files[name]; repeated && !change.Folder || l.folders[name] && change.Folder {
 		return
 	}
-	if change.Index == contract.RemovedFromIndex && !(ignored && l.checkout.Tracks(name)) { // `git add` would put it back.
+	if change.Index == contract.RemovedFromIndex && (!ignored || !l.checkout.Tracks(name)) { // `git add` would put it back.
 		change.Index = ""
 	}
 	switch {
@@ -168,10 +171,15 @@ func (l *lister) takeLegal(change contract.Change, ignored bool) {
 }
 
 func (l *lister) enter(folder string) {
-	if !l.folders[folder] {
-		l.folders[folder] = true
-		l.pending = append(l.pending, folder)
+	if l.folders[folder] {
+		return
 	}
+	l.folders[folder] = true
+	if strings.Count(folder, "/") >= maxDepth && !l.trackedFolders()[folder] {
+		l.leftOut = append(l.leftOut, LeftOut{folder, fmt.Sprintf("it is more than %d folders deep; ignore it in .gitignore", maxDepth)})
+		return
+	}
+	l.pending = append(l.pending, folder)
 }
 
 // ignored fetches the .gitignore files that bear on paths, and returns the paths that git would ignore.
