@@ -5,6 +5,7 @@ import (
 	"testing"
 
 	"github.com/glovebox/glovebox/internal/wire/agents"
+	"github.com/glovebox/glovebox/internal/wire/contract"
 )
 
 const (
@@ -96,4 +97,17 @@ tasks:
 	contains(t, "the last request", last, "The lead's request.")
 	lacks(t, "the last request", last, "The earlier request.", repeatedRequest)
 	equal(t, "failed checks in the conversation", strings.Count(last, failedCheck), 2)
+}
+
+func TestTimeoutInARepairRoundLeavesTheFirstRoundsDraft(t *testing.T) {
+	w := newWorld(t, files{"n": "good\n"})
+	w.script(step{Shell: "if test -e b; then echo half > b; sleep 600; else echo bad > n; echo b > b; fi"}, step{Say: "My first answer."})
+
+	p := w.action(w.step(inputs{"prompt": "Add b.", "verify": repairCheck, "timeout": "75s"})).fails(contract.CauseTimeout, "`timeout`")
+
+	pull := w.onlyPull()
+	w.wantTree(pull.HeadCommit, "main", change{Write: files{"b": "b\n", "n": "bad\n"}})
+	equal(t, "draft", pull.Draft, true)
+	contains(t, "the pull request", pull.Body, "My first answer.", "**Failed**", "1 repair round")
+	lacks(t, "the patch", p.patch(), "half")
 }

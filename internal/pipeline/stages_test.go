@@ -1,0 +1,115 @@
+package pipeline_test
+
+import (
+	"bytes"
+	"context"
+	"errors"
+	"strings"
+	"sync"
+	"testing"
+
+	"github.com/glovebox/glovebox/internal/pipeline"
+	"github.com/glovebox/glovebox/internal/wire/contract"
+
+	fakegithub "github.com/glovebox/glovebox/internal/dev/fake/github"
+)
+
+func TestSeveralAttemptsAtOneJobLeaveEachOtherAlone(t *testing.T) {
+	f := newFixture(t, files{"a": "a\n"})
+	f.plays(does("echo 1 > first", firstAnswer), does("echo 2 > second", firstAnswer))
+	job := f.plan(f.request(inputs{"prompt": "Add a file.", "verify": "ls"}))
+
+	var candidates [2]pipeline.Candidate
+	var attempts sync.WaitGroup
+	for i := range candidates {
+		attempts.Go(func() { candidates[i] = pipeline.Attempt(t.Context(), job, job.Agent) })
+	}
+	attempts.Wait()
+
+	equal(t, "branches before Deliver", len(f.repo.Branches()), 1)
+	byFile := map[string]pipeline.Candidate{}
+	for _, c := range candidates {
+		must(t, c.Err)
+		file := strings.Join(c.Changes.Paths(), " ")
+		byFile[file] = c
+		equal(t, "the files that its check saw", c.Evidence.Checks[0].Output, "a\n"+file)
+		equal(t, "its turns", c.Usage.Turns, 1)
+	}
+	equal(t, "different changes", len(byFile), 2)
+	wantCause(t, pipeline.Deliver(t.Context(), job, byFile["second"]), "")
+	f.wantFiles(f.onlyPull().HeadCommit, files{"second": "2\n"})
+}
+
+func TestPlanLeavesTheDoorsCheckoutAndSettingsAsTheyAre(t *testing.T) {
+	f := newFixture(t, files{"a": "a\n"})
+	next := f.repo.Commit("next", fakegithub.Change{Write: files{"b": "b\n"}})
+	req := f.request(inputs{"prompt": "Add c.", "base": "next"})
+
+	job := f.plan(req)
+
+	equal(t, "the job's commit", job.Checkout.Head, next)
+	equal(t, "the job tracks b", job.Checkout.Tracks("b"), true)
+	equal(t, "the folder's commit", job.Folder.Checkout.Head, req.Trigger.SHA)
+	equal(t, "the folder tracks b", job.Folder.Checkout.Tracks("b"), false)
+	equal(t, "publish", job.Settings.Publish, "auto")
+}
+
+func TestOnlyWhatTheGuardHasPassedIsPublished(t *testing.T) {
+	f := newFixture(t, files{"a": "a\n"})
+	f.plays(does("echo x > locked", firstAnswer))
+	job := f.plan(f.request(inputs{"prompt": "Go.", "protect": "locked"}))
+	c := pipeline.Attempt(t.Context(), job, job.Agent)
+	equal(t, "the cause", contract.CauseOf(c.Err), contract.CauseGuard)
+
+	c.Err = nil // A door that drops the error still cannot publish the change.
+	o := pipeline.Deliver(t.Context(), job, c)
+
+	equal(t, "branches", len(f.repo.Branches()), 1)
+	contains(t, "the patch", read(t, o.Result.PatchFile), "b/locked")
+}
+
+func TestAHeldCandidateIsDeliveredLaterWithoutItsAgent(t *testing.T) {
+	f := newFixture(t, files{"n": "good\n"})
+	given := inputs{"prompt": "Add b.", "verify": check, "approval": "required"}
+	f.plays(does("echo b > b", firstAnswer))
+	job := f.plan(f.request(given))
+	c := pipeline.Attempt(t.Context(), job, job.Agent)
+	c.Unapproved = true
+
+	held := pipeline.Deliver(t.Context(), job, c)
+
+	equal(t, "held", held.Held, true)
+	equal(t, "the result file", held.ResultFile, "")
+	equal(t, "branches", len(f.repo.Branches()), 1)
+
+	var patch bytes.Buffer
+	must(t, c.Changes.WritePatch(t.Context(), &patch))
+	req := f.request(given)
+	req.Stored = &pipeline.Stored{Start: job.Start, Patch: patch.Bytes(), Candidate: pipeline.Candidate{Answer: c.Answer, Usage: c.Usage}}
+	later := f.plan(req)
+
+	o := pipeline.Deliver(t.Context(), later, pipeline.Restore(t.Context(), later))
+
+	wantCause(t, o, "")
+	f.wantFiles(f.onlyPull().HeadCommit, files{"b": "b\n"})
+	equal(t, "verified, though no evidence was stored", o.Evidence.Verified(), true)
+	equal(t, "runs of the agent", len(f.prompts), 1)
+	equal(t, "turns", o.Result.Turns, 1)
+}
+
+func TestARunThatHasLostItsFenceWritesNothing(t *testing.T) {
+	f := newFixture(t, files{"a": "a\n"})
+	f.plays(does("echo b > b", firstAnswer))
+	req := f.request(inputs{"prompt": "Add b."})
+	var lost error
+	req.GitHub.Fence = func(context.Context) error { return lost }
+	job := f.plan(req)
+	c := pipeline.Attempt(t.Context(), job, job.Agent)
+
+	lost = errors.New("another worker has the run")
+	o := pipeline.Deliver(t.Context(), job, c)
+
+	equal(t, "interrupted", errors.Is(o.Interrupted, pipeline.ErrInterrupted), true)
+	equal(t, "the status", o.Result.Status, "")
+	equal(t, "branches", len(f.repo.Branches()), 1)
+}
