@@ -14,13 +14,13 @@ const StopAllowance = contract.StopGrace + time.Second
 
 // Script runs shell text in dir. Cancelling works as for Agent.
 func (s *Sandbox) Script(ctx context.Context, dir, text string, show func(contract.Event)) (contract.Exit, error) {
-	return s.follow(ctx, contract.OpScript, contract.Script{Text: text, Dir: dir}, show)
+	return s.runJob(ctx, contract.OpScript, contract.Script{Text: text, Dir: dir}, show)
 }
 
 // Agent runs an agent until it and all that it started have ended. Cancelling
 // ctx stops them, within about contract.StopGrace, and still returns the Exit.
 func (s *Sandbox) Agent(ctx context.Context, task contract.Task, show func(contract.Event)) (contract.Exit, error) {
-	return s.follow(ctx, contract.OpAgent, task, show)
+	return s.runJob(ctx, contract.OpAgent, task, show)
 }
 
 // HasAgent reports whether a release is installed where this sandbox can run it.
@@ -32,11 +32,12 @@ func (s *Sandbox) HasAgent(ctx context.Context, release contract.AgentRelease) (
 
 // InstallAgent adds a release to the shared folder of agents, unless another run has just done so.
 func (s *Sandbox) InstallAgent(ctx context.Context, release contract.AgentRelease, show func(contract.Event)) (contract.Exit, error) {
-	return s.follow(ctx, contract.OpInstallAgent, release, show)
+	return s.runJob(ctx, contract.OpInstallAgent, release, show)
 }
 
-func (s *Sandbox) follow(ctx context.Context, op string, request any, show func(contract.Event)) (exit contract.Exit, err error) {
-	err = s.stoppable(ctx, op, request, func(stream *pipe.Stream) error {
+// runJob starts a job, passes its events to show, and returns its exit.
+func (s *Sandbox) runJob(ctx context.Context, op string, request any, show func(contract.Event)) (exit contract.Exit, err error) {
+	err = s.stoppableCall(ctx, op, request, func(stream *pipe.Stream) error {
 		for {
 			var progress contract.Progress
 			switch err := stream.Receive(&progress); {
@@ -44,7 +45,8 @@ func (s *Sandbox) follow(ctx context.Context, op string, request any, show func(
 				return err
 			case progress.Exit != nil:
 				exit = *progress.Exit
-				exit.Message, exit.Error = clip(exit.Message, contract.MaxFinalMessage), clip(exit.Error, contract.MaxEventText)
+				exit.Message = clip(exit.Message, contract.MaxFinalMessage)
+				exit.Error = clip(exit.Error, contract.MaxEventText)
 				return nil
 			case progress.Event != nil:
 				show(contract.Event{Kind: progress.Event.Kind, Text: clip(progress.Event.Text, contract.MaxEventText)})
@@ -54,8 +56,8 @@ func (s *Sandbox) follow(ctx context.Context, op string, request any, show func(
 	return exit, err
 }
 
-// stoppable is a call whose job, when ctx ends, is asked to stop and has time to answer.
-func (s *Sandbox) stoppable(ctx context.Context, op string, request any, converse func(*pipe.Stream) error) error {
+// stoppableCall makes a call that starts a job. When ctx ends, the job is asked to stop and has time to answer.
+func (s *Sandbox) stoppableCall(ctx context.Context, op string, request any, exchange func(*pipe.Stream) error) error {
 	if ctx.Err() != nil {
 		return context.Cause(ctx)
 	}
@@ -64,7 +66,7 @@ func (s *Sandbox) stoppable(ctx context.Context, op string, request any, convers
 			_ = stream.SetDeadline(time.Now().Add(StopAllowance))
 			_ = stream.CloseWrite()
 		})()
-		return converse(stream)
+		return exchange(stream)
 	})
 	if err != nil && ctx.Err() != nil {
 		return context.Cause(ctx)
@@ -75,20 +77,20 @@ func (s *Sandbox) stoppable(ctx context.Context, op string, request any, convers
 // clip enforces a limit that an honest entrypoint has already kept.
 func clip(text string, limit int) string { return text[:min(len(text), limit)] }
 
-// ask is a call with one answer.
+// ask makes a call that has one answer.
 func (s *Sandbox) ask(ctx context.Context, op string, request, answer any) error {
 	return s.call(ctx, op, request, func(stream *pipe.Stream) error { return stream.Receive(answer) })
 }
 
-// call sends a request and leaves the rest of the exchange to converse, which cancelling ctx interrupts.
-func (s *Sandbox) call(ctx context.Context, op string, request any, converse func(*pipe.Stream) error) error {
+// call sends a request and leaves the rest of the call to exchange, which cancelling ctx interrupts.
+func (s *Sandbox) call(ctx context.Context, op string, request any, exchange func(*pipe.Stream) error) error {
 	stream, err := s.pipe.Call(op, request)
 	if err != nil {
 		return s.explain(ctx, err)
 	}
 	defer stream.Close()
 	defer context.AfterFunc(ctx, func() { abort(stream) })()
-	return s.explain(ctx, converse(stream))
+	return s.explain(ctx, exchange(stream))
 }
 
 // abort fails the stream's reads and writes, also those that are waiting.

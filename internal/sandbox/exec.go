@@ -12,7 +12,7 @@ import (
 
 // Console is a person's end of a program in the sandbox.
 type Console struct {
-	Stdin          io.Reader // nil: none
+	Stdin          io.Reader // It may be nil.
 	Stdout, Stderr io.Writer
 	Resizes        <-chan contract.WindowSize
 }
@@ -27,15 +27,15 @@ func (s *Sandbox) Exec(ctx context.Context, e contract.Exec, console Console) (e
 	go func() {
 		defer input.Close()
 		if console.Stdin != nil {
-			_, _ = io.Copy(input, console.Stdin) // the program need not read it all
+			_, _ = io.Copy(input, console.Stdin) // The program need not read it all.
 		}
 	}()
-	err = s.stoppable(ctx, contract.OpExec, e, func(stream *pipe.Stream) error {
+	err = s.stoppableCall(ctx, contract.OpExec, e, func(stream *pipe.Stream) error {
 		go func() {
 			for {
 				select {
 				case size := <-console.Resizes:
-					_ = stream.Send(size) // it fails once the program has ended
+					_ = stream.Send(size) // This fails once the program has ended.
 				case <-s.pipe.Closed():
 					return
 				}

@@ -19,7 +19,7 @@ const packBatch = 4000
 
 // Unpack deletes the paths in remove, then writes an archive under dir.
 func (s *Sandbox) Unpack(ctx context.Context, dir string, remove []string, write func(*tar.Writer) error) error {
-	return s.call(ctx, contract.OpUnpack, contract.Unpack{Dir: dir, Remove: wire(remove)}, func(stream *pipe.Stream) error {
+	return s.call(ctx, contract.OpUnpack, contract.Unpack{Dir: dir, Remove: toWirePaths(remove)}, func(stream *pipe.Stream) error {
 		// The answer may come early, as a refusal, and then nobody reads what we write.
 		answer := make(chan error, 1)
 		go func() {
@@ -60,7 +60,7 @@ func (s *Sandbox) WriteFiles(ctx context.Context, dir string, remove []string, f
 // with one or more archives, each to be read to its end, and none to be trusted.
 func (s *Sandbox) Pack(ctx context.Context, dir string, paths []string, read func(*tar.Reader) error) error {
 	for batch := range slices.Chunk(paths, packBatch) {
-		if err := s.pack(ctx, contract.Pack{Dir: dir, Paths: wire(batch)}, read); err != nil {
+		if err := s.pack(ctx, contract.Pack{Dir: dir, Paths: toWirePaths(batch)}, read); err != nil {
 			return err
 		}
 	}
@@ -79,7 +79,7 @@ func (s *Sandbox) pack(ctx context.Context, request contract.Pack, read func(*ta
 // ReadFile returns a file under dir, or nil if there is none.
 func (s *Sandbox) ReadFile(ctx context.Context, dir, name string, limit int64) (content []byte, err error) {
 	err = s.Pack(ctx, dir, []string{name}, func(tr *tar.Reader) error {
-		return entries(tr, func(h *tar.Header) (err error) {
+		return forEachEntry(tr, func(h *tar.Header) (err error) {
 			if limit -= h.Size + 1; limit < 0 {
 				return fmt.Errorf("%s is too large, at %d bytes", name, h.Size)
 			}
@@ -94,7 +94,7 @@ func (s *Sandbox) ReadFile(ctx context.Context, dir, name string, limit int64) (
 func (s *Sandbox) CopyTo(ctx context.Context, other *Sandbox, dir string) error {
 	return other.Unpack(ctx, dir, nil, func(tw *tar.Writer) error {
 		return s.pack(ctx, contract.Pack{Dir: dir, All: true}, func(tr *tar.Reader) error {
-			return entries(tr, func(h *tar.Header) error {
+			return forEachEntry(tr, func(h *tar.Header) error {
 				if err := tw.WriteHeader(h); err != nil {
 					return err
 				}
@@ -108,7 +108,7 @@ func (s *Sandbox) CopyTo(ctx context.Context, other *Sandbox, dir string) error 
 // Walk visits all that is under dir, in order, for as long as visit wants more. None of it is to be trusted.
 func (s *Sandbox) Walk(ctx context.Context, dir string, visit func(*tar.Header, io.Reader) (more bool, err error)) error {
 	err := s.pack(ctx, contract.Pack{Dir: dir, All: true}, func(tr *tar.Reader) error {
-		return entries(tr, func(h *tar.Header) error {
+		return forEachEntry(tr, func(h *tar.Header) error {
 			if more, err := visit(h, tr); more || err != nil {
 				return err
 			}
@@ -121,7 +121,7 @@ func (s *Sandbox) Walk(ctx context.Context, dir string, visit func(*tar.Header, 
 	return err
 }
 
-func entries(tr *tar.Reader, visit func(*tar.Header) error) error {
+func forEachEntry(tr *tar.Reader, visit func(*tar.Header) error) error {
 	for {
 		h, err := tr.Next()
 		if errors.Is(err, io.EOF) {
@@ -138,7 +138,7 @@ func entries(tr *tar.Reader, visit func(*tar.Header) error) error {
 
 // Baseline makes WorkDir as it is now what Changes compares with. The folders in skip are not walked.
 func (s *Sandbox) Baseline(ctx context.Context, skip []string) error {
-	return s.ask(ctx, contract.OpBaseline, contract.Baseline{Skip: wire(skip)}, &contract.Done{})
+	return s.ask(ctx, contract.OpBaseline, contract.Baseline{Skip: toWirePaths(skip)}, &contract.Done{})
 }
 
 // Clear empties WorkDir, so it is only for a sandbox that holds a copy.
@@ -149,7 +149,7 @@ func (s *Sandbox) Clear(ctx context.Context) error {
 // Changes passes to visit, a batch at a time, the paths that differ from the baseline by the
 // sandbox's own account. With folders, it lists only what is directly inside those.
 func (s *Sandbox) Changes(ctx context.Context, folders []string, visit func([]contract.Change) error) error {
-	return s.call(ctx, contract.OpChanges, contract.ListChanges{Folders: wire(folders)}, func(stream *pipe.Stream) error {
+	return s.call(ctx, contract.OpChanges, contract.ListChanges{Folders: toWirePaths(folders)}, func(stream *pipe.Stream) error {
 		for {
 			var batch contract.ChangeBatch
 			if err := stream.Receive(&batch); err != nil {
@@ -162,7 +162,7 @@ func (s *Sandbox) Changes(ctx context.Context, folders []string, visit func([]co
 	})
 }
 
-func wire(paths []string) []contract.Path {
+func toWirePaths(paths []string) []contract.Path {
 	out := make([]contract.Path, len(paths))
 	for i, path := range paths {
 		out[i] = contract.Path(path)

@@ -107,10 +107,10 @@ func onTerminal(ctx context.Context, v *workspace.Visit, argv []string) (contrac
 	if err != nil {
 		return contract.Exit{}, err
 	}
-	defer func() { _ = term.Restore(int(os.Stdin.Fd()), before) }() // it fails if the terminal has gone
+	defer func() { _ = term.Restore(int(os.Stdin.Fd()), before) }() // This fails if the terminal has gone.
 
 	resizes := make(chan contract.WindowSize)
-	go func() { // for as long as the process lives
+	go func() { // This runs for as long as the process lives.
 		for range resized {
 			resizes <- windowSize()
 		}
@@ -122,6 +122,6 @@ func onTerminal(ctx context.Context, v *workspace.Visit, argv []string) (contrac
 }
 
 func windowSize() contract.WindowSize {
-	columns, rows, _ := term.GetSize(int(os.Stdout.Fd())) // zero means unknown, to the sandbox too
+	columns, rows, _ := term.GetSize(int(os.Stdout.Fd())) // Zero means unknown, to the sandbox too.
 	return contract.WindowSize{Rows: uint16(rows), Columns: uint16(columns)}
 }

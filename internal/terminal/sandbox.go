@@ -143,7 +143,7 @@ func removeSandbox(ctx context.Context, l docker.Lasting) error {
 	return workspace.Remove(ctx, l, dir)
 }
 
-// commandForEachName goes on after a name that fails.
+// commandForEachName returns a command that calls do for each named sandbox, and goes on after one that fails.
 func (s screen) commandForEachName(verb, short, done string, do func(context.Context, docker.Lasting) error) *cobra.Command {
 	return &cobra.Command{
 		Use: verb + " NAME...", Short: short, Example: "  glovebox sandbox " + verb + " app", Args: requireSandboxName(cobra.ArbitraryArgs),

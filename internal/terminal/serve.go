@@ -71,7 +71,7 @@ func (s screen) serve(ctx context.Context, v *workspace.Visit, port uint16, toke
 	<-read
 	switch {
 	case ctx.Err() != nil:
-		return nil // which is how it is meant to end
+		return nil // Ctrl-C is the usual way to end the service.
 	case err != nil:
 		return err
 	default:
@@ -90,7 +90,7 @@ func (s screen) followService(log io.Reader, ready func(port int)) {
 			s.progress(progress.Output, lines.Text())
 		}
 	}
-	_, _ = io.Copy(io.Discard, log) // after a line that is too long
+	_, _ = io.Copy(io.Discard, log) // The scanner stops early at a line that is too long.
 }
 
 // forwardConnections joins each client to a port in the sandbox, until the listener closes.

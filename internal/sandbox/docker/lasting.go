@@ -68,7 +68,7 @@ func lastingName(c container.Summary) (string, bool) {
 	return strings.CutPrefix(c.Names[0], "/"+namePrefix)
 }
 
-// ErrNoSandbox says that no lasting sandbox has a name.
+// ErrNoSandbox says that no lasting sandbox has the name that was asked for.
 var ErrNoSandbox = errors.New("there is no sandbox")
 
 // Find returns the lasting sandbox of that name, in any letter case.
@@ -134,7 +134,7 @@ func (l Lasting) startFirstTime(ctx context.Context, spec sandbox.Spec) (*sandbo
 	return l.Attach(ctx, spec)
 }
 
-// Start does nothing to a sandbox that is running.
+// Start starts a stopped sandbox. It does nothing to one that is running.
 func (l Lasting) Start(ctx context.Context) error { return startContainer(ctx, l.engine, l.id) }
 
 // Stop ends the sandbox's processes, and keeps its files.

@@ -3,10 +3,9 @@ package workspace
 import (
 	"context"
 
-	"github.com/glovebox/glovebox/internal/gateway/model"
-
 	"github.com/docker/go-units"
 
+	"github.com/glovebox/glovebox/internal/gateway/model"
 	"github.com/glovebox/glovebox/internal/wire/contract"
 )
 
@@ -22,9 +21,9 @@ type Words struct {
 // Agent gives the agent its context files and runs it to its end. The error
 // comes from what the gateway and the supervisor saw, before the agent's own
 // account. The workspace's files can still be read after one. Agents run one
-// at a time, and each reaches only its own model, which may be nil.
-func (w *Workspace) Agent(ctx context.Context, task contract.Task, model *model.Route, files ...contract.File) (Words, error) {
-	stale := []string{contract.AnswerFile} // an earlier round's
+// at a time, and each reaches only its own model route, which may be nil.
+func (w *Workspace) Agent(ctx context.Context, task contract.Task, route *model.Route, files ...contract.File) (Words, error) {
+	stale := []string{contract.AnswerFile} // An earlier round may have left one.
 	if err := w.box.WriteFiles(ctx, contract.ContextDir, stale, files); err != nil {
 		return Words{}, err
 	}
@@ -35,13 +34,13 @@ func (w *Workspace) Agent(ctx context.Context, task contract.Task, model *model.
 	}
 	ctx, stop := context.WithCancelCause(ctx)
 	defer stop(nil)
-	if model != nil {
-		w.model.Store(model)
+	if route != nil {
+		w.model.Store(route)
 		defer w.model.Store(nil)
 		go func() {
 			select {
-			case <-model.Stopped():
-				stop(model.Err())
+			case <-route.Stopped():
+				stop(route.Err())
 			case <-ctx.Done():
 			}
 		}()
@@ -50,7 +49,7 @@ func (w *Workspace) Agent(ctx context.Context, task contract.Task, model *model.
 	task.Silence = w.runner.Settings.NoActivityTimeout
 	exit, err := w.box.Agent(ctx, task, w.runner.Log.Event)
 	words := Words{Final: exit.Message}
-	if err := w.verdict(ctx, model, exit, err); err != nil {
+	if err := w.agentFailure(ctx, route, exit, err); err != nil {
 		return words, err
 	}
 	if words.Answer, err = w.box.ReadFile(ctx, contract.ContextDir, contract.AnswerFile, maxAnswer); err != nil {
@@ -59,10 +58,11 @@ func (w *Workspace) Agent(ctx context.Context, task contract.Task, model *model.
 	return words, context.Cause(ctx)
 }
 
-func (w *Workspace) verdict(ctx context.Context, model *model.Route, exit contract.Exit, err error) error {
+// agentFailure returns the reason why an agent failed, or nil if it did not.
+func (w *Workspace) agentFailure(ctx context.Context, route *model.Route, exit contract.Exit, err error) error {
 	switch {
-	case model != nil && model.Err() != nil:
-		return model.Err()
+	case route != nil && route.Err() != nil:
+		return route.Err()
 	case ctx.Err() != nil:
 		return context.Cause(ctx)
 	case err != nil:
@@ -76,8 +76,8 @@ func (w *Workspace) verdict(ctx context.Context, model *model.Route, exit contra
 		return nil
 	case exit.OutOfMemory:
 		return w.runner.outOfMemory("the agent")
-	case model != nil && model.LastFailure() != nil:
-		return model.LastFailure()
+	case route != nil && route.LastFailure() != nil:
+		return route.LastFailure()
 	default:
 		return contract.Failf(contract.CauseAgent, "the agent failed, and the log shows what led up to it: %s", exit.Error)
 	}

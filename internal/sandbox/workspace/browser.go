@@ -21,7 +21,7 @@ const (
 	maxScreenshotFiles = 200    // that are looked at
 )
 
-// checkBrowser is for a `runner-image`, which Glovebox did not build.
+// checkBrowser fails if the run needs a browser and the sandbox has none, as may happen with a `runner-image`.
 func (w *Workspace) checkBrowser(ctx context.Context) error {
 	if !w.runner.Settings.Browser {
 		return nil
@@ -48,7 +48,7 @@ func (w *Workspace) Screenshots(ctx context.Context, keep func(name string, cont
 		}
 		if h.Size > MaxScreenshotSize {
 			leftOut = append(leftOut, fmt.Sprintf("%.100q, which is over %d MiB", h.Name, MaxScreenshotSize>>20))
-			return h.Size < 10*MaxScreenshotSize, nil // the next one lies beyond all of this one
+			return h.Size < 10*MaxScreenshotSize, nil // Reaching the next file means reading all of this one.
 		}
 		data, err := io.ReadAll(content)
 		if err != nil {

@@ -22,7 +22,7 @@ func operatorCerts() (string, error) {
 			return "", contract.Failf(contract.CauseSettings, "SSL_CERT_FILE or NODE_EXTRA_CA_CERTS names a file that cannot be read: %w", err)
 		}
 		for block, rest := pem.Decode(rest); block != nil; block, rest = pem.Decode(rest) {
-			if block.Type == "CERTIFICATE" { // a private key in the same file stays out
+			if block.Type == "CERTIFICATE" { // A private key in the same file stays out.
 				certs.Write(pem.EncodeToMemory(block))
 			}
 		}

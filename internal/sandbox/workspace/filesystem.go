@@ -15,10 +15,10 @@ import (
 	"github.com/glovebox/glovebox/internal/wire/contract"
 )
 
-// freeze is `filesystem: read-only`. Only a mount can be read-only, and a
-// container without capabilities cannot remount, so the work goes on in a
+// reopenReadOnly carries out `filesystem: read-only`. Only a mount can be read-only,
+// and a container without capabilities cannot remount, so the work goes on in a
 // second one that sees the first one's files. That needs no host path.
-func (w *Workspace) freeze(ctx context.Context, spec sandbox.Spec) error {
+func (w *Workspace) reopenReadOnly(ctx context.Context, spec sandbox.Spec) error {
 	writer := w.box
 	defer w.runner.background(writer.Close)
 	spec.WorkFrom = writer.ID()
@@ -28,11 +28,12 @@ func (w *Workspace) freeze(ctx context.Context, spec sandbox.Spec) error {
 	if w.tracker.Follow(w.box); len(w.runner.Settings.Setup) == 0 {
 		return nil
 	}
-	return writer.CopyTo(ctx, w.box, contract.HomeDir) // what setup installed or cached there
+	// Setup may have installed or cached something in the home folder.
+	return writer.CopyTo(ctx, w.box, contract.HomeDir)
 }
 
-// mount is `filesystem: read-write`: the folder itself, as its owner, with
-// every .git and credential file covered by a mount of its own.
+// mount carries out `filesystem: read-write`. The sandbox gets the folder itself, as its
+// owner, with every .git and credential file covered by a mount of its own.
 func (w *Workspace) mount(ctx context.Context, spec *sandbox.Spec, filter checkout.Filter) error {
 	c := w.checkout
 	uid, gid, err := checkout.Owner(c.Root)
@@ -50,7 +51,7 @@ func (w *Workspace) mount(ctx context.Context, spec *sandbox.Spec, filter checko
 	}
 	gitDirs := survey.GitDirs
 	if !slices.Contains(gitDirs, ".git") {
-		// Or the agent could leave one, with hooks, for the user's git to find.
+		// Otherwise the agent could leave one, with hooks, for the user's git to find.
 		if err := os.Mkdir(filepath.Join(c.Root, ".git"), 0o755); err != nil {
 			return err
 		}
@@ -71,7 +72,7 @@ func (w *Workspace) mount(ctx context.Context, spec *sandbox.Spec, filter checko
 	return err
 }
 
-// masksDir must last as long as the container may be started again.
+// masksDir returns the folder for the masks, which must last as long as the container may be started again.
 func (w *Workspace) masksDir() string {
 	if w.keep == nil {
 		return w.runner.Scratch
@@ -140,7 +141,7 @@ func (m *masks) cover(name, content string) error {
 	case path.Base(name) == ".git":
 		return contract.Failf(contract.CauseSettings, "%s is a symbolic link, which a mount cannot cover; use `--publish workspace` instead", name)
 	default:
-		return nil // a link holds no secret, and leads nowhere outside the folder
+		return nil // A link holds no secret, and leads nowhere outside the folder.
 	}
 	m.binds = append(m.binds, sandbox.Bind{Source: source, Target: path.Join(contract.WorkDir, name), ReadOnly: true})
 	return err

@@ -11,7 +11,7 @@ import (
 	"github.com/glovebox/glovebox/internal/wire/hostfilter"
 )
 
-// installMemory is npm's, whatever limit the run has set for its agent.
+// installMemory is the installer's memory limit, whatever limit the run has set for its agent.
 const installMemory = 2 << 30
 
 // ensureAgent installs a release into the engine's shared volume unless box can already run it.
@@ -28,7 +28,7 @@ func (r *Runner) ensureAgent(ctx context.Context, box *sandbox.Sandbox, release 
 	// repository chooses takes part: not its image, its `env` or its hosts.
 	spec := r.spec(r.images.Runner)
 	spec.Memory, spec.CPUs = installMemory, 0
-	spec.Env = []string{"NO_PROXY=", "no_proxy="} // a mirror on localhost is this machine's, not the sandbox's
+	spec.Env = []string{"NO_PROXY=", "no_proxy="} // A mirror on localhost is this machine's, not the sandbox's.
 	if registry := cmp.Or(os.Getenv("NPM_CONFIG_REGISTRY"), os.Getenv("npm_config_registry")); registry != "" {
 		spec.Env = append(spec.Env, "NPM_CONFIG_REGISTRY="+registry)
 	}

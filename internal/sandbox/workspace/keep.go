@@ -88,7 +88,7 @@ func (w *Workspace) finishKeeping(ctx context.Context) error {
 	return nil
 }
 
-// store goes through a file, as the engine wants the size first.
+// store saves what write produces with a lasting sandbox. It goes through a file, because the engine needs the size first.
 func store(ctx context.Context, l docker.Lasting, scratch, name string, write func(io.Writer) error) error {
 	f, err := os.CreateTemp(scratch, name)
 	if err != nil {
@@ -108,7 +108,7 @@ func Remove(ctx context.Context, l docker.Lasting, mountsDir string) error {
 	}
 	p, _ := ParsePolicy(l.Policy)
 	if p.PlaceholderGit {
-		_ = os.Remove(filepath.Join(p.Folder, ".git")) // unless the user has made a repository of it since
+		_ = os.Remove(filepath.Join(p.Folder, ".git")) // This fails if the user has since made a repository of it.
 	}
 	if p.Filesystem != settings.FilesystemReadWrite || p.ID != filepath.Base(p.ID) || !filepath.IsLocal(p.ID) {
 		return nil

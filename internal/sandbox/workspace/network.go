@@ -26,7 +26,7 @@ func (r *Runner) openEgress() (err error) {
 	var policy hostfilter.Policy
 	switch r.Settings.Network {
 	case settings.NetworkNone:
-		policy.Off = true // the proxy still answers, so that the report can say what was tried
+		policy.Off = true // The proxy still answers, so that the report can say what was tried.
 	case settings.NetworkFull:
 		policy.AllowAll = true
 		policy.Private, err = parseRules(r.Settings.AllowPrivate)
@@ -40,7 +40,7 @@ func (r *Runner) openEgress() (err error) {
 	return err
 }
 
-// allowlist is `allow-hosts`, with each ecosystem replaced by its registry.
+// allowlist returns `allow-hosts`, with each ecosystem replaced by its registry.
 func (r *Runner) allowlist(ctx context.Context) ([]string, error) {
 	if r.Settings.Network != settings.NetworkAllowlist {
 		return nil, nil
@@ -64,7 +64,7 @@ func (r *Runner) allowlist(ctx context.Context) ([]string, error) {
 
 // registries asks the tools in a sandbox that holds no repository file where they download from.
 func (r *Runner) registries(ctx context.Context, spec sandbox.Spec, ecosystems []string) ([]string, error) {
-	var box *sandbox.Sandbox // started only if an answer is not cached
+	var box *sandbox.Sandbox // It is started only if an answer is not cached.
 	defer func() {
 		if box != nil {
 			r.background(box.Close)
@@ -96,12 +96,13 @@ func parseRules(entries []string) ([]hostfilter.Rule, error) {
 	return rules, nil
 }
 
-// routes are a workspace's ways out, until ctx ends. While model returns nil, the model's port leads nowhere.
-func (r *Runner) routes(ctx context.Context, model func() http.Handler) routes {
+// routes returns a workspace's ways out, which work until ctx ends.
+// While currentModel returns nil, the model's port leads nowhere.
+func (r *Runner) routes(ctx context.Context, currentModel func() http.Handler) routes {
 	all := routes{contract.ProxyPort: serve(ctx, r.egress)}
 	all[contract.ModelPort] = func(conn net.Conn) {
-		if m := model(); m != nil {
-			gateway.ServeConn(ctx, conn, m)
+		if handler := currentModel(); handler != nil {
+			gateway.ServeConn(ctx, conn, handler)
 		}
 	}
 	for _, f := range r.Settings.Forward {

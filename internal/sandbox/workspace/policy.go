@@ -67,7 +67,7 @@ type forward struct {
 
 func (r *Runner) policy() Policy {
 	s := r.Settings
-	modelURL, _ := ModelURL(s) // an address that is not for this agent's provider is left out
+	modelURL, _ := ModelURL(s) // An address that is not for this agent's provider is left out.
 	p := Policy{
 		Version: policyVersion, ID: r.ID, Folder: r.Checkout.Root, Dir: r.Dir,
 		Agent: s.Agent, AgentVersion: s.AgentVersion, Model: s.Model, ModelURL: modelURL,
@@ -77,9 +77,9 @@ func (r *Runner) policy() Policy {
 		Protect: s.Protect, Only: s.Only, MaxFiles: s.MaxFiles, MaxChangeSize: s.MaxChangeSize,
 	}
 	builtin := prices.Default()
-	for model, given := range s.Prices {
-		if listed, ok := builtin[model]; !ok || listed != given {
-			p.Prices[model] = price(given)
+	for name, given := range s.Prices {
+		if listed, ok := builtin[name]; !ok || listed != given {
+			p.Prices[name] = price(given)
 		}
 	}
 	for _, entry := range s.Env {
@@ -123,8 +123,8 @@ func (p Policy) over(s settings.Settings) settings.Settings {
 	s.Only = p.Only
 	s.MaxFiles = p.MaxFiles
 	s.MaxChangeSize = p.MaxChangeSize
-	for model, given := range p.Prices {
-		s.Prices[model] = prices.Price(given)
+	for name, given := range p.Prices {
+		s.Prices[name] = prices.Price(given)
 	}
 	for _, f := range p.Forward {
 		s.Forward = append(s.Forward, settings.Forward(f))

@@ -42,7 +42,10 @@ func fixture(t *testing.T) string {
 func TestLabelIsWrittenWithoutSecrets(t *testing.T) {
 	t.Parallel()
 	s := lasting()
-	s.Preset, s.Browser, s.CPUs, s.BlockCommands = "claude-code", true, 1.5, []string{"git push"}
+	s.Preset = "claude-code"
+	s.Browser = true
+	s.CPUs = 1.5
+	s.BlockCommands = []string{"git push"}
 	s.Env = []string{"DATABASE=secret"}
 	s.Setup = []string{"login secret"}
 	s.Prompt = "secret"

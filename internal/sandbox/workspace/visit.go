@@ -68,8 +68,8 @@ func (v *Visit) attach(ctx context.Context) error {
 	}
 	var connected context.Context
 	connected, v.disconnect = context.WithCancel(context.WithoutCancel(ctx))
-	model := v.modelRoute()
-	routes := v.runner.routes(connected, func() http.Handler { return model })
+	route := v.modelRoute()
+	routes := v.runner.routes(connected, func() http.Handler { return route })
 	if v.box, err = v.lasting.Attach(ctx, sandbox.Spec{Env: v.Settings.Env, CACerts: certs, Routes: routes}); err != nil {
 		v.disconnect()
 	}
@@ -79,23 +79,23 @@ func (v *Visit) attach(ctx context.Context) error {
 // modelRoute asks for a key only when something calls the model: most commands never do.
 func (v *Visit) modelRoute() http.Handler {
 	credential, err := CredentialFor(v.Settings, v.keys)
-	var model *model.Route
+	var route *model.Route
 	if err == nil {
-		model, err = NewModel(v.Settings, credential)
+		route, err = NewModel(v.Settings, credential)
 	}
 	v.oauth = credential.Source.OAuth
 	switch {
 	case err != nil:
 		return http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) {
-			http.Error(w, "Glovebox: "+err.Error()+" outside the sandbox, and enter it again", http.StatusBadRequest) // a status that no agent retries
+			http.Error(w, "Glovebox: "+err.Error()+" outside the sandbox, and enter it again", http.StatusBadRequest) // No agent retries this status.
 		})
-	case model == nil:
+	case route == nil:
 		return nil
 	}
-	return model
+	return route
 }
 
-// Name is the sandbox's.
+// Name returns the sandbox's name.
 func (v *Visit) Name() string { return v.lasting.Name }
 
 // Exec runs a program in the sandbox's working folder, with the agent on its PATH. Call it once.
@@ -130,7 +130,7 @@ func (v *Visit) Changes(ctx context.Context, c *checkout.Checkout) (origin *chan
 	return origin, set, err
 }
 
-// Remember stores an origin that has moved on.
+// Remember stores the origin again, after changes have been applied.
 func (v *Visit) Remember(ctx context.Context, origin *changes.Origin, scratch string) error {
 	return store(ctx, v.lasting, scratch, originName, func(w io.Writer) error { return origin.Write(ctx, w) })
 }

@@ -28,7 +28,7 @@ const discardTimeout = 30 * time.Second
 type Workspace struct {
 	runner         *Runner
 	box            *sandbox.Sandbox
-	model          atomic.Pointer[model.Route] // that of the agent now running
+	model          atomic.Pointer[model.Route] // It is the route of the agent now running.
 	checkout       *checkout.Checkout
 	filesystem     settings.Filesystem
 	given          *checkout.Copy
@@ -36,7 +36,7 @@ type Workspace struct {
 	disconnect     context.CancelFunc
 	placeholderGit bool
 
-	keep    *Keep // nil unless the sandbox is to last
+	keep    *Keep // It is nil unless the sandbox is to last.
 	lasting *docker.Lasting
 	kept    bool
 }
@@ -47,10 +47,10 @@ func (r *Runner) Open(ctx context.Context, agents ...contract.AgentRelease) (*Wo
 	w := &Workspace{runner: r, checkout: r.Checkout, filesystem: r.Settings.Filesystem, keep: r.Keep}
 	return w.open(ctx, func(spec sandbox.Spec) error {
 		if withheld := w.given.Withheld; len(withheld) > 0 {
-			r.Log.Detail("Kept out, as credentials or by `exclude`: %s", sample(withheld))
+			r.Log.Detail("Kept out, as credentials or by `exclude`: %s", abbreviateList(withheld))
 		}
 		if committed := w.given.AsCommitted; len(committed) > 0 {
-			r.Log.Detail("Given as committed, since their uncommitted lines may hold credentials: %s", sample(committed))
+			r.Log.Detail("Given as committed, since their uncommitted lines may hold credentials: %s", abbreviateList(committed))
 		}
 		for _, release := range agents {
 			if err := r.ensureAgent(ctx, w.box, release); err != nil {
@@ -64,7 +64,7 @@ func (r *Runner) Open(ctx context.Context, agents ...contract.AgentRelease) (*Wo
 			return err
 		}
 		if w.filesystem == settings.FilesystemReadOnly {
-			if err := w.freeze(ctx, spec); err != nil {
+			if err := w.reopenReadOnly(ctx, spec); err != nil {
 				return err
 			}
 		}
@@ -91,7 +91,7 @@ func (r *Runner) OpenView(ctx context.Context, view *checkout.Checkout) (*Worksp
 // open starts and fills the sandbox, and then calls finish. If any of that fails, it closes the workspace.
 func (w *Workspace) open(ctx context.Context, finish func(sandbox.Spec) error) (*Workspace, error) {
 	r := w.runner
-	// The routes outlive a cancelled run by the agent's moment of grace.
+	// The routes stay open after the run is cancelled, so that the agent can use its grace period.
 	var connected context.Context
 	connected, w.disconnect = context.WithCancel(context.WithoutCancel(ctx))
 
@@ -99,7 +99,7 @@ func (w *Workspace) open(ctx context.Context, finish func(sandbox.Spec) error) (
 	spec.Env = r.Settings.Env
 	spec.Blocked = r.Settings.BlockCommands
 	spec.Routes = r.routes(connected, w.modelRoute)
-	err := w.fill(ctx, spec)
+	err := w.startWithCheckout(ctx, spec)
 	if err == nil {
 		w.tracker = changes.NewTracker(w.checkout, w.given, w.box, r.Settings.MaxChangeSize)
 		err = finish(spec)
@@ -111,8 +111,8 @@ func (w *Workspace) open(ctx context.Context, finish func(sandbox.Spec) error) (
 	return w, nil
 }
 
-// fill starts the sandbox with the checkout in it.
-func (w *Workspace) fill(ctx context.Context, spec sandbox.Spec) (err error) {
+// startWithCheckout starts the sandbox with the checkout in it.
+func (w *Workspace) startWithCheckout(ctx context.Context, spec sandbox.Spec) (err error) {
 	r := w.runner
 	filter := checkout.Filter{Exclude: r.Settings.Exclude, Secrets: r.Secrets}
 	if w.filesystem == settings.FilesystemReadWrite {
@@ -132,8 +132,8 @@ func (w *Workspace) fill(ctx context.Context, spec sandbox.Spec) (err error) {
 }
 
 func (w *Workspace) modelRoute() http.Handler {
-	if model := w.model.Load(); model != nil {
-		return model
+	if route := w.model.Load(); route != nil {
+		return route
 	}
 	return nil
 }
@@ -216,12 +216,12 @@ func (w *Workspace) discardCopy() {
 	}
 	ctx, cancel := context.WithTimeout(context.Background(), discardTimeout)
 	defer cancel()
-	_ = w.box.Clear(ctx) // what is left goes with the volume
+	_ = w.box.Clear(ctx) // Whatever is left is removed with the volume.
 }
 
 func (r *Runner) workDir() string { return path.Join(contract.WorkDir, r.Dir) }
 
-func sample(paths []string) string {
+func abbreviateList(paths []string) string {
 	const most = 10
 	if len(paths) > most {
 		return fmt.Sprintf("%s and %d more", strings.Join(paths[:most], ", "), len(paths)-most)
