@@ -22,7 +22,7 @@ func (s *Step) request(id string) pipeline.Request {
 	inputs, invalid := settings.FromInputs(s.env)
 	req := pipeline.Request{
 		ID: id, Started: time.Now(), Dir: workspace, Given: []settings.Layer{inputs}, Grace: grace, Environ: s.env,
-		Can:     pipeline.Abilities{ChangeFolder: true},
+		Can: pipeline.Abilities{ChangeFolder: true}, Log: s.progress,
 		Secrets: []string{s.env.get("ACTIONS_RUNTIME_TOKEN"), s.env.get("ACTIONS_ID_TOKEN_REQUEST_TOKEN")},
 		GitHub: pipeline.GitHub{
 			ServerURL: strings.TrimSuffix(s.env.get("GITHUB_SERVER_URL"), "/"), APIURL: s.env.get("GITHUB_API_URL"),
