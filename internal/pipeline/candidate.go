@@ -124,7 +124,7 @@ func (r Request) elapsed() float64 { return time.Since(r.Started).Round(time.Mil
 // cleanNotes joins lists of notes, with their secrets masked and without repeats.
 func (a Admission) cleanNotes(lists ...[]string) (notes []string) {
 	for _, note := range slices.Concat(lists...) {
-		if note = a.secrets.String(note); !slices.Contains(notes, note) {
+		if note = a.secrets.String(redact.Printable(note)); !slices.Contains(notes, note) {
 			notes = append(notes, note)
 		}
 	}

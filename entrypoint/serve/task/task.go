@@ -34,7 +34,9 @@ func (t *task) watch() {
 	lost := errors.Join(t.stdout.close(), t.stderr.close())
 	t.mu.Lock()
 	defer t.mu.Unlock()
-	t.completed, t.exit, t.lost = time.Now(), exit, lost
+	t.completed = time.Now()
+	t.exit = exit
+	t.lost = lost
 	close(t.done)
 }
 

@@ -20,7 +20,9 @@ func (l Limits) Apply(s settings.Settings, remainingUSD float64) (settings.Setti
 		return settings.Settings{}, contract.Failf(contract.CauseMaxCost,
 			"the bot's daily spending limit for this repository or its owner is used up: try again tomorrow, or ask its operator to raise the limit")
 	}
-	s.CPUs, s.Memory, s.Timeout = capped(s.CPUs, l.cpus), capped(s.Memory, l.memory), capped(s.Timeout, l.timeout)
+	s.CPUs = capped(s.CPUs, l.cpus)
+	s.Memory = capped(s.Memory, l.memory)
+	s.Timeout = capped(s.Timeout, l.timeout)
 	s.MaxTokens, s.MaxCostUSD = capped(s.MaxTokens, l.maxTokens), capped(s.MaxCostUSD, l.maxCostUSD)
 	daily := !math.IsInf(remainingUSD, 1)
 	if daily {

@@ -57,9 +57,14 @@ func summarise(samples []sample) summary {
 	var s summary
 	var times, results []time.Duration
 	for _, one := range samples {
-		times, results, s.memory = append(times, one.time), append(results, one.shown), max(s.memory, one.memory)
+		times = append(times, one.time)
+		results = append(results, one.shown)
+		s.memory = max(s.memory, one.memory)
 	}
-	s.median, s.least, s.most, s.shown = medianTime(times), slices.Min(times), slices.Max(times), medianTime(results)
+	s.median = medianTime(times)
+	s.least = slices.Min(times)
+	s.most = slices.Max(times)
+	s.shown = medianTime(results)
 	return s
 }
 

@@ -156,7 +156,9 @@ func watchMemory() func() (allocated, live float64) {
 	const allocs, heap = "/gc/heap/allocs:bytes", "/gc/heap/live:bytes"
 	runtime.GC()
 	percent := debug.SetGCPercent(50) // the live heap is only known at a collection
-	allocatedBefore, liveBefore, peak := read(allocs), read(heap), 0.0
+	allocatedBefore := read(allocs)
+	liveBefore := read(heap)
+	peak := 0.0
 	ctx, stop := context.WithCancel(context.Background())
 	var watching sync.WaitGroup
 	watching.Go(func() {

@@ -27,7 +27,9 @@ func (e *Proxy) newForwarder() *httputil.ReverseProxy {
 			// Whoever is next must see the spelling that was checked.
 			defaultPort := map[string]string{"http": ":80", "https": ":443"}[r.In.URL.Scheme]
 			host := strings.TrimSuffix(routeOf(r.In.Context()).HostPort(), defaultPort)
-			r.Out.URL.Host, r.Out.Host, r.Out.URL.RawQuery = host, host, r.In.URL.RawQuery
+			r.Out.URL.Host = host
+			r.Out.Host = host
+			r.Out.URL.RawQuery = r.In.URL.RawQuery
 		},
 		Transport: &http.Transport{
 			Proxy: func(r *http.Request) (*url.URL, error) { return routeOf(r.Context()).proxy, nil },

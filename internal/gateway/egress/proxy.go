@@ -89,7 +89,9 @@ func (e *Proxy) Refused() []Decision {
 }
 
 func (e *Proxy) ServeHTTP(w http.ResponseWriter, r *http.Request) {
-	ctx, scheme, port := r.Context(), r.URL.Scheme, r.URL.Port()
+	ctx := r.Context()
+	scheme := r.URL.Scheme
+	port := r.URL.Port()
 	switch {
 	case r.Method == http.MethodConnect:
 		ctx, scheme = gateway.Lifetime(r), "https"

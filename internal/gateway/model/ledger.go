@@ -152,7 +152,9 @@ func (l *ledger) settle(c *call, o outcome) {
 	delete(l.open, c)
 	l.closed.add(l.prices, c.request, o.tokens)
 	if o.turn {
-		l.turns, l.setbacks, l.lastFailure = l.turns+1, 0, nil
+		l.turns = l.turns+1
+		l.setbacks = 0
+		l.lastFailure = nil
 	}
 	l.lastFailure = cmp.Or(o.failure, l.lastFailure)
 	// Calls that were under way together and failed together are one try.

@@ -95,7 +95,9 @@ func (s *skimmer) scan(c byte) {
 func (d *document) scanStructure(c byte) {
 	switch c {
 	case '"':
-		d.inString, d.cut, d.length = true, false, 0
+		d.inString = true
+		d.cut = false
+		d.length = 0
 	case ':':
 		switch string(d.start[:min(d.length, len(d.start))]) {
 		case "text", "thinking", "partial_json", "delta":

@@ -24,8 +24,12 @@ type commands struct {
 }
 
 func (c *commands) add(more commands) {
-	c.Setup, c.Verify, c.Hosts = append(c.Setup, more.Setup...), append(c.Verify, more.Verify...), append(c.Hosts, more.Hosts...)
-	c.Update, c.Lint, c.Test = append(c.Update, more.Update...), append(c.Lint, more.Lint...), append(c.Test, more.Test...)
+	c.Setup = append(c.Setup, more.Setup...)
+	c.Verify = append(c.Verify, more.Verify...)
+	c.Hosts = append(c.Hosts, more.Hosts...)
+	c.Update = append(c.Update, more.Update...)
+	c.Lint = append(c.Lint, more.Lint...)
+	c.Test = append(c.Test, more.Test...)
 }
 
 // tested makes a command that caches no results both the check and the test.

@@ -66,7 +66,9 @@ func (u TokenUsage) Counted() int64 {
 
 // End records how the run ended; a nil error is a success.
 func (r *Result) End(err error) {
-	r.Status, r.Cause, r.Error = StatusSuccess, "", ""
+	r.Status = StatusSuccess
+	r.Cause = ""
+	r.Error = ""
 	if err != nil {
 		r.Cause = CauseOf(err)
 		r.Status, r.Error = r.Cause.Status(), err.Error()

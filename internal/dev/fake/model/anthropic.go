@@ -112,7 +112,9 @@ func (anthropic) render(model string, r reply) ([]event, json.RawMessage) {
 	} {
 		stream = append(stream, event{e.Type, encode(e)})
 	}
-	message.Content, message.StopReason, message.Usage.Output = []anthropicBlock{block}, &stop, OutputTokens
+	message.Content = []anthropicBlock{block}
+	message.StopReason = &stop
+	message.Usage.Output = OutputTokens
 	return stream, encode(message)
 }
 

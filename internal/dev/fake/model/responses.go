@@ -141,9 +141,13 @@ func outputItem(r reply) responsesItem {
 	}
 	call := responsesItem{Status: "completed", CallID: newID("call"), Name: r.tool, Namespace: r.namespace}
 	if r.input != "" {
-		call.Type, call.ID, call.Input = "custom_tool_call", newID("ctc"), r.input
+		call.Type = "custom_tool_call"
+		call.ID = newID("ctc")
+		call.Input = r.input
 	} else {
-		call.Type, call.ID, call.Arguments = "function_call", newID("fc"), string(r.args)
+		call.Type = "function_call"
+		call.ID = newID("fc")
+		call.Arguments = string(r.args)
 	}
 	return call
 }
