@@ -10,6 +10,7 @@
 package fakegithub
 
 import (
+	"context"
 	"fmt"
 	"net/http"
 	"net/http/httptest"
@@ -36,6 +37,8 @@ type Server struct {
 	root     string // holds the bare repositories
 	gitPath  string
 	traffic  traffic
+	closing  <-chan struct{} // closed by Close, to drop the calls that are held
+	dropHeld context.CancelFunc
 
 	mu          sync.Mutex       // guards what follows, each Repo's state, and every change to a ref
 	repos       map[string]*Repo // by full name, in lower case
@@ -61,7 +64,9 @@ func Start(reporter Reporter) (*Server, error) {
 		return nil, fmt.Errorf("starting the fake GitHub: %w", err)
 	}
 	s := &Server{reporter: reporter, gitPath: gitPath, repos: map[string]*Repo{}, grants: map[string]grant{}}
-	s.now, s.stored, s.attachments = time.Now().UTC().Truncate(time.Second), map[string]string{}, map[string]attachment{}
+	s.now = time.Now().UTC().Truncate(time.Second)
+	s.stored = map[string]string{}
+	s.attachments = map[string]attachment{}
 	s.codes, s.userTokens = map[string]consent{}, map[string]consent{}
 	s.lfsLinks = map[string]lfsLink{}
 	s.formerNames = map[string]*Repo{}
@@ -72,6 +77,8 @@ func Start(reporter Reporter) (*Server, error) {
 	if s.root, err = os.MkdirTemp("", "fakegithub-"); err != nil {
 		return nil, fmt.Errorf("starting the fake GitHub: %w", err)
 	}
+	open, dropHeld := context.WithCancel(context.Background())
+	s.closing, s.dropHeld = open.Done(), dropHeld
 	s.listener = httptest.NewUnstartedServer(handler)
 	s.URL = "http://" + s.listener.Listener.Addr().String()
 	s.APIURL = s.URL + apiPrefix
@@ -81,6 +88,7 @@ func Start(reporter Reporter) (*Server, error) {
 
 // Close waits for requests under way, stops serving and removes the repositories.
 func (s *Server) Close() {
+	s.dropHeld()
 	s.listener.Close()
 	if err := os.RemoveAll(s.root); err != nil {
 		s.report("removing the repositories: %v", err)

@@ -38,6 +38,7 @@ type traffic struct {
 	calls  []Call
 	faults []pending[Fault]
 	hooks  []pending[func()]
+	holds  []pending[*Hold]
 	oneIn  int // calls fail by the dice, unless it is 0
 	dice   *rand.Rand
 }
@@ -101,14 +102,23 @@ func (s *Server) observe(op Operation, next http.Handler) http.HandlerFunc {
 			panic(http.ErrAbortHandler) // the client has gone
 		}
 		// CGI cannot take a body of unknown length.
-		r.Body, r.ContentLength, r.TransferEncoding = io.NopCloser(bytes.NewReader(body)), int64(len(body)), nil
+		r.Body = io.NopCloser(bytes.NewReader(body))
+		r.ContentLength = int64(len(body))
+		r.TransferEncoding = nil
 
+		hold, held := s.traffic.takeHold(op)
+		if held && !hold.afterEffect {
+			hold.wait(r, s.closing)
+		}
 		answer := s.traffic.play(op, next, r)
 		entry := Call{Operation: op, Method: r.Method, Path: r.URL.RequestURI(), Status: answer.Code}
 		if strings.HasPrefix(entry.Path, "/api/") {
 			entry.Body = string(body)
 		}
 		s.traffic.log(entry)
+		if held && hold.afterEffect {
+			hold.wait(r, s.closing)
+		}
 
 		maps.Copy(w.Header(), answer.Header())
 		w.WriteHeader(answer.Code)
