@@ -13,6 +13,7 @@ import (
 	"time"
 
 	"github.com/glovebox/glovebox/internal/repo/git"
+	"github.com/glovebox/glovebox/internal/repo/stall"
 )
 
 const (
@@ -58,6 +59,9 @@ func (e *entry) fetch(ctx context.Context, ref string) (_ string, err error) {
 		return "", err
 	}
 	defer func() {
+		if err != nil {
+			e.removeLeftovers()
+		}
 		if e.worthKeeping(ctx, g, err) {
 			err = errors.Join(err, e.record())
 		}
@@ -68,12 +72,7 @@ func (e *entry) fetch(ctx context.Context, ref string) (_ string, err error) {
 // begin marks a fetch as under way, and clears what a killed one left.
 func (e *entry) begin() (git.Git, error) {
 	if err := os.Remove(filepath.Join(e.dir, sizeFile)); errors.Is(err, fs.ErrNotExist) {
-		for _, pattern := range []string{"*.lock", "refs/heads/*.lock", "objects/pack/tmp_*", "objects/pack/*.keep"} {
-			left, _ := fs.Glob(os.DirFS(e.gitDir()), pattern)
-			for _, name := range left {
-				_ = os.Remove(filepath.Join(e.gitDir(), name)) // git will name one that is still in its way
-			}
-		}
+		e.removeLeftovers()
 	}
 	g, err := git.Init(e.gitDir())
 	if err != nil {
@@ -82,10 +81,20 @@ func (e *entry) begin() (git.Git, error) {
 	return g, g.WriteFile("HEAD", "ref: refs/heads/none\n") // git will not fetch into the current branch
 }
 
+// removeLeftovers deletes the locks and partial packs of a git that was killed. The caller holds the exclusive lock.
+func (e *entry) removeLeftovers() {
+	for _, pattern := range []string{"*.lock", "refs/heads/*.lock", "objects/pack/tmp_*", "objects/pack/*.keep"} {
+		left, _ := fs.Glob(os.DirFS(e.gitDir()), pattern)
+		for _, name := range left {
+			_ = os.Remove(filepath.Join(e.gitDir(), name)) // Git will name a file that is still in its way.
+		}
+	}
+}
+
 // worthKeeping reports whether the entry is intact after a fetch. One that is not stays unrecorded, and so
 // is evicted as soon as it is free.
 func (e *entry) worthKeeping(ctx context.Context, g git.Git, fetchErr error) bool {
-	if fetchErr == nil || ctx.Err() != nil {
+	if fetchErr == nil || ctx.Err() != nil || stall.Is(fetchErr) {
 		return true
 	}
 	_, err := g.Run(ctx, "rev-list", "--quiet", "--objects", "refs/heads/main", "--all")

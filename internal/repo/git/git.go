@@ -125,13 +125,33 @@ func (g Git) List(ctx context.Context, input []string, args ...string) ([]string
 // Stream runs a command on input or output that may be large. A command that
 // fails gives an *Error.
 func (g Git) Stream(ctx context.Context, stdin io.Reader, stdout io.Writer, args ...string) error {
-	var stderr bytes.Buffer
+	cmd := g.command(ctx, args...)
+	cmd.Stdin, cmd.Stdout = stdin, stdout
+	return run(ctx, cmd)
+}
+
+// command prepares git to run in a process group of its own, all of which is killed when ctx ends.
+func (g Git) command(ctx context.Context, args ...string) *exec.Cmd {
 	cmd := exec.CommandContext(ctx, "git", args...)
 	cmd.Dir, cmd.Env = g.dir, g.environment()
-	cmd.Stdin, cmd.Stdout, cmd.Stderr = stdin, stdout, &stderr
-	// Ctrl-C goes to the whole process group, and must not kill a git that is saving or applying the work.
+	// Ctrl-C goes to the terminal's process group, and must not kill a git that is saving or applying the work.
 	cmd.SysProcAttr = &syscall.SysProcAttr{Setpgid: true}
-	cmd.WaitDelay = time.Second // a killed git's transport helper may hold the pipes
+	// Killing git alone would leave git-remote-http waiting for the server.
+	cmd.Cancel = func() error {
+		err := syscall.Kill(-cmd.Process.Pid, syscall.SIGKILL)
+		if errors.Is(err, syscall.ESRCH) {
+			return os.ErrProcessDone
+		}
+		return err
+	}
+	cmd.WaitDelay = time.Second
+	return cmd
+}
+
+// run waits for a command that was made with ctx. If ctx ends first, the error is its cause.
+func run(ctx context.Context, cmd *exec.Cmd) error {
+	var stderr bytes.Buffer
+	cmd.Stderr = &stderr
 	err := cmd.Run()
 	exit, exited := errors.AsType[*exec.ExitError](err)
 	switch {
@@ -142,9 +162,9 @@ func (g Git) Stream(ctx context.Context, stdin io.Reader, stdout io.Writer, args
 	case errors.Is(err, exec.ErrNotFound):
 		return errors.New("git is not on PATH: install git 2.32 or later")
 	case exited:
-		return &Error{Command: args[0], Code: exit.ExitCode(), Stderr: strings.TrimSpace(stderr.String())}
+		return &Error{Command: cmd.Args[1], Code: exit.ExitCode(), Stderr: strings.TrimSpace(stderr.String())}
 	default:
-		return fmt.Errorf("running git %s: %w", args[0], err)
+		return fmt.Errorf("running git %s: %w", cmd.Args[1], err)
 	}
 }
 

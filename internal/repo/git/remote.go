@@ -3,9 +3,13 @@ package git
 import (
 	"context"
 	"encoding/base64"
+	"errors"
 	"fmt"
+	"net/url"
 	"regexp"
 	"time"
+
+	"github.com/cenkalti/backoff/v5"
 
 	"github.com/glovebox/glovebox/internal/wire/secret"
 )
@@ -13,13 +17,30 @@ import (
 // TokenUser is the user name that GitHub expects beside a token.
 const TokenUser = "x-access-token"
 
-// passing matches git's words for trouble that may be over in a moment.
-var passing = regexp.MustCompile(`(HTTP|returned error:) (5\d\d|429)|early EOF|Connection reset|unexpected disconnect`)
+// fetchAttempts is the most times that one fetch is tried.
+const fetchAttempts = 5
+
+var (
+	// transientFailure matches git's words for trouble that may be over in a moment.
+	transientFailure = regexp.MustCompile(`(HTTP|returned error:) (5\d\d|429)|early EOF|Connection reset|unexpected disconnect`)
+	// progressLine matches what a server says while it prepares a pack, which would crowd out the reason for a failure.
+	progressLine = regexp.MustCompile(`remote: (\w+ objects:|Finding sources:|Total) +\d[^\r\n]*[\r\n]*`)
+)
 
 // Remote is a repository on a server. The token is never written to disk or put in a URL.
 type Remote struct {
 	URL   string
 	Token secret.Key
+	// SilenceLimit is how long the server may be silent during a transfer. Zero means stall.DefaultLimit.
+	SilenceLimit time.Duration
+}
+
+// host names the server in a message.
+func (r Remote) host() string {
+	if address, err := url.Parse(r.URL); err == nil && address.Host != "" {
+		return address.Host
+	}
+	return "the git server"
 }
 
 // Authorization is the value of the header that carries the token.
@@ -29,26 +50,31 @@ func (r Remote) Authorization() string {
 
 // Fetch brings in a ref or a commit and returns the commit's ID. A depth above
 // zero is how many commits of its history to fetch, and makes the repository shallow.
+// A short outage is waited out. A silent server ends the fetch with a *stall.Error, and is not asked again.
 func (g Git) Fetch(ctx context.Context, remote Remote, ref string, depth int) (string, error) {
 	if !remote.Token.IsZero() {
 		g = g.With("http."+remote.URL+".extraHeader", "Authorization: "+remote.Authorization())
 	}
-	args := []string{"fetch", "--quiet", "--no-tags", "--no-recurse-submodules"}
+	// With --progress, a server that is preparing a large pack keeps talking.
+	args := []string{"fetch", "--quiet", "--progress", "--no-tags", "--no-recurse-submodules"}
 	if depth > 0 {
 		args = append(args, fmt.Sprintf("--depth=%d", depth))
 	}
-	for pause := time.Second; ; pause *= 2 {
-		_, err := g.Run(ctx, append(args, "--", remote.URL, ref)...)
-		if err == nil {
-			break
+	args = append(args, "--", remote.URL, ref)
+	pauses := &backoff.ExponentialBackOff{InitialInterval: time.Second, Multiplier: 2, MaxInterval: backoff.DefaultMaxInterval}
+	_, err := backoff.Retry(ctx, func() (struct{}, error) {
+		err := g.runWatched(ctx, remote, args...)
+		if failure, ok := errors.AsType[*Error](err); ok && transientFailure.MatchString(failure.Stderr) {
+			return struct{}{}, err
 		}
-		if pause > 8*time.Second || !passing.MatchString(err.Error()) {
-			return "", fmt.Errorf("fetching %s: %w", ref, err)
-		}
-		select {
-		case <-time.After(pause):
-		case <-ctx.Done():
-		}
+		return struct{}{}, backoff.Permanent(err)
+	}, backoff.WithBackOff(pauses), backoff.WithMaxTries(fetchAttempts), backoff.WithMaxElapsedTime(0))
+	// The library leaves its mark on the last try's error, where it would also stop a caller's retries.
+	if permanent, ok := errors.AsType[*backoff.PermanentError](err); ok {
+		err = permanent.Err
+	}
+	if err != nil {
+		return "", fmt.Errorf("fetching %s: %w", ref, err)
 	}
 	return g.Run(ctx, "rev-parse", "--verify", "FETCH_HEAD^{commit}")
 }

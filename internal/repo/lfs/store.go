@@ -58,6 +58,7 @@ func (s *Store) Add(content io.Reader) (Pointer, error) {
 	}
 	p, err := copyAndHash(temp, content)
 	if err := errors.Join(err, temp.Close()); err != nil {
+		_ = os.Remove(temp.Name()) // Whatever is left goes with the store's folder.
 		return Pointer{}, fmt.Errorf("storing a Git LFS object: %w", err)
 	}
 	file := ObjectPath(s.own, p)

@@ -13,6 +13,7 @@ import (
 	"strings"
 
 	"github.com/glovebox/glovebox/internal/repo/git"
+	"github.com/glovebox/glovebox/internal/repo/stall"
 )
 
 const (
@@ -65,7 +66,7 @@ func (s *Store) Download(ctx context.Context, remote git.Remote, pointers []Poin
 		if object.Actions.Download == nil {
 			return nil
 		}
-		response, err := object.Actions.Download.send(ctx, http.MethodGet, "", nil, 0)
+		response, err := object.Actions.Download.send(ctx, remote, http.MethodGet, "", nil, 0)
 		if err != nil {
 			return err
 		}
@@ -90,14 +91,14 @@ func (s *Store) Upload(ctx context.Context, remote git.Remote, pointers []Pointe
 			return fmt.Errorf("%w a pointer to content that it does not have: %w", ErrRefused, err)
 		}
 		defer content.Close()
-		response, err := object.Actions.Upload.send(ctx, http.MethodPut, "application/octet-stream", content, object.Size)
+		response, err := object.Actions.Upload.send(ctx, remote, http.MethodPut, "application/octet-stream", content, object.Size)
 		if err != nil {
 			return err
 		}
 		if err := response.Body.Close(); err != nil || object.Actions.Verify == nil {
 			return err
 		}
-		return object.Actions.Verify.post(ctx, object.Pointer, nil)
+		return object.Actions.Verify.post(ctx, remote, object.Pointer, nil)
 	})
 }
 
@@ -111,7 +112,7 @@ func eachObject(ctx context.Context, remote git.Remote, operation string, pointe
 		var answer struct {
 			Objects []batchObject `json:"objects"`
 		}
-		if err := endpoint.post(ctx, batchRequest{Operation: operation, Transfers: []string{"basic"}, Objects: batch}, &answer); err != nil {
+		if err := endpoint.post(ctx, remote, batchRequest{Operation: operation, Transfers: []string{"basic"}, Objects: batch}, &answer); err != nil {
 			return err
 		}
 		for _, object := range answer.Objects {
@@ -127,12 +128,12 @@ func eachObject(ctx context.Context, remote git.Remote, operation string, pointe
 }
 
 // post sends JSON, and decodes the reply into answer unless that is nil.
-func (a action) post(ctx context.Context, request, answer any) error {
+func (a action) post(ctx context.Context, remote git.Remote, request, answer any) error {
 	body, err := json.Marshal(request)
 	if err != nil {
 		return err
 	}
-	response, err := a.send(ctx, http.MethodPost, mediaType, bytes.NewReader(body), int64(len(body)))
+	response, err := a.send(ctx, remote, http.MethodPost, mediaType, bytes.NewReader(body), int64(len(body)))
 	if err != nil {
 		return err
 	}
@@ -144,7 +145,8 @@ func (a action) post(ctx context.Context, request, answer any) error {
 }
 
 // send returns a successful response, whose body the caller must close.
-func (a action) send(ctx context.Context, method, contentType string, body io.Reader, size int64) (*http.Response, error) {
+// The request, and any read of that body, fails once the server has been silent for the remote's limit.
+func (a action) send(ctx context.Context, remote git.Remote, method, contentType string, body io.Reader, size int64) (*http.Response, error) {
 	request, err := http.NewRequestWithContext(ctx, method, a.Href, body)
 	if err != nil {
 		return nil, errors.New("the Git LFS server gave an address that cannot be read")
@@ -159,7 +161,8 @@ func (a action) send(ctx context.Context, method, contentType string, body io.Re
 	for name, value := range a.Header {
 		request.Header.Set(name, value)
 	}
-	response, err := http.DefaultClient.Do(request)
+	client := http.Client{Transport: &stall.Transport{Limit: remote.SilenceLimit}}
+	response, err := client.Do(request)
 	if failure, ok := errors.AsType[*url.Error](err); ok { // Its text has the address, which is signed.
 		return nil, fmt.Errorf("reaching the Git LFS server at %s: %w", request.URL.Host, failure.Err)
 	}
