@@ -31,7 +31,7 @@ func (c Check) actions() []*gh.CheckRunAction {
 
 // StartCheck shows a check run as in progress, unless the App has made it before, and returns its ID.
 func (c *Client) StartCheck(ctx context.Context, appID int64, commit string, check Check) (int64, error) {
-	find := func() (*gh.CheckRun, error) { return c.findCheck(ctx, appID, commit, check) }
+	find := func(ctx context.Context) (*gh.CheckRun, error) { return c.findCheck(ctx, appID, commit, check) }
 	options := gh.CreateCheckRunOptions{
 		Name: check.Name, HeadSHA: commit, ExternalID: &check.ExternalID, Status: new("in_progress"),
 		Output: check.output(), Actions: check.actions(),
@@ -39,12 +39,13 @@ func (c *Client) StartCheck(ctx context.Context, appID int64, commit string, che
 	if check.DetailsURL != "" {
 		options.DetailsURL = &check.DetailsURL
 	}
-	run, err := find()
+	run, err := find(ctx)
 	if run == nil && err == nil {
-		run, err = createOnce(ctx, c.firstPause, func() (*gh.CheckRun, error) {
+		send := func(ctx context.Context) (*gh.CheckRun, error) {
 			run, _, err := c.api.Checks.CreateCheckRun(ctx, c.repo.Owner, c.repo.Name, options)
 			return run, err
-		}, find)
+		}
+		run, err = write[gh.CheckRun]{send: send, find: find}.createOnce(ctx, c.firstPause)
 	}
 	if err != nil {
 		return 0, fmt.Errorf("starting a check run on %.12s: %w", commit, explain(err, checksWrite))

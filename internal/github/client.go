@@ -13,6 +13,7 @@ import (
 
 	gh "github.com/google/go-github/v62/github"
 
+	"github.com/glovebox/glovebox/internal/repo/stall"
 	"github.com/glovebox/glovebox/internal/wire/secret"
 )
 
@@ -34,12 +35,15 @@ func (r Repo) String() string { return r.Owner + "/" + r.Name }
 
 // Client acts on one repository. It is safe for concurrent use.
 // Its methods block while they wait out a rate limit or an outage, and return when their context ends.
+// A request goes on for as long as it makes progress. One that meets silence fails, and is not sent again.
 type Client struct {
-	api        *gh.Client
-	token      TokenSource
-	signer     http.RoundTripper
-	repo       Repo
-	firstPause time.Duration
+	api          *gh.Client
+	token        TokenSource
+	signer       http.RoundTripper
+	repo         Repo
+	firstPause   time.Duration
+	silenceLimit time.Duration
+	writeGrace   time.Duration
 }
 
 // TokenSource returns the token for one request, or the zero Key for none.
@@ -52,6 +56,18 @@ type Option func(*Client)
 // Every other pause that the client chooses is a multiple of it. A pause that GitHub asks for is kept.
 func WithBackoff(firstPause time.Duration) Option {
 	return func(c *Client) { c.firstPause = firstPause }
+}
+
+// WithSilenceLimit sets how long GitHub may be silent during a request or a download. The default is [stall.DefaultLimit].
+func WithSilenceLimit(d time.Duration) Option {
+	return func(c *Client) { c.silenceLimit = d }
+}
+
+// WithWriteGrace lets a write that has begun go on for d after its context has ended. The client waits
+// for the answer during the first half of d, and reads the result back during the second. It applies to
+// moving a branch, to opening or changing a pull request, and to a review, but not to comments.
+func WithWriteGrace(d time.Duration) Option {
+	return func(c *Client) { c.writeGrace = d }
 }
 
 // WithTokenSource replaces the fixed token. The source is asked before every attempt, so it should cache.
@@ -93,17 +109,21 @@ func connect(apiURL string, token secret.Key, options []Option) (*Client, error)
 	if err != nil || base.Host == "" || base.Scheme != "https" && base.Scheme != "http" {
 		return nil, fmt.Errorf("%q is not the address of GitHub's API: write it as https://api.github.com or https://HOST/api/v3", apiURL)
 	}
-	c := &Client{token: func(context.Context) (secret.Key, error) { return token, nil }, firstPause: defaultFirstPause}
+	c := &Client{
+		token:        func(context.Context) (secret.Key, error) { return token, nil },
+		firstPause:   defaultFirstPause,
+		silenceLimit: stall.DefaultLimit,
+	}
 	for _, option := range options {
 		option(c)
 	}
 	c.api = gh.NewClient(&http.Client{Transport: &transport{
-		next:       http.DefaultTransport,
-		origin:     base,
-		token:      c.token,
-		signer:     c.signer,
-		timeout:    requestTimeout,
-		firstPause: c.firstPause,
+		next:         http.DefaultTransport,
+		origin:       base,
+		token:        c.token,
+		signer:       c.signer,
+		silenceLimit: c.silenceLimit,
+		firstPause:   c.firstPause,
 	}})
 	c.api.BaseURL = base
 	c.api.UserAgent = "glovebox"
@@ -112,6 +132,9 @@ func connect(apiURL string, token secret.Key, options []Option) (*Client, error)
 
 // Repo returns the repository that the client acts on.
 func (c *Client) Repo() Repo { return c.repo }
+
+// SilenceLimit returns how long GitHub may be silent, so that git transfers to the same server can use the same limit.
+func (c *Client) SilenceLimit() time.Duration { return c.silenceLimit }
 
 // DefaultBranch returns the name of the repository's default branch.
 func (c *Client) DefaultBranch(ctx context.Context) (string, error) {

@@ -133,7 +133,8 @@ func fromReviewComment(c *gh.PullRequestComment) Comment {
 	case c.GetSubjectType() == "file":
 		comment.StartLine, comment.Line = 0, 0
 	case c.Line == nil:
-		comment.Outdated, comment.StartLine, comment.Line = true, c.GetOriginalStartLine(), c.GetOriginalLine()
+		comment.Outdated = true
+		comment.StartLine, comment.Line = c.GetOriginalStartLine(), c.GetOriginalLine()
 	}
 	return comment
 }

@@ -8,17 +8,14 @@ import (
 	"net/http"
 	"net/url"
 	"strings"
-	"time"
 
 	"github.com/cenkalti/backoff/v5"
 
+	"github.com/glovebox/glovebox/internal/repo/stall"
 	"github.com/glovebox/glovebox/internal/wire/secret"
 )
 
-const (
-	downloadTimeout = 5 * time.Minute // body included
-	maxRedirects    = 5
-)
+const maxRedirects = 5
 
 // Download streams an attachment, which the caller must close. The caller decides which addresses may be
 // asked. The token goes along only to the website that belongs to the API, and never across a redirect.
@@ -48,7 +45,7 @@ func (c *Client) download(ctx context.Context, address string, token secret.Key)
 	}
 	req.Header.Set("User-Agent", c.api.UserAgent)
 	authorise(req, token)
-	client := http.Client{Timeout: downloadTimeout, CheckRedirect: redirectAnonymously}
+	client := http.Client{Transport: &stall.Transport{Limit: c.silenceLimit}, CheckRedirect: redirectAnonymously}
 	return retry(ctx, c.firstPause, maxAttempts, func() (io.ReadCloser, error) {
 		resp, err := client.Do(req)
 		if err != nil {

@@ -11,7 +11,7 @@ import (
 	gh "github.com/google/go-github/v62/github"
 )
 
-// The refusals that callers can work round. Test for them with errors.Is.
+// The errors that callers can act on. Test for them with errors.Is.
 var (
 	// ErrPullRequestsForbidden means that a setting, not the token's permissions, stops a pull request.
 	ErrPullRequestsForbidden = errors.New("this repository does not let GitHub Actions open pull requests")
@@ -32,6 +32,8 @@ var (
 	ErrNoLog = errors.New("the log has expired, was deleted or is not finished")
 	// ErrNotFastForward means that a branch has commits that moving it would lose.
 	ErrNotFastForward = errors.New("the branch has other commits")
+	// ErrUnconfirmed means that a write was sent, and that neither an answer nor reading it back showed what became of it.
+	ErrUnconfirmed = errors.New("the write may have taken effect")
 	// ErrBranchRule means that branch protection or a ruleset forbids an update.
 	ErrBranchRule = errors.New("a rule of the repository forbids it")
 )

@@ -3,6 +3,7 @@ package github
 import (
 	"cmp"
 	"context"
+	"errors"
 	"fmt"
 	"net/http"
 	"slices"
@@ -17,23 +18,24 @@ import (
 // The body's first line must be unique to it: that is how it is found if GitHub's answer is lost.
 func (c *Client) Comment(ctx context.Context, number int, replyTo int64, body string) (Comment, error) {
 	list, permission := c.Comments, conversationWrite
-	write := func() (*Comment, error) {
+	send := func(ctx context.Context) (*Comment, error) {
 		comment, _, err := c.api.Issues.CreateComment(ctx, c.repo.Owner, c.repo.Name, number, &gh.IssueComment{Body: &body})
 		return new(fromIssueComment(comment)), err
 	}
 	if replyTo != 0 {
 		list, permission = c.ReviewComments, pullRequestsWrite
-		write = func() (*Comment, error) {
+		send = func(ctx context.Context) (*Comment, error) {
 			var reply gh.PullRequestComment
 			path := fmt.Sprintf("repos/%s/pulls/%d/comments/%d/replies", c.repo, number, replyTo)
 			err := c.do(ctx, http.MethodPost, path, gh.PullRequestComment{Body: &body}, &reply)
 			return new(fromReviewComment(&reply)), err
 		}
 	}
-	comment, err := createOnce(ctx, c.firstPause, write, func() (*Comment, error) {
+	find := func(ctx context.Context) (*Comment, error) {
 		comments, err := list(ctx, number)
 		return first(comments.Items, func(c Comment) bool { return firstLine(c.Body) == firstLine(body) }), err
-	})
+	}
+	comment, err := write[Comment]{send: send, find: find}.createOnce(ctx, c.firstPause)
 	if err != nil {
 		return Comment{}, fmt.Errorf("commenting on #%d: %w", number, explain(err, permission))
 	}
@@ -113,21 +115,25 @@ type ReviewComment struct {
 }
 
 // Review submits a review and returns its page. If one comment is misplaced, nothing is submitted and
-// the error is [ErrBadAnchor].
+// the error is [ErrBadAnchor]. A review that is under way when ctx ends is finished or read back, as
+// [WithWriteGrace] allows. If that cannot tell whether the review exists, the error wraps [ErrUnconfirmed].
 func (c *Client) Review(ctx context.Context, number int, review NewReview) (url string, err error) {
 	request := &gh.PullRequestReviewRequest{CommitID: &review.Commit, Body: &review.Body, Event: new("COMMENT")}
 	for _, comment := range review.Comments {
 		request.Comments = append(request.Comments, comment.draft())
 	}
-	write := func() (*Comment, error) {
+	send := func(ctx context.Context) (*Comment, error) {
 		made, _, err := c.api.PullRequests.CreateReview(ctx, c.repo.Owner, c.repo.Name, number, request)
 		return new(fromReview(made)), err
 	}
-	made, err := createOnce(ctx, c.firstPause, write, func() (*Comment, error) {
+	find := func(ctx context.Context) (*Comment, error) {
 		reviews, err := c.Reviews(ctx, number)
 		return first(reviews.Items, func(r Comment) bool { return r.Commit == review.Commit && firstLine(r.Body) == firstLine(review.Body) }), err
-	})
+	}
+	made, err := write[Comment]{send: send, find: find, grace: c.writeGrace}.createOnce(ctx, c.firstPause)
 	switch {
+	case errors.Is(err, ErrUnconfirmed):
+		return "", fmt.Errorf("reviewing #%d: %w, so look for the review on that pull request", number, err)
 	case unprocessable(err, "could not be resolved", "part of the diff", "same hunk", "must precede", "diff hunk", "diff_hunk", "diff too large", "diff is too large"):
 		return "", fmt.Errorf("reviewing #%d: %w (%s)", number, ErrBadAnchor, messageOf(err))
 	case err != nil:

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"encoding/base64"
+	"errors"
 	"fmt"
 	"net/http"
 	"slices"
@@ -102,8 +103,27 @@ func (c *Client) CreateCommit(ctx context.Context, message, tree string, parents
 // branch holds the commit already. Otherwise a branch that has moved elsewhere, or exists though it
 // should not, is left alone, and the error is [ErrNotFastForward].
 func (c *Client) MoveBranch(ctx context.Context, branch, commit string, create bool) error {
-	var err error
 	ref := &gh.Reference{Ref: new("refs/heads/" + branch), Object: &gh.GitObject{SHA: &commit}}
+	send := func(ctx context.Context) (*gh.Reference, error) { return ref, c.moveRef(ctx, ref, create) }
+	find := func(ctx context.Context) (*gh.Reference, error) {
+		err := c.checkHolds(ctx, ref.GetRef(), commit)
+		switch {
+		case err == nil:
+			return ref, nil
+		case errors.Is(err, ErrNotFastForward), statusOf(err) == http.StatusNotFound:
+			return nil, nil
+		}
+		return nil, err
+	}
+	move := write[gh.Reference]{send: send, find: find, grace: c.writeGrace}
+	if _, err := move.confirm(ctx); err != nil {
+		return fmt.Errorf("moving branch %q: %w", branch, explainWrite(err))
+	}
+	return nil
+}
+
+func (c *Client) moveRef(ctx context.Context, ref *gh.Reference, create bool) error {
+	var err error
 	if create {
 		_, _, err = c.api.Git.CreateRef(Repeatable(ctx), c.repo.Owner, c.repo.Name, ref)
 	} else {
@@ -111,17 +131,14 @@ func (c *Client) MoveBranch(ctx context.Context, branch, commit string, create b
 	}
 	switch {
 	case unprocessable(err, "not a fast forward", "reference already exists"):
-		err = c.checkHolds(ctx, ref.GetRef(), commit)
+		return c.checkHolds(ctx, ref.GetRef(), ref.GetObject().GetSHA())
 	case unprocessable(err, "protected", "rule violations", "through a pull request", "status check"):
-		err = fmt.Errorf("%w: %s", ErrBranchRule, messageOf(err))
+		return fmt.Errorf("%w: %s", ErrBranchRule, messageOf(err))
 	}
-	if err != nil {
-		return fmt.Errorf("moving branch %q: %w", branch, explainWrite(err))
-	}
-	return nil
+	return err
 }
 
-// checkHolds tells a refusal of our own second attempt from one because of someone else's commit.
+// checkHolds returns nil if commit is in the ref's history, and [ErrNotFastForward] if it is not.
 func (c *Client) checkHolds(ctx context.Context, ref, commit string) error {
 	current, _, err := c.api.Git.GetRef(ctx, c.repo.Owner, c.repo.Name, ref)
 	head := current.GetObject().GetSHA()

@@ -62,10 +62,10 @@ func TestSilentServerTimesOut(t *testing.T) {
 	server := httptest.NewServer(http.HandlerFunc(func(_ http.ResponseWriter, r *http.Request) { <-r.Context().Done() }))
 	defer server.Close()
 	client := http.Client{Transport: &transport{
-		next:       server.Client().Transport,
-		origin:     new(url.URL),
-		timeout:    time.Millisecond,
-		firstPause: time.Microsecond,
+		next:         server.Client().Transport,
+		origin:       new(url.URL),
+		silenceLimit: time.Millisecond,
+		firstPause:   time.Microsecond,
 	}}
 	resp, err := client.Get(server.URL)
 	if err == nil {

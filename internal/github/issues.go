@@ -39,11 +39,11 @@ func (c *Client) OpenIssuesBy(ctx context.Context, login string) ([]Issue, error
 
 // OpenIssue opens an issue as self. The body's first line must be unique: it finds the issue if GitHub's answer is lost.
 func (c *Client) OpenIssue(ctx context.Context, self, title, body string) (Issue, error) {
-	write := func() (*Issue, error) {
+	send := func(ctx context.Context) (*Issue, error) {
 		issue, _, err := c.api.Issues.Create(ctx, c.repo.Owner, c.repo.Name, &gh.IssueRequest{Title: &title, Body: &body})
 		return new(newIssue(issue)), err
 	}
-	find := func() (*Issue, error) {
+	find := func(ctx context.Context) (*Issue, error) {
 		issues, err := c.OpenIssuesBy(ctx, self)
 		for _, issue := range issues {
 			if firstLine(issue.Body) == firstLine(body) {
@@ -52,7 +52,7 @@ func (c *Client) OpenIssue(ctx context.Context, self, title, body string) (Issue
 		}
 		return nil, err
 	}
-	issue, err := createOnce(ctx, c.firstPause, write, find)
+	issue, err := write[Issue]{send: send, find: find}.createOnce(ctx, c.firstPause)
 	if err != nil {
 		return Issue{}, fmt.Errorf("opening an issue: %w", explain(err, issuesWrite))
 	}

@@ -30,18 +30,19 @@ type PullRequest struct {
 
 // OpenPullRequest makes sure that one pull request is open from Head to Base and has this body, so
 // calling it twice is harmless. Where drafts are not supported, it opens an ordinary pull request.
+// If the pull request is there but its body could not be set, it is returned along with the error.
 func (c *Client) OpenPullRequest(ctx context.Context, want NewPullRequest) (PullRequest, error) {
 	pull, existed, err := c.ensurePullRequest(ctx, want)
 	if err != nil {
-		return PullRequest{}, fmt.Errorf("opening a pull request from %q to %q: %w", want.Head, want.Base, explain(err, pullRequestsWrite))
+		err = fmt.Errorf("opening a pull request from %q to %q: %w", want.Head, want.Base, explain(err, pullRequestsWrite))
 	}
 	return PullRequest{
 		Number:  pull.GetNumber(),
 		URL:     pull.GetHTMLURL(),
 		Author:  pull.GetUser().GetLogin(),
 		Draft:   pull.GetDraft(),
-		Existed: existed,
-	}, nil
+		Existed: existed && pull != nil,
+	}, err
 }
 
 func (c *Client) ensurePullRequest(ctx context.Context, want NewPullRequest) (pull *gh.PullRequest, existed bool, err error) {
@@ -57,16 +58,15 @@ func (c *Client) ensurePullRequest(ctx context.Context, want NewPullRequest) (pu
 		}
 		existed = true
 	}
-	if err != nil || pull.GetBody() == want.Body {
+	if err != nil || sameText(pull.GetBody(), want.Body) {
 		return pull, existed, err
 	}
 	// An older pull request is also what the look after a lost answer can find.
-	pull, _, err = c.api.PullRequests.Edit(ctx, c.repo.Owner, c.repo.Name, pull.GetNumber(), &gh.PullRequest{Body: &want.Body})
-	return pull, true, err
+	return pull, true, c.applyEdit(ctx, pull.GetNumber(), &gh.PullRequest{Body: &want.Body})
 }
 
 func (c *Client) createPullRequest(ctx context.Context, want NewPullRequest) (*gh.PullRequest, error) {
-	write := func() (*gh.PullRequest, error) {
+	send := func(ctx context.Context) (*gh.PullRequest, error) {
 		pull, _, err := c.api.PullRequests.Create(ctx, c.repo.Owner, c.repo.Name, &gh.NewPullRequest{
 			Head: &want.Head, Base: &want.Base, Title: &want.Title, Body: &want.Body, Draft: &want.Draft,
 		})
@@ -75,7 +75,8 @@ func (c *Client) createPullRequest(ctx context.Context, want NewPullRequest) (*g
 		}
 		return pull, err
 	}
-	return createOnce(ctx, c.firstPause, write, func() (*gh.PullRequest, error) { return c.findPullRequest(ctx, want) })
+	find := func(ctx context.Context) (*gh.PullRequest, error) { return c.findPullRequest(ctx, want) }
+	return write[gh.PullRequest]{send: send, find: find, grace: c.writeGrace}.createOnce(ctx, c.firstPause)
 }
 
 // findPullRequest returns the open pull request between the two branches, or nil. An empty Base means any.
@@ -100,13 +101,16 @@ func (c *Client) AddLabels(ctx context.Context, number int, labels []string) err
 	if len(labels) == 0 {
 		return nil
 	}
-	_, err := retry(ctx, c.firstPause, maxAttempts, func() ([]*gh.Label, error) {
-		all, _, err := c.api.Issues.AddLabelsToIssue(Repeatable(ctx), c.repo.Owner, c.repo.Name, number, labels)
+	_, err := retry(ctx, c.firstPause, maxAttempts, func() (struct{}, error) {
+		err := c.finish(ctx, func(ctx context.Context) error {
+			_, _, err := c.api.Issues.AddLabelsToIssue(Repeatable(ctx), c.repo.Owner, c.repo.Name, number, labels)
+			return err
+		})
 		// For a moment after a pull request is opened, labelling it can give 422.
 		if statusOf(err) == http.StatusUnprocessableEntity {
-			return nil, err
+			return struct{}{}, err
 		}
-		return all, backoff.Permanent(err)
+		return struct{}{}, backoff.Permanent(err)
 	})
 	if err != nil {
 		return fmt.Errorf("labelling #%d: %w", number, explain(err, pullRequestsWrite))
@@ -129,7 +133,10 @@ func (c *Client) RequestReviewers(ctx context.Context, number int, reviewers []s
 	if len(request.Reviewers)+len(request.TeamReviewers) == 0 {
 		return nil
 	}
-	_, _, err := c.api.PullRequests.RequestReviewers(Repeatable(ctx), c.repo.Owner, c.repo.Name, number, request)
+	err := c.finish(ctx, func(ctx context.Context) error {
+		_, _, err := c.api.PullRequests.RequestReviewers(Repeatable(ctx), c.repo.Owner, c.repo.Name, number, request)
+		return err
+	})
 	if err == nil {
 		return nil
 	}

@@ -3,11 +3,12 @@ package github
 import (
 	"context"
 	"errors"
-	"fmt"
 	"net/http"
 	"time"
 
 	"github.com/cenkalti/backoff/v5"
+
+	"github.com/glovebox/glovebox/internal/repo/stall"
 )
 
 const (
@@ -44,30 +45,8 @@ func isRepeatable(req *http.Request) bool {
 	return req.Method != http.MethodPost || req.Context().Value(repeatableKey{}) != nil
 }
 
-// createOnce runs a write that must not happen twice. After a failure that leaves its effect unknown,
-// it writes again only if find, which returns nil for nothing, shows that there was none.
-func createOnce[T any](ctx context.Context, firstPause time.Duration, write, find func() (*T, error)) (*T, error) {
-	var writes int
-	var writeErr error
-	// The extra try only looks whether the last write took effect.
-	return retry(ctx, firstPause, maxAttempts+1, func() (*T, error) {
-		if writes > 0 {
-			found, err := find()
-			switch {
-			case err != nil:
-				return nil, backoff.Permanent(fmt.Errorf("looking whether a failed write took effect: %w", err))
-			case found != nil:
-				return found, nil
-			case writes == maxAttempts:
-				return nil, writeErr
-			}
-		}
-		writes++
-		created, err := write()
-		if errors.Is(err, errNoAnswer) || statusOf(err) >= http.StatusInternalServerError {
-			writeErr = err
-			return nil, err
-		}
-		return created, backoff.Permanent(err)
-	})
+// isTransient reports whether a request failed in a way that may be over in a moment.
+// Silence does not count, since each further attempt would wait out the limit again.
+func isTransient(err error) bool {
+	return errors.Is(err, errNoAnswer) && !stall.Is(err) || statusOf(err) >= http.StatusInternalServerError
 }

@@ -3,6 +3,7 @@ package github
 import (
 	"context"
 	"fmt"
+	"strings"
 
 	gh "github.com/google/go-github/v62/github"
 )
@@ -43,17 +44,48 @@ func (c *Client) ClosePull(ctx context.Context, number int, body string) error {
 }
 
 func (c *Client) editPull(ctx context.Context, number int, edit *gh.PullRequest) error {
-	if _, _, err := c.api.PullRequests.Edit(ctx, c.repo.Owner, c.repo.Name, number, edit); err != nil {
+	if err := c.applyEdit(ctx, number, edit); err != nil {
 		return fmt.Errorf("editing #%d: %w", number, explain(err, pullRequestsWrite))
 	}
 	return nil
 }
 
+// applyEdit sets a pull request's description and, if the edit has them, its title and state.
+func (c *Client) applyEdit(ctx context.Context, number int, edit *gh.PullRequest) error {
+	send := func(ctx context.Context) (*gh.PullRequest, error) {
+		pull, _, err := c.api.PullRequests.Edit(ctx, c.repo.Owner, c.repo.Name, number, edit)
+		return pull, err
+	}
+	find := func(ctx context.Context) (*gh.PullRequest, error) {
+		pull, _, err := c.api.PullRequests.Get(ctx, c.repo.Owner, c.repo.Name, number)
+		if err != nil || !showsEdit(pull, edit) {
+			return nil, err
+		}
+		return pull, nil
+	}
+	_, err := write[gh.PullRequest]{send: send, find: find, grace: c.writeGrace}.confirm(ctx)
+	return err
+}
+
+func showsEdit(pull, edit *gh.PullRequest) bool {
+	return sameText(pull.GetBody(), edit.GetBody()) &&
+		(edit.Title == nil || sameText(pull.GetTitle(), edit.GetTitle())) &&
+		(edit.State == nil || pull.GetState() == edit.GetState())
+}
+
+// sameText compares texts apart from the line ends and outer space that GitHub may tidy.
+func sameText(a, b string) bool {
+	tidy := func(text string) string { return strings.TrimSpace(strings.ReplaceAll(text, "\r\n", "\n")) }
+	return tidy(a) == tidy(b)
+}
+
 // MarkReady makes a draft an ordinary pull request, which REST cannot.
 func (c *Client) MarkReady(ctx context.Context, nodeID string) error {
 	const mutation = "mutation Ready($id: ID!) { markPullRequestReadyForReview(input: {pullRequestId: $id}) { clientMutationId } }"
-	_, err := graphQL[struct{}](ctx, c, mutation, struct {
-		ID string `json:"id"`
-	}{nodeID}, pullRequestsWrite)
-	return err
+	return c.finish(ctx, func(ctx context.Context) error {
+		_, err := graphQL[struct{}](ctx, c, mutation, struct {
+			ID string `json:"id"`
+		}{nodeID}, pullRequestsWrite)
+		return err
+	})
 }

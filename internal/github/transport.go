@@ -14,13 +14,11 @@ import (
 
 	"github.com/cenkalti/backoff/v5"
 
+	"github.com/glovebox/glovebox/internal/repo/stall"
 	"github.com/glovebox/glovebox/internal/wire/secret"
 )
 
-const (
-	requestTimeout  = time.Minute // for each attempt, body included
-	maxResponseSize = 32 << 20
-)
+const maxResponseSize = 32 << 20
 
 var errTooLarge = fmt.Errorf("GitHub's answer is over the limit of %d MiB", maxResponseSize>>20)
 
@@ -29,12 +27,12 @@ var errServerFault = errors.New("GitHub answered with a server error")
 
 // transport authenticates requests, waits out rate limits, and repeats what is safe to repeat.
 type transport struct {
-	next       http.RoundTripper
-	origin     *url.URL
-	token      TokenSource
-	signer     http.RoundTripper // if set, takes the place of next for the origin
-	timeout    time.Duration
-	firstPause time.Duration
+	next         http.RoundTripper
+	origin       *url.URL
+	token        TokenSource
+	signer       http.RoundTripper // if set, takes the place of next for the origin
+	silenceLimit time.Duration
+	firstPause   time.Duration
 }
 
 func (t *transport) RoundTrip(req *http.Request) (*http.Response, error) {
@@ -59,7 +57,7 @@ func (t *transport) RoundTrip(req *http.Request) (*http.Response, error) {
 func (t *transport) try(req *http.Request, attempt int) (*http.Response, error) {
 	resp, body, err := t.send(req)
 	switch {
-	case errors.Is(err, errNoAnswer) && isRepeatable(req):
+	case isTransient(err) && isRepeatable(req):
 		return nil, err
 	case err != nil:
 		return nil, backoff.Permanent(err)
@@ -76,26 +74,40 @@ func (t *transport) try(req *http.Request, attempt int) (*http.Response, error) 
 	return resp, nil
 }
 
-// send makes one attempt. It reads the whole answer, so that one which breaks off can be tried again.
-func (t *transport) send(original *http.Request) (*http.Response, []byte, error) {
-	next, token, err := t.credentials(original)
+// send makes one attempt, unless the request's context has ended. An attempt at a write that is
+// to be confirmed outlasts that context once it has begun.
+func (t *transport) send(req *http.Request) (*http.Response, []byte, error) {
+	next, token, err := t.credentials(req)
 	if err != nil {
 		return nil, nil, err
 	}
-	ctx, cancel := context.WithTimeout(original.Context(), t.timeout)
-	defer cancel()
+	if err := req.Context().Err(); err != nil {
+		return nil, nil, err
+	}
+	next = &stall.Transport{Next: next, Limit: t.silenceLimit}
+	pending := pendingWriteOf(req)
+	if pending == nil {
+		return exchange(req.Context(), next, req, token)
+	}
+	resp, body, err := exchange(pending.answer, next, req, token)
+	pending.record(resp, err)
+	return resp, body, err
+}
+
+// exchange sends a copy of a request. It reads the whole answer, so that one which breaks off can be tried again.
+func exchange(ctx context.Context, next http.RoundTripper, original *http.Request, token secret.Key) (*http.Response, []byte, error) {
 	req, err := prepare(ctx, original, token)
 	if err != nil {
 		return nil, nil, err
 	}
 	resp, err := next.RoundTrip(req)
 	if err != nil {
-		return nil, nil, t.noAnswer(original, err)
+		return nil, nil, noAnswer(original, err)
 	}
 	defer resp.Body.Close()
 	body, err := io.ReadAll(io.LimitReader(resp.Body, maxResponseSize+1))
 	if err != nil {
-		return nil, nil, t.noAnswer(original, err)
+		return nil, nil, noAnswer(original, err)
 	}
 	if len(body) > maxResponseSize {
 		return nil, nil, errTooLarge
@@ -133,15 +145,10 @@ func authorise(req *http.Request, token secret.Key) {
 	}
 }
 
-// noAnswer tells the caller's giving up from a failure on the way. Our own timeout is not wrapped,
-// or it would pass for the caller's deadline.
-func (t *transport) noAnswer(req *http.Request, err error) error {
-	switch {
-	case req.Context().Err() != nil:
+// noAnswer tells the caller's giving up from a failure on the way.
+func noAnswer(req *http.Request, err error) error {
+	if req.Context().Err() != nil {
 		return req.Context().Err()
-	case errors.Is(err, context.DeadlineExceeded):
-		return fmt.Errorf("%w within %s", errNoAnswer, t.timeout)
-	default:
-		return fmt.Errorf("%w: %w", errNoAnswer, err)
 	}
+	return fmt.Errorf("%w: %w", errNoAnswer, err)
 }
