@@ -5,14 +5,18 @@ import (
 	"errors"
 	"fmt"
 	"slices"
-	"time"
+
+	"github.com/cenkalti/backoff/v5"
 
 	"github.com/glovebox/glovebox/internal/github"
 	"github.com/glovebox/glovebox/internal/repo/changes"
 	"github.com/glovebox/glovebox/internal/repo/git"
 	"github.com/glovebox/glovebox/internal/repo/lfs"
+	"github.com/glovebox/glovebox/internal/repo/stall"
+	"github.com/glovebox/glovebox/internal/report"
 )
 
+// pushAttempts is the most times that a delivery looks at its branch and tries to move it.
 const pushAttempts = 6
 
 // diverged says why a change cannot go on the branch that it was meant for.
@@ -25,56 +29,78 @@ type delivery struct {
 	*Publisher
 	url    string
 	branch string
-	// expected is the branch's tip when the run began; empty if it did not exist.
+	// expected is the branch's tip when the run began. It is empty if the branch did not exist.
 	expected string
-	// replaces says that expected is a task's own commit, to put this one in place of.
+	// replaces is true when the branch's tip is this task's earlier commit, which the push may overwrite.
 	replaces bool
 	// known are commits that the repository at url has.
 	known []string
 	sign  bool
 
-	change   Change
-	parents  []string // the first is what change.Set sits on
-	commit   string   // what was last sent
-	unsigned error    // why it is not signed, though that was wanted
+	change Change
+	// parents are the commit's parents. The first is the commit that change.Set sits on.
+	parents []string
+	// commit is the commit that was last sent.
+	commit string
+	// unsigned is why the commit has no signature, although one was wanted.
+	unsigned error
+	// sentOn is the branch's tip at the time of the last send, and sendErr is how that send ended.
+	sentOn  string
+	sendErr error
 }
 
-// run puts the change on the branch, on top of whatever is there by now, and
-// returns the commit that has it. It overwrites nobody's commit, and after a
-// lost answer it looks before it sends again.
-func (d *delivery) run(ctx context.Context) (commit string, err error) {
-	var tried string // the tip that the last attempt started from
-	for pause, attempt := time.Second, 0; attempt < pushAttempts; attempt++ {
-		conn, connErr := d.connect(ctx, d.url)
-		if connErr != nil {
-			return "", connErr
+// deliver puts the change on the branch, on top of whatever is there by now, and records the commit
+// in out. It overwrites nobody's commit, and after a lost answer it looks before it sends again.
+func (d *delivery) deliver(ctx context.Context, out *report.Published) error {
+	d.Log.Step("Pushing to %s", d.branch)
+	commit, err := retry(ctx, pushAttempts, func() (string, error) { return d.attempt(ctx) })
+	if err != nil {
+		if errors.Is(d.sendErr, github.ErrUnconfirmed) {
+			out.Notes = append(out.Notes, fmt.Sprintf("GitHub did not confirm the push, which may have taken effect: look for the commit `%.7s` on the branch `%s` of %s.",
+				d.commit, d.branch, d.url))
 		}
-		tip, parent := conn.tip(d.branch), d.parents[0]
-		if refused(err) && tip == tried { // so it was not for losing a race
-			return "", err
-		}
-		if there, err := d.catchUp(ctx, conn.remote, tip); there || err != nil {
-			return tip, err
-		}
-		if d.parents[0] != parent { // verifying again may have taken long: look once more, with a fresh token
-			err = &diverged{"that keeps moving"}
-			continue
-		}
-		if tried, err = tip, d.send(ctx, conn); err == nil {
-			return d.commit, nil
-		}
-		if !refused(err) {
-			if err := github.Sleep(ctx, pause); err != nil {
-				return "", err
-			}
-			pause *= 2
-		}
+		return err
 	}
-	return "", err
+	out.Branch = d.branch
+	out.Commit = commit
+	out.CommitURL = d.url + "/commit/" + commit
+	if d.unsigned != nil {
+		out.Notes = append(out.Notes, fmt.Sprintf("The commit was pushed without GitHub's signature: %v", d.unsigned))
+	}
+	return nil
+}
+
+// attempt makes one try, and returns the commit that has the change. Its error tells [retry] whether to make another.
+func (d *delivery) attempt(ctx context.Context) (commit string, err error) {
+	conn, err := d.connect(ctx, d.url)
+	if err != nil {
+		return "", backoff.Permanent(err)
+	}
+	tip, parent := conn.tip(d.branch), d.parents[0]
+	if refused(d.sendErr) && tip == d.sentOn { // The branch has not moved, so the refusal was not for losing a race.
+		return "", backoff.Permanent(d.sendErr)
+	}
+	alreadyThere, err := d.catchUp(ctx, conn.remote, tip)
+	if alreadyThere || err != nil {
+		return tip, backoff.Permanent(err)
+	}
+	if d.parents[0] != parent { // Verifying again may have taken long, so look once more, with a fresh token.
+		d.sendErr = nil
+		return "", withoutPause{&diverged{"that keeps moving"}}
+	}
+	d.sentOn = tip
+	d.sendErr = d.send(ctx, conn)
+	switch {
+	case stall.Is(d.sendErr):
+		return "", backoff.Permanent(d.sendErr)
+	case refused(d.sendErr):
+		return "", withoutPause{d.sendErr}
+	}
+	return d.commit, d.sendErr
 }
 
 // catchUp puts the change on tip, and reports whether tip has it already.
-func (d *delivery) catchUp(ctx context.Context, remote git.Remote, tip string) (there bool, err error) {
+func (d *delivery) catchUp(ctx context.Context, remote git.Remote, tip string) (alreadyThere bool, err error) {
 	switch {
 	case d.replaces && (tip == d.expected || tip == "" && d.Task.Open == nil):
 		return false, nil
@@ -105,10 +131,13 @@ func (d *delivery) catchUp(ctx context.Context, remote git.Remote, tip string) (
 	} else if !passed {
 		return false, &diverged{"the change fails `verify` on top of that branch's newer commits"}
 	}
-	d.change.Set, d.parents, d.known = set, []string{tip}, append(slices.Clip(d.known), tip)
+	d.change.Set = set
+	d.parents = []string{tip}
+	d.known = append(slices.Clip(d.known), tip)
 	return false, nil
 }
 
+// send makes the commit and moves the branch to it. If GitHub cannot sign the commit, it is pushed unsigned.
 func (d *delivery) send(ctx context.Context, conn *connection) error {
 	commit, err := writeCommit(d.Checkout.Git, d.Author, d.message(), d.change.Set.Tree, d.parents...)
 	if err != nil {
@@ -119,7 +148,7 @@ func (d *delivery) send(ctx context.Context, conn *connection) error {
 	}
 	if d.sign && canSign(conn.remote.Token) {
 		switch err := d.sendSigned(ctx, conn, commit); {
-		case err == nil, ctx.Err() != nil, refused(err):
+		case err == nil, ctx.Err() != nil, refused(err), stall.Is(err), errors.Is(err, github.ErrUnconfirmed):
 			return err
 		case errors.Is(err, github.ErrNotFastForward), errors.Is(err, github.ErrBranchRule):
 			return &refusal{explainRejection(d.branch, err.Error())}
@@ -140,7 +169,7 @@ func (d *delivery) uploadLFS(ctx context.Context, conn *connection, commit strin
 	return err
 }
 
-// message is sealed only if the commit is all that a task's branch adds to its base.
+// message returns the commit message. It is sealed only if the commit is all that a task's branch adds to its base.
 func (d *delivery) message() string {
 	if d.Target.Task == "" || d.FollowUp != 0 || !d.OnRemote || d.parents[0] != d.Parent {
 		return d.change.Message
@@ -152,18 +181,18 @@ func (d *delivery) sendSigned(ctx context.Context, conn *connection, commit stri
 	if !d.OnRemote && d.parents[0] == d.Parent {
 		return errors.New("it comes after commits that an earlier step made, which the API cannot carry")
 	}
-	twin, err := d.signedTwin(ctx, commit)
+	signed, err := d.createSignedCommit(ctx, commit)
 	if err != nil {
 		return err
 	}
-	d.commit = twin
-	if d.replaces { // the API can force a branch, but only git can on the condition that it has not moved
-		return conn.pushObjects(ctx, d.Checkout.Git, d.branch, twin, "")
+	d.commit = signed
+	if d.replaces { // The API can force a branch, but only git can do so on the condition that it has not moved.
+		return conn.pushObjects(ctx, d.Checkout.Git, d.branch, signed, "")
 	}
-	return d.API.MoveBranch(ctx, d.branch, twin, conn.tip(d.branch) == "")
+	return d.API.MoveBranch(ctx, d.branch, signed, conn.tip(d.branch) == "")
 }
 
 func (p *Publisher) isAncestor(ctx context.Context, ancestor, commit string) bool {
 	_, err := p.Checkout.Git.Run(ctx, "merge-base", "--is-ancestor", ancestor, commit)
-	return err == nil // it also fails for a commit that we lack, which is then no ancestor
+	return err == nil // Git also fails for a commit that we lack, which is then no ancestor.
 }

@@ -2,6 +2,7 @@ package publish
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"slices"
 
@@ -11,8 +12,10 @@ import (
 	"github.com/glovebox/glovebox/internal/report"
 )
 
-// Needless reports whether a task's change is not to be published, with the outcome that says why.
-func (p *Publisher) Needless(ctx context.Context, set *changes.Set, failing bool) (out report.Published, needless bool, err error) {
+const staleDescription = "The pull request has the new commit, but its earlier title and description."
+
+// ShouldSkip reports whether a task's change should not be published. If so, the outcome says why.
+func (p *Publisher) ShouldSkip(ctx context.Context, set *changes.Set, failing bool) (out report.Published, skip bool, err error) {
 	if p.Target.Task == "" {
 		return out, false, nil
 	}
@@ -34,7 +37,7 @@ func (p *Publisher) Needless(ctx context.Context, set *changes.Set, failing bool
 	if open == nil && p.FollowUp == 0 {
 		return out, false, nil
 	}
-	if failing { // a branch of its own, as another run's change gets, would come again with every run
+	if failing { // A side branch, which any other failing change gets, would come again with every run of the task.
 		out.Notes = []string{"The task's open pull request is left as it was."}
 		return out, true, nil
 	}
@@ -42,7 +45,7 @@ func (p *Publisher) Needless(ctx context.Context, set *changes.Set, failing bool
 		return out, false, nil
 	}
 	// If the base has changed these files, the pull request may conflict, and is worth making anew.
-	if err := p.obtainOpen(ctx); err != nil {
+	if err := p.fetchOpenChange(ctx); err != nil {
 		return out, false, err
 	}
 	before, err := exactChange(ctx, g, p.Task.From, p.StartTip)
@@ -78,8 +81,8 @@ func (o Proposal) pullRequest() github.PullRequest {
 	return github.PullRequest{Number: o.Number, URL: o.URL, Existed: true}
 }
 
-// mark is the marker of the change's pull request.
-func (p *Publisher) mark(ctx context.Context, change Change) (m marker.Marker, err error) {
+// markerFor returns the marker for the change's pull request.
+func (p *Publisher) markerFor(ctx context.Context, change Change) (m marker.Marker, err error) {
 	m = marker.Marker{Run: change.Run, Issue: p.Target.Issue, Task: p.Target.Task}
 	if m.Task != "" {
 		m.Failing = change.Failing
@@ -95,8 +98,14 @@ func (p *Publisher) refresh(ctx context.Context, change Change, body string, out
 	p.Log.Step("Updating the pull request")
 	if open.Failing && !p.Target.Draft {
 		if err := p.API.MarkReady(ctx, open.NodeID); err != nil {
-			out.Notes = append(out.Notes, fmt.Sprintf("The pull request passes now, but is still a draft: %v", err))
+			out.Notes = append(out.Notes, fmt.Sprintf("The pull request passes now, but %s a draft: %v", byCertainty(err, "is still", "may still be"), err))
 		}
 	}
-	return p.API.RewritePull(ctx, open.Number, change.Title, body)
+	err := p.API.RewritePull(ctx, open.Number, change.Title, body)
+	if errors.Is(err, github.ErrUnconfirmed) {
+		out.Notes = append(out.Notes, fmt.Sprintf("GitHub did not confirm the new title and description, which may have taken effect: look at %s.", open.URL))
+	} else if err != nil {
+		out.Notes = append(out.Notes, staleDescription)
+	}
+	return err
 }

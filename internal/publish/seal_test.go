@@ -12,7 +12,9 @@ func TestOnlyAnUntouchedCommitHasAWholeSeal(t *testing.T) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	tree, parent, other := strings.Repeat("a", 40), strings.Repeat("b", 40), strings.Repeat("c", 40)
+	tree := strings.Repeat("a", 40)
+	parent := strings.Repeat("b", 40)
+	other := strings.Repeat("c", 40)
 	// Branches in users' repositories have this, so it can never change.
 	const sealed = "Bump it\n\nGlovebox-Seal: 2ccc197f8ea390b1b287\n"
 	for name, c := range map[string]struct {

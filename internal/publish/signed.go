@@ -25,9 +25,9 @@ const (
 // GITHUB_TOKEN and an App's token, but not for a person's.
 func canSign(token secret.Key) bool { return strings.HasPrefix(token.Reveal(), "ghs_") }
 
-// signedTwin makes the same commit through the API, which has GitHub sign it.
-// It is on no branch yet. An error says why it cannot be had.
-func (d *delivery) signedTwin(ctx context.Context, commit string) (string, error) {
+// createSignedCommit makes the same commit through the API, which has GitHub sign it.
+// The new commit is on no branch yet. An error says why there can be no signed commit.
+func (d *delivery) createSignedCommit(ctx context.Context, commit string) (string, error) {
 	entries, err := d.treeEntries(ctx, commit)
 	if err != nil {
 		return "", err
@@ -42,11 +42,11 @@ func (d *delivery) signedTwin(ctx context.Context, commit string) (string, error
 	if tree != d.change.Set.Tree {
 		return "", errors.New("the API made another tree of these files than git does")
 	}
-	twin, verified, err := d.API.CreateCommit(ctx, d.message(), tree, d.parents)
+	signed, verified, err := d.API.CreateCommit(ctx, d.message(), tree, d.parents)
 	if err == nil && !verified {
 		err = errors.New("GitHub does not sign this token's commits")
 	}
-	return twin, err
+	return signed, err
 }
 
 // treeEntries lists how commit differs from its first parent, and uploads the files that cannot be inlined.
@@ -60,7 +60,7 @@ func (d *delivery) treeEntries(ctx context.Context, commit string) ([]github.Tre
 	if err != nil {
 		return nil, err
 	}
-	missing := map[string]bool{} // from GitHub
+	missing := map[string]bool{} // These are the objects that GitHub does not have.
 	for id := range strings.FieldsSeq(fresh) {
 		missing[id] = true
 	}
@@ -68,7 +68,7 @@ func (d *delivery) treeEntries(ctx context.Context, commit string) ([]github.Tre
 	var uploads []string
 	inlined := 0
 	for record := range slices.Chunk(records, 2) {
-		raw, path := strings.Fields(record[0]), record[1] // both modes, both IDs, the status
+		raw, path := strings.Fields(record[0]), record[1] // The raw fields are both modes, both IDs and the status.
 		entry := github.TreeEntry{Path: path, Mode: raw[1], Blob: raw[3]}
 		if !utf8.ValidString(path) {
 			return nil, fmt.Errorf("the API cannot carry the name %q", path)
@@ -85,9 +85,12 @@ func (d *delivery) treeEntries(ctx context.Context, commit string) ([]github.Tre
 			case len(content) > github.MaxBlobSize:
 				return nil, fmt.Errorf("%q is too large for the API", path)
 			case content != "" && len(content) <= min(maxInlineFile, maxInlineTotal-inlined) && utf8.ValidString(content) && !strings.ContainsRune(content, 0):
-				entry.Blob, entry.Content, inlined = "", &content, inlined+len(content)
+				entry.Blob = ""
+				entry.Content = &content
+				inlined += len(content)
 			default:
-				uploads, missing[entry.Blob] = append(uploads, entry.Blob), false
+				uploads = append(uploads, entry.Blob)
+				missing[entry.Blob] = false
 			}
 		}
 		entries = append(entries, entry)

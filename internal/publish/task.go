@@ -8,7 +8,6 @@ import (
 
 	"github.com/glovebox/glovebox/internal/github"
 	"github.com/glovebox/glovebox/internal/github/marker"
-	"github.com/glovebox/glovebox/internal/repo/git"
 )
 
 // Task is what Prepare found of the earlier runs of Target.Task.
@@ -59,14 +58,14 @@ func (p *Publisher) findTaskBranch(ctx context.Context, conn *connection) (err e
 		return err
 	}
 	if i := slices.IndexFunc(open, func(pull github.Pull) bool { return p.markerOf(pull).Task == t.Task }); i >= 0 {
-		return p.takeUp(ctx, conn, open[i])
+		return p.continuePull(ctx, conn, open[i])
 	}
 	if t.MaxOpen > 0 && len(open) >= t.MaxOpen {
 		return &TooManyOpenPRs{len(open)}
 	}
 	// The branch of a closed pull request serves again, unless it has somebody's work.
 	for t.Branch = stem; ; t.Branch = nextName(stem, t.Branch) {
-		if p.Task.From, err = p.ownTip(ctx, conn); err != nil || p.Task.From != "" || conn.tip(t.Branch) == "" {
+		if p.Task.From, err = p.parentOfOwnTip(ctx, conn); err != nil || p.Task.From != "" || conn.tip(t.Branch) == "" {
 			break
 		}
 		if err := p.findDeclined(ctx, nextName(stem, t.Branch)); err != nil {
@@ -76,29 +75,31 @@ func (p *Publisher) findTaskBranch(ctx context.Context, conn *connection) (err e
 	return err
 }
 
-// nextName counts stem, stem.2, stem.3. No task's name has a dot.
+// nextName returns the name after name in the series stem, stem.2, stem.3. No task's name has a dot, so none collides with these.
 func nextName(stem, name string) string {
 	n := 1
 	_, _ = fmt.Sscanf(strings.TrimPrefix(name, stem), ".%d", &n) // the stem itself is the first
 	return fmt.Sprintf("%s.%d", stem, n+1)
 }
 
-func (p *Publisher) takeUp(ctx context.Context, conn *connection, pull github.Pull) (err error) {
+// continuePull targets the task's open pull request. The run replaces its commit, or adds to it if a person has committed there.
+func (p *Publisher) continuePull(ctx context.Context, conn *connection, pull github.Pull) (err error) {
 	p.Target.Branch = pull.HeadRef
-	if p.Task.From, err = p.ownTip(ctx, conn); err != nil {
+	if p.Task.From, err = p.parentOfOwnTip(ctx, conn); err != nil {
 		return err
 	}
 	if p.Task.From == "" {
 		p.Log.Detail("Somebody has committed to %s, so the task goes on from there", pull.HeadRef)
-		p.Target.Base, p.FollowUp, p.FollowUpURL = "", pull.Number, pull.URL
+		p.Target.Base = ""
+		p.FollowUp, p.FollowUpURL = pull.Number, pull.URL
 		return nil
 	}
 	p.Target.Base, p.Task.Open = pull.BaseRef, new(p.proposal(pull))
 	return nil
 }
 
-// ownTip returns the parent of the target branch's tip, if the branch is there and all ours.
-func (p *Publisher) ownTip(ctx context.Context, conn *connection) (string, error) {
+// parentOfOwnTip returns the parent of the target branch's tip, if the branch is there and all ours.
+func (p *Publisher) parentOfOwnTip(ctx context.Context, conn *connection) (string, error) {
 	tip := conn.tip(p.Target.Branch)
 	if tip == "" {
 		return "", nil
@@ -117,14 +118,14 @@ func (p *Publisher) findDeclined(ctx context.Context, branch string) error {
 	return err
 }
 
-// addDeclined takes a closed pull request, and passes over one that was merged or that we withdrew.
+// addDeclined records a closed pull request as declined, unless it was merged or Glovebox withdrew it.
 func (p *Publisher) addDeclined(pull github.Pull) {
 	if m := p.markerOf(pull); m.Task == p.Target.Task && m.Change != "" && !pull.Merged {
 		p.Task.Declined = append(p.Task.Declined, p.proposal(pull))
 	}
 }
 
-// markerOf is zero for a pull request that is not ours, whatever its description says.
+// markerOf returns a pull request's marker. It is zero for a pull request that is not ours, whatever its description says.
 func (p *Publisher) markerOf(pull github.Pull) marker.Marker {
 	if pull.FromFork || !strings.EqualFold(pull.Author, p.Target.Self) {
 		return marker.Marker{}
@@ -140,16 +141,16 @@ func (p *Publisher) proposal(pull github.Pull) Proposal {
 
 // OpenChange returns the patch that the task's open pull request proposes.
 func (p *Publisher) OpenChange(ctx context.Context) (string, error) {
-	if err := p.obtainOpen(ctx); err != nil {
+	if err := p.fetchOpenChange(ctx); err != nil {
 		return "", err
 	}
 	return p.Checkout.Git.Feed(ctx, "", "diff-tree", "--patch", "--binary", p.Task.From, p.StartTip)
 }
 
-// obtainOpen fetches both ends of the open pull request's change.
-func (p *Publisher) obtainOpen(ctx context.Context) error {
+// fetchOpenChange fetches both ends of the open pull request's change.
+func (p *Publisher) fetchOpenChange(ctx context.Context) error {
 	if err := p.authorise(ctx); err != nil {
 		return err
 	}
-	return p.Checkout.Obtain(ctx, git.Remote{URL: p.URL, Token: p.token}, p.StartTip, p.Task.From)
+	return p.Checkout.Obtain(ctx, p.remote(p.URL), p.StartTip, p.Task.From)
 }

@@ -2,6 +2,7 @@ package publish
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"slices"
 	"strings"
@@ -34,6 +35,9 @@ func (p *Publisher) Withdraw(ctx context.Context, run, why string) (out report.P
 	m, _ := marker.Read(pull.Body)
 	m.Change = ""
 	if err := p.API.ClosePull(ctx, open.Number, marker.Replace(pull.Body, m)); err != nil {
+		if errors.Is(err, github.ErrUnconfirmed) {
+			out.Notes = append(out.Notes, fmt.Sprintf("GitHub did not confirm the closing of the pull request, which may have taken effect: look at %s.", open.URL))
+		}
 		return out, err
 	}
 	out = report.Published{Action: report.Withdrawn, About: open.pullRequest()}
@@ -41,7 +45,7 @@ func (p *Publisher) Withdraw(ctx context.Context, run, why string) (out report.P
 		return out, err
 	}
 	if err := conn.delete(ctx, p.Target.Branch); err != nil {
-		out.Notes = append(out.Notes, fmt.Sprintf("Its branch was not deleted: %v", err))
+		out.Notes = append(out.Notes, fmt.Sprintf("Its branch %s: %v", byCertainty(err, "was not deleted", "may not have been deleted"), err))
 	}
 	return out, nil
 }
@@ -53,17 +57,24 @@ func (p *Publisher) staleWorkflows(change Change, err error) bool {
 }
 
 // clearBranch gets the task's branch out of the way, unless it has moved. A new branch may start from any base.
-func (p *Publisher) clearBranch(ctx context.Context, run string) error {
+// It notes in out what it has removed, since the run may end before anything takes the place of that.
+func (p *Publisher) clearBranch(ctx context.Context, run string, out *report.Published) error {
 	if p.Task.Open != nil {
-		out, err := p.Withdraw(ctx, run, superseded)
-		if out.Action == report.Withdrawn {
+		withdrawn, err := p.Withdraw(ctx, run, superseded)
+		if withdrawn.Action == report.Withdrawn {
 			p.Task.Open = nil
+			out.Notes = append(out.Notes, fmt.Sprintf("The task's earlier pull request, #%d, was closed to make way for a new one.", withdrawn.About.Number))
 		}
+		out.Notes = append(out.Notes, withdrawn.Notes...)
 		return err
 	}
 	conn, err := p.connect(ctx, p.URL)
 	if err != nil || conn.tip(p.Target.Branch) != p.StartTip {
 		return err
 	}
-	return conn.delete(ctx, p.Target.Branch)
+	err = conn.delete(ctx, p.Target.Branch)
+	if errors.Is(err, github.ErrUnconfirmed) {
+		out.Notes = append(out.Notes, fmt.Sprintf("GitHub did not confirm the deletion of the task's old branch, which may have taken effect: look for `%s` at %s/branches.", p.Target.Branch, p.URL))
+	}
+	return err
 }
