@@ -12,6 +12,7 @@ import (
 	"github.com/glovebox/glovebox/internal/bot/store"
 	"github.com/glovebox/glovebox/internal/github"
 	"github.com/glovebox/glovebox/internal/pipeline"
+	"github.com/glovebox/glovebox/internal/repo/stall"
 	"github.com/glovebox/glovebox/internal/sandbox/docker/engine"
 	"github.com/glovebox/glovebox/internal/text/progress"
 	"github.com/glovebox/glovebox/internal/wire/contract"
@@ -104,7 +105,7 @@ func (a *attempt) supervise(held context.Context) error {
 		a.log.Warn("run handed back", "reason", err)
 		a.journal.Write(progress.Warning, "This worker has stopped. The next that is free goes on.")
 		return queue.ErrHandBack
-	case err != nil && ctx.Err() == nil && a.Tries() < maxAttempts:
+	case err != nil && ctx.Err() == nil && !stall.Is(err) && a.Tries() < maxAttempts:
 		a.journal.Write(progress.Warning, "That did not work, and will be tried again.")
 		a.log.Warn("run will be tried again", "error", err)
 		return err

@@ -125,6 +125,7 @@ func (j *job) preparePublisher(ctx context.Context) error {
 	}
 	p := &publish.Publisher{
 		Checkout: j.checkout, URL: j.GitHub.ServerURL + "/" + repo.String(), Author: j.GitHub.Author, Log: j.Log, Sign: j.settings.SignCommits,
+		Grace: j.Grace * 4 / 5,
 		Authorise: func(ctx context.Context) (secret.Key, error) {
 			if err := j.fence(ctx); err != nil {
 				return secret.Key{}, err
@@ -132,7 +133,7 @@ func (j *job) preparePublisher(ctx context.Context) error {
 			return j.token(ctx, AccessPublish)
 		},
 	}
-	if p.API, err = github.New(j.GitHub.APIURL, secret.Key{}, repo, github.WithTokenSource(p.Token)); err != nil {
+	if p.API, err = github.New(j.GitHub.APIURL, secret.Key{}, repo, github.WithTokenSource(p.Token), github.WithWriteGrace(p.Grace)); err != nil {
 		return err
 	}
 	if j.saved != nil && j.saved.Aim != nil { // by now the branch and the pull request may be our own

@@ -65,7 +65,7 @@ func (j *job) push(ctx context.Context, set *changes.Set) error {
 		}
 	}
 	failing := j.report.Evidence.Failed() != nil
-	if out, needless, err := j.publisher.Needless(ctx, set, failing); err != nil {
+	if out, needless, err := j.publisher.ShouldSkip(ctx, set, failing); err != nil {
 		return err
 	} else if needless {
 		j.report.Published = out

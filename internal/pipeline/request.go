@@ -83,7 +83,7 @@ func (r Request) keys() settings.Keys { return settings.ReadKeys(r.Given...) }
 func (r Request) talk() (*github.Client, error) {
 	return github.New(r.GitHub.APIURL, secret.Key{}, r.Trigger.Repo, github.WithTokenSource(func(ctx context.Context) (secret.Key, error) {
 		return r.token(ctx, AccessTalk)
-	}))
+	}), github.WithWriteGrace(r.Grace*4/5))
 }
 
 // origin is the event's repository, to fetch from.

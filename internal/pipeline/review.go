@@ -46,6 +46,9 @@ func (j *job) postReview(ctx context.Context) error {
 	if j.report.ReviewURL, err = j.submit(ctx, composed); errors.Is(err, github.ErrBadAnchor) {
 		j.report.ReviewURL, err = j.submit(ctx, composed.Flatten())
 	}
+	if errors.Is(err, github.ErrUnconfirmed) {
+		j.note("GitHub did not confirm the review, which may have taken effect: look for it on #%d.", j.pull.Number)
+	}
 	return err
 }
 

@@ -126,7 +126,7 @@ func (p *Publisher) Publish(ctx context.Context, change Change) (out report.Publ
 	}
 	err = p.toTarget(ctx, change, branch, &out)
 	if p.staleWorkflows(change, err) {
-		if err = p.clearBranch(ctx, change.Run); err == nil {
+		if err = p.clearBranch(ctx, change.Run, &out); err == nil {
 			err = p.toTarget(ctx, change, branch, &out)
 		}
 	}
@@ -194,19 +194,6 @@ func (p *Publisher) delivery(change Change, branch string) *delivery {
 		d.parents, d.known = append(d.parents, change.Merged), append(slices.Clip(d.known), change.Merged)
 	}
 	return d
-}
-
-func (d *delivery) deliver(ctx context.Context, out *report.Published) error {
-	d.Log.Step("Pushing to %s", d.branch)
-	commit, err := d.run(ctx)
-	if err != nil {
-		return err
-	}
-	out.Branch, out.Commit, out.CommitURL = d.branch, commit, d.url+"/commit/"+commit
-	if d.unsigned != nil {
-		out.Notes = append(out.Notes, fmt.Sprintf("The commit was pushed without GitHub's signature: %v", d.unsigned))
-	}
-	return nil
 }
 
 // branchName is the same for the same change, so that a second run finds the first one's branch.
