@@ -56,8 +56,8 @@ func (w *world) entries(pattern string) []string {
 	return found
 }
 
-func read(c Clone, name string) string {
-	content, _ := os.ReadFile(filepath.Join(c.dir, name))
+func readFileA(c Clone) string {
+	content, _ := os.ReadFile(filepath.Join(c.dir, "a"))
 	return string(content)
 }
 
@@ -71,7 +71,7 @@ func TestCheckoutOpensAndHoldsNoToken(t *testing.T) {
 	from := remote(repo)
 	second, err := w.cache.Checkout(t.Context(), repo.ID(), from, "release/1", filepath.Join(t.TempDir(), "new"))
 	expect.NoError(t, err)
-	expect.Same(t, "clones", []any{read(first, "a"), read(second, "a"), second.Commit}, []any{"one", "two", head})
+	expect.Same(t, "clones", []any{readFileA(first), readFileA(second), second.Commit}, []any{"one", "two", head})
 
 	c, err := opened.Open(t.Context(), second.dir, t.TempDir(), nil)
 	expect.NoError(t, err)
@@ -93,7 +93,7 @@ func TestCheckoutOpensAndHoldsNoToken(t *testing.T) {
 		t.Errorf("into a folder in use: %v", err)
 	}
 	expect.NoError(t, second.Close())
-	expect.Same(t, "after Close", read(second, "a"), "")
+	expect.Same(t, "after Close", readFileA(second), "")
 }
 
 func TestLeastRecentlyUsedGoFirstButNeverInUse(t *testing.T) {
@@ -161,7 +161,7 @@ func TestWhatACrashLeavesIsCleared(t *testing.T) {
 	if _, err := w.cache.Checkout(t.Context(), repo.ID(), remote(repo), "main", t.TempDir()); err == nil {
 		t.Fatal("empty objects went unnoticed")
 	}
-	expect.Same(t, "after damage", read(w.clone(repo), "a"), "two")
+	expect.Same(t, "after damage", readFileA(w.clone(repo)), "two")
 }
 
 func TestAFolderFollowsItsRepositoryAndNotTheName(t *testing.T) {
@@ -195,5 +195,5 @@ func TestAWaitForAnotherFetchHasADeadline(t *testing.T) {
 
 	expect.NoError(t, fetching.Close())
 	w.cache = impatient
-	expect.Same(t, "a", read(w.clone(repo), "a"), "a\n")
+	expect.Same(t, "a", readFileA(w.clone(repo)), "a\n")
 }

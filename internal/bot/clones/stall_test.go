@@ -27,5 +27,5 @@ func TestSilentFetchLeavesTheCacheUsable(t *testing.T) {
 	if !stall.Is(err) {
 		t.Errorf("error = %v, want a stall", err)
 	}
-	expect.Same(t, "the next clone's file", read(w.clone(repo), "a"), "two")
+	expect.Same(t, "the next clone's file", readFileA(w.clone(repo)), "two")
 }

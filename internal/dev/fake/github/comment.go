@@ -139,7 +139,9 @@ func (r *Repo) addComment(c Comment) *Comment {
 }
 
 func (r *Repo) editComment(c *Comment, body string) {
-	c.History, c.Body, c.edited = append(c.History, c.Body), body, r.server.tick()
+	c.History = append(c.History, c.Body)
+	c.Body = body
+	c.edited = r.server.tick()
 }
 
 // react reports whether the reaction is new.

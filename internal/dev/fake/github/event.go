@@ -56,19 +56,27 @@ func (r *Repo) commentEvent(c *Comment, action string) Event {
 	switch c.Kind {
 	case KindComment:
 		i, _ := r.issue(c.Number)
-		e.Name, p.Issue, p.Comment = "issue_comment", r.renderIssue(i), r.renderComment(*c)
+		e.Name = "issue_comment"
+		p.Issue = r.renderIssue(i)
+		p.Comment = r.renderComment(*c)
 	case KindReviewComment:
-		e.Name, p.PullRequest, p.Comment = "pull_request_review_comment", r.renderPull(*r.pull(c.Number)), r.renderComment(*c)
+		e.Name = "pull_request_review_comment"
+		p.PullRequest = r.renderPull(*r.pull(c.Number))
+		p.Comment = r.renderComment(*c)
 	default:
 		review := r.renderReview(*c)
 		review.State = new("commented") // in lower case, unlike the API's
-		e.Name, p.PullRequest, p.Review = "pull_request_review", r.renderPull(*r.pull(c.Number)), review
+		e.Name = "pull_request_review"
+		p.PullRequest = r.renderPull(*r.pull(c.Number))
+		p.Review = review
 	}
 	return r.event(e, p, c.Author)
 }
 
 func (r *Repo) event(e Event, p payload, sender string) Event {
-	p.Repository, p.Sender, p.Installation = r.render(), r.renderUser(sender), r.installation
+	p.Repository = r.render()
+	p.Sender = r.renderUser(sender)
+	p.Installation = r.installation
 	var err error
 	if e.Payload, err = json.Marshal(p); err != nil {
 		r.server.report("writing a payload: %v", err)

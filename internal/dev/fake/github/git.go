@@ -59,7 +59,10 @@ func (g gitRunner) reading(stdin string) gitRunner {
 func (g gitRunner) try(args ...string) (string, error) {
 	var stderr strings.Builder
 	cmd := exec.Command(g.server.gitPath, args...)
-	cmd.Dir, cmd.Env, cmd.Stdin, cmd.Stderr = g.dir, append(gitEnv(), g.env...), strings.NewReader(g.stdin), &stderr
+	cmd.Dir = g.dir
+	cmd.Env = append(gitEnv(), g.env...)
+	cmd.Stdin = strings.NewReader(g.stdin)
+	cmd.Stderr = &stderr
 	out, err := cmd.Output()
 	if err != nil {
 		return "", fmt.Errorf("running git %s: %w: %s", strings.Join(args, " "), err, strings.TrimSpace(stderr.String()))

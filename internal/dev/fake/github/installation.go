@@ -86,7 +86,9 @@ func (s *Server) answerSurvey(caller grant, request graphQLRequest) reply {
 	if len(v.IDs) > maxPageSize {
 		return graphQLError("ARGUMENT_LIMIT", "You may not provide more than 100 node ids; you provided "+strconv.Itoa(len(v.IDs)))
 	}
-	nodes, problems, covered := make([]object, len(v.IDs)), []object{}, caller.covered()
+	nodes := make([]object, len(v.IDs))
+	problems := []object{}
+	covered := caller.covered()
 	files := map[string]object{} // by git directory, which twins share
 	for n, id := range v.IDs {
 		number, _ := strconv.ParseInt(strings.TrimPrefix(id, "N_"), 10, 64)

@@ -54,7 +54,9 @@ func (r *Repo) OpenIssue(i Issue) Event {
 }
 
 func (r *Repo) addIssue(i Issue) Issue {
-	i.Author, i.Title, i.Labels = cmp.Or(i.Author, r.Owner), cmp.Or(i.Title, "An issue"), slices.Clone(i.Labels)
+	i.Author = cmp.Or(i.Author, r.Owner)
+	i.Title = cmp.Or(i.Title, "An issue")
+	i.Labels = slices.Clone(i.Labels)
 	i.Number, i.stamps = r.nextNumber(), r.server.newStamps()
 	i.URL = fmt.Sprintf("%s/issues/%d", r.URL, i.Number)
 	r.issues = append(r.issues, &i)
@@ -102,7 +104,10 @@ func (r *Repo) change(number int, edit func(*Issue)) Issue {
 	}
 	edit(&next)
 	if p := r.pull(number); p != nil {
-		p.Title, p.Body, p.Labels, p.stamps = next.Title, next.Body, next.Labels, next.stamps
+		p.Title = next.Title
+		p.Body = next.Body
+		p.Labels = next.Labels
+		p.stamps = next.stamps
 	} else {
 		*find(r.issues, func(i *Issue) bool { return i.Number == number }) = next
 	}

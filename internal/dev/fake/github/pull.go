@@ -43,7 +43,9 @@ func (r *Repo) OpenPull(p Pull) Pull {
 	r.server.mu.Lock()
 	defer r.server.mu.Unlock()
 	p.HeadRepo = cmp.Or(p.HeadRepo, r)
-	p.Author, p.Title, p.Base = cmp.Or(p.Author, p.HeadRepo.Owner), cmp.Or(p.Title, p.Head), cmp.Or(p.Base, DefaultBranch)
+	p.Author = cmp.Or(p.Author, p.HeadRepo.Owner)
+	p.Title = cmp.Or(p.Title, p.Head)
+	p.Base = cmp.Or(p.Base, DefaultBranch)
 	if problem := cmp.Or(p.checkText(), r.checkBranches(&p)); problem != nil {
 		r.server.report("opening a pull request from %s: %s %s %s", p.Head, problem.Field, problem.Code, problem.Message)
 		return Pull{}
@@ -74,7 +76,9 @@ func (r *Repo) Pulls() []Pull {
 }
 
 func (p Pull) clone() Pull {
-	p.Labels, p.Reviewers, p.TeamReviewers = slices.Clone(p.Labels), slices.Clone(p.Reviewers), slices.Clone(p.TeamReviewers)
+	p.Labels = slices.Clone(p.Labels)
+	p.Reviewers = slices.Clone(p.Reviewers)
+	p.TeamReviewers = slices.Clone(p.TeamReviewers)
 	return p
 }
 

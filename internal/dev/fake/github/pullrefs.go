@@ -37,7 +37,9 @@ func (r *Repo) follow(p *Pull) {
 	if p.HeadCommit != "" && head != p.HeadCommit {
 		p.updated = r.server.now
 	}
-	p.HeadCommit, p.BaseCommit, p.MergeCommit = head, base, r.testMerge(base, head)
+	p.HeadCommit = head
+	p.BaseCommit = base
+	p.MergeCommit = r.testMerge(base, head)
 	r.git.run("update-ref", pullRef(p.Number, "head"), head)
 	if p.MergeCommit == "" {
 		r.git.run("update-ref", "-d", pullRef(p.Number, "merge"))

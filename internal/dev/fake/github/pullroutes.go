@@ -32,7 +32,9 @@ func listPulls(c *call) reply {
 	if sort := query.Get("sort"); sort != "" && sort != "created" {
 		c.unknown("sorting by " + sort)
 	}
-	state, head, base := cmp.Or(query.Get("state"), "open"), query.Get("head"), query.Get("base")
+	state := cmp.Or(query.Get("state"), "open")
+	head := query.Get("head")
+	base := query.Get("base")
 	var found []*github.PullRequest
 	for _, p := range c.repo.pulls {
 		// GitHub ignores a head that lacks its "OWNER:".
@@ -80,7 +82,10 @@ func updatePull(c *call, p *Pull) reply {
 	body := struct{ Title, Body, Base, State string }{p.Title, p.Body, p.Base, p.state()}
 	c.decode(&body)
 	next := *p
-	next.Title, next.Body, next.Base, next.Closed = body.Title, body.Body, body.Base, body.State == "closed"
+	next.Title = body.Title
+	next.Body = body.Body
+	next.Base = body.Base
+	next.Closed = body.State == "closed"
 
 	problem := next.checkText()
 	if !next.Closed && (p.Closed || next.Base != p.Base) {
@@ -150,7 +155,9 @@ func (r *Repo) renderPull(p Pull) *github.PullRequest {
 // renderWholePull adds the fields that GitHub leaves out of lists.
 func (r *Repo) renderWholePull(p Pull) *github.PullRequest {
 	out := r.renderPull(p)
-	out.Merged, out.Mergeable, out.MaintainerCanModify = new(!p.merged.IsZero()), new(p.MergeCommit != ""), &p.MaintainerCanModify
+	out.Merged = new(!p.merged.IsZero())
+	out.Mergeable = new(p.MergeCommit != "")
+	out.MaintainerCanModify = &p.MaintainerCanModify
 	commits, _ := strconv.Atoi(r.git.run("rev-list", "--count", p.BaseCommit+".."+p.HeadCommit))
 	out.Commits = &commits
 	return out

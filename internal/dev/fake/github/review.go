@@ -139,7 +139,9 @@ func (in Inline) locate(diff string) (hunk, problem string) {
 		header, other = 1, "+"
 	}
 	lines := strings.Split(strings.TrimSuffix(diff, "\n"), "\n")
-	top, first, next := -1, 0, 0
+	top := -1
+	first := 0
+	next := 0
 	for i, line := range lines {
 		switch {
 		case strings.HasPrefix(line, "@@ "):

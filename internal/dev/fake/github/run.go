@@ -46,7 +46,9 @@ func (r *Repo) AddRun(run Run) Event {
 	if p := r.pull(run.Pull); p != nil {
 		run.Commit, run.Event = cmp.Or(run.Commit, p.HeadCommit), cmp.Or(run.Event, "pull_request")
 	}
-	run.Workflow, run.Event, run.Actor = cmp.Or(run.Workflow, "CI"), cmp.Or(run.Event, "push"), cmp.Or(run.Actor, r.Owner)
+	run.Workflow = cmp.Or(run.Workflow, "CI")
+	run.Event = cmp.Or(run.Event, "push")
+	run.Actor = cmp.Or(run.Actor, r.Owner)
 	run.Commit, run.ID = cmp.Or(run.Commit, r.Head(DefaultBranch)), r.server.nextID()
 	run.URL = fmt.Sprintf("%s/actions/runs/%d", r.URL, run.ID)
 	r.runs = append(r.runs, &run)
@@ -81,7 +83,9 @@ func (r *Repo) Runs() []Run {
 func (r *Repo) run(id int64) *Run { return find(r.runs, func(run *Run) bool { return run.ID == id }) }
 
 func (r *Repo) attempt(run *Run, jobs []Job) Event {
-	run.Jobs, run.attempt, run.started = slices.Clone(jobs), run.attempt+1, r.server.tick()
+	run.Jobs = slices.Clone(jobs)
+	run.attempt++
+	run.started = r.server.tick()
 	for i := range run.Jobs {
 		run.Jobs[i].id = r.server.nextID()
 	}
