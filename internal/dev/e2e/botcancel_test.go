@@ -1,0 +1,59 @@
+package e2e
+
+import (
+	"net/http"
+	"testing"
+
+	fakegithub "github.com/glovebox/glovebox/internal/dev/fake/github"
+)
+
+func TestBotCancelledDuringAWriteSaysWhatExists(t *testing.T) {
+	t.Parallel()
+	const edit = "/agent run edit"
+	topicCommit := func(w *pagesWorld, _ int) string { return "/commit/" + w.repo.Head("topic") }
+	for name, c := range map[string]struct {
+		settings, command string
+		onIssue           bool
+		write             fakegithub.Operation
+		// link returns the address of what the write has made.
+		link func(w *pagesWorld, thread int) string
+	}{
+		"signed commit": {settings: pagesTasks, command: edit, write: fakegithub.UpdateRef, link: topicCommit},
+		"pushed commit": {
+			settings: "defaults: {agent: command, approval: required, sign-commits: false}\ntasks: {edit: {prompt: 'echo edited >> notes.txt'}}",
+			command:  edit, write: fakegithub.GitPush, link: topicCommit,
+		},
+		"pull request": {
+			settings: pagesTasks, command: edit, onIssue: true, write: fakegithub.CreatePull,
+			link: func(w *pagesWorld, _ int) string { return w.onlyPull().URL },
+		},
+		"review": {
+			settings: "defaults: {approval: required}", command: "/agent review", write: fakegithub.CreateReview,
+			link: func(w *pagesWorld, pull int) string { return w.repo.Reviews(pull)[0].URL },
+		},
+	} {
+		t.Run(name, func(t *testing.T) {
+			w := newPagesWorld(t, "", c.settings)
+			w.answers("true", `{"description": "One real bug.", "comments": [{"path": "topic.txt", "line": 1, "body": "Not new."}]}`)
+			newThread := w.newPull
+			if c.onIssue {
+				newThread = w.newIssue
+			}
+			b, thread := w.serve(), newThread()
+			b.hears(thread, c.command)
+			page, writer := "/runs/"+b.await("run held for approval", 1)[0].Run, w.visitor("writer")
+			hold := w.github.HoldAnswer(c.write)
+			writer.wants("POST "+page+"/approve attempt=1", http.StatusOK)
+			awaitClosed(t, "GitHub has done the write", hold.Reached)
+
+			writer.wants("POST "+page+"/cancel", http.StatusOK)
+			b.await("run reported", 1)
+
+			link := c.link(w, thread)
+			w.wantOutcomes(thread, link)
+			lacks(t, "the comment", w.outcomes(thread)[0], "nothing more was published", "may have taken effect")
+			writer.wants("GET "+page, http.StatusOK, link)
+			equal(t, "writes", len(w.github.Calls(c.write)), 1)
+		})
+	}
+}
