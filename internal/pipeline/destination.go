@@ -116,7 +116,7 @@ func (a Admission) newPublisher(ctx context.Context, c *checkout.Checkout) (*pub
 			return a.token(ctx, AccessPublish)
 		},
 	}
-	p.API, err = github.New(a.GitHub.APIURL, secret.Key{}, repo, github.WithTokenSource(p.Token))
+	p.API, err = github.New(a.GitHub.APIURL, secret.Key{}, repo, github.WithTokenSource(p.Token), github.WithWriteGrace(p.Grace))
 	return p, err
 }
 

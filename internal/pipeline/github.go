@@ -51,7 +51,7 @@ func (r Request) token(ctx context.Context, access Access) (secret.Key, error) {
 // Client returns an API client for the trigger's repository.
 func (r Request) Client(access Access) (*github.Client, error) {
 	tokens := func(ctx context.Context) (secret.Key, error) { return r.token(ctx, access) }
-	return github.New(r.GitHub.APIURL, secret.Key{}, r.Trigger.Repo, github.WithTokenSource(tokens))
+	return github.New(r.GitHub.APIURL, secret.Key{}, r.Trigger.Repo, github.WithTokenSource(tokens), github.WithWriteGrace(r.savingGrace()))
 }
 
 // remote returns a repository to fetch from.

@@ -28,7 +28,7 @@ func (b Branch) Publish(ctx context.Context, work Work, r *report.Run) (held boo
 		return false, err
 	}
 	failing := r.Evidence.Failed() != nil
-	instead, shouldSkip, err := b.Publisher.Needless(ctx, work.Set, failing)
+	instead, shouldSkip, err := b.Publisher.ShouldSkip(ctx, work.Set, failing)
 	switch {
 	case err != nil:
 		return false, err

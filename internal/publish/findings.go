@@ -62,6 +62,10 @@ func (d Review) Publish(ctx context.Context, work Work, r *report.Run) (held boo
 	if errors.Is(err, github.ErrBadAnchor) {
 		r.ReviewURL, err = d.submit(ctx, work.RunID, composed.Flatten(), *r)
 	}
+	if errors.Is(err, github.ErrUnconfirmed) {
+		note := fmt.Sprintf("GitHub did not confirm the review, which may have taken effect: look for it on #%d.", d.Pull)
+		r.Published.Notes = append(r.Published.Notes, note)
+	}
 	return false, err
 }
 

@@ -201,7 +201,8 @@ func TestBotCancelsARunAndThoseBehindIt(t *testing.T) {
 
 	outcomes := w.outcomes(issue) // the answer and the second run's report are written side by side
 	equal(t, "comments", len(outcomes), 3)
-	contains(t, "the comments", strings.Join(outcomes, "\n"), "`acme` cancelled the run, and nothing more", "Cancelling 2 runs", "cancelled the run before it began")
+	contains(t, "the comments", strings.Join(outcomes, "\n"), "Cancelling 2 runs", "cancelled the run before it began")
+	equal(t, "runs that say who cancelled them", strings.Count(strings.Join(outcomes, "\n"), "`acme` cancelled the run"), 2)
 	w.wantNothingPushed()
 	equal(t, "containers", len(containersOfRun(t, run)), 0)
 }
