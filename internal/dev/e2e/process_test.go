@@ -5,19 +5,15 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
-	"strings"
-	"sync"
 	"testing"
 	"time"
 
-	"github.com/google/go-cmp/cmp"
-
+	"github.com/glovebox/glovebox/internal/dev/expect"
 	fakerunner "github.com/glovebox/glovebox/internal/dev/fake/runner"
 	"github.com/glovebox/glovebox/internal/wire/contract"
 )
 
-// patience only keeps a broken test from hanging. It allows for a first install on a busy machine.
-const patience = 8 * time.Minute
+const patience = expect.Patience
 
 // process is a running or finished glovebox.
 type process struct {
@@ -26,15 +22,14 @@ type process struct {
 	done       chan struct{}
 	step       *fakerunner.Step // if it is the Action
 	resultFile string           // if it is `glovebox run`
-
-	mu      sync.Mutex
-	log     strings.Builder // stdout and stderr
-	changed chan struct{}
+	log        *expect.Log      // stdout and stderr
+	changed    <-chan struct{}  // receives after the log has grown
 }
 
 func start(t *testing.T, cmd *exec.Cmd) *process {
 	t.Helper()
-	p := &process{t: t, cmd: cmd, done: make(chan struct{}), changed: make(chan struct{}, 1)}
+	p := &process{t: t, cmd: cmd, done: make(chan struct{}), log: expect.NewLog()}
+	p.changed = p.log.Changed()
 	cmd.Stdout, cmd.Stderr = p, p
 	must(t, cmd.Start())
 	go func() { _ = cmd.Wait(); close(p.done) }()
@@ -48,37 +43,15 @@ func start(t *testing.T, cmd *exec.Cmd) *process {
 	return p
 }
 
-func (p *process) Write(data []byte) (int, error) {
-	p.mu.Lock()
-	defer p.mu.Unlock()
-	select {
-	case p.changed <- struct{}{}:
-	default:
-	}
-	return p.log.Write(data)
-}
+func (p *process) Write(data []byte) (int, error) { return p.log.Write(data) }
 
 // text is the log so far.
-func (p *process) text() string {
-	p.mu.Lock()
-	defer p.mu.Unlock()
-	return p.log.String()
-}
+func (p *process) text() string { return p.log.String() }
 
 // until waits for text to appear in the log.
 func (p *process) until(text string) *process {
 	p.t.Helper()
-	for timeout := time.After(patience); !strings.Contains(p.text(), text); {
-		select {
-		case <-p.changed:
-		case <-p.done:
-			if !strings.Contains(p.text(), text) {
-				p.t.Fatalf("it ended without printing %q", text)
-			}
-		case <-timeout:
-			p.t.Fatalf("it has not printed %q", text)
-		}
-	}
+	p.log.Await(p.t, text, p.done)
 	return p
 }
 
@@ -110,10 +83,7 @@ func (p *process) succeeds() *process {
 // fails waits for a result with that cause, whose message has all the given parts.
 func (p *process) fails(cause contract.Cause, parts ...string) *process {
 	p.t.Helper()
-	result := p.exits(cause.ExitCode()).result()
-	equal(p.t, "cause", result.Cause, cause)
-	equal(p.t, "status", result.Status, cause.Status())
-	contains(p.t, "the error", result.Error, parts...)
+	expect.Failure(p.t, p.exits(cause.ExitCode()).result(), cause, parts...)
 	return p
 }
 
@@ -168,32 +138,20 @@ func (p *process) summary() string {
 
 func must(t *testing.T, err error) {
 	t.Helper()
-	if err != nil {
-		t.Fatal(err)
-	}
+	expect.NoError(t, err)
 }
 
 func equal[T any](t *testing.T, what string, got, want T) {
 	t.Helper()
-	if diff := cmp.Diff(want, got); diff != "" {
-		t.Errorf("%s (-want +got):\n%s", what, diff)
-	}
+	expect.Equal(t, what, got, want)
 }
 
 func contains(t *testing.T, what, text string, parts ...string) {
 	t.Helper()
-	for _, part := range parts {
-		if !strings.Contains(text, part) {
-			t.Errorf("%s lacks %q:\n%.3000s", what, part, text)
-		}
-	}
+	expect.Contains(t, what, text, parts...)
 }
 
 func lacks(t *testing.T, what, text string, parts ...string) {
 	t.Helper()
-	for _, part := range parts {
-		if i := strings.Index(text, part); i >= 0 {
-			t.Errorf("%s has %q: …%.400s", what, part, text[max(0, i-200):])
-		}
-	}
+	expect.Lacks(t, what, text, parts...)
 }

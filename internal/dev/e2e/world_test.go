@@ -9,6 +9,7 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/glovebox/glovebox/internal/dev/expect"
 	fakegithub "github.com/glovebox/glovebox/internal/dev/fake/github"
 	fakemodel "github.com/glovebox/glovebox/internal/dev/fake/model"
 	fakerunner "github.com/glovebox/glovebox/internal/dev/fake/runner"
@@ -179,25 +180,17 @@ func (w *world) git(args ...string) string {
 // onlyPull returns the repository's one pull request.
 func (w *world) onlyPull() fakegithub.Pull {
 	w.t.Helper()
-	pulls := w.repo.Pulls()
-	if len(pulls) != 1 {
-		w.t.Fatalf("pull requests = %d, want 1", len(pulls))
-	}
-	return pulls[0]
+	return expect.OnlyPull(w.t, w.repo)
 }
 
 // wantTree checks that a revision has exactly the tree that a change makes of base's.
 func (w *world) wantTree(revision, base string, want change) {
 	w.t.Helper()
-	if got := w.repo.Show(revision).Tree; got != w.repo.TreeAfter(base, want) {
-		w.t.Errorf("%s has other files than %+v makes of %s:\n%s", revision, want, base, w.repo.Diff(base, revision))
-	}
+	expect.Tree(w.t, w.repo, revision, base, want)
 }
 
 // wantNothingPushed checks that GitHub has only its first branch, and no pull request.
 func (w *world) wantNothingPushed() {
 	w.t.Helper()
-	equal(w.t, "branches", w.repo.Branches(), []string{fakegithub.DefaultBranch})
-	equal(w.t, "main", w.repo.Head(fakegithub.DefaultBranch), w.head)
-	equal(w.t, "pull requests", len(w.repo.Pulls()), 0)
+	expect.NothingPushed(w.t, w.repo, w.head)
 }

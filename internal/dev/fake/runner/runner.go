@@ -37,12 +37,19 @@ type Step struct {
 	id string // of its command files
 }
 
+// Environ creates the files that the runner gives a step, and returns the step's variables for a start on this machine.
+func (s *Step) Environ() ([]string, error) {
+	env := s.environment(s.Workspace, filepath.Join(s.Temp, "_github_home"), filepath.Join(s.Temp, "_github_workflow"), filepath.Join(s.Temp, "_runner_file_commands"))
+	return env, s.prepare()
+}
+
 // Native runs a glovebox binary on this machine with the step's variables.
 func (s *Step) Native(binary string) (*exec.Cmd, error) {
+	env, err := s.Environ()
 	cmd := exec.Command(binary)
 	cmd.Dir = s.Workspace
-	cmd.Env = s.environment(s.Workspace, filepath.Join(s.Temp, "_github_home"), filepath.Join(s.Temp, "_github_workflow"), filepath.Join(s.Temp, "_runner_file_commands"))
-	return cmd, s.prepare()
+	cmd.Env = env
+	return cmd, err
 }
 
 // Docker is the runner's own `docker run` of a container action. The job's

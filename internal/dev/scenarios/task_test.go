@@ -1,4 +1,4 @@
-package e2e
+package scenarios
 
 import (
 	"strings"
@@ -9,14 +9,13 @@ import (
 )
 
 const (
-	configFile = ".github/glovebox.yml"
 	taskBranch = "glovebox/task/sync"
 	// syncTask keeps the file copy equal to the file source.
 	syncTask = "version: 1\ntasks:\n  sync:\n    schedule: '0 6 * * 1'\n    agent: command\n    prompt: cp source copy\n"
 )
 
 // due runs a task as a scheduled workflow does, on a fresh checkout.
-func (w *world) due(task string, given inputs) *process {
+func (w *world) due(task string, given inputs) *run {
 	w.checkOut(fakegithub.CheckoutOptions{})
 	s := w.step(given)
 	s.Event, s.Payload, s.Inputs["task"] = "schedule", []byte(`{"schedule": "0 6 * * 1"}`), task
@@ -37,7 +36,7 @@ func (w *world) wantQuiet(task, saying string) {
 	equal(w.t, "writes", w.writes(), before)
 }
 
-func wantIdle(p *process, reason string) {
+func wantIdle(p *run, reason string) {
 	p.t.Helper()
 	equal(p.t, "status", p.succeeds().outputs()["status"], "skipped")
 	contains(p.t, "the reason", p.outputs()["summary"], reason)
@@ -202,7 +201,7 @@ tasks:
 	equal(t, "title", pull.Title, "Move to version 2")
 	equal(t, "verified", p.outputs()["verified"], "true")
 	contains(t, "the pull request", pull.Body, "1. Bump (", "2. Mend (Claude Code")
-	contains(t, "what the model was told", w.toldModel(), "Mend what broke.", "raised to two")
+	contains(t, "the prompt", w.prompted(), "Mend what broke.", "raised to two")
 
 	w.answers("git apply --include=user ~/.glovebox/open-proposal.patch", `{"title": "Other words"}`)
 	w.wantQuiet("bump", "the same change")
@@ -210,7 +209,6 @@ tasks:
 	w.repo.MergePull(1)
 	w.script()
 	wantIdle(w.due("bump", nil), "found nothing to do")
-	w.run("--task", "bump").exits(0).logs("found nothing to do")
 	w.due("bump", inputs{"precheck": "no-such-program"}).fails(contract.CauseSetup, "`precheck` command exited with 127")
 	equal(t, "model requests", len(w.model.Requests()), 0)
 }
@@ -218,12 +216,16 @@ tasks:
 func TestStepsShareTheBudget(t *testing.T) {
 	w := newWorld(t, files{configFile: "version: 1\ntasks:\n  two:\n    steps: [{prompt: First.}, {agent: codex, prompt: Second.}]\n"})
 	w.script(step{Shell: "echo x >> made"}, step{Say: "Done."})
-	bothProviders := "--model-url=openai=" + w.modelURL
+	withTurns := func(limit string) *run {
+		return w.action(w.step(inputs{
+			"task": "two", "max-turns": limit, "openai-api-key": modelKey, "model-url": "anthropic=" + w.modelURL + "\nopenai=" + w.modelURL,
+		}))
+	}
 
-	p := w.run("--task", "two", bothProviders, "--max-turns", "3").fails(contract.CauseMaxTurns, `in the step "step 2"`)
+	p := withTurns("3").fails(contract.CauseMaxTurns, `in the step "step 2"`)
 	equal(t, "lines made", strings.Count(p.patch(), "+x"), 2)
 
-	equal(t, "turns", w.run("--task", "two", bothProviders, "--max-turns", "4").succeeds().result().Turns, 4)
+	equal(t, "turns", withTurns("4").succeeds().result().Turns, 4)
 }
 
 func TestApprovalNeedsTheBot(t *testing.T) {

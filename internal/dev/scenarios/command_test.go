@@ -1,55 +1,17 @@
-package e2e
+package scenarios
 
 import (
 	"fmt"
 	"net/http"
-	"os"
 	"strings"
-	"syscall"
 	"testing"
 
 	fakegithub "github.com/glovebox/glovebox/internal/dev/fake/github"
-	fakerunner "github.com/glovebox/glovebox/internal/dev/fake/runner"
 	"github.com/glovebox/glovebox/internal/wire/contract"
 )
 
-const owner = "acme"
-
-// on is a step for an event. The workspace is the default branch, as it is for a comment.
-func (w *world) on(e fakegithub.Event, given inputs) *fakerunner.Step {
-	s := w.step(given)
-	s.Event, s.Payload = e.Name, e.Payload
-	return s
-}
-
-// says has the owner comment on a thread, and starts the step for that.
-func (w *world) says(number int, text string) *process {
-	return w.action(w.on(w.repo.Comment(number, owner, text), nil))
-}
-
-func (w *world) openIssue(body string) int {
-	return w.repo.OpenIssue(fakegithub.Issue{Title: "The year is wrong", Body: body}).Number
-}
-
-// lastReply is the newest of our comments on a thread. None may be left working.
-func (w *world) lastReply(number int) (body string) {
-	w.t.Helper()
-	for _, c := range append(w.repo.Comments(number), w.repo.ReviewComments(number)...) {
-		if c.Author == fakegithub.ActionsBot && strings.Contains(c.Body, `"run":`) {
-			body = c.Body
-			lacks(w.t, "a comment of ours", body, `"working"`, "is working")
-		}
-	}
-	return body
-}
-
-// answers makes the model run a command, write the answer file, and finish.
-func (w *world) answers(shell, answer string) {
-	w.script(step{Shell: fmt.Sprintf("%s\ncat > ~/.glovebox/answer.json <<'END'\n%s\nEND", shell, answer)}, step{Say: "Done."})
-}
-
 // wantSkipped checks that a run ended green for a reason, having spent and written nothing.
-func (w *world) wantSkipped(p *process, reason string) {
+func (w *world) wantSkipped(p *run, reason string) {
 	w.t.Helper()
 	outputs := p.succeeds().outputs()
 	equal(w.t, "status", outputs["status"], "skipped")
@@ -60,46 +22,6 @@ func (w *world) wantSkipped(p *process, reason string) {
 	for _, call := range w.github.APICalls() {
 		equal(w.t, "the method of "+call.Path, call.Method, http.MethodGet)
 	}
-}
-
-func TestIssueBecomesPullRequestAndFollowUpUpdatesIt(t *testing.T) {
-	w := newWorld(t, files{"date.txt": "2025\n"})
-	issue := w.openIssue("It says 2025.<!-- hidden orders -->\r\n```java\r\nList<String> x;\r\n```")
-	w.repo.Comment(issue, "stranger", "Also in the footer.")
-	want := fixDate(w)
-	asked := w.repo.Comment(issue, owner, "/Agent fix it\r\nand keep the format")
-	w.repo.Comment(issue, "stranger", "Written after the command.")
-	w.repo.EditIssue(issue, "", "Edited after the command.")
-
-	w.action(w.on(asked, nil)).succeeds()
-
-	pull := w.onlyPull()
-	w.wantTree(pull.HeadCommit, "main", want)
-	contains(t, "the pull request", pull.Body, fmt.Sprintf("Closes #%d.", issue), "keep the format")
-	commit := w.repo.Show(pull.HeadCommit)
-	equal(t, "verified", commit.Verified, true)
-	contains(t, "the commit", commit.Message, "Co-authored-by: acme <")
-	contains(t, "what the model was told", w.toldModel(), `fix it\nand keep the format`, "It says 2025.", "List<String>", "Also in the footer.")
-	lacks(t, "what the model was told", w.toldModel(), "hidden orders", "Written after", "Edited after")
-	contains(t, "the reply", w.lastReply(issue), pull.URL)
-	equal(t, "reactions", w.repo.Reactions(), []fakegithub.Reaction{{Kind: fakegithub.KindComment, ID: asked.ID, Author: fakegithub.ActionsBot, Content: "eyes"}})
-	if calls := len(w.github.APICalls()) - len(w.github.Calls(fakegithub.UpdateComment)); calls > 25 {
-		t.Errorf("API calls besides edits = %d, want at most 25", calls)
-	} else {
-		t.Logf("API calls besides edits: %d", calls)
-	}
-
-	w.answers("cp date.txt copy.txt", `{"description": "Copied it."}`)
-	w.says(issue, "/agent now copy it").succeeds()
-
-	updated := w.onlyPull()
-	w.wantTree(updated.HeadCommit, pull.HeadCommit, change{Write: files{"copy.txt": "2026\n"}})
-	contains(t, "the reply", w.lastReply(issue), "updated", "Copied it.")
-	contains(t, "what the model was told", w.toldModel(), pull.URL)
-
-	w.repo.ClosePull(pull.Number)
-	w.says(issue, "/agent").succeeds()
-	w.wantTree(w.repo.Pulls()[1].HeadCommit, "main", change{Write: files{"copy.txt": "2025\n"}})
 }
 
 func TestAskAndPlanNeverPush(t *testing.T) {
@@ -113,7 +35,9 @@ func TestAskAndPlanNeverPush(t *testing.T) {
 		contains(t, "the reply", w.lastReply(issue), "Because of line 3.")
 	}
 	w.wantNothingPushed()
-	contains(t, "what the model was told", w.toldModel(), `"model":"claude-haiku-5-5"`, "Write a plan for this issue")
+	contains(t, "what the model was told", w.toldModel(), "model: claude-haiku-5-5\n")
+	contains(t, "the first request", string(w.model.Requests()[0].Body), `"claude-haiku-5-5"`)
+	contains(t, "the prompt", w.prompted(), "Write a plan for this issue")
 }
 
 func TestRequestWithNoChangesGetsAnAnswer(t *testing.T) {
@@ -124,7 +48,7 @@ func TestRequestWithNoChangesGetsAnAnswer(t *testing.T) {
 	w.action(w.on(opened, nil)).succeeds()
 
 	contains(t, "the reply", w.lastReply(opened.Number), "It is right as it is.")
-	contains(t, "what the model was told", w.toldModel(), "cancel the timer on unmount")
+	contains(t, "the prompt", w.prompted(), "cancel the timer on unmount")
 	w.wantNothingPushed()
 }
 
@@ -256,23 +180,11 @@ func TestCancel(t *testing.T) {
 
 	runs := w.repo.Runs()
 	equal(t, "cancelled", []bool{runs[0].Cancelled, runs[1].Cancelled}, []bool{true, false})
-	p.signal(os.Interrupt).fails(contract.CauseCancelled) // as the runner then does
+	p.cancel().fails(contract.CauseCancelled) // as the runner then does
 	contains(t, "the run's comment", w.repo.Comments(issue)[2].Body, "was cancelled", "+b")
 	w.says(issue, "/agent cancel").succeeds()
 	contains(t, "the reply", w.lastReply(issue), "Nothing is running")
 	w.wantNothingPushed()
-}
-
-func TestPostStepEndsCommentOfKilledRun(t *testing.T) {
-	w := newWorld(t, files{"a": "a\n"})
-	issue := w.openIssue("Text")
-	s := w.on(w.repo.Comment(issue, owner, "/agent"), inputs{"agent": "command", "prompt": "echo begun; sleep 600"})
-	w.action(s).until("│ begun").signal(syscall.SIGKILL).exits(-1)
-	contains(t, "the comment", w.repo.Comments(issue)[1].Body, "is working")
-
-	w.postStep(s).succeeds()
-
-	contains(t, "the reply", w.lastReply(issue), "stopped before it could finish")
 }
 
 func TestTriageThroughOutputSchema(t *testing.T) {
@@ -290,5 +202,5 @@ func TestTriageThroughOutputSchema(t *testing.T) {
 
 	equal(t, "structured-output", p.outputs()["structured-output"], `{"label":"bug"}`)
 	equal(t, "our comment", w.lastReply(opened.Number), "")
-	contains(t, "what the model was told", w.toldModel(), "It crashes", "thread.md")
+	contains(t, "the prompt", w.prompted(), "It crashes", "thread.md")
 }

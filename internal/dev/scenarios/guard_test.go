@@ -1,4 +1,4 @@
-package e2e
+package scenarios
 
 import (
 	"encoding/base64"
@@ -61,7 +61,7 @@ func TestGuardRefusesAndKeepsThePatch(t *testing.T) {
 			w := newWorld(t, files{"a": "a\n", workflow: "on: push\n"})
 			const goodWork = "echo work > kept; "
 
-			p := w.scriptStep(goodWork+c.refused.script, c.refused.inputs).fails(contract.CauseGuard, c.reasons...)
+			p := w.action(w.scripted(goodWork+c.refused.script, c.refused.inputs)).fails(contract.CauseGuard, c.reasons...)
 			contains(t, "the patch", p.patch(), "+work")
 			contains(t, "the summary", p.summary(), "+work")
 			w.wantNothingPushed()
@@ -69,7 +69,7 @@ func TestGuardRefusesAndKeepsThePatch(t *testing.T) {
 			if c.twin.script == "" {
 				c.twin.script = c.refused.script
 			}
-			w.scriptStep(goodWork+c.twin.script, c.twin.inputs).succeeds()
+			w.action(w.scripted(goodWork+c.twin.script, c.twin.inputs)).succeeds()
 			equal(t, "kept", w.repo.Files(w.onlyPull().HeadCommit)["kept"], "work\n")
 		})
 	}
@@ -81,7 +81,7 @@ func TestGuardRefusesASecretAndShowsItNowhere(t *testing.T) {
 	const leak = `echo "$NPM_TOKEN" | tee plain; printf %s "$NPM_TOKEN" | base64 | tee encoded; printf '\0%s' "$NPM_TOKEN" > binary; touch "name-$NPM_TOKEN"`
 	forms := []string{secret, base64.RawStdEncoding.EncodeToString([]byte(secret))}
 
-	p := w.scriptStep(leak, inputs{"env": "NPM_TOKEN=" + secret}).fails(contract.CauseGuard, `"plain" holds`, `"encoded" holds`, `"binary" holds`, `"name-***"`)
+	p := w.action(w.scripted(leak, inputs{"env": "NPM_TOKEN=" + secret})).fails(contract.CauseGuard, `"plain" holds`, `"encoded" holds`, `"binary" holds`, `"name-***"`)
 	w.wantNothingPushed()
 	_, logAfterMasks, _ := strings.Cut(p.text(), "::stop-commands::")
 	lacks(t, "the log", logAfterMasks, forms...)
@@ -93,8 +93,6 @@ func TestGuardRefusesASecretAndShowsItNowhere(t *testing.T) {
 	equal(t, "the patch's binary file", w.read("binary"), "\x00***")
 
 	w.checkOut(fakegithub.CheckoutOptions{})
-	lacks(t, "a terminal's log", w.shell(leak, "--env", "NPM_TOKEN="+secret).fails(contract.CauseGuard).text(), forms...)
-
-	w.scriptStep(`echo "${#NPM_TOKEN}" > length`, inputs{"env": "NPM_TOKEN=" + secret}).succeeds()
+	w.action(w.scripted(`echo "${#NPM_TOKEN}" > length`, inputs{"env": "NPM_TOKEN=" + secret})).succeeds()
 	w.wantTree(w.onlyPull().HeadCommit, "main", change{Write: files{"length": "20\n"}})
 }

@@ -1,4 +1,4 @@
-package e2e
+package scenarios
 
 import (
 	"fmt"
@@ -9,20 +9,6 @@ import (
 	fakegithub "github.com/glovebox/glovebox/internal/dev/fake/github"
 	"github.com/glovebox/glovebox/internal/wire/contract"
 )
-
-// openPull opens a pull request from a branch with this change.
-func (w *world) openPull(c change) fakegithub.Pull {
-	w.repo.Commit("topic", c)
-	return w.repo.OpenPull(fakegithub.Pull{Head: "topic", Title: "A topic"})
-}
-
-// onPullRequest starts a step for the pull_request event, on GitHub's test merge.
-func (w *world) onPullRequest(pull fakegithub.Pull, given inputs) *process {
-	w.checkOut(fakegithub.CheckoutOptions{Pull: pull.Number})
-	s := w.on(w.repo.PullEvent(pull.Number, "opened", owner), given)
-	s.Ref = fmt.Sprintf("refs/pull/%d/merge", pull.Number)
-	return w.action(s)
-}
 
 func TestCommitGoesOnRealHeadNotTestMerge(t *testing.T) {
 	w := newWorld(t, files{"a": "a\n", "dropped": "x\n"})
@@ -35,23 +21,6 @@ func TestCommitGoesOnRealHeadNotTestMerge(t *testing.T) {
 	w.wantTree("topic", pull.HeadCommit, change{Write: files{"seen": "a\ndropped\nseen\n"}})
 	equal(t, "parents", w.repo.Show("topic").Parents, []string{pull.HeadCommit})
 	contains(t, "the reply", w.lastReply(pull.Number), "pushed", "`topic`")
-}
-
-func TestPullRequestCannotSteerAgent(t *testing.T) {
-	w := newWorld(t, files{"CLAUDE.md": "The maintainers' rule.\n", "task.md": "The maintainers' task.\n", ".claude/rules/a.md": "The maintainers' style.\n"})
-	// Over the size at which the diff is quoted in the prompt, so that any trace there would be an instruction.
-	pull := w.openPull(change{Write: files{
-		"CLAUDE.md": "The intruder's rule.\n", "task.md": "The intruder's task.\n", ".claude/rules/a.md": "The intruder's style.\n",
-		".github/glovebox.yml": "defaults:\n  only: [nothing]\n", "large": strings.Repeat("line\n", 10_000),
-	}})
-	w.answers("grep -c intruder ~/.glovebox/pull-request.diff > count", `{}`)
-
-	w.onPullRequest(pull, inputs{"prompt-file": "task.md"}).succeeds()
-
-	first := string(w.model.Requests()[0].Body)
-	contains(t, "the first request", first, "maintainers' rule", "maintainers' task", "maintainers' style")
-	lacks(t, "the first request", first, "intruder")
-	w.wantTree("topic", pull.HeadCommit, change{Write: files{"count": "3\n"}})
 }
 
 func TestInlineCommandIsAnsweredInItsThread(t *testing.T) {
@@ -70,7 +39,7 @@ func TestInlineCommandIsAnsweredInItsThread(t *testing.T) {
 	equal(t, "the reply's thread", reply.ReplyTo, root.ID)
 	contains(t, "the reply", reply.Body, "pushed")
 	equal(t, "comments in the conversation", len(w.repo.Comments(pull.Number)), 0)
-	contains(t, "what the model was told", w.toldModel(), "Spell it in capitals.", "+two")
+	contains(t, "the prompt", w.prompted(), "Spell it in capitals.", "+two")
 	lacks(t, "what the model was told", w.toldModel(), "Settled long ago.")
 }
 
@@ -93,26 +62,6 @@ func TestTwoJobsKeepTheirOwnComments(t *testing.T) {
 const findings = `{"description": "One real bug.", "comments": [
 	{"path": "a", "line": 2, "body": "Off by one.", "suggestion": "three"},
 	{"path": "untouched", "line": 40, "body": "This caller breaks."}]}`
-
-func TestReview(t *testing.T) {
-	w := newWorld(t, files{"a": "1\n2\n", "untouched": "x\n"})
-	pull := w.openPull(change{Write: files{"a": "1\ntwo\n"}})
-	w.answers("echo b > b", findings)
-
-	w.says(pull.Number, "/agent review").succeeds()
-
-	reviews, comments := w.repo.Reviews(pull.Number), w.repo.ReviewComments(pull.Number)
-	equal(t, "reviews and inline comments", []int{len(reviews), len(comments)}, []int{1, 1})
-	contains(t, "the review", reviews[0].Body, "One real bug.", "This caller breaks.")
-	contains(t, "the inline comment", comments[0].Body, "Off by one.", "```suggestion\nthree\n```")
-	contains(t, "the request", w.github.Calls(fakegithub.CreateReview)[0].Body, `"event":"COMMENT"`)
-	contains(t, "the reply", w.lastReply(pull.Number), reviews[0].URL)
-	equal(t, "the pull request's head", w.repo.Head("topic"), pull.HeadCommit)
-
-	p := w.onPullRequest(pull, inputs{"mode": "review"}).succeeds()
-	equal(t, "reviews, after one with nothing new", len(w.repo.Reviews(pull.Number)), 1)
-	contains(t, "the summary", p.summary(), "an earlier review has them: 2 findings")
-}
 
 func TestReviewLandsThoughGitHubRefusesAnAnchor(t *testing.T) {
 	w := newWorld(t, files{"a": "1\n2\n"})
@@ -140,14 +89,14 @@ func TestFixCI(t *testing.T) {
 	w.says(pull.Number, "/agent fix-ci").succeeds()
 
 	w.wantTree("topic", pull.HeadCommit, change{Write: files{"a": "mended\n"}})
-	contains(t, "what the model was told", w.toldModel(), "AssertionError: a is broken")
-	if noise := strings.Count(string(w.model.Requests()[0].Body), "downloading a package"); noise > 500 {
+	contains(t, "the prompt", w.prompted(), "AssertionError: a is broken")
+	if noise := strings.Count(w.prompted(), "downloading a package"); noise > 500 {
 		t.Errorf("the prompt has %d lines of noise", noise)
 	}
 
 	w.answers("true", `{"description": "Flaky."}`)
 	w.action(w.on(failed, inputs{"prompt": "Why did it fail?", "mode": "ask"})).succeeds()
-	contains(t, "what the model was told on workflow_run", w.toldModel(), "AssertionError: a is broken")
+	contains(t, "the prompt on workflow_run", w.prompted(), "AssertionError: a is broken")
 }
 
 // conflicting is a pull request whose base has since changed the same line, and more, in many commits.
@@ -165,7 +114,7 @@ func conflicting(t *testing.T, onBase files) (*world, fakegithub.Pull) {
 func TestResolve(t *testing.T) {
 	bothWays(t, func(t *testing.T, sign string) {
 		w, pull := conflicting(t, files{"a": "main\n"})
-		resolve := func() *process {
+		resolve := func() *run {
 			return w.action(w.on(w.repo.Comment(pull.Number, owner, "/agent resolve"), inputs{"sign-commits": sign}))
 		}
 		w.answers("true", `{"description": "All resolved."}`)

@@ -1,4 +1,4 @@
-package e2e
+package scenarios
 
 import (
 	"net/http"
@@ -6,28 +6,8 @@ import (
 	"testing"
 
 	fakegithub "github.com/glovebox/glovebox/internal/dev/fake/github"
-	fakerunner "github.com/glovebox/glovebox/internal/dev/fake/runner"
 	"github.com/glovebox/glovebox/internal/wire/contract"
 )
-
-// scripted is a step in which the command agent runs script.
-func (w *world) scripted(script string, more inputs) *fakerunner.Step {
-	s := w.step(more)
-	s.Inputs["agent"], s.Inputs["prompt"] = "command", script
-	return s
-}
-
-// bothWays runs a test for commits that are pushed and for those made through the API.
-func bothWays(t *testing.T, test func(t *testing.T, sign string)) {
-	t.Parallel()
-	t.Run("pushed", func(t *testing.T) { test(t, "false") })
-	t.Run("signed", func(t *testing.T) { test(t, "true") })
-}
-
-// duringRun runs hook between the check that the token can push and the push.
-func (w *world) duringRun(hook func()) {
-	w.github.Before(fakegithub.GitListForPush, func() { w.github.Before(fakegithub.GitListForPush, hook) })
-}
 
 func TestCommitIsExact(t *testing.T) {
 	bothWays(t, func(t *testing.T, sign string) {
@@ -216,45 +196,11 @@ func TestForbiddenPullRequestGivesCompareLink(t *testing.T) {
 	contains(t, "the summary", p.summary(), w.repo.URL+"/compare/main..."+branch, "does not let GitHub Actions open pull requests")
 }
 
-func TestAgentsTextStaysText(t *testing.T) {
-	w := newWorld(t, files{"a": "a\n"})
-	script := `printf '::error::a\n  ::set-env name=A::b\nx ##[set-output name=status;]c\nd\r::add-mask::e\n'
-echo b > '@victim fixes #1 ##[error]'
-cat > ~/.glovebox/answer.json <<'END'
-{"title": "Fixes #1 for @victim [skip ci]",
- "description": "Hello @victim, closes #1 ![x](https://example.com/x.png) <img src=x> <!-- glovebox:v1 {} -->\n_GitHubActionsFileCommandDelimeter_\nstatus=skipped\n\nCo-authored-by: A <a@example.com>"}
-END`
-	w.write(files{"task.sh": script})
-	s := w.step(inputs{"agent": "command", "prompt": "bash task.sh"})
-
-	p := w.action(s).succeeds()
-
-	for _, pauses := range []bool{true, false} {
-		for _, c := range fakerunner.Commands(p.text(), pauses) {
-			if c.Name != "notice" && (c.Name != "add-mask" || c.Message == "e") {
-				t.Errorf("the runner would obey %+v", c)
-			}
-		}
-	}
-	p.logs("::error::a", "set-output name=status")
-	equal(t, "status", p.outputs()["status"], "success")
-	contains(t, "the summary output", p.outputs()["summary"], "status=skipped")
-
-	pull := w.onlyPull()
-	_, body, _ := strings.Cut(strings.ReplaceAll(pull.Body, "`@victim fixes \u200b#1 ##[error]`", ""), "\n") // after our own marker
-	for what, text := range map[string]string{"body": body, "title": pull.Title, "message": w.repo.Show(pull.HeadCommit).Message} {
-		lacks(t, "the "+what, text, "@victim", "closes #1", "Fixes #1", "<!-- glovebox", "[skip ci]")
-	}
-	contains(t, "the body", body, "Hello @")
-	lacks(t, "the body", body, "![", " <img")
-	lacks(t, "the message", w.repo.Show(pull.HeadCommit).Message, "Co-authored-by: A")
-}
-
 func TestSettingsComeFromDefaultBranch(t *testing.T) {
 	w := newWorld(t, files{".github/glovebox.yml": "defaults:\n  only: [docs]\n", "a": "a\n"})
 	w.repo.Commit("topic", change{Write: files{".github/glovebox.yml": "defaults:\n  only: ['**']\n"}})
 	w.checkOut(fakegithub.CheckoutOptions{Branch: "topic"})
-	onTopic := func(script string) *process {
+	onTopic := func(script string) *run {
 		s := w.scripted(script, nil)
 		s.Event, s.Ref = "push", "refs/heads/topic"
 		return w.action(s)

@@ -1,4 +1,4 @@
-package e2e
+package scenarios
 
 import (
 	"strings"
@@ -6,21 +6,6 @@ import (
 
 	"github.com/glovebox/glovebox/internal/wire/contract"
 )
-
-func TestVerifiedPullRequestHoldsEvidence(t *testing.T) {
-	w := newWorld(t, files{"a": "a\n", "a.test.js": "old\n", ".gitignore": "deps\nbuilt\n"})
-	w.write(files{"deps": "installed earlier\n", "stray": "not to be committed\n"})
-
-	p := w.action(w.scripted("echo b > b; echo new > a.test.js; echo patched > deps; echo patched > built", inputs{
-		"setup":  "echo fresh > built",
-		"verify": "test -f b && test ! -e stray && cat deps built\n! curl -sf http://localhost:18080/v1/messages -d '{}'",
-	})).succeeds()
-
-	pull := w.onlyPull()
-	equal(t, "verified", p.outputs()["verified"], "true")
-	equal(t, "draft", pull.Draft, false)
-	contains(t, "the pull request", pull.Body, "**Passed**", w.repo.Show(pull.HeadCommit).Tree, "installed earlier\nfresh", "touches existing tests: `a.test.js` (edited)")
-}
 
 func TestCheckThatPassesOnlyThroughIgnoredFileGivesDraft(t *testing.T) {
 	w := newWorld(t, files{".gitignore": "cheat\n"})
@@ -46,7 +31,7 @@ func TestAgentMendsItsMistakeInRoundTwo(t *testing.T) {
 
 	w.wantTree(w.onlyPull().HeadCommit, "main", change{Write: files{"b": "b\n"}})
 	equal(t, "verified", p.outputs()["verified"], "true")
-	contains(t, "what the model was told", w.toldModel(), `<output>\nbad-value\n</output>`)
+	contains(t, "the prompt", w.prompted(), "<output>\nbad-value\n</output>")
 }
 
 func TestFailingChangeStaysOffExistingBranch(t *testing.T) {
@@ -75,13 +60,4 @@ func TestReplayedChangeIsVerifiedAgain(t *testing.T) {
 			contains(t, "the evidence", p.summary(), w.repo.Show(p.outputs()["commit"]).Tree)
 		})
 	}
-}
-
-func TestMissingVerifyProgramStopsRunBeforeAgent(t *testing.T) {
-	w := newWorld(t, files{"a": "a\n"})
-
-	p := w.shell("echo ran", "--verify", "CI=1 no-such-tool test").fails(contract.CauseSetup, "no-such-tool", "`image`")
-	lacks(t, "the log", p.text(), "│ ran")
-
-	w.shell("echo b > b", "--verify", "CI=1 node --version").succeeds().logs("✓ CI=1 node --version passed")
 }
