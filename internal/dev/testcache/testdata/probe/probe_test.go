@@ -3,7 +3,7 @@ package probe
 import (
 	"testing"
 
-	"github.com/glovebox/glovebox/internal/testcache"
+	"github.com/glovebox/glovebox/internal/dev/testcache"
 )
 
 func TestMain(m *testing.M) {
