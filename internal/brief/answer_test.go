@@ -1,0 +1,101 @@
+package brief_test
+
+import (
+	"encoding/json"
+	"testing"
+
+	"github.com/google/go-cmp/cmp"
+
+	"github.com/glovebox/glovebox/internal/report"
+	"github.com/glovebox/glovebox/internal/wire/contract"
+)
+
+func TestReadAnswer(t *testing.T) {
+	t.Parallel()
+	const blocks = "First\n```\n1\n```\nthen\n```json\n2\n```"
+	plain, withSchema := prompt("a"), schema(countSchema)
+	splitToken := token[:5] + "\u200b" + token[5:]
+	for name, c := range map[string]struct {
+		job         job
+		file, final string
+		want        report.Answer
+	}{
+		"the file":                 {plain, `{"title": "Fix", "description": " Fixed. "}`, "Done.", report.Answer{Title: "Fix", Description: "Fixed."}},
+		"no file":                  {plain, ``, " Done.\n", report.Answer{Description: "Done."}},
+		"a malformed file":         {plain, `{"title": "Fix"`, "Done.", report.Answer{Description: "Done."}},
+		"a blank description":      {plain, `{"title": "Fix", "description": " "}`, "Done.", report.Answer{Title: "Fix", Description: "Done."}},
+		"a field of another type":  {plain, `{"title": 1, "description": "Fixed."}`, "Done.", report.Answer{Description: "Fixed."}},
+		"a script's output":        {script("make"), ``, "ok", report.Answer{Description: "ok", Printed: true}},
+		"a script's file":          {script("make"), `{"description": "Made."}`, "ok", report.Answer{Description: "Made."}},
+		"output with no schema":    {plain, `{"output": 1}`, "", report.Answer{}},
+		"output in the file":       {withSchema, `{"output": 1}`, "2", report.Answer{Description: "2", Output: json.RawMessage("1")}},
+		"output as the last words": {withSchema, ``, "2", report.Answer{Description: "2", Output: json.RawMessage("2")}},
+		"output in the last block": {withSchema, ``, blocks, report.Answer{Description: blocks, Output: json.RawMessage("\n2\n")}},
+		"no output":                {withSchema, ``, "Done.", report.Answer{Description: "Done."}},
+		"a secret in each field": {
+			plain,
+			`{"title": "` + token + `", "comments": [{"path": "` + token + `", "line": 3, "body": "` + token + `", "suggestion": "` + token + `"}]}`,
+			token,
+			report.Answer{Title: masked, Description: masked, Comments: []report.Finding{{Path: masked, Line: 3, Body: masked, Suggestion: new(masked)}}},
+		},
+		"a secret with an invisible character": {plain, ``, splitToken, report.Answer{Description: masked}},
+	} {
+		t.Run(name, func(t *testing.T) {
+			t.Parallel()
+			if diff := cmp.Diff(c.want, c.job.mustCompose(t).ReadAnswer([]byte(c.file), c.final)); diff != "" {
+				t.Errorf("answer (-want +got):\n%s", diff)
+			}
+		})
+	}
+}
+
+func TestReadRepairAnswerKeepsWhatIsNotWrittenAnew(t *testing.T) {
+	t.Parallel()
+	answer := func(title, description, output string) report.Answer {
+		return report.Answer{Title: title, Description: description, Output: json.RawMessage(output)}
+	}
+	b := schema(countSchema).mustCompose(t)
+	earlier := answer("Fix", "Fixed.", "1")
+	for name, c := range map[string]struct {
+		file, final string
+		want        report.Answer
+	}{
+		"no file":                  {``, "Done.", earlier},
+		"a title":                  {`{"title": "Mend"}`, "Done.", answer("Mend", "Fixed.", "1")},
+		"a description":            {`{"description": "Used ` + token + `"}`, "Done.", answer("Fix", "Used "+masked, "1")},
+		"output in the file":       {`{"output": 2}`, "Done.", answer("Fix", "Fixed.", "2")},
+		"output as the last words": {``, "3", answer("Fix", "Fixed.", "3")},
+	} {
+		if diff := cmp.Diff(c.want, b.ReadRepairAnswer(earlier, []byte(c.file), c.final)); diff != "" {
+			t.Errorf("%s: answer (-want +got):\n%s", name, diff)
+		}
+	}
+}
+
+func TestOutput(t *testing.T) {
+	t.Parallel()
+	b := schema(countSchema).mustCompose(t)
+	for given, want := range map[string]string{
+		"{\n\"count\": 1\n}":              `{"count":1}`,
+		`{"count": "first", "count": 2}`:  `{"count":2}`,
+		`{"count": 12345678901234567891}`: `{"count":12345678901234567891}`,
+		`{"count": 1, "note": "a"}`:       `{"count":1,"note":"a"}`,
+	} {
+		if got, err := b.Output(report.Answer{Output: json.RawMessage(given)}); err != nil || string(got) != want {
+			t.Errorf("Output(%s) = %s, %v, want %s", given, got, err, want)
+		}
+	}
+	for given, reason := range map[string]string{
+		``:                                      "the agent gave no JSON",
+		`{"count": "1"}`:                        "does not meet `output-schema`",
+		`{"count": 1, "note": "` + token + `"}`: "holds one of this run's secrets",
+		`{"count": 1, "note": "\u006d` + token[1:] + `"}`: "holds one of this run's secrets",
+	} {
+		_, err := b.Output(report.Answer{Output: json.RawMessage(given)})
+		wantFailure(t, err, contract.CauseOutput, reason)
+	}
+
+	if got, err := prompt("a").mustCompose(t).Output(report.Answer{Output: json.RawMessage("1")}); got != nil || err != nil {
+		t.Errorf("with no schema, Output = %s, %v", got, err)
+	}
+}
