@@ -8,7 +8,7 @@ linters:
     rules:
       # These may read a key: the code that signs requests with it, and the code that masks it.
       - linters: [forbidigo]
-        path: ^internal/(gateway|github|git|redact)/|^internal/publish/(remote|signed)\.go$|_test\.go$
+        path: ^internal/(gateway|github|repo/git|text/redact)/|^internal/publish/(remote|signed)\.go$|_test\.go$
   settings:
     forbidigo:
       analyze-types: true
@@ -17,7 +17,7 @@ linters:
     depguard:
       rules:
         inside-the-container:
-          files: ["**/entrypoint/**", "**/internal/{contract,pipe,hostfilter,gateway,usertext,wire}/**", "!$test"]
+          files: ["**/entrypoint/**", "**/internal/{gateway,wire}/**", "!$test"]
           list-mode: strict
           allow:
             - $gostd
@@ -28,19 +28,58 @@ linters:
             - github.com/modelcontextprotocol/go-sdk/mcp
             - github.com/prometheus/procfs
             - github.com/glovebox/glovebox/entrypoint
-            - github.com/glovebox/glovebox/internal/wire/contract
             - github.com/glovebox/glovebox/internal/gateway
-            - github.com/glovebox/glovebox/internal/wire/hostfilter
-            - github.com/glovebox/glovebox/internal/wire/pipe
-            - github.com/glovebox/glovebox/internal/wire/usertext
             - github.com/glovebox/glovebox/internal/wire
         outside-the-container:
-          files: ["**/cmd/**", "**/internal/**", "!**/internal/repo/changes/*_test.go"]
-          deny:
-            - {pkg: github.com/glovebox/glovebox/entrypoint, desc: what both sides need belongs in internal/wire}
-        one-way:
-          files: ["**/internal/**", "!**/internal/{action,terminal}/**", "!**/internal/bot/*.go", "!$test"]
-          deny:
-            - {pkg: github.com/glovebox/glovebox/internal/pipeline, desc: only a door calls the pipeline}
+          files: [$all, "!**/entrypoint/**"]
+          deny: [{pkg: github.com/glovebox/glovebox/entrypoint, desc: what both sides need belongs in internal/wire}]
+        product:
+          files: ["!**/internal/dev/**", "!$test"]
+          deny: [{pkg: github.com/glovebox/glovebox/internal/dev/, desc: only tests and development tools may use it}]
+
+        # Imports run down the layout in docs/contributing.md. Each rule keeps one folder from the code
+        # beside and below it. A pkg is a prefix, so repo needs its slash to leave report alone.
+        only-cmd-imports-action:
+          files: ["**/internal/**", "!**/internal/{action,dev}/**", "!$test"]
+          deny: [{pkg: github.com/glovebox/glovebox/internal/action}]
+        only-cmd-imports-terminal:
+          files: ["**/internal/**", "!**/internal/{terminal,dev}/**", "!$test"]
+          deny: [{pkg: github.com/glovebox/glovebox/internal/terminal}]
+        only-cmd-imports-bot:
+          files: ["**/internal/**", "!**/internal/{bot,dev}/**", "!$test"]
+          deny: [{pkg: github.com/glovebox/glovebox/internal/bot}]
+        below-pipeline:
+          files: ["**/internal/{brief,check,publish,report,sandbox,gateway,github,repo,settings,text,wire}/**", "!$test"]
+          deny: [{pkg: github.com/glovebox/glovebox/internal/pipeline}]
+        below-brief:
+          files: ["**/internal/{check,publish,report,sandbox,gateway,github,repo,settings,text,wire}/**", "!$test"]
+          deny: [{pkg: github.com/glovebox/glovebox/internal/brief}]
+        below-check:
+          files: ["**/internal/{publish,report,sandbox,gateway,github,repo,settings,text,wire}/**", "!$test"]
+          deny: [{pkg: github.com/glovebox/glovebox/internal/check}]
+        below-publish:
+          files: ["**/internal/{report,sandbox,gateway,github,repo,settings,text,wire}/**", "!$test"]
+          deny: [{pkg: github.com/glovebox/glovebox/internal/publish}]
+        below-report:
+          files: ["**/internal/{sandbox,gateway,github,repo,settings,text,wire}/**", "!$test"]
+          deny: [{pkg: github.com/glovebox/glovebox/internal/report}]
+        below-sandbox:
+          files: ["**/internal/{gateway,github,repo,settings,text,wire}/**", "!$test"]
+          deny: [{pkg: github.com/glovebox/glovebox/internal/sandbox}]
+        below-gateway:
+          files: ["**/internal/{github,repo,settings,text,wire}/**", "!$test"]
+          deny: [{pkg: github.com/glovebox/glovebox/internal/gateway}]
+        below-github:
+          files: ["**/internal/{repo,settings,text,wire}/**", "!$test"]
+          deny: [{pkg: github.com/glovebox/glovebox/internal/github}]
+        below-repo:
+          files: ["**/internal/{settings,text,wire}/**", "!$test"]
+          deny: [{pkg: github.com/glovebox/glovebox/internal/repo/}]
+        below-settings:
+          files: ["**/internal/{text,wire}/**", "!$test"]
+          deny: [{pkg: github.com/glovebox/glovebox/internal/settings}]
+        below-text:
+          files: ["**/internal/wire/**", "!$test"]
+          deny: [{pkg: github.com/glovebox/glovebox/internal/text}]
 formatters:
   enable: [gofmt, goimports]
