@@ -15,7 +15,7 @@ base = $(if $(LOCAL),--build-arg $1=glovebox-base/$2)
 # The programs build the runner image themselves, so they are told of the local bases too.
 LDFLAGS = -X github.com/glovebox/glovebox/internal/sandbox/docker/image.defaultBases=$(LOCAL)
 
-.PHONY: help setup bases build images action-image runner-image desktop-image test lint demo demo-bot bench fuzz dist
+.PHONY: help setup bases build images action-image runner-image desktop-image check test lint demo demo-bot bench fuzz dist
 
 help: ## List these commands
 	@awk -F ':.*## ' '/^[a-z-]+:.*## / {printf "make %-14s %s\n", $$1, $$2}' Makefile
@@ -43,6 +43,10 @@ runner-image: bases build
 desktop-image: bases build ## Build glovebox-runner:desktop, with Chromium and xpra
 	$(DOCKER_BUILD) $(call base,DEBIAN_BASE,debian) $(call base,NODE_BASE,node) $(call base,UV_BASE,uv) \
 		--build-arg AGENTS="$(AGENTS)" $(VERSIONS) --file runner/Dockerfile --target desktop --tag glovebox-runner:desktop .
+
+check: ## Run the tests that need no Docker, PostgreSQL or browser
+	runner/setup.sh openapi webhooks git-lfs actionlint
+	go test -short ./...
 
 test: setup build images desktop-image ## Run every test, with real containers
 	go test -race -shuffle=on -parallel 4 -timeout 40m ./...

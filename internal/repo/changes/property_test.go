@@ -18,7 +18,18 @@ import (
 	"github.com/glovebox/glovebox/internal/wire/secret"
 )
 
-var seeds = flag.Uint64("seeds", 16, "how many seeds TestEveryCheckoutPublishesWhatGitWould tries")
+var seeds = flag.Uint64("seeds", 0, "how many seeds TestEveryCheckoutPublishesWhatGitWould tries (default 16, or 2 with -short)")
+
+func seedCount() uint64 {
+	switch {
+	case *seeds > 0:
+		return *seeds
+	case testing.Short():
+		return 2
+	default:
+		return 16
+	}
+}
 
 // scenario is one seed's repository, kind of clone and git settings.
 type scenario struct {
@@ -82,7 +93,7 @@ func (s scenario) checkOut(options, sparse, branch string) string {
 
 func TestEveryCheckoutPublishesWhatGitWould(t *testing.T) {
 	t.Parallel()
-	for seed := range *seeds {
+	for seed := range seedCount() {
 		t.Run(fmt.Sprint("seed ", seed), func(t *testing.T) {
 			t.Parallel()
 			s := newScenario(t, seed)

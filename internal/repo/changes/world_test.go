@@ -18,7 +18,7 @@ import (
 	fakegithub "github.com/glovebox/glovebox/internal/dev/fake/github"
 )
 
-// folder is a Sandbox without the container: the entrypoint's own code, on a folder.
+// folder is a Sandbox without the container: the code that the entrypoint runs, on a folder.
 type folder struct {
 	dir      string
 	baseline *worktree.Baseline

@@ -46,8 +46,12 @@ type server struct {
 var sharedServer = sync.OnceValues(startServer)
 
 // Postgres returns the address of an empty database of the test's own, which lasts until the test ends.
+// Under -short it skips the test.
 func Postgres(t testing.TB) string {
 	t.Helper()
+	if testing.Short() {
+		t.Skip("needs PostgreSQL")
+	}
 	s, err := sharedServer()
 	check(t, err)
 	name := fmt.Sprint("test", s.databases.Add(1))
