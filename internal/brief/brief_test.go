@@ -68,8 +68,8 @@ func (j job) mustCompose(t *testing.T) *brief.Brief {
 
 func prompt(text string) job { return job{Settings: settings.Settings{Prompt: text}} }
 
-func script(text string) job {
-	return job{Settings: settings.Settings{Agent: agents.Command, Prompt: text}}
+func makeScript() job {
+	return job{Settings: settings.Settings{Agent: agents.Command, Prompt: "make"}}
 }
 
 func promptFile(content string) job {
@@ -94,8 +94,8 @@ func (j job) onPullRequest() job {
 	return j
 }
 
-func (j job) inMode(mode settings.Mode) job {
-	j.Mode = mode
+func (j job) inReviewMode() job {
+	j.Mode = settings.ModeReview
 	return j
 }
 
@@ -154,11 +154,11 @@ func TestRequest(t *testing.T) {
 		"fix-ci":                       {job{}.asked(command.FixCI, "Only lint."), "Make the failed CI jobs pass, by mending their cause.\n\nOnly lint."},
 		"resolve":                      {job{}.asked(command.Resolve, ""), "Resolve the conflicts with the base branch."},
 		"a plan for an issue":          {job{}.asked(command.Plan, ""), fmt.Sprintf(plan, "issue")},
-		"a plan outranks review mode":  {job{}.asked(command.Plan, "").inMode(settings.ModeReview).onPullRequest(), fmt.Sprintf(plan, "pull request")},
-		"review mode on a pull":        {prompt("Be brief.").inMode(settings.ModeReview).onPullRequest(), "Review this pull request.\n\nBe brief."},
-		"review mode elsewhere":        {prompt("Be brief.").inMode(settings.ModeReview), "Be brief."},
-		"a script implies nothing":     {script("make").inMode(settings.ModeReview).onPullRequest(), "make"},
-		"a script ignores run's words": {script("make").asked(command.Run, "echo more"), "make"},
+		"a plan outranks review mode":  {job{}.asked(command.Plan, "").inReviewMode().onPullRequest(), fmt.Sprintf(plan, "pull request")},
+		"review mode on a pull":        {prompt("Be brief.").inReviewMode().onPullRequest(), "Review this pull request.\n\nBe brief."},
+		"review mode elsewhere":        {prompt("Be brief.").inReviewMode(), "Be brief."},
+		"a script implies nothing":     {makeScript().inReviewMode().onPullRequest(), "make"},
+		"a script ignores run's words": {makeScript().asked(command.Run, "echo more"), "make"},
 	} {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
@@ -186,8 +186,8 @@ func TestComposeRefusals(t *testing.T) {
 		"a long prompt": {
 			prompt(strings.Repeat("a", brief.MaxDocument+1)), prompt(strings.Repeat("a", brief.MaxDocument)), "the prompt is over 2 MiB",
 		},
-		"words for a script":  {script("make").asked(command.Request, "echo"), script("make").asked(command.Request, ""), neverWords},
-		"a verb for a script": {script("make").asked(command.FixCI, ""), script("make").asked(command.Run, ""), neverWords},
+		"words for a script":  {makeScript().asked(command.Request, "echo"), makeScript().asked(command.Request, ""), neverWords},
+		"a verb for a script": {makeScript().asked(command.FixCI, ""), makeScript().asked(command.Run, ""), neverWords},
 
 		"a schema that is not JSON": {schema(`{"type"`), schema(`{}`), "`output-schema` is not a JSON Schema"},
 		"an unknown type":           {schema(`{"type": "text"}`), schema(`{"type": "string"}`), "`output-schema` is not a JSON Schema"},
@@ -242,8 +242,8 @@ func TestInstructions(t *testing.T) {
 	}{
 		"a change":             {prompt("a"), []string{"Make the change", contract.AnswerFile, `"title"`}, []string{"refused whole", `"output"`, "no network"}},
 		"a limited change":     {limited, []string{"ci/", "*.go", "make test", "There is no network."}, nil},
-		"a review of a pull":   {prompt("a").inMode(settings.ModeReview).onPullRequest(), []string{"Review;", `"comments"`}, []string{`"title"`}},
-		"a review elsewhere":   {prompt("a").inMode(settings.ModeReview), []string{"Review;", "your whole answer"}, []string{`"comments"`}},
+		"a review of a pull":   {prompt("a").inReviewMode().onPullRequest(), []string{"Review;", `"comments"`}, []string{`"title"`}},
+		"a review elsewhere":   {prompt("a").inReviewMode(), []string{"Review;", "your whole answer"}, []string{`"comments"`}},
 		"a schema from a file": {schema("s.json").withFile("s.json", countSchema), []string{`"output"`, countSchema}, nil},
 		"the maintainers' own": {prompt("a").withFile("AGENTS.md", "Use tabs. "+token), []string{"maintainers wrote", "Use tabs. " + masked}, []string{token}},
 	} {
@@ -269,7 +269,7 @@ func TestSummaryOfEarlierStepsIsInThePromptButNotTheRequest(t *testing.T) {
 
 func TestNothingIsAddedToAScript(t *testing.T) {
 	t.Parallel()
-	j := script("make").withFile("AGENTS.md", "Use tabs.")
+	j := makeScript().withFile("AGENTS.md", "Use tabs.")
 	j.PreviousStepsSummary = "Built."
 	var material brief.Material
 	material.AddProposal("a patch")
@@ -319,7 +319,7 @@ func TestRepair(t *testing.T) {
 	wantInOrder(t, task.Prompt, "<request>\nFix it.\n", "(no description)", task.ResumePrompt)
 	wantInOrder(t, task.ResumePrompt, "100% broken", failedBefore, "<output>\nbroken before\n", "Mend the cause.")
 
-	if task := script("make").mustCompose(t).Repair(report.Answer{}, failed); task.Resume || task.ResumePrompt != "" {
+	if task := makeScript().mustCompose(t).Repair(report.Answer{}, failed); task.Resume || task.ResumePrompt != "" {
 		t.Errorf("an agent that cannot resume got %+v", task)
 	}
 }

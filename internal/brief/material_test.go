@@ -33,7 +33,7 @@ func wantFile(t *testing.T, b *brief.Brief, path, content string) {
 	if len(b.Files) != 1 {
 		t.Fatalf("the brief has %d files, want 1", len(b.Files))
 	}
-	if got := b.Files[0]; string(got.Path) != path || string(got.Content) != content {
+	if got := b.Files[0]; got.Path != path || string(got.Content) != content {
 		t.Errorf("%s holds %d bytes, %.100q, want %s with %d, %.100q", got.Path, len(got.Content), got.Content, path, len(content), content)
 	}
 }

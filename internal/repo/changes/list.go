@@ -150,7 +150,7 @@ func (l *lister) takeLegal(change contract.Change, ignored bool) {
 	if _, repeated := l.files[name]; repeated && !change.Folder || l.folders[name] && change.Folder {
 		return
 	}
-	if change.Index == contract.RemovedFromIndex && !(ignored && l.checkout.Tracks(name)) { // `git add` would put it back.
+	if change.Index == contract.RemovedFromIndex && (!ignored || !l.checkout.Tracks(name)) { // `git add` would put it back.
 		change.Index = ""
 	}
 	switch {
