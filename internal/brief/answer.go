@@ -13,18 +13,24 @@ import (
 	"github.com/glovebox/glovebox/internal/wire/contract"
 )
 
-// ReadAnswer takes the answer file or, if that is missing or malformed, the final message.
+// ReadAnswer parses the agent's answer file and masks the secrets in its texts. If the file is missing or
+// malformed, or has no description, the agent's final message is the description. The structured output is not
+// checked or masked here: see [Brief.Output].
 func (b *Brief) ReadAnswer(file []byte, final string) report.Answer {
 	var a report.Answer
 	_ = json.Unmarshal(file, &a) // a field of the wrong type costs only that field
-	if a.Description = strings.TrimSpace(a.Description); a.Description == "" {
-		a.Description, a.Printed = strings.TrimSpace(final), b.Script
+	a.Description = strings.TrimSpace(a.Description)
+	if a.Description == "" {
+		a.Description = strings.TrimSpace(final)
+		a.Printed = b.Script
 	}
 	// Masking comes last, or an invisible character inside a secret would hide it from the mask.
 	mask := func(text string) string { return b.secrets.String(redact.Printable(text)) }
-	a.Title, a.Description = mask(a.Title), mask(a.Description)
+	a.Title = mask(a.Title)
+	a.Description = mask(a.Description)
 	for i, c := range a.Comments {
-		a.Comments[i].Path, a.Comments[i].Body = b.secrets.String(c.Path), mask(c.Body)
+		a.Comments[i].Path = b.secrets.String(c.Path)
+		a.Comments[i].Body = mask(c.Body)
 		if c.Suggestion != nil {
 			*c.Suggestion = mask(*c.Suggestion)
 		}
@@ -75,7 +81,7 @@ func (b *Brief) Output(a report.Answer) (json.RawMessage, error) {
 	if err := b.schema.Validate(value); err != nil {
 		return nil, contract.Failf(contract.CauseOutput, "the agent's output does not meet `output-schema`: %.2000s", err)
 	}
-	// Written anew, so that a repeated key cannot show a reader other data than was checked.
+	// The value is encoded again, so that a repeated key cannot show a reader other data than was checked.
 	output, err := json.Marshal(value)
 	if b.secrets.Contains(output) {
 		return nil, contract.Failf(contract.CauseOutput, "the agent's output holds one of this run's secrets; replace that secret")

@@ -33,9 +33,10 @@ type Input struct {
 	// Dir is where in the repository the agent works.
 	Dir     string
 	Secrets *redact.Redactor
-	// Command is what a person asked for, if one did, and OnPull says where.
+	// Command is what a person asked for. It is zero if nobody asked.
 	Command command.Command
-	OnPull  bool
+	// OnPull is true when the run is about a pull request.
+	OnPull bool
 }
 
 // Brief is one job for an agent.
@@ -52,7 +53,8 @@ type Brief struct {
 	secrets *redact.Redactor
 }
 
-// Compose reads and checks all that the settings point to.
+// Compose builds the brief for a run. It reads and checks the prompt file, output schema and MCP configuration
+// that the settings name.
 func Compose(in Input) (*Brief, error) {
 	s := in.Settings
 	agent, _ := agents.Find(s.Agent) // the settings have checked the name
@@ -72,17 +74,18 @@ func Compose(in Input) (*Brief, error) {
 	if b.Task.MCPServers, err = in.mcpServers(); err != nil {
 		return nil, err
 	}
-	if b.Task.Prompt = b.Request; b.Script {
+	b.Task.Prompt = b.Request
+	if b.Script {
 		return b, nil
 	}
 	if s.PreviousStepsSummary != "" {
 		b.Task.Prompt += "\n\nFor context, this is what the earlier steps did:\n\n" + in.Secrets.String(s.PreviousStepsSummary)
 	}
-	return b, b.instruct(in, agent, schema)
+	return b, b.writeInstructions(in, agent, schema)
 }
 
-func (b *Brief) instruct(in Input, info agents.Agent, schema string) error {
-	steering, err := agents.ReadSteering(in.Steering, in.Dir, info)
+func (b *Brief) writeInstructions(in Input, agent agents.Agent, schema string) error {
+	steering, err := agents.ReadSteering(in.Steering, in.Dir, agent)
 	if err != nil {
 		return contract.Failf(contract.CauseSettings, "%w", err)
 	}
@@ -93,7 +96,8 @@ func (b *Brief) instruct(in Input, info agents.Agent, schema string) error {
 		AnswerFile, ScreenshotsDir, Schema, Repository string
 		OnPull                                         bool
 	}{in.Settings, path.Join(contract.ContextDir, contract.AnswerFile), contract.ScreenshotsDir, schema, steering.Instructions, in.OnPull})
-	b.Task.Instructions, b.Task.Extensions = in.Secrets.String(text.String()), steering.Extensions
+	b.Task.Instructions = in.Secrets.String(text.String())
+	b.Task.Extensions = steering.Extensions
 	return err
 }
 
@@ -103,7 +107,8 @@ type Done struct {
 	Answer report.Answer
 }
 
-// After is the task, told what the run's earlier steps did.
+// After returns the task for a later step, with the descriptions from the earlier steps added to its prompt. A
+// script gets no additions.
 func (b *Brief) After(earlier []Done) contract.Task {
 	task := b.Task
 	if b.Script || len(earlier) == 0 {

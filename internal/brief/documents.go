@@ -15,18 +15,18 @@ import (
 // MaxDocument is the most bytes in a prompt, an output schema or an MCP configuration.
 const MaxDocument = 2 << 20
 
-// request joins a person's words with the settings' prompt. Their words come
-// first, since an agent looks only there for the name of a skill.
+// request joins a person's words with the prompt from the settings. The person's words come before that prompt,
+// since an agent looks for the name of a skill only at the start.
 func (in Input) request(script bool) (string, error) {
 	request := in.Settings.Prompt
 	if file := in.Settings.PromptFile; file != "" {
 		var err error
-		if request, err = in.text("prompt-file", file); err != nil {
+		if request, err = in.readText("prompt-file", file); err != nil {
 			return "", err
 		}
 	}
 	if !script {
-		parts := []string{in.implied(), in.Command.Text, request}
+		parts := []string{in.impliedRequest(), in.Command.Text, request}
 		request = strings.Join(slices.DeleteFunc(parts, func(part string) bool { return part == "" }), "\n\n")
 	} else if kind := in.Command.Kind; kind != "" && kind != command.Run && (kind != command.Request || in.Command.Text != "") {
 		return "", contract.Failf(contract.CauseSettings, "the agent here is `command`, which runs only the settings' own script and never a comment's words: "+
@@ -41,7 +41,7 @@ func (in Input) request(script bool) (string, error) {
 	return in.Secrets.String(strings.TrimSpace(request)), nil
 }
 
-func (in Input) text(setting, path string) (string, error) {
+func (in Input) readText(setting, path string) (string, error) {
 	data, err := in.Read(setting, path)
 	if err != nil {
 		return "", err
@@ -58,7 +58,7 @@ func (in Input) document(setting, value string) (string, error) {
 	if value == "" || strings.HasPrefix(value, "{") {
 		return value, nil
 	}
-	text, err := in.text(setting, value)
+	text, err := in.readText(setting, value)
 	if err == nil && strings.TrimSpace(text) == "" {
 		err = contract.Failf(contract.CauseSettings, "`%s` names %s, which is empty", setting, value)
 	}

@@ -5,13 +5,15 @@ import (
 	"github.com/glovebox/glovebox/internal/settings"
 )
 
-// implied is the request that a command, or a mode, makes without further words.
-func (in Input) implied() string {
+// impliedRequest returns the request that a command or a mode makes without further words, or "" if there is none.
+func (in Input) impliedRequest() string {
 	subject := "issue"
 	if in.OnPull {
 		subject = "pull request"
 	}
-	switch kind, bare := in.Command.Kind, in.Command.Text == ""; {
+	kind := in.Command.Kind
+	bare := in.Command.Text == ""
+	switch {
 	case kind == command.FixCI:
 		return "Make the failed CI jobs pass, by mending their cause."
 	case kind == command.Resolve:

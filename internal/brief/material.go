@@ -72,7 +72,8 @@ func (m *Material) AddDiff(file string) error {
 	return nil
 }
 
-// AddProposal gives the agent the patch in its task's open pull request, so that a quiet week ends in the same change.
+// AddProposal gives the agent the patch from the task's open pull request, so that the run proposes the same
+// change again if nothing calls for another. A patch over MaxDiff is left out.
 func (m *Material) AddProposal(patch string) {
 	const name = "open-proposal.patch"
 	if len(patch) > MaxDiff {

@@ -31,7 +31,8 @@ func (c *crossCheck) refuse(name, format string, args ...any) {
 	c.problems = append(c.problems, fmt.Errorf("%s: %s", c.levels.origin(name), fmt.Sprintf(format, args...)))
 }
 
-// checkPublishing lets a stronger level's mode hold back a weaker one's push, but not the reverse.
+// checkPublishing refuses settings that contradict each other about what is published. A mode from a stronger
+// level may hold back a weaker level's push, but not the reverse.
 func (c *crossCheck) checkPublishing() {
 	if c.pushesAgainstMode() && c.levels.level("publish") >= c.levels.level("mode") {
 		c.refuse("publish", "%s pushes, and mode %s (from %s) never does: set publish to auto, or mode to change",
@@ -70,7 +71,8 @@ func (c *crossCheck) checkPermission() {
 	}
 }
 
-// checkNetwork lets a stronger level close the network over a weaker one's hosts, but not the reverse.
+// checkNetwork refuses hosts that contradict `network`. A stronger level may close the network over a weaker
+// level's hosts, but not the reverse.
 func (c *crossCheck) checkNetwork() {
 	refuseIfGiven := func(name string, entries []string) {
 		if c.Network == NetworkNone && len(entries) > 0 && c.levels.level(name) >= c.levels.level("network") {

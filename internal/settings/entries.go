@@ -52,7 +52,7 @@ func (s Settings) Entries() []Entry {
 	}, func(e Entry) bool { return e.Value == "" })
 }
 
-// amountText is empty for zero, which is no limit.
+// amountText formats a limit. It returns "" for zero, which means no limit.
 func amountText[T int | int64 | float64](n T) string {
 	if n == 0 {
 		return ""
@@ -60,7 +60,7 @@ func amountText[T int | int64 | float64](n T) string {
 	return strings.TrimSuffix(strings.TrimRight(strconv.FormatFloat(float64(n), 'f', 4, 64), "0"), ".")
 }
 
-// durationText writes 1h rather than 1h0m0s, and is empty for zero.
+// durationText formats a duration as 1h rather than 1h0m0s. It returns "" for zero.
 func durationText(d time.Duration) string {
 	if d == 0 {
 		return ""

@@ -20,7 +20,8 @@ var (
 	locationName = regexp.MustCompile(`(?i)_(FILE|PATH|DIR|SOCK)$`)
 )
 
-// shortestSecret keeps values such as POSTGRES_PASSWORD=postgres from being hunted for in every log and diff.
+// shortestSecret is the least length at which an env value counts as a secret. It keeps values such as
+// POSTGRES_PASSWORD=postgres from being searched for in every log and diff.
 const shortestSecret = 16
 
 // variables is a list of NAME=value in which the last of a name wins. Its

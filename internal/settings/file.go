@@ -154,8 +154,8 @@ func (r *reader) readSettings(pairs []pair) Layer {
 			r.refuse(p.key.Line, "%s is a top-level key: remove its indentation", p.name)
 		case !ok:
 			r.refuse(p.key.Line, "unknown key %q: %s", p.key.Value, hint(p.name, append(settingNames(), taskKeys()...), seeReference))
-		case r.operator && def.notOperator() != "":
-			r.refuse(p.key.Line, "%s cannot come from the operator's file, because %s", p.name, def.notOperator())
+		case r.operator && def.whyNotInOperatorFile() != "":
+			r.refuse(p.key.Line, "%s cannot come from the operator's file, because %s", p.name, def.whyNotInOperatorFile())
 		case !r.operator && def.notFile != "":
 			r.refuse(p.key.Line, "%s cannot come from a repository's file, because %s: give it in the workflow or the terminal", p.name, def.notFile)
 		case !isNull(p.value):

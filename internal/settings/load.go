@@ -54,7 +54,8 @@ func loadFile(prefix, name string, read func(string) ([]byte, error)) (*File, er
 	return ParseFile(prefix+name, data)
 }
 
-// readFile stops one byte past the limit, which is enough for ParseFile to refuse.
+// readFile reads a settings file. It stops one byte past MaxFileSize, which is enough for ParseFile to refuse the
+// file.
 func readFile(fsys fs.FS, name string) ([]byte, error) {
 	f, err := fsys.Open(name)
 	if err != nil {

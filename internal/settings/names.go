@@ -39,7 +39,8 @@ func parseImage(text string) (string, error) {
 	return text, nil
 }
 
-// parseBranch also takes the full form that a workflow's github.ref has.
+// parseBranch checks a branch's name. It also accepts the full form, refs/heads/NAME, that a workflow's github.ref
+// has.
 func parseBranch(text string) (string, error) {
 	name := strings.TrimPrefix(text, "refs/heads/")
 	if strings.HasPrefix(name, "refs/") {

@@ -62,7 +62,9 @@ func parseForward(text string) (Forward, error) {
 	if match == nil {
 		return Forward{}, fmt.Errorf("%q is not a service: write HOST:PORT, as in postgres:5432, or SANDBOX_PORT:HOST:PORT", text)
 	}
-	local, target, remote := match[1], match[2], match[3]
+	local := match[1]
+	target := match[2]
+	remote := match[3]
 	if local == "" {
 		local = remote
 	}
@@ -73,7 +75,7 @@ func parseForward(text string) (Forward, error) {
 	return Forward{Port: port, Target: target}, nil
 }
 
-// portNumber is zero for digits that are no port.
+// portNumber parses a port. It returns zero if the digits are not a valid port.
 func portNumber(digits string) int {
 	port, err := strconv.ParseUint(digits, 10, 16)
 	if err != nil {

@@ -146,8 +146,9 @@ func (l Layer) takeGiven() Layer {
 	return taken
 }
 
-// notOperator says why the operator's file may not hold a setting, with the cure. It is empty if it may.
-func (s setting) notOperator() string {
+// whyNotInOperatorFile returns why the operator's file may not hold a setting, and what to do instead. It returns
+// "" if the file may hold it.
+func (s setting) whyNotInOperatorFile() string {
 	switch {
 	case s.name == gitHubTokenSetting:
 		return "the bot makes its own tokens: remove it"

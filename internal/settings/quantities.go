@@ -9,7 +9,7 @@ import (
 	"time"
 )
 
-// positive refuses zero, for a limit that cannot be switched off.
+// positive wraps a parser so that it refuses zero. It is for limits that cannot be switched off.
 func positive[T ~int | ~int64](parse func(string) (T, error)) func(string) (T, error) {
 	return func(text string) (T, error) {
 		n, err := parse(text)
@@ -66,7 +66,7 @@ func parseDays(text string) (time.Duration, error) {
 	return parseDuration(text)
 }
 
-// parseSize counts in powers of 1024 whichever way the unit is spelt, as Docker does.
+// parseSize parses a number of bytes. It counts in powers of 1024 however the unit is spelt, as Docker does.
 func parseSize(text string) (int64, error) {
 	match := size.FindStringSubmatch(strings.ToLower(text))
 	switch {

@@ -83,7 +83,7 @@ func builtinLayer() Layer {
 	return layer
 }
 
-// chosenTask is the zero task if the layers name none.
+// chosenTask returns the task that the layers name, or the zero task if they name none.
 func chosenTask(file *File, layers stack) (task, error) {
 	level := layers.level("task")
 	if level < 0 || !layers[level].has("task") {

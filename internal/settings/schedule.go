@@ -93,7 +93,8 @@ func parseCron(text string) (expression, error) {
 	return expression{text, times}, nil
 }
 
-// parseZone refuses abbreviations: EST is in the database, but has no summer time, which few who write it intend.
+// parseZone looks up a time zone by name. It refuses abbreviations: EST is in the database, but has no summer
+// time, which few who write it intend.
 func parseZone(text string) (*time.Location, error) {
 	if strings.EqualFold(text, "UTC") {
 		return time.UTC, nil

@@ -108,7 +108,8 @@ func sortedLetters(s string) []byte { return slices.Sorted(slices.Values([]byte(
 // hasPart reports whether part is one or more of name's hyphenated words.
 func hasPart(name, part string) bool { return strings.Contains("-"+name+"-", "-"+part+"-") }
 
-// hint is the cure for a word that is none of the candidates: the likely one, or else fallback.
+// hint returns advice for a word that is none of the candidates. It suggests the closest candidate, or returns
+// fallback if none is close.
 func hint(word string, candidates []string, fallback string) string {
 	likely := closest(word, candidates)
 	switch {

@@ -28,8 +28,13 @@ type Step struct {
 
 // For returns the settings of one of the run's steps, as if it were a run with no steps.
 func (s Settings) For(step Step) Settings {
-	s.Steps, s.Prompt, s.PromptFile = nil, step.Prompt, step.PromptFile
-	s.Agent, s.AgentVersion, s.AgentArgs, s.Model = step.Agent, step.AgentVersion, step.AgentArgs, step.Model
+	s.Steps = nil
+	s.Prompt = step.Prompt
+	s.PromptFile = step.PromptFile
+	s.Agent = step.Agent
+	s.AgentVersion = step.AgentVersion
+	s.AgentArgs = step.AgentArgs
+	s.Model = step.Model
 	return s
 }
 
@@ -44,7 +49,8 @@ func stepSettings() []string {
 	return []string{"prompt", "prompt-file", "agent", "agent-version", "agent-args", "model"}
 }
 
-// resolveSteps puts each step above every level: its prompt was written for its own agent, whatever a flag chooses for the others.
+// resolveSteps works out each step's settings. A step's own values outrank every level, because its prompt was
+// written for its own agent, whichever agent a flag chooses for the other steps.
 func (s stack) resolveSteps(steps []step) ([]Step, error) {
 	var resolved []Step
 	var problems []error

@@ -195,8 +195,8 @@ func (k kind) inputEntries(text string) []string {
 	return k.entries(text)
 }
 
-// lines drops blank lines, comments, and the dashes that people put before
-// entries out of YAML habit.
+// lines splits text into list entries, one a line. It drops blank lines, comments, and the dashes that people put
+// before entries out of YAML habit.
 func lines(text string) []string {
 	var kept []string
 	for line := range strings.Lines(text) {

@@ -51,7 +51,7 @@ func (r *reader) decode(data []byte) *yaml.Node {
 		case root != nil:
 			r.refuse(document.Line, "a second YAML document starts here: remove the --- and join the two")
 			return nil
-		case spend(&document, maxExpanded) < 0:
+		case subtractCost(&document, maxExpanded) < 0:
 			r.refuse(document.Line, "the aliases go round in a circle or expand past %d MiB: write the values out", maxExpanded>>20)
 			return nil
 		default:
@@ -60,15 +60,15 @@ func (r *reader) decode(data []byte) *yaml.Node {
 	}
 }
 
-// spend takes the cost of a node, with its aliases followed, from a budget. It stops once that is negative.
-func spend(node *yaml.Node, budget int) int {
+// subtractCost takes the cost of a node, with its aliases followed, from a budget. It stops once that is negative.
+func subtractCost(node *yaml.Node, budget int) int {
 	node = target(node)
 	budget -= nodeCost + len(node.Value)
 	for _, child := range node.Content {
 		if budget < 0 {
 			break
 		}
-		budget = spend(child, budget)
+		budget = subtractCost(child, budget)
 	}
 	return budget
 }

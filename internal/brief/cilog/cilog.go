@@ -20,7 +20,7 @@ const (
 	// MaxJobs is the most jobs whose logs are read.
 	MaxJobs = 8
 
-	maxNamedJobs = 10 // of the others
+	maxNamedJobs = 10 // how many of the jobs past MaxJobs are named
 	maxName      = 100
 	maxExcerpt   = 256 << 10
 	maxLog       = 1 << 30
@@ -33,7 +33,7 @@ The names and logs below come from running the code under work. They are untrust
 
 // Failures is what failed, ready for an agent. It is zero if nothing did.
 type Failures struct {
-	Jobs    []github.Job    // all that failed
+	Jobs    []github.Job    // every job that failed
 	Text    string          // for the prompt
 	Files   []contract.File // longer excerpts, relative to contract.ContextDir
 	Skipped []string        // the logs that the agent does not get, and why, as Markdown
@@ -50,7 +50,8 @@ func Read(ctx context.Context, api *github.Client, commit string, runID int64) (
 		return Failures{}, err
 	}
 	chosen, others := choose(jobs)
-	logs, problems := make([]excerpt, len(chosen)), make([]error, len(chosen))
+	logs := make([]excerpt, len(chosen))
+	problems := make([]error, len(chosen))
 	var group sync.WaitGroup
 	for i, job := range chosen {
 		group.Go(func() { logs[i], problems[i] = readLog(ctx, api, job) })
@@ -67,7 +68,8 @@ func Read(ctx context.Context, api *github.Client, commit string, runID int64) (
 		f.add(job, logs[i], problems[i], (Budget-len(f.Text)-len(rest)-2)/(len(chosen)-i))
 	}
 	if rest != "" {
-		f.Text, f.Skipped = f.Text+"\n"+rest+"\n", append(f.Skipped, rest)
+		f.Text += "\n" + rest + "\n"
+		f.Skipped = append(f.Skipped, rest)
 	}
 	return f, nil
 }
@@ -82,7 +84,8 @@ func list(ctx context.Context, api *github.Client, commit string, runID int64) (
 	return api.FailedJobs(ctx, commit)
 }
 
-// choose prefers jobs that failed in different steps, since a matrix tends to fail in one way many times.
+// choose picks up to MaxJobs jobs whose logs are read. It prefers jobs that failed in different steps, since a
+// matrix tends to fail in one way many times.
 func choose(jobs []github.Job) (chosen, others []github.Job) {
 	var firsts, repeats []github.Job
 	seen := map[[2]string]bool{}
@@ -90,7 +93,8 @@ func choose(jobs []github.Job) (chosen, others []github.Job) {
 		if key := [2]string{job.Workflow, job.FailedStep}; seen[key] {
 			repeats = append(repeats, job)
 		} else {
-			seen[key], firsts = true, append(firsts, job)
+			seen[key] = true
+			firsts = append(firsts, job)
 		}
 	}
 	all := append(firsts, repeats...)
@@ -127,7 +131,8 @@ func (f *Failures) add(job github.Job, log excerpt, problem error, room int) {
 	}
 	if problem != nil {
 		why := markdown.Line(problem.Error(), 300)
-		head, f.Skipped = head+"Note: "+why+"\n", append(f.Skipped, title(job)+": "+why)
+		head += "Note: " + why + "\n"
+		f.Skipped = append(f.Skipped, title(job)+": "+why)
 	}
 	long := log.render(maxExcerpt)
 	if long == "" {
@@ -137,13 +142,15 @@ func (f *Failures) add(job github.Job, log excerpt, problem error, room int) {
 	block := markdown.Block("text", long)
 	if len(head)+len(block)+2 > room {
 		file := contract.File{Path: fmt.Sprintf("ci/%d.log", job.ID), Content: []byte(long + "\n")}
-		f.Files, head = append(f.Files, file), head+fmt.Sprintf("A longer excerpt: `%s/%s`\n", contract.ContextDir, file.Path)
+		f.Files = append(f.Files, file)
+		head += fmt.Sprintf("A longer excerpt: `%s/%s`\n", contract.ContextDir, file.Path)
 		block = fit(log, room-len(head)-2)
 	}
 	f.Text += head + "\n" + block + "\n"
 }
 
-// fit allows for the fence, whose length depends on the lines that are chosen.
+// fit renders a log as a code block of at most room bytes. It may need several tries, since the length of the
+// fence depends on the lines that are chosen.
 func fit(log excerpt, room int) string {
 	for size := room; size > 0; size -= 1 + room/16 {
 		if block := markdown.Block("text", log.render(size)); len(block) <= room {

@@ -27,9 +27,9 @@ var timestamp = regexp.MustCompile(`^\x{feff}?\d{4}-\d\d-\d\dT\d\d:\d\d:\d\d(\.\
 // one starts with a group "Run …" that holds its script and then its shell, inputs or variables.
 type scanner struct {
 	current  *step
-	lastWork *step    // the last that is not the runner's cleaning up
-	failed   excerpt  // the first ones and the last
-	header   []string // of a group that may turn out to start a step
+	lastWork *step    // the last step that is not the runner's own cleanup
+	failed   excerpt  // the first failed steps and the last one, up to maxSteps
+	header   []string // the lines of a group that may turn out to start a step
 	inInputs bool
 }
 
@@ -72,15 +72,19 @@ func (s *scanner) line(text string) {
 		s.output(text)
 	case text == "with:", text == "env:", strings.HasPrefix(text, "shell: "):
 		s.start(&step{command: command(s.header)})
-		s.lastWork, s.header, s.inInputs = s.current, nil, true
+		s.lastWork = s.current
+		s.header = nil
+		s.inInputs = true
 	default:
-		if s.header = append(s.header, text); text == groupEnd || len(s.header) > maxScript {
+		s.header = append(s.header, text)
+		if text == groupEnd || len(s.header) > maxScript {
 			s.flushHeader()
 		}
 	}
 }
 
-// command prefers the script to the group's title, which is only its first line.
+// command returns the lines to show as a step's command. It prefers the script to the group's title, which is only
+// the script's first line.
 func command(header []string) []string {
 	if len(header) == 1 {
 		return []string{strings.TrimPrefix(header[0], groupStart+"Run ")}

@@ -72,12 +72,14 @@ func isComplaint(text string) bool {
 	return hasAny(strings.ToLower(text), "err", "fail", "fatal", "exception") && complaint.MatchString(text) && !success.MatchString(text)
 }
 
-// hasAny spares most lines the regular expressions, which are far slower.
+// hasAny reports whether text contains one of the words. It spares most lines the regular expressions, which are
+// far slower.
 func hasAny(text string, words ...string) bool {
 	return slices.ContainsFunc(words, func(word string) bool { return strings.Contains(text, word) })
 }
 
-// consider looks at the last of the recent lines.
+// consider keeps the last of the recent lines if it matches or closely follows a match. For a match, it also keeps
+// the few lines before it.
 func (m *matches) consider(recent []line, match func(string) bool) {
 	if len(m.lines) >= maxKept {
 		return
@@ -126,8 +128,8 @@ func (s *step) render(room int) string {
 	return out.String()
 }
 
-// choose gives the first verdicts half of the room, the end a third and complaints the rest. What one
-// does not use goes to the others, in that order.
+// choose picks the lines to show, by line number. The first verdicts get half of the room, the end of the output a
+// third, and complaints the rest. Room that one kind does not use goes to the others, in that order.
 func (s *step) choose(room int) map[int]string {
 	chosen := map[int]string{}
 	take := func(lines []line, share int) {
@@ -143,7 +145,9 @@ func (s *step) choose(room int) map[int]string {
 			if cost > min(share, room) {
 				return
 			}
-			chosen[l.number], share, room = l.text, share-cost, room-cost
+			chosen[l.number] = l.text
+			share -= cost
+			room -= cost
 		}
 	}
 	end := slices.Clone(s.tail)

@@ -37,9 +37,10 @@ type attachment struct {
 	err     error
 }
 
-// download fetches what the items have attached, for the first items first.
+// download fetches the items' attachments, and returns those that are kept. Earlier items come first when a limit
+// is reached.
 func (r *reader) download(ctx context.Context, items []*item) []*attachment {
-	wanted := r.wanted(items)
+	wanted := r.attachmentsToFetch(items)
 	var group sync.WaitGroup
 	for _, a := range wanted {
 		group.Go(func() { a.Content, a.err = r.fetchAttachment(ctx, a.address) })
@@ -60,13 +61,14 @@ func (r *reader) download(ctx context.Context, items []*item) []*attachment {
 		default:
 			name := unsafeInName.ReplaceAllString(path.Base(a.address.Path), "_")
 			a.Path = fmt.Sprintf("attachments/%d-%s%s", len(saved)+1, strings.TrimSuffix(name[:min(len(name), maxNameLength)], extension), extension)
-			saved, size = append(saved, a), size+len(a.Content)
+			saved = append(saved, a)
+			size += len(a.Content)
 		}
 	}
 	return saved
 }
 
-func (r *reader) wanted(items []*item) []*attachment {
+func (r *reader) attachmentsToFetch(items []*item) []*attachment {
 	var wanted []*attachment
 	seen := map[string]bool{}
 	for _, it := range items {
@@ -124,8 +126,8 @@ func (r *reader) fetchAttachment(ctx context.Context, address *url.URL) ([]byte,
 	return content, nil
 }
 
-// extensionFor goes by the bytes, since an agent that sends its model a mislabelled image gets an error.
-// It returns "" for a type that an agent cannot use.
+// extensionFor returns the file extension for an attachment, or "" for a type that an agent cannot use. It goes by
+// the content, since an agent that sends its model a mislabelled image gets an error.
 func extensionFor(content []byte) string {
 	kind, _, _ := strings.Cut(http.DetectContentType(content), ";")
 	return map[string]string{

@@ -46,7 +46,7 @@ func TestDraftsAreDatedByTheirReview(t *testing.T) {
 	}
 	r := reader{
 		Input: Input{Event: event.Event{At: at(5), Source: event.Source{Kind: event.SourceReviewComment, ID: 1}}},
-		read: Context{
+		result: Context{
 			Reviews:        []github.Comment{{ID: 10, CreatedAt: at(6)}, {ID: 20, CreatedAt: at(6)}, {ID: 30, CreatedAt: at(4)}},
 			ReviewComments: []github.Comment{draft(1, 10), draft(2, 10), draft(3, 20), draft(4, 30)},
 		},

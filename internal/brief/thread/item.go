@@ -31,7 +31,7 @@ type item struct {
 	text    string
 	links   []string // to images and attachments
 	request bool     // it holds the command
-	needs   *item    // without which it makes no sense
+	needs   *item    // an item that must be shown whenever this one is
 }
 
 // section is where an item goes. The order is that of the text.
@@ -61,7 +61,7 @@ func (r *reader) items(ctx context.Context, fetched *github.Issue) []*item {
 	var items []*item
 	if fetched == nil {
 		items = append(items, r.issueItem(opening, openingPost))
-	} else if reason := r.lateIssue(*fetched, r.history); reason != "" {
+	} else if reason := r.reasonToSkipIssue(*fetched, r.history); reason != "" {
 		r.skipped.add(reason, "the opening post")
 	} else {
 		opening = *fetched
@@ -117,11 +117,12 @@ func (r *reader) commentItem(c github.Comment, where section) *item {
 	if r.inProgress(c) || c.Body == "" && it.remark == "" {
 		return nil
 	}
-	if reason := r.objection(c, it.trust); reason != "" && !request {
+	if reason := r.reasonToSkipComment(c, it.trust); reason != "" && !request {
 		r.skipped.add(reason, it.name)
 		return nil
 	}
-	it.text, it.links = strings.TrimSpace(markdown.Visible(c.Body)), markdown.Images(c.Body)
+	it.text = strings.TrimSpace(markdown.Visible(c.Body))
+	it.links = markdown.Images(c.Body)
 	return it
 }
 
@@ -129,7 +130,8 @@ func (r *reader) isRequest(c github.Comment) bool {
 	return c.Kind == r.Event.Source.Kind && c.ID == r.Event.Source.ID
 }
 
-// inProgress believes any bot's marker while our login is unknown: a false one only hides its own comment.
+// inProgress reports whether a comment is our own note that a run is under way. While our login is unknown, any
+// bot's marker is believed, since a false marker hides only the comment that holds it.
 func (r *reader) inProgress(c github.Comment) bool {
 	m, _ := marker.Read(c.Body)
 	return m.Working && (strings.EqualFold(c.Author, r.Self) || r.Self == "" && c.Bot)
@@ -137,7 +139,7 @@ func (r *reader) inProgress(c github.Comment) bool {
 
 func (r *reader) conversation() []*item {
 	var items []*item
-	for _, c := range slices.Concat(r.read.Comments, r.read.Reviews) {
+	for _, c := range slices.Concat(r.result.Comments, r.result.Reviews) {
 		if it := r.commentItem(c, conversation); it != nil {
 			items = append(items, it)
 		}
@@ -178,7 +180,7 @@ func (r *reader) thread(comments []github.Comment, where section) []*item {
 	items := []*item{{section: where, name: fmt.Sprintf("the code of review thread %d", first.ID), trust: untrusted, text: place(first)}}
 	for _, c := range comments {
 		if it := r.commentItem(c, where); it != nil {
-			it.needs = items[min(1, len(items)-1)] // a reply needs the first comment, and that the code
+			it.needs = items[min(1, len(items)-1)] // A reply needs the first comment, which needs the code.
 			items = append(items, it)
 		}
 	}

@@ -18,9 +18,10 @@ const (
 
 func (r *reader) late(t time.Time) bool { return !r.Event.At.IsZero() && t.After(r.Event.At) }
 
-// objection returns why a comment or a review is left out, or "". Where GitHub's history is missing, a
-// comment has its time of update, but a review has nothing, so only a member's gets the benefit of the doubt.
-func (r *reader) objection(c github.Comment, level trust) string {
+// reasonToSkipComment returns why a comment or a review is left out, or "". If GitHub's edit history is missing, a
+// comment is judged by its time of update. A review has no such time, so it is then left out if its author is
+// untrusted.
+func (r *reader) reasonToSkipComment(c github.Comment, level trust) string {
 	state, known := r.history.Texts[c.NodeID]
 	switch {
 	case r.late(c.CreatedAt):
@@ -35,8 +36,9 @@ func (r *reader) objection(c github.Comment, level trust) string {
 	return ""
 }
 
-// lateIssue is objection for an opening post from the API. Its history is zero if it could not be read.
-func (r *reader) lateIssue(i github.Issue, history github.History) string {
+// reasonToSkipIssue returns why an opening post that came from the API is left out, or "". The history is zero if
+// it could not be read.
+func (r *reader) reasonToSkipIssue(i github.Issue, history github.History) string {
 	switch {
 	case r.late(i.CreatedAt):
 		return writtenLate
@@ -52,10 +54,10 @@ func (r *reader) lateIssue(i github.Issue, history github.History) string {
 // a draft, which shows only once its review is submitted. Those submitted with the command are on time.
 func (r *reader) published() []github.Comment {
 	submitted := map[int64]time.Time{}
-	for _, review := range r.read.Reviews {
+	for _, review := range r.result.Reviews {
 		submitted[review.ID] = review.CreatedAt
 	}
-	comments := slices.Clone(r.read.ReviewComments)
+	comments := slices.Clone(r.result.ReviewComments)
 	if i := slices.IndexFunc(comments, r.isRequest); i >= 0 {
 		submitted[comments[i].ReviewID] = time.Time{}
 	}

@@ -63,9 +63,9 @@ func (r *reader) fetchLinked(ctx context.Context, number int) (github.Issue, str
 	}
 	var history github.History
 	if r.late(issue.UpdatedAt) {
-		history, _ = r.api.History(ctx, number) // without it, the benefit of the doubt is for members only
+		history, _ = r.api.History(ctx, number) // If the history cannot be read, only a member's issue is kept.
 	}
-	return issue, r.lateIssue(issue, history)
+	return issue, r.reasonToSkipIssue(issue, history)
 }
 
 // references returns the numbers that the command mentions, then those that the opening post would
@@ -88,7 +88,8 @@ func (r *reader) references(opening github.Issue) []int {
 	seen := map[int]bool{opening.Number: true}
 	for _, mention := range all {
 		if number, _ := strconv.Atoi(mention[2]); !seen[number] {
-			seen[number], numbers = true, append(numbers, number)
+			seen[number] = true
+			numbers = append(numbers, number)
 		}
 	}
 	return numbers

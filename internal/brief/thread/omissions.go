@@ -24,7 +24,8 @@ type omission struct {
 func (o *omissions) add(reason, name string) {
 	i := slices.IndexFunc(*o, func(known omission) bool { return known.reason == reason })
 	if i < 0 {
-		i, *o = len(*o), append(*o, omission{reason: reason})
+		i = len(*o)
+		*o = append(*o, omission{reason: reason})
 	}
 	(*o)[i].names = append((*o)[i].names, name)
 }

@@ -36,7 +36,7 @@ type Context struct {
 type reader struct {
 	Input
 	api     *github.Client
-	read    Context
+	result  Context
 	history github.History
 	skipped omissions
 }
@@ -61,10 +61,10 @@ func Read(ctx context.Context, api *github.Client, in Input) (Context, error) {
 		return Context{}, err
 	}
 	for _, a := range doc.attachments {
-		r.read.Files = append(r.read.Files, a.File)
+		r.result.Files = append(r.result.Files, a.File)
 	}
 	r.write(doc)
-	return r.read, nil
+	return r.result, nil
 }
 
 // fetch reads the lists and their history. It returns the opening post if the payload has none.
@@ -94,10 +94,10 @@ func (r *reader) fetch(ctx context.Context) (*github.Issue, error) {
 	if err := group.Wait(); err != nil {
 		return nil, err
 	}
-	r.read.Comments = r.accept(comments, "comment")
-	r.read.ReviewComments = r.accept(reviewComments, "review comment")
-	r.read.Reviews = r.accept(reviews, "review")
-	if opening != nil || len(r.read.Comments)+len(r.read.Reviews)+len(r.read.ReviewComments) > 0 {
+	r.result.Comments = r.accept(comments, "comment")
+	r.result.ReviewComments = r.accept(reviewComments, "review comment")
+	r.result.Reviews = r.accept(reviews, "review")
+	if opening != nil || len(r.result.Comments)+len(r.result.Reviews)+len(r.result.ReviewComments) > 0 {
 		r.fetchHistory(ctx)
 	}
 	return opening, nil
@@ -112,12 +112,13 @@ func (r *reader) accept(list github.CommentList, noun string) []github.Comment {
 	if list.Omitted > 1 {
 		unread = fmt.Sprintf("the oldest %d %ss", list.Omitted, noun)
 	}
-	r.read.Unread = append(r.read.Unread, unread)
+	r.result.Unread = append(r.result.Unread, unread)
 	r.skipped.add(fmt.Sprintf("only the newest %d of each kind are read", github.MaxComments), unread)
 	return list.Items
 }
 
-// fetchHistory must follow the reading of the texts, or an edit could slip in between.
+// fetchHistory reads which texts were edited, hidden or resolved. It must be called after the texts are read, or
+// an edit could slip in between.
 func (r *reader) fetchHistory(ctx context.Context) {
 	var err error
 	if r.history, err = r.api.History(ctx, r.Event.Thread.Number); err != nil {
@@ -131,12 +132,13 @@ func (r *reader) write(doc document) {
 	if len(whole) > Budget {
 		kept := doc.choose(maxFile, fileLimit)
 		skipped := r.skipped.with(doc.leftOut(kept, fmt.Sprintf("the thread is over %d MiB", maxFile>>20)))
-		r.read.Files = append(r.read.Files, contract.File{Path: wholeFile, Content: []byte(doc.render(kept, skipped))})
+		r.result.Files = append(r.result.Files, contract.File{Path: wholeFile, Content: []byte(doc.render(kept, skipped))})
 
 		r.skipped = skipped
 		kept = doc.choose(Budget-len(doc.render(nil, r.skipped))-noteRoom, promptLimit)
 		r.skipped = r.skipped.with(doc.leftOut(kept, "too long for the prompt; see "+contract.ContextDir+"/"+wholeFile))
 		whole = doc.render(kept, r.skipped)
 	}
-	r.read.Text, r.read.Skipped = whole, r.skipped.lines()
+	r.result.Text = whole
+	r.result.Skipped = r.skipped.lines()
 }

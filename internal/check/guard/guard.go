@@ -17,8 +17,8 @@ import (
 	"github.com/glovebox/glovebox/internal/wire/contract"
 )
 
-// shown is how many reasons a refusal lists.
-const shown = 10
+// maxReasons is how many reasons a refusal lists. It counts the others.
+const maxReasons = 10
 
 // Policy is the settings that the guard enforces. A zero limit is no limit.
 type Policy struct {
@@ -36,13 +36,14 @@ func For(s settings.Settings, secrets *redact.Redactor) Policy {
 	return Policy{Protect: s.Protect, Only: s.Only, MaxFiles: s.MaxFiles, MaxChangeSize: s.MaxChangeSize, Secrets: secrets}
 }
 
-// Passed is a change that the guard has let through. Nothing else can make one that holds a change.
+// Passed is a change that the guard has let through. Only [Policy.Pass] can make a Passed that holds a change.
 type Passed struct{ set *changes.Set }
 
 // Set returns the change. It is nil for the zero Passed.
 func (p Passed) Set() *changes.Set { return p.set }
 
-// Pass is Check for a change that is to be published.
+// Pass checks a change that is to be published. If Check finds nothing wrong, or the change is empty, Pass returns
+// it as a Passed.
 func (p Policy) Pass(ctx context.Context, set *changes.Set) (Passed, error) {
 	if set.Empty() {
 		return Passed{set}, nil
@@ -55,7 +56,7 @@ func (p Policy) Pass(ctx context.Context, set *changes.Set) (Passed, error) {
 
 // Check returns nil, or a failure that names each file and the setting it breaks.
 func (p Policy) Check(ctx context.Context, set *changes.Set) error {
-	leaks, err := p.leaks(ctx, set)
+	leaks, err := p.checkSecrets(ctx, set)
 	if err != nil {
 		return err
 	}
@@ -63,17 +64,18 @@ func (p Policy) Check(ctx context.Context, set *changes.Set) error {
 	if err != nil {
 		return err
 	}
-	reasons = append(leaks, reasons...) // first, as somebody must act on them
+	reasons = append(leaks, reasons...) // Leaks come first, since somebody must replace those secrets.
 	if len(reasons) == 0 {
 		return nil
 	}
-	if len(reasons) > shown {
-		reasons = append(reasons[:shown], fmt.Sprintf("and %d more", len(reasons)-shown))
+	if len(reasons) > maxReasons {
+		reasons = append(reasons[:maxReasons], fmt.Sprintf("and %d more", len(reasons)-maxReasons))
 	}
 	return contract.Failf(contract.CauseGuard, "the change was refused:\n- %s", strings.Join(reasons, "\n- "))
 }
 
-func (p Policy) leaks(ctx context.Context, set *changes.Set) (reasons []string, err error) {
+// checkSecrets gives a reason for each file that adds a secret, in its content or in its name.
+func (p Policy) checkSecrets(ctx context.Context, set *changes.Set) (reasons []string, err error) {
 	files, err := set.AddingSecrets(ctx, p.Secrets)
 	for _, f := range files {
 		reasons = append(reasons, fmt.Sprintf("%q holds one of this run's secrets, which no setting allows; replace that secret", f.Path))
@@ -99,7 +101,7 @@ func (p Policy) Reasons(set *changes.Set) ([]string, error) {
 	// A checkout on macOS or Windows takes .GitHub for .github.
 	protect = protect.Fold()
 
-	reasons := p.limits(set.Files)
+	reasons := p.checkLimits(set.Files)
 	for _, out := range set.LeftOut {
 		reasons = append(reasons, fmt.Sprintf("%.300q: %s", out.Path, out.Reason))
 	}
@@ -113,6 +115,7 @@ func (p Policy) Reasons(set *changes.Set) ([]string, error) {
 	return reasons, nil
 }
 
+// checkFile returns why `protect` or `only` refuses a file, or "" if neither does.
 func checkFile(f changes.File, protect, only pathmatch.List) string {
 	for _, path := range f.Paths() {
 		if pattern, ok := protect.Match(path); ok {
@@ -128,7 +131,8 @@ func checkFile(f changes.File, protect, only pathmatch.List) string {
 	return ""
 }
 
-func (p Policy) limits(files []changes.File) (reasons []string) {
+// checkLimits gives a reason for each of MaxFiles and MaxChangeSize that the files exceed.
+func (p Policy) checkLimits(files []changes.File) (reasons []string) {
 	if p.MaxFiles > 0 && len(files) > p.MaxFiles {
 		reasons = append(reasons, fmt.Sprintf("%d files changed, from %q to %q, and `max-files` is %d; raise it or ask for less",
 			len(files), files[0].Path, files[len(files)-1].Path, p.MaxFiles))
@@ -136,7 +140,8 @@ func (p Policy) limits(files []changes.File) (reasons []string) {
 	var total int64
 	var largest changes.File
 	for _, f := range files {
-		if total += f.Size; f.Size > largest.Size {
+		total += f.Size
+		if f.Size > largest.Size {
 			largest = f
 		}
 	}

@@ -37,7 +37,8 @@ func For(e event.Event, s settings.Settings, tasks []string) (Decision, error) {
 	return Decision{}, nil
 }
 
-// forComment passes over edits, which others than the author can make, and which would repeat a run.
+// forComment decides what a comment or a review calls for. It skips edits, because people other than the author
+// can make them, and because they would repeat a run.
 func forComment(e event.Event, action, trigger string, tasks []string) (Decision, error) {
 	if e.Action != action {
 		return skip("a command counts only when its %s is %s, and this event's action is %q", noun(e.Source.Kind), action, e.Action), nil
@@ -85,7 +86,8 @@ func forPull(e event.Event, s settings.Settings) Decision {
 
 func hasJob(s settings.Settings) bool { return s.Prompt != "" || s.PromptFile != "" || s.Task != "" }
 
-// byLabel takes no command from the thread's body, since the labeller did not write it.
+// byLabel is the decision for a thread that was given the trigger label. It takes no command from the thread's
+// body, since the labeller did not write that.
 func byLabel() Decision { return Decision{Asked: true, Command: Command{Kind: Request}} }
 
 func skip(format string, args ...any) Decision { return Decision{Skip: fmt.Sprintf(format, args...)} }

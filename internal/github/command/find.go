@@ -30,7 +30,8 @@ func Find(text, trigger string, tasks ...string) (Command, bool, error) {
 	for i, start := range starts {
 		if rest, ok := cutTrigger(visible[start:], trigger); ok {
 			end := notificationStart(visible, starts[i+1:])
-			line, after, _ := strings.Cut(visible[min(len(visible)-len(rest), end):end], "\n")
+			afterTrigger := min(len(visible)-len(rest), end)
+			line, after, _ := strings.Cut(visible[afterTrigger:end], "\n")
 			c, err := parseLine(line, tasks)
 			c.Text = join(visible[:start], c.Text, after)
 			return c, true, err
@@ -64,14 +65,15 @@ func notificationStart(text string, starts []int) int {
 	return starts[i]
 }
 
-// join puts the words of the command's line between those around it. A blank line keeps them out of a
-// quote above.
+// join puts the rest of the command's line between the text before and after it. A blank line keeps those words
+// out of a quote above them.
 func join(before, line, after string) string {
 	parts := []string{trimBlank(before), trimBlank(line + "\n" + after)}
 	return trimBlank(strings.Join(parts, "\n\n"))
 }
 
-// trimBlank keeps the indentation of the first line, which may make it code.
+// trimBlank removes leading blank lines and trailing space. It keeps the indentation of the first line, which may
+// make that line code.
 func trimBlank(text string) string {
 	blank := len(text) - len(strings.TrimLeftFunc(text, unicode.IsSpace))
 	return strings.TrimRightFunc(text[strings.LastIndexByte(text[:blank], '\n')+1:], unicode.IsSpace)

@@ -83,7 +83,9 @@ func (p *lineParser) trailingFlags(text string) string {
 			if joined {
 				return text
 			}
-			rest, name, value = earlier, flag, last
+			rest = earlier
+			name = flag
+			value = last
 		}
 		if _, before := lastWord(rest); article.MatchString(before) || !p.takeFlag(name, value) {
 			return text
@@ -92,7 +94,8 @@ func (p *lineParser) trailingFlags(text string) string {
 	}
 }
 
-// splitFlag gives no name for a word that is not one of our flags.
+// splitFlag splits a word such as --model=NAME. The name is empty if the word is not one of our flags, and joined
+// is true if the word has an equals sign.
 func splitFlag(word string) (name, value string, joined bool) {
 	match := flagWord.FindStringSubmatch(word)
 	if match == nil {
@@ -101,13 +104,14 @@ func splitFlag(word string) (name, value string, joined bool) {
 	return strings.ToLower(match[1]), match[3], match[2] != ""
 }
 
-// takeFlag reports whether name and value are a flag rather than words of the request.
+// takeFlag stores a flag's value. It returns false if name and value are words of the request, or a mistake, which
+// it records in p.err.
 func (p *lineParser) takeFlag(name, value string) bool {
 	field := &p.Agent
 	if name == "model" {
 		field = &p.Model
 	}
-	switch value = bare(value); {
+	switch value = unquote(value); {
 	case name == "":
 	case value == "" || flagWord.MatchString(value):
 		p.refuse("--%s has no value: write a name after it, or put it in backticks if it is part of the request", name)
@@ -125,8 +129,8 @@ func (p *lineParser) refuse(format, name string) {
 	p.err = cmp.Or(p.err, contract.Failf(contract.CauseSettings, format, name))
 }
 
-// bare returns a name without the punctuation after it and the quotes around it.
-func bare(word string) string {
+// unquote returns a name without the punctuation after it and the quotes around it.
+func unquote(word string) string {
 	const quotes = "`\"'“”‘’"
 	word = strings.TrimRight(word, punctuation)
 	if first, _ := utf8.DecodeRuneInString(word); strings.ContainsRune(quotes, first) {

@@ -44,7 +44,7 @@ func cutVerb(line string) (verb Kind, rest string) {
 // findTask returns the task that text names, whatever marks surround the name.
 func findTask(tasks []string, text string) (task string, found bool) {
 	// A name can end in a hyphen or an underscore, so an exact match comes first.
-	for _, trim := range []func(string) string{bare, trimMarks} {
+	for _, trim := range []func(string) string{unquote, trimMarks} {
 		for _, task := range tasks {
 			if strings.EqualFold(trim(task), trim(width.Fold.String(text))) {
 				return task, true

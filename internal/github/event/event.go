@@ -12,7 +12,7 @@ type Event struct {
 	At          time.Time // when they asked, by GitHub's clock; zero if the payload does not say
 	Thread      *Thread   // nil without an issue or pull request
 	Source      Source    // the text that may hold a command; zero if there is none
-	Label       string    // just added
+	Label       string    // the label that was just added
 	WorkflowRun int64     // for workflow_run, the run that the event is about
 	// FromFork says that the payload names code from another repository. Unlike Thread.FromFork, it
 	// also covers a fork's workflow run, for which GitHub names no pull request.
@@ -35,7 +35,7 @@ type Thread struct {
 	OpenedAt    time.Time
 	Association string // the author's, such as MEMBER; it says nothing of their access
 	HeadSHA     string // as the event saw it; "" for issue_comment
-	FromFork    bool   // if the payload says, which that of issue_comment does not
+	FromFork    bool   // always false for issue_comment, whose payload does not say
 }
 
 // Source is a text that someone wrote.
@@ -44,8 +44,8 @@ type Source struct {
 	ID        int64
 	NodeID    string
 	ReplyTo   int64  // the first comment of a review comment's thread, which may be itself
-	Path      string // this and Line: where a review comment is
-	Line      int
+	Path      string // the file that a review comment is on
+	Line      int    // the line that a review comment is on
 	Text, URL string
 }
 

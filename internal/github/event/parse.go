@@ -24,7 +24,8 @@ func Parse(name string, data []byte) (Event, error) {
 	if err := json.Unmarshal(data, target); err != nil {
 		return Event{}, fmt.Errorf("reading the payload of the %s event: %w", name, err)
 	}
-	e.Action, e.DefaultBranch = p.Action, p.Repository.DefaultBranch
+	e.Action = p.Action
+	e.DefaultBranch = p.Repository.DefaultBranch
 	if name != "schedule" {
 		e.Actor = p.Sender.actor()
 	}
@@ -68,7 +69,9 @@ func (e *Event) readPull(p payload) {
 	// A fork that has been deleted leaves a head with no repository.
 	head := p.PullRequest.Head
 	e.FromFork = head.Repo.differsFrom(p.PullRequest.Base.Repo)
-	e.Thread.IsPull, e.Thread.HeadSHA, e.Thread.FromFork = true, head.SHA, e.FromFork
+	e.Thread.IsPull = true
+	e.Thread.HeadSHA = head.SHA
+	e.Thread.FromFork = e.FromFork
 }
 
 func (e *Event) readThread(t thread, p payload) {
@@ -96,7 +99,9 @@ func (e *Event) readReviewComment(p payload) {
 	e.readPull(p)
 	c := p.Comment
 	e.readPost(c.post, SourceReviewComment)
-	e.Source.ReplyTo, e.Source.Path, e.Source.Line = cmp.Or(c.InReplyTo, c.ID), c.Path, cmp.Or(c.Line, c.OriginalLine)
+	e.Source.ReplyTo = cmp.Or(c.InReplyTo, c.ID)
+	e.Source.Path = c.Path
+	e.Source.Line = cmp.Or(c.Line, c.OriginalLine)
 }
 
 func (e *Event) readPost(p post, kind SourceKind) {
@@ -108,7 +113,8 @@ func (e *Event) readPost(p post, kind SourceKind) {
 
 func (e *Event) readRun(p payload) {
 	run := p.WorkflowRun
-	e.WorkflowRun, e.At = run.ID, cmp.Or(run.StartedAt, run.CreatedAt)
+	e.WorkflowRun = run.ID
+	e.At = cmp.Or(run.StartedAt, run.CreatedAt)
 	e.Actor = cmp.Or(run.TriggeringActor.actor(), run.Actor.actor(), e.Actor)
 	e.FromFork = run.ID != 0 && run.HeadRepository.differsFrom(p.Repository)
 	for _, pull := range run.PullRequests {

@@ -41,8 +41,8 @@ type repository struct {
 	DefaultBranch string `json:"default_branch"`
 }
 
-// differsFrom goes by the IDs where there are two, since a repository can be renamed. One
-// that cannot be told to be the same differs.
+// differsFrom reports whether two repositories are different ones. It compares their IDs if both have one, since a
+// repository can be renamed. Repositories that cannot be shown to be the same count as different.
 func (r repository) differsFrom(other repository) bool {
 	if r.ID != 0 && other.ID != 0 {
 		return r.ID != other.ID
@@ -79,7 +79,7 @@ type thread struct {
 	post
 	Number      int       `json:"number"`
 	Title       string    `json:"title"`
-	PullRequest *struct{} `json:"pull_request"` // on an issue that is one
+	PullRequest *struct{} `json:"pull_request"` // set on an issue that is a pull request
 	Head        branch    `json:"head"`
 	Base        branch    `json:"base"`
 }

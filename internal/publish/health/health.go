@@ -21,7 +21,7 @@ const MaxFailures = 3
 type Task struct {
 	Name string // in lower case
 	Self string // the account that we act as
-	// Issues and Refs are clients whose tokens may write those.
+	// Issues is a client that may write issues, and Refs is one that may write refs.
 	Issues, Refs *github.Client
 }
 
@@ -29,7 +29,7 @@ type Task struct {
 func (t Task) Pause(ctx context.Context) (*github.Issue, error) {
 	issues, err := t.Issues.OpenIssuesBy(ctx, t.Self)
 	if errors.Is(err, github.ErrNoPermission) {
-		return nil, nil // so it has opened none
+		return nil, nil // An account that may not read issues has opened none.
 	}
 	i := slices.IndexFunc(issues, func(issue github.Issue) bool {
 		m, _ := marker.Read(issue.Body)
@@ -41,14 +41,14 @@ func (t Task) Pause(ctx context.Context) (*github.Issue, error) {
 	return &issues[i], nil
 }
 
-// Failed counts a run's failure on a commit. If that is one too many, it pauses the task with
-// an issue of this title and text, and returns that.
+// Failed records that a run failed on a commit. At MaxFailures in a row, it pauses the task by opening an issue
+// with this title and text, unless one is open already, and returns the issue. Otherwise it returns nil.
 func (t Task) Failed(ctx context.Context, run, commit, title, text string) (*github.Issue, error) {
-	earlier, err := t.Refs.Refs(ctx, t.prefix())
+	earlier, err := t.Refs.Refs(ctx, t.refPrefix())
 	if err != nil {
 		return nil, err
 	}
-	ref := t.prefix() + run
+	ref := t.refPrefix() + run
 	if slices.Contains(earlier, ref) || len(earlier)+1 < MaxFailures {
 		return nil, t.Refs.AddRef(ctx, ref, commit)
 	}
@@ -60,23 +60,23 @@ func (t Task) Failed(ctx context.Context, run, commit, title, text string) (*git
 	if err != nil {
 		return nil, err
 	}
-	return issue, t.forget(ctx, earlier)
+	return issue, t.deleteRefs(ctx, earlier)
 }
 
-// Succeeded starts the count again.
+// Succeeded resets the count of failures to zero.
 func (t Task) Succeeded(ctx context.Context) error {
-	refs, err := t.Refs.Refs(ctx, t.prefix())
+	refs, err := t.Refs.Refs(ctx, t.refPrefix())
 	if err != nil {
 		return err
 	}
-	return t.forget(ctx, refs)
+	return t.deleteRefs(ctx, refs)
 }
 
-func (t Task) forget(ctx context.Context, refs []string) (err error) {
+func (t Task) deleteRefs(ctx context.Context, refs []string) (err error) {
 	for _, ref := range refs {
 		err = errors.Join(err, t.Refs.DeleteRef(ctx, ref))
 	}
 	return err
 }
 
-func (t Task) prefix() string { return "refs/glovebox/failures/" + t.Name + "/" }
+func (t Task) refPrefix() string { return "refs/glovebox/failures/" + t.Name + "/" }

@@ -66,8 +66,8 @@ func (f *diffFile) add(side string, first int64, lines []gitdiff.Line, onSide fu
 	}
 }
 
-// find tolerates the prefixes that the agent saw in the sandbox and in the diff. For a file that the
-// diff lacks, it returns one with no hunks.
+// find returns the file that a finding names. It tolerates the prefixes that the agent saw in the sandbox and in
+// the diff. For a file that the diff lacks, it returns a diffFile with no hunks.
 func (files diffFiles) find(written string) *diffFile {
 	name := strings.TrimPrefix(path.Clean(strings.TrimSpace(written)), contract.WorkDir+"/")
 	for _, candidate := range []string{written, name, strings.TrimPrefix(name, "a/"), strings.TrimPrefix(name, "b/")} {
@@ -90,8 +90,9 @@ type anchor struct {
 	unique  bool     // the diff shows them nowhere else in the file
 }
 
-// place narrows a range that leaves its hunk to the part within the last hunk that it touches.
-func (files diffFiles) place(f report.Finding) anchor {
+// locate finds where a finding belongs in the diff. A range of lines that is not all in one hunk is narrowed to
+// the part within the last hunk that it touches.
+func (files diffFiles) locate(f report.Finding) anchor {
 	file := files.find(f.Path)
 	side := Right
 	deleted := len(file.hunks[Right]) == 0 && len(file.hunks[Left]) > 0
@@ -111,7 +112,7 @@ func (files diffFiles) place(f report.Finding) anchor {
 	return anchor{Comment: commentAt(file.name, side, first, last)}
 }
 
-// lineRange is zero for a finding that names no line.
+// lineRange returns the first and last line that a finding names. Both are zero if it names no line.
 func lineRange(f report.Finding) (first, last int) {
 	start, end := max(f.StartLine, 0), max(f.Line, 0)
 	start, end = cmp.Or(start, end), cmp.Or(end, start)
@@ -125,7 +126,7 @@ func commentAt(name, side string, first, last int) Comment {
 	return Comment{Path: name, Side: side, StartLine: first, Line: last}
 }
 
-// occurrences counts up to two.
+// occurrences counts the places where the hunks show these lines of code. It stops counting at two.
 func occurrences(hunks []hunk, code []string) int {
 	count := 0
 	for _, h := range hunks {

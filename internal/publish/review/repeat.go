@@ -46,7 +46,7 @@ func digest(path, kind string, parts []string) string {
 // history holds the earlier comments by each fingerprint in them.
 type history map[string][]Earlier
 
-func remember(earlier []Earlier) history {
+func indexByFingerprint(earlier []Earlier) history {
 	h := history{}
 	for _, e := range earlier {
 		// A review's body has a marker for each finding. The agent's own text can hold none.
@@ -60,7 +60,8 @@ func remember(earlier []Earlier) history {
 	return h
 }
 
-// has does not let a remark on a common line, such as "return err", silence those on its other occurrences.
+// has reports whether an earlier comment made the same finding, in the same words or about the same code. If that
+// code occurs more than once, as "return err" may, the earlier comment must also be on the same line.
 func (h history) has(prints fingerprints, at anchor) bool {
 	return len(h[prints.words]) > 0 || slices.ContainsFunc(h[prints.code], func(e Earlier) bool {
 		return at.unique || e.Path == at.Path && e.Line == at.Line

@@ -48,25 +48,26 @@ func Compose(summary string, findings []report.Finding, diff io.Reader, earlier 
 	}
 	var r Review
 	var moved []Comment
-	said, made := remember(earlier), map[Comment]bool{}
+	posted := indexByFingerprint(earlier)
+	seen := map[Comment]bool{}
 	for _, f := range findings {
 		if strings.TrimSpace(f.Body) == "" && f.Suggestion == nil {
 			continue
 		}
-		at := files.place(f)
+		at := files.locate(f)
 		prints := fingerprint(f, at)
 		c := at.Comment
 		c.Body = commentBody(f, prints, at.exact && at.Side == Right)
 		switch {
-		case made[c]:
-		case said.has(prints, at):
+		case seen[c]: // The agent gave the same finding twice.
+		case posted.has(prints, at):
 			r.Repeats++
 		case at.inDiff && len(r.Comments) < MaxComments:
 			r.Comments = append(r.Comments, c)
 		default:
 			moved = append(moved, c)
 		}
-		made[c] = true
+		seen[c] = true
 	}
 	r.Body = withFindings(opening(summary, r.Repeats, len(findings) > 0), moved)
 	return r, nil
@@ -77,7 +78,8 @@ func (r Review) Flatten() Review {
 	return Review{Body: withFindings(r.Body, r.Comments), Repeats: r.Repeats}
 }
 
-// opening is the body's start, which leaves room for findings if there may be any.
+// opening returns the start of a review's body. With leaveRoom, the summary is cut to half of MaxBody, so that
+// findings can follow it.
 func opening(summary string, repeats int, leaveRoom bool) string {
 	summary = markdown.Defuse(summary)
 	if leaveRoom {

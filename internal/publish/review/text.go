@@ -16,7 +16,9 @@ const (
 	longestPath        = 4096
 )
 
-// commentBody offers the suggestion for one click only if it is applicable and arrives whole and unaltered.
+// commentBody returns the text of a finding's comment. GitHub gets a suggestion that can be committed with one
+// click only if applicable is true and the suggestion fits whole and unaltered. Any other suggestion is shown as a
+// plain code block.
 func commentBody(f report.Finding, prints fingerprints, applicable bool) string {
 	body := paragraphs(marker.Marker{Finding: prints.String()}.String(), markdown.Defuse(f.Body))
 	if f.Suggestion == nil {
@@ -34,7 +36,8 @@ func commentBody(f report.Finding, prints fingerprints, applicable bool) string 
 	return markdown.Cut(paragraphs(body, plainSuggestion(fence, rest)), MaxBody)
 }
 
-// plainSuggestion takes a code block's fence, and all that follows its first line.
+// plainSuggestion shows a suggestion as a plain code block. Its arguments are the block's fence and all that
+// follows the block's first line.
 func plainSuggestion(fence, rest string) string {
 	if rest == fence {
 		return suggestionLabel + " delete these lines."
@@ -42,8 +45,8 @@ func plainSuggestion(fence, rest string) string {
 	return paragraphs(suggestionLabel, fence+"\n"+rest)
 }
 
-// withoutButton makes a plain block of the suggestion that ends a comment, if one does.
-func withoutButton(body string) string {
+// withPlainSuggestion turns the suggestion at the end of a comment, if there is one, into a plain code block.
+func withPlainSuggestion(body string) string {
 	fence := body[strings.LastIndexByte(body, '\n')+1:]
 	opening := "\n\n" + fence + suggestionLanguage + "\n"
 	at := strings.LastIndex(body, opening)
@@ -57,7 +60,7 @@ func withoutButton(body string) string {
 func withFindings(body string, comments []Comment) string {
 	parts := []string{body}
 	for _, c := range comments {
-		parts = append(parts, "___", c.place(), withoutButton(c.Body))
+		parts = append(parts, "___", c.place(), withPlainSuggestion(c.Body))
 	}
 	return markdown.Cut(paragraphs(parts...), MaxBody)
 }

@@ -18,19 +18,21 @@ const (
 	Theirs = "base-branch"
 )
 
-// Merge is git's own result.
+// Merge is the result of merging the base branch into a pull request, with any conflicts still in it.
 type Merge struct {
 	Head, Base string // the two parents
 	// Commit has both parents and Tree. It exists only for the agent to start from.
 	Commit, Tree string
-	Conflicted   []string
+	// Conflicted lists the paths that git could not merge.
+	Conflicted []string
 	// Messages are git's words on each conflict.
 	Messages []string
 
 	git git.Git
 }
 
-// Start merges the commit base into head. G must have the history of both, back to where they parted.
+// Start merges the commit base into the commit head. A conflict is not an error. The git directory must have the
+// history of both commits, back to their merge base.
 func Start(ctx context.Context, g git.Git, head, base string) (*Merge, error) {
 	m := &Merge{Head: head, Base: base, git: g}
 	if err := m.merge(ctx); err != nil {
@@ -47,10 +49,11 @@ func (m *Merge) merge(ctx context.Context) error {
 	if err != nil && (!git.IsNo(err) || out == "") {
 		return err
 	}
-	// The tree, the conflicted paths, an empty record, and then the messages.
+	// The output is the tree's ID, the conflicted paths, an empty record, and then the messages.
 	paths, messages, _ := strings.Cut(strings.TrimSuffix(out, "\x00"), "\x00\x00")
 	records := strings.Split(paths, "\x00")
-	m.Tree, m.Conflicted = records[0], records[1:]
+	m.Tree = records[0]
+	m.Conflicted = records[1:]
 	for _, match := range regexp.MustCompile(`CONFLICT \([^)\x00]*\): [^\x00]*`).FindAllString(messages, -1) {
 		m.Messages = append(m.Messages, strings.TrimSpace(match))
 	}

@@ -86,7 +86,8 @@ func (o openBlocks) ending() string {
 	return ending
 }
 
-// endingSize is the length of the ending, which would be slow to build for every line.
+// endingSize returns the length of the text that closes the open blocks, which would be slow to build for every
+// line.
 func (o openBlocks) endingSize() int {
 	size := o.details*len(endDetails) + len(cutNote)
 	if o.fence != "" {
@@ -116,7 +117,7 @@ func (o openBlocks) startOf(line string, size int) string {
 
 // lastBreak returns the last offset up to limit at which a line of prose can be cut.
 func lastBreak(line string, limit int) int {
-	last, end, brackets := 0, 0, 0
+	var last, end, brackets int
 	for token := range tokens(line) {
 		end += len(token)
 		switch {

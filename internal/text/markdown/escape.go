@@ -35,7 +35,8 @@ func escapeInline(text string) string {
 	text = entity.ReplaceAllString(text, "&amp;$1")
 	var out strings.Builder
 	for i := range len(text) {
-		before, char, after := text[:i], text[i], text[i+1:]
+		char := text[i]
+		before, after := text[:i], text[i+1:]
 		switch {
 		case char == '<':
 			out.WriteString("&lt;")

@@ -54,7 +54,7 @@ func newParser(options ...parser.Option) parser.Parser {
 	)...)
 }
 
-// shallow opens no container deeper than maxNesting.
+// shallow wraps a block parser, so that it opens no container deeper than maxNesting.
 type shallow struct{ parser.BlockParser }
 
 func (s shallow) Open(parent ast.Node, reader text.Reader, pc parser.Context) (ast.Node, parser.State) {
@@ -76,7 +76,8 @@ type markBudget struct {
 	spent int
 }
 
-// budgeted leaves the rest of a block as text once its budget is spent.
+// budgeted wraps an inline parser, so that the rest of a block is left as text once the block's markBudget is
+// spent.
 type budgeted struct {
 	parser.InlineParser
 	marks *markBudget
@@ -101,7 +102,8 @@ func (b budgeted) CloseBlock(block ast.Node, reader text.Reader, pc parser.Conte
 	}
 }
 
-// denseTables makes no table that would have more cells than bytes once its short rows were padded.
+// denseTables wraps the table parser. It leaves as text a table that would have more cells than bytes once its
+// short rows were padded.
 type denseTables struct{ parser.ParagraphTransformer }
 
 func (t denseTables) Transform(node *ast.Paragraph, reader text.Reader, pc parser.Context) {

@@ -23,13 +23,13 @@ var (
 // invisible characters. Code keeps its bytes, apart from line ends, which all become newlines.
 //
 // Past 1,000 marks in one paragraph, links, images and code spans are read as plain text.
-func Visible(text string) string { return see(text).text.String() }
+func Visible(text string) string { return newView(text).text.String() }
 
 // Images returns the addresses of the images and attachments that the text shows or links to, each
 // once and in order. They are as the author wrote them, so the caller must check before it fetches one.
 func Images(text string) []string {
 	seen := map[string]bool{"": true}
-	return slices.DeleteFunc(see(text).images, func(url string) bool {
+	return slices.DeleteFunc(newView(text).images, func(url string) bool {
 		repeated := seen[url]
 		seen[url] = true
 		return repeated
@@ -40,7 +40,7 @@ func Images(text string) []string {
 // author's own words: not with a list's or heading's mark, and not within a quote, code or HTML block,
 // or a folded section.
 func OwnLines(text string) (visible string, starts []int) {
-	v := see(text)
+	v := newView(text)
 	return v.text.String(), v.starts
 }
 
@@ -51,8 +51,9 @@ type view struct {
 	images []string
 }
 
-// see applies the edits that a text needs. An edit within an earlier one has no effect.
-func see(text string) *view {
+// newView works out what a reader sees of a text, by applying the edits that remove its hidden parts. An edit that
+// lies within an earlier edit has no effect.
+func newView(text string) *view {
 	source := lineEnds.Replace(strings.TrimPrefix(text, "\ufeff"))
 	edits := findEdits([]byte(source))
 	slices.SortStableFunc(edits, func(a, b edit) int { return cmp.Compare(a.start, b.start) })
@@ -94,7 +95,7 @@ func withoutInvisible(text string) string {
 	})
 	var previous rune
 	return strings.Map(func(r rune) rune {
-		if invisible(r) && !shapes(previous, r) {
+		if invisible(r) && !modifiesPrevious(previous, r) {
 			return -1
 		}
 		previous = r
@@ -107,8 +108,8 @@ func invisible(r rune) bool {
 		unicode.In(r, unicode.Cc, unicode.Cf, unicode.Variation_Selector, unicode.Other_Default_Ignorable_Code_Point)
 }
 
-// shapes reports whether r changes how the character before it is drawn, as in emoji and some scripts.
-func shapes(previous, r rune) bool {
+// modifiesPrevious reports whether r changes how the character before it is drawn, as in emoji and some scripts.
+func modifiesPrevious(previous, r rune) bool {
 	const emojiStyle = '\ufe0f'
 	if unicode.Is(unicode.Join_Control, r) {
 		return previous == emojiStyle || previous >= utf8.RuneSelf && !invisible(previous)

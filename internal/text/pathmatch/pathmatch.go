@@ -32,7 +32,8 @@ func Compile(patterns []string) (List, error) {
 			continue
 		}
 		r, err := parseRule(pattern)
-		list.rules, problems = append(list.rules, r), append(problems, err)
+		list.rules = append(list.rules, r)
+		problems = append(problems, err)
 	}
 	if err := errors.Join(problems...); err != nil {
 		return List{}, err
@@ -47,7 +48,9 @@ func (l List) Empty() bool { return len(l.rules) == 0 }
 func (l List) Fold() List {
 	rules := slices.Clone(l.rules)
 	for i, r := range rules {
-		rules[i].glob, rules[i].literal, rules[i].ending = foldCase(r.glob), foldCase(r.literal), foldCase(r.ending)
+		rules[i].glob = foldCase(r.glob)
+		rules[i].literal = foldCase(r.literal)
+		rules[i].ending = foldCase(r.ending)
 	}
 	return List{rules: rules, fold: true}
 }
@@ -90,6 +93,6 @@ func (l List) MayMatchUnder(dir string) (pattern string, ok bool) {
 	return "", false
 }
 
-// foldCase goes by way of upper case so that letters with two lower-case forms,
-// such as s and ſ, meet.
+// foldCase returns s in lower case. It goes by way of upper case, so that letters with two lower-case forms, such
+// as s and ſ, come out the same.
 func foldCase(s string) string { return strings.ToLower(strings.ToUpper(s)) }

@@ -126,7 +126,8 @@ func (r *Redactor) eachWindow(src io.Reader, visit func(window []byte) (more boo
 	}
 }
 
-// Split cuts data into pieces, which in turn hold no secret and are one. The first holds none, and may be empty.
+// Split cuts data into pieces that alternate between ordinary text and secrets. The first piece is ordinary text,
+// and may be empty.
 func (r *Redactor) Split(data []byte) [][]byte {
 	var merged []span
 	for _, s := range r.find(data) {

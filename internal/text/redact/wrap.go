@@ -8,7 +8,8 @@ import (
 // unwrapped returns data without its line breaks.
 func unwrapped(data []byte) []byte { return appendUnwrapped(make([]byte, 0, len(data)), data) }
 
-// appendUnwrapped drops each LF and CR. Data may be the spare capacity of to.
+// appendUnwrapped appends data to the slice to, without any LF or CR. The two may share memory: data may be the
+// spare capacity of to.
 func appendUnwrapped(to, data []byte) []byte {
 	for line := range bytes.SplitSeq(data, []byte("\n")) {
 		for part := range bytes.SplitSeq(line, []byte("\r")) {
