@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"cmp"
 	"encoding/json"
+	"slices"
 	"strings"
 
 	"github.com/santhosh-tekuri/jsonschema/v6"
@@ -83,8 +84,26 @@ func (b *Brief) Output(a report.Answer) (json.RawMessage, error) {
 	}
 	// The value is encoded again, so that a repeated key cannot show a reader other data than was checked.
 	output, err := json.Marshal(value)
-	if b.secrets.Contains(output) {
+	if b.secrets.Contains(output) || b.holdsSecret(value) {
 		return nil, contract.Failf(contract.CauseOutput, "the agent's output holds one of this run's secrets; replace that secret")
 	}
 	return output, err
+}
+
+// holdsSecret reports whether any string or key in a decoded JSON value holds a secret. Searching
+// the encoded value is not enough, because JSON escapes characters such as & and the quote.
+func (b *Brief) holdsSecret(value any) bool {
+	switch value := value.(type) {
+	case string:
+		return b.secrets.Contains([]byte(value))
+	case []any:
+		return slices.ContainsFunc(value, b.holdsSecret)
+	case map[string]any:
+		for key, field := range value {
+			if b.holdsSecret(key) || b.holdsSecret(field) {
+				return true
+			}
+		}
+	}
+	return false
 }

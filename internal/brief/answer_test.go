@@ -2,11 +2,16 @@ package brief_test
 
 import (
 	"encoding/json"
+	"fmt"
 	"testing"
 
 	"github.com/google/go-cmp/cmp"
 
+	"github.com/glovebox/glovebox/internal/brief"
 	"github.com/glovebox/glovebox/internal/report"
+	"github.com/glovebox/glovebox/internal/settings"
+	"github.com/glovebox/glovebox/internal/text/redact"
+	"github.com/glovebox/glovebox/internal/wire/agents"
 	"github.com/glovebox/glovebox/internal/wire/contract"
 )
 
@@ -97,5 +102,25 @@ func TestOutput(t *testing.T) {
 
 	if got, err := prompt("a").mustCompose(t).Output(report.Answer{Output: json.RawMessage("1")}); got != nil || err != nil {
 		t.Errorf("with no schema, Output = %s, %v", got, err)
+	}
+}
+
+func TestOutputFindsASecretThatJSONEscapes(t *testing.T) {
+	t.Parallel()
+	for _, secret := range []string{"made-up&password", "made-up<password>", `made-up"password`, `made-up\password`} {
+		b, err := brief.Compose(brief.Input{
+			Settings: settings.Settings{Agent: agents.Command, Prompt: "make", OutputSchema: "{}"},
+			Secrets:  redact.New(secret),
+		})
+		if err != nil {
+			t.Fatal(err)
+		}
+		for _, form := range []string{`%q`, `{%q: 1}`, `{"a": [1, %q]}`} {
+			_, err := b.Output(report.Answer{Output: fmt.Appendf(nil, form, "is "+secret)})
+			wantFailure(t, err, contract.CauseOutput, "holds one of this run's secrets")
+			if _, err := b.Output(report.Answer{Output: fmt.Appendf(nil, form, "is "+secret[1:])}); err != nil {
+				t.Errorf("with no secret in it, the error is %v", err)
+			}
+		}
 	}
 }
