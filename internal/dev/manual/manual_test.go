@@ -1,6 +1,8 @@
-package e2e
+// Package manual checks the README and the docs against each other and against the code.
+package manual
 
 import (
+	"io/fs"
 	"os"
 	"path/filepath"
 	"regexp"
@@ -15,6 +17,31 @@ func readPage(t *testing.T, file string) string {
 	text, err := os.ReadFile(file)
 	must(t, err)
 	return string(text)
+}
+
+// readSource returns the text of all Go files, with the tests apart from the others.
+func readSource(t *testing.T) (product, tests string) {
+	t.Helper()
+	var productText, testText strings.Builder
+	for _, dir := range []string{"cmd", "entrypoint", "internal"} {
+		must(t, filepath.WalkDir("../../../"+dir, func(file string, _ fs.DirEntry, err error) error {
+			switch {
+			case strings.HasSuffix(file, "_test.go"):
+				testText.WriteString(readPage(t, file))
+			case strings.HasSuffix(file, ".go"):
+				productText.WriteString(readPage(t, file))
+			}
+			return err
+		}))
+	}
+	return productText.String(), testText.String()
+}
+
+func must(t *testing.T, err error) {
+	t.Helper()
+	if err != nil {
+		t.Fatal(err)
+	}
 }
 
 // captured returns what the pattern's group matches, at least once.
@@ -56,10 +83,7 @@ func TestManualLinksLeadSomewhere(t *testing.T) {
 
 func TestManualQuotesTheCode(t *testing.T) {
 	t.Parallel()
-	source := func(filter string) string {
-		return sh(t, "../../..", `find cmd entrypoint internal -name '*.go' `+filter+` -exec cat {} +`)
-	}
-	product, tests := source(`! -name '*_test.go'`), source(`-name '*_test.go'`)
+	product, tests := readSource(t)
 	messages, _, _ := strings.Cut(readPage(t, "../../../docs/troubleshooting.md"), "## With no message")
 	security := readPage(t, "../../../docs/security.md")
 
