@@ -10,7 +10,7 @@ import (
 	"testing"
 	"time"
 
-	"github.com/glovebox/glovebox/internal/bot/expect"
+	"github.com/glovebox/glovebox/internal/dev/expect"
 	"github.com/glovebox/glovebox/internal/settings"
 )
 
@@ -52,8 +52,8 @@ func TestConfigTakesTimes(t *testing.T) {
 		expect.NoError(t, errors.Join(problems...))
 		return []time.Duration{c.queueTimes.Lease, c.queueTimes.RetryDelay, c.pollInterval}
 	}
-	expect.Same(t, "the defaults", times(), []time.Duration{20 * time.Second, time.Second, 5 * time.Second})
-	expect.Same(t, "the given times", times("GLOVEBOX_LEASE=1m", "GLOVEBOX_RETRY_DELAY=50ms", "GLOVEBOX_POLL_INTERVAL= 2s "),
+	expect.Equal(t, "the defaults", times(), []time.Duration{20 * time.Second, time.Second, 5 * time.Second})
+	expect.Equal(t, "the given times", times("GLOVEBOX_LEASE=1m", "GLOVEBOX_RETRY_DELAY=50ms", "GLOVEBOX_POLL_INTERVAL= 2s "),
 		[]time.Duration{time.Minute, 50 * time.Millisecond, 2 * time.Second})
 }
 

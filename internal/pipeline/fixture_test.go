@@ -12,6 +12,7 @@ import (
 	"testing"
 	"time"
 
+	"github.com/glovebox/glovebox/internal/dev/expect"
 	fakebackend "github.com/glovebox/glovebox/internal/dev/fake/backend"
 	"github.com/glovebox/glovebox/internal/github"
 	"github.com/glovebox/glovebox/internal/github/event"
@@ -48,7 +49,7 @@ func newFixture(t *testing.T, content files) *fixture {
 	t.Helper()
 	t.Parallel()
 	server, err := fakegithub.Start(t)
-	must(t, err)
+	expect.NoError(t, err)
 	t.Cleanup(server.Close)
 	return &fixture{t: t, github: server, repo: server.CreateRepo("acme/app", content)}
 }
@@ -99,7 +100,7 @@ func (f *fixture) request(given inputs) pipeline.Request {
 		environ = append(environ, "INPUT_"+strings.ToUpper(name)+"="+value)
 	}
 	layer, err := settings.FromInputs(environ)
-	must(t, err)
+	expect.NoError(t, err)
 	dir := filepath.Join(t.TempDir(), "app")
 	head := f.repo.Checkout(dir, fakegithub.CheckoutOptions{Token: token})
 	return pipeline.Request{
@@ -117,7 +118,7 @@ func (f *fixture) request(given inputs) pipeline.Request {
 
 func (f *fixture) run(ctx context.Context, given inputs) (outcome pipeline.Outcome) {
 	f.t.Helper()
-	must(f.t, pipeline.Run(ctx, f.request(given), func(o pipeline.Outcome) { outcome = o }))
+	expect.NoError(f.t, pipeline.Run(ctx, f.request(given), func(o pipeline.Outcome) { outcome = o }))
 	return outcome
 }
 
@@ -126,32 +127,26 @@ func (f *fixture) plan(req pipeline.Request) pipeline.Job {
 	t := f.t
 	t.Helper()
 	folder, err := pipeline.OpenFolder(t.Context(), req)
-	must(t, err)
-	t.Cleanup(func() { must(t, folder.Close()) })
+	expect.NoError(t, err)
+	t.Cleanup(func() { expect.NoError(t, folder.Close()) })
 	req.Folder = folder
 	req.Config = pipeline.ReadConfig(folder.Policy)
 	admission, err := pipeline.Admit(t.Context(), req)
-	must(t, err)
+	expect.NoError(t, err)
 	job, err := pipeline.Plan(t.Context(), admission)
-	must(t, err)
+	expect.NoError(t, err)
 	return job
 }
 
 func (f *fixture) onlyPull() fakegithub.Pull {
 	f.t.Helper()
-	pulls := f.repo.Pulls()
-	if len(pulls) != 1 {
-		f.t.Fatalf("pull requests = %d, want 1", len(pulls))
-	}
-	return pulls[0]
+	return expect.OnlyPull(f.t, f.repo)
 }
 
 // wantFiles checks that a commit is main with exactly these files written.
 func (f *fixture) wantFiles(commit string, written files) {
 	f.t.Helper()
-	if f.repo.Show(commit).Tree != f.repo.TreeAfter("main", fakegithub.Change{Write: written}) {
-		f.t.Errorf("the commit does not write exactly %q:\n%s", written, f.repo.Diff("main", commit))
-	}
+	expect.Tree(f.t, f.repo, commit, "main", fakegithub.Change{Write: written})
 }
 
 func wantCause(t *testing.T, o pipeline.Outcome, cause contract.Cause) {
@@ -164,29 +159,6 @@ func wantCause(t *testing.T, o pipeline.Outcome, cause contract.Cause) {
 func read(t *testing.T, file string) string {
 	t.Helper()
 	content, err := os.ReadFile(file)
-	must(t, err)
+	expect.NoError(t, err)
 	return string(content)
-}
-
-func must(t *testing.T, err error) {
-	t.Helper()
-	if err != nil {
-		t.Fatal(err)
-	}
-}
-
-func equal[T comparable](t *testing.T, what string, got, want T) {
-	t.Helper()
-	if got != want {
-		t.Errorf("%s = %v, want %v", what, got, want)
-	}
-}
-
-func contains(t *testing.T, what, text string, parts ...string) {
-	t.Helper()
-	for _, part := range parts {
-		if !strings.Contains(text, part) {
-			t.Errorf("%s lacks %q:\n%s", what, part, text)
-		}
-	}
 }

@@ -62,11 +62,14 @@ func (r Request) remote(ctx context.Context, repo github.Repo) (git.Remote, erro
 
 // repository is the one that was checked out. A workflow may have chosen another than its event's.
 func (r Request) repository(ctx context.Context) (github.Repo, error) {
-	repo, err := github.RepoAt(r.GitHub.ServerURL, r.Folder.Checkout.Origin(ctx))
-	if t := r.Trigger; t != nil && (err != nil || t.Thread != nil) {
-		return t.Repo, nil
+	if r.event().Thread != nil {
+		return r.Trigger.Repo, nil
 	}
-	return repo, err
+	repo, err := github.RepoAt(r.GitHub.ServerURL, r.Folder.Checkout.Origin(ctx))
+	if err == nil || r.Trigger == nil {
+		return repo, err
+	}
+	return r.Trigger.Repo, nil
 }
 
 func (r Request) fence(ctx context.Context) error {

@@ -8,6 +8,7 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/glovebox/glovebox/internal/dev/expect"
 	fakebackend "github.com/glovebox/glovebox/internal/dev/fake/backend"
 	"github.com/glovebox/glovebox/internal/wire/contract"
 )
@@ -74,13 +75,13 @@ func TestARepairRoundCannotDestroyTheRoundBeforeIt(t *testing.T) {
 			wantCause(t, o, c.cause)
 			pull := f.onlyPull()
 			f.wantFiles(pull.HeadCommit, files{"b": "b\n", "n": "bad\n"})
-			equal(t, "draft", pull.Draft, true)
-			equal(t, "the title", pull.Title, "Add b")
-			contains(t, "the pull request", pull.Body, "The first round's words.", "**Failed**", f.repo.Show(pull.HeadCommit).Tree, "1 repair round", c.says)
-			contains(t, "the patch", read(t, o.Result.PatchFile), "\n+b\n", "\n+bad\n")
+			expect.Equal(t, "draft", pull.Draft, true)
+			expect.Equal(t, "the title", pull.Title, "Add b")
+			expect.Contains(t, "the pull request", pull.Body, "The first round's words.", "**Failed**", f.repo.Show(pull.HeadCommit).Tree, "1 repair round", c.says)
+			expect.Contains(t, "the patch", read(t, o.Result.PatchFile), "\n+b\n", "\n+bad\n")
 			discarded, _ := filepath.Glob(filepath.Join(filepath.Dir(o.Result.PatchFile), "discarded-round.patch"))
-			if equal(t, "there is a discarded patch", len(discarded) == 1, c.discarded != ""); len(discarded) == 1 {
-				contains(t, "the discarded patch", read(t, discarded[0]), c.discarded)
+			if expect.Equal(t, "there is a discarded patch", len(discarded) == 1, c.discarded != ""); len(discarded) == 1 {
+				expect.Contains(t, "the discarded patch", read(t, discarded[0]), c.discarded)
 			}
 		})
 	}
@@ -99,8 +100,8 @@ func TestCancellingARepairRoundKeepsTheFirstAndPublishesNothing(t *testing.T) {
 	o := f.run(ctx, inputs{"prompt": "Add b.", "verify": check})
 
 	wantCause(t, o, contract.CauseCancelled)
-	contains(t, "the patch", read(t, o.Result.PatchFile), "\n+b\n")
-	equal(t, "branches", len(f.repo.Branches()), 1)
+	expect.Contains(t, "the patch", read(t, o.Result.PatchFile), "\n+b\n")
+	expect.Equal(t, "branches", len(f.repo.Branches()), 1)
 }
 
 func TestATaskClosesItsPullRequestOnlyWhenThereIsNothingToChange(t *testing.T) {
@@ -114,13 +115,13 @@ func TestATaskClosesItsPullRequestOnlyWhenThereIsNothingToChange(t *testing.T) {
 	o := f.run(t.Context(), task)
 
 	wantCause(t, o, contract.CauseVerify)
-	contains(t, "the patch", read(t, o.Result.PatchFile), "\n+bad\n")
-	equal(t, "closed", f.onlyPull().Closed, false)
-	equal(t, "its commit", f.onlyPull().HeadCommit, verified.HeadCommit)
+	expect.Contains(t, "the patch", read(t, o.Result.PatchFile), "\n+bad\n")
+	expect.Equal(t, "closed", f.onlyPull().Closed, false)
+	expect.Equal(t, "its commit", f.onlyPull().HeadCommit, verified.HeadCommit)
 
 	f.plays(does("true", ""))
 	wantCause(t, f.run(t.Context(), task), "")
-	equal(t, "closed, after a run that changed nothing", f.onlyPull().Closed, true)
+	expect.Equal(t, "closed, after a run that changed nothing", f.onlyPull().Closed, true)
 }
 
 func TestARepairRoundReplacesOnlyTheWordsThatItWritesAnew(t *testing.T) {
@@ -138,11 +139,11 @@ func TestARepairRoundReplacesOnlyTheWordsThatItWritesAnew(t *testing.T) {
 			wantCause(t, o, "")
 			pull := f.onlyPull()
 			f.wantFiles(pull.HeadCommit, files{"b": "b\n"})
-			equal(t, "the title", pull.Title, c.title)
-			equal(t, "the summary", o.Result.ChangesSummary, c.description)
-			equal(t, "turns, over both rounds", o.Result.Turns, 2)
-			contains(t, "the pull request", pull.Body, c.description, "**Passed**", "1 repair round")
-			equal(t, "the patch still has the mistake", strings.Contains(read(t, o.Result.PatchFile), "+bad"), false)
+			expect.Equal(t, "the title", pull.Title, c.title)
+			expect.Equal(t, "the summary", o.Result.ChangesSummary, c.description)
+			expect.Equal(t, "turns, over both rounds", o.Result.Turns, 2)
+			expect.Contains(t, "the pull request", pull.Body, c.description, "**Passed**", "1 repair round")
+			expect.Equal(t, "the patch still has the mistake", strings.Contains(read(t, o.Result.PatchFile), "+bad"), false)
 		})
 	}
 }
@@ -159,11 +160,11 @@ func TestACheckThatFailedBeforeGetsOneRound(t *testing.T) {
 
 			wantCause(t, o, contract.CauseVerify)
 			failedBefore := before != "good"
-			equal(t, "repair rounds", len(f.prompts)-1, rounds)
-			equal(t, "repair rounds in the report", o.RepairRounds, rounds)
-			equal(t, "the evidence says that it failed before", o.Evidence.Failed().FailedBefore, failedBefore)
-			contains(t, "the first repair's prompt", f.prompts[1], "new-fault")
-			equal(t, "that prompt has the earlier output", strings.Contains(f.prompts[1], "old-fault"), failedBefore)
+			expect.Equal(t, "repair rounds", len(f.prompts)-1, rounds)
+			expect.Equal(t, "repair rounds in the report", o.RepairRounds, rounds)
+			expect.Equal(t, "the evidence says that it failed before", o.Evidence.Failed().FailedBefore, failedBefore)
+			expect.Contains(t, "the first repair's prompt", f.prompts[1], "new-fault")
+			expect.Equal(t, "that prompt has the earlier output", strings.Contains(f.prompts[1], "old-fault"), failedBefore)
 			f.wantFiles(f.onlyPull().HeadCommit, files{"b": strings.Repeat("again\n", rounds+1), "n": "new-fault\n"})
 		})
 	}

@@ -8,6 +8,7 @@ import (
 	"sync"
 	"testing"
 
+	"github.com/glovebox/glovebox/internal/dev/expect"
 	"github.com/glovebox/glovebox/internal/pipeline"
 	"github.com/glovebox/glovebox/internal/wire/contract"
 
@@ -26,16 +27,16 @@ func TestSeveralAttemptsAtOneJobLeaveEachOtherAlone(t *testing.T) {
 	}
 	attempts.Wait()
 
-	equal(t, "branches before Deliver", len(f.repo.Branches()), 1)
+	expect.Equal(t, "branches before Deliver", len(f.repo.Branches()), 1)
 	byFile := map[string]pipeline.Candidate{}
 	for _, c := range candidates {
-		must(t, c.Err)
+		expect.NoError(t, c.Err)
 		file := strings.Join(c.Changes.Paths(), " ")
 		byFile[file] = c
-		equal(t, "the files that its check saw", c.Evidence.Checks[0].Output, "a\n"+file)
-		equal(t, "its turns", c.Usage.Turns, 1)
+		expect.Equal(t, "the files that its check saw", c.Evidence.Checks[0].Output, "a\n"+file)
+		expect.Equal(t, "its turns", c.Usage.Turns, 1)
 	}
-	equal(t, "different changes", len(byFile), 2)
+	expect.Equal(t, "different changes", len(byFile), 2)
 	wantCause(t, pipeline.Deliver(t.Context(), job, byFile["second"]), "")
 	f.wantFiles(f.onlyPull().HeadCommit, files{"second": "2\n"})
 }
@@ -47,11 +48,11 @@ func TestPlanLeavesTheDoorsCheckoutAndSettingsAsTheyAre(t *testing.T) {
 
 	job := f.plan(req)
 
-	equal(t, "the job's commit", job.Checkout.Head, next)
-	equal(t, "the job tracks b", job.Checkout.Tracks("b"), true)
-	equal(t, "the folder's commit", job.Folder.Checkout.Head, req.Trigger.SHA)
-	equal(t, "the folder tracks b", job.Folder.Checkout.Tracks("b"), false)
-	equal(t, "publish", job.Settings.Publish, "auto")
+	expect.Equal(t, "the job's commit", job.Checkout.Head, next)
+	expect.Equal(t, "the job tracks b", job.Checkout.Tracks("b"), true)
+	expect.Equal(t, "the folder's commit", job.Folder.Checkout.Head, req.Trigger.SHA)
+	expect.Equal(t, "the folder tracks b", job.Folder.Checkout.Tracks("b"), false)
+	expect.Equal(t, "publish", job.Settings.Publish, "auto")
 }
 
 func TestOnlyWhatTheGuardHasPassedIsPublished(t *testing.T) {
@@ -59,13 +60,13 @@ func TestOnlyWhatTheGuardHasPassedIsPublished(t *testing.T) {
 	f.plays(does("echo x > locked", firstAnswer))
 	job := f.plan(f.request(inputs{"prompt": "Go.", "protect": "locked"}))
 	c := pipeline.Attempt(t.Context(), job, job.Agent)
-	equal(t, "the cause", contract.CauseOf(c.Err), contract.CauseGuard)
+	expect.Equal(t, "the cause", contract.CauseOf(c.Err), contract.CauseGuard)
 
 	c.Err = nil // A door that drops the error still cannot publish the change.
 	o := pipeline.Deliver(t.Context(), job, c)
 
-	equal(t, "branches", len(f.repo.Branches()), 1)
-	contains(t, "the patch", read(t, o.Result.PatchFile), "b/locked")
+	expect.Equal(t, "branches", len(f.repo.Branches()), 1)
+	expect.Contains(t, "the patch", read(t, o.Result.PatchFile), "b/locked")
 }
 
 func TestAHeldCandidateIsDeliveredLaterWithoutItsAgent(t *testing.T) {
@@ -78,12 +79,12 @@ func TestAHeldCandidateIsDeliveredLaterWithoutItsAgent(t *testing.T) {
 
 	held := pipeline.Deliver(t.Context(), job, c)
 
-	equal(t, "held", held.Held, true)
-	equal(t, "the result file", held.ResultFile, "")
-	equal(t, "branches", len(f.repo.Branches()), 1)
+	expect.Equal(t, "held", held.Held, true)
+	expect.Equal(t, "the result file", held.ResultFile, "")
+	expect.Equal(t, "branches", len(f.repo.Branches()), 1)
 
 	var patch bytes.Buffer
-	must(t, c.Changes.WritePatch(t.Context(), &patch))
+	expect.NoError(t, c.Changes.WritePatch(t.Context(), &patch))
 	req := f.request(given)
 	req.Stored = &pipeline.Stored{Start: job.Start, Patch: patch.Bytes(), Candidate: pipeline.Candidate{Answer: c.Answer, Usage: c.Usage}}
 	later := f.plan(req)
@@ -92,9 +93,9 @@ func TestAHeldCandidateIsDeliveredLaterWithoutItsAgent(t *testing.T) {
 
 	wantCause(t, o, "")
 	f.wantFiles(f.onlyPull().HeadCommit, files{"b": "b\n"})
-	equal(t, "verified, though no evidence was stored", o.Evidence.Verified(), true)
-	equal(t, "runs of the agent", len(f.prompts), 1)
-	equal(t, "turns", o.Result.Turns, 1)
+	expect.Equal(t, "verified, though no evidence was stored", o.Evidence.Verified(), true)
+	expect.Equal(t, "runs of the agent", len(f.prompts), 1)
+	expect.Equal(t, "turns", o.Result.Turns, 1)
 }
 
 func TestARunThatHasLostItsFenceWritesNothing(t *testing.T) {
@@ -109,7 +110,7 @@ func TestARunThatHasLostItsFenceWritesNothing(t *testing.T) {
 	lost = errors.New("another worker has the run")
 	o := pipeline.Deliver(t.Context(), job, c)
 
-	equal(t, "interrupted", errors.Is(o.Interrupted, pipeline.ErrInterrupted), true)
-	equal(t, "the status", o.Result.Status, "")
-	equal(t, "branches", len(f.repo.Branches()), 1)
+	expect.Equal(t, "interrupted", errors.Is(o.Interrupted, pipeline.ErrInterrupted), true)
+	expect.Equal(t, "the status", o.Result.Status, "")
+	expect.Equal(t, "branches", len(f.repo.Branches()), 1)
 }

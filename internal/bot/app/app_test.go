@@ -13,8 +13,8 @@ import (
 	gh "github.com/google/go-github/v62/github"
 
 	"github.com/glovebox/glovebox/internal/bot/app"
-	"github.com/glovebox/glovebox/internal/bot/expect"
 	"github.com/glovebox/glovebox/internal/bot/installed"
+	"github.com/glovebox/glovebox/internal/dev/expect"
 	fakegithub "github.com/glovebox/glovebox/internal/dev/fake/github"
 	"github.com/glovebox/glovebox/internal/github"
 	"github.com/glovebox/glovebox/internal/github/event"
@@ -76,7 +76,7 @@ func TestTokensAreNarrow(t *testing.T) {
 	} {
 		w.token(t, scope)
 		calls := w.server.Calls(fakegithub.CreateToken)
-		expect.Same(t, "request", calls[len(calls)-1].Body, fmt.Sprintf(`{"repository_ids":[%d],"permissions":{%s}}`+"\n", w.repo.ID(), want))
+		expect.Equal(t, "request", calls[len(calls)-1].Body, fmt.Sprintf(`{"repository_ids":[%d],"permissions":{%s}}`+"\n", w.repo.ID(), want))
 	}
 }
 
@@ -85,10 +85,10 @@ func TestTokensAreReusedOnlyWithTimeLeft(t *testing.T) {
 	w := newWorld(t, granted)
 	w.server.Advance(24 * time.Hour) // GitHub's clock is not ours
 	reused := func(scope app.Scope) bool { first := w.token(t, scope); return first == w.token(t, scope) }
-	expect.Same(t, "with an hour left", reused(app.ScopeRead), true)
-	expect.Same(t, "for publishing", reused(app.ScopePublish), false)
+	expect.Equal(t, "with an hour left", reused(app.ScopeRead), true)
+	expect.Equal(t, "for publishing", reused(app.ScopePublish), false)
 	w.fake.SetTokenLife(9 * time.Minute)
-	expect.Same(t, "with nine minutes left", reused(app.ScopeTalk), false)
+	expect.Equal(t, "with nine minutes left", reused(app.ScopeTalk), false)
 
 	fixed, err := github.New(w.server.APIURL, secret.New(w.token(t, app.ScopeTalk)), widgets)
 	expect.NoError(t, err)
@@ -131,7 +131,7 @@ func TestCredentialsAreChecked(t *testing.T) {
 	w := newWorld(t, granted)
 	slug, err := w.Slug(t.Context())
 	expect.NoError(t, err)
-	expect.Same(t, "slug", slug, "box")
+	expect.Equal(t, "slug", slug, "box")
 
 	_, err = app.New(w.server.APIURL, app.Credentials{AppID: 1, PrivateKey: []byte("nonsense")})
 	refusal(t, err, nil, ".pem file")
@@ -151,7 +151,7 @@ func TestJWTDoesNotFollowARedirect(t *testing.T) {
 	w.server.Inject(fakegithub.GetApp, fakegithub.Fault{Status: 307, Header: http.Header{"Location": {elsewhere.URL}}})
 	slug, err := w.Slug(t.Context())
 	expect.NoError(t, err)
-	expect.Same(t, "credentials", slug, "got 0")
+	expect.Equal(t, "credentials", slug, "got 0")
 }
 
 func TestFiles(t *testing.T) {
@@ -161,7 +161,7 @@ func TestFiles(t *testing.T) {
 	expect.NoError(t, err)
 	content, err := fs.ReadFile(client.Files(t.Context()), "docs/a b.md")
 	expect.NoError(t, err)
-	expect.Same(t, "content", string(content), "text")
+	expect.Equal(t, "content", string(content), "text")
 	for name, text := range map[string]string{"docs": "is a folder", "big": "larger than", "../x": "invalid"} {
 		_, err := client.Files(t.Context()).Open(name)
 		refusal(t, err, nil, text)
@@ -202,11 +202,11 @@ func TestDeliveries(t *testing.T) {
 	for _, d := range found {
 		got = append(got, fmt.Sprintln(d.GUID, d.Event, d.Action, d.Succeeded))
 	}
-	expect.Same(t, "deliveries", got, []string{"mended issues opened true\n", "answered issues opened true\n", "missed issues opened false\n"})
-	expect.Same(t, "pages read", len(w.server.Calls(fakegithub.ListDeliveries)), 3)
+	expect.Equal(t, "deliveries", got, []string{"mended issues opened true\n", "answered issues opened true\n", "missed issues opened false\n"})
+	expect.Equal(t, "pages read", len(w.server.Calls(fakegithub.ListDeliveries)), 3)
 	payload, err := w.Payload(t.Context(), missed.ID)
 	expect.NoError(t, err)
-	expect.Same(t, "payload", string(payload), string(e.Payload))
+	expect.Equal(t, "payload", string(payload), string(e.Payload))
 }
 
 func TestCheckRunAndItsButtons(t *testing.T) {
@@ -220,7 +220,7 @@ func TestCheckRunAndItsButtons(t *testing.T) {
 	}
 	pressed := func(e fakegithub.Event, kind app.ButtonKind) {
 		button, _ := app.ParseButton(e.Name, e.Payload)
-		expect.Same(t, "button", button, app.Button{Kind: kind, RunID: "one", Actor: event.Actor{Login: "ann", ID: fakegithub.UserID("ann")}})
+		expect.Equal(t, "button", button, app.Button{Kind: kind, RunID: "one", Actor: event.Actor{Login: "ann", ID: fakegithub.UserID("ann")}})
 		for _, edit := range [][2]string{{app.CheckName, "CI"}, {`"action":"re`, `"action":"un`}, {`"one"`, `""`}} {
 			if _, ok := app.ParseButton(e.Name, []byte(strings.ReplaceAll(string(e.Payload), edit[0], edit[1]))); ok {
 				t.Errorf("still a button after the edit %q", edit)
@@ -230,13 +230,13 @@ func TestCheckRunAndItsButtons(t *testing.T) {
 	w.server.Inject(fakegithub.CreateCheck, fakegithub.Fault{Status: 502, After: true})
 	id := start("one")
 	start("two")
-	expect.Same(t, "started again", start("one"), id)
-	expect.Same(t, "check runs", len(w.repo.CheckRuns()), 2)
+	expect.Equal(t, "started again", start("one"), id)
+	expect.Equal(t, "check runs", len(w.repo.CheckRuns()), 2)
 	pressed(w.repo.Press(id, "Cancel", "ann"), app.ButtonCancel)
 
 	expect.NoError(t, checks.Finish(t.Context(), id, contract.StatusTimeout, "Out of\ntime", strings.Repeat("é", 40000)))
 	run := w.repo.CheckRuns()[0]
-	expect.Same(t, "finished", []any{run.Status, run.Conclusion, run.Title, len(run.Buttons)}, []any{"completed", "timed_out", "Out of time", 1})
+	expect.Equal(t, "finished", []any{run.Status, run.Conclusion, run.Title, len(run.Buttons)}, []any{"completed", "timed_out", "Out of time", 1})
 	pressed(w.repo.Press(id, "Re-run", "ann"), app.ButtonRerun)
 	pressed(w.repo.Rerequest(id, "ann"), app.ButtonRerun)
 }
@@ -252,7 +252,7 @@ func TestOneCheckRunEachWhileGitHubFails(t *testing.T) {
 		expect.NoError(t, err)
 		expect.NoError(t, checks.Finish(t.Context(), id, contract.StatusSuccess, "", ""))
 	}
-	expect.Same(t, "check runs", len(w.repo.CheckRuns()), runs)
+	expect.Equal(t, "check runs", len(w.repo.CheckRuns()), runs)
 	if n := len(w.server.Calls(fakegithub.CreateCheck, fakegithub.UpdateCheck)); n == 2*runs {
 		t.Error("no write was repeated, so none can have failed")
 	}

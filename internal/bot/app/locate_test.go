@@ -5,8 +5,8 @@ import (
 	"testing"
 
 	"github.com/glovebox/glovebox/internal/bot/app"
-	"github.com/glovebox/glovebox/internal/bot/expect"
 	"github.com/glovebox/glovebox/internal/bot/installed"
+	"github.com/glovebox/glovebox/internal/dev/expect"
 	fakegithub "github.com/glovebox/glovebox/internal/dev/fake/github"
 	"github.com/glovebox/glovebox/internal/github"
 )
@@ -18,18 +18,18 @@ func TestLocateFollowsTheID(t *testing.T) {
 		t.Helper()
 		repo, err := w.Locate(t.Context(), w.installed)
 		expect.NoError(t, err)
-		expect.Same(t, "its ID", repo.ID, w.repo.ID())
+		expect.Equal(t, "its ID", repo.ID, w.repo.ID())
 		return repo.String()
 	}
-	expect.Same(t, "at first", locate(), "acme/widgets")
-	expect.Same(t, "unchanged", locate(), "acme/widgets")
-	expect.Same(t, "tokens made so far", len(w.server.Calls(fakegithub.CreateToken)), 1)
+	expect.Equal(t, "at first", locate(), "acme/widgets")
+	expect.Equal(t, "unchanged", locate(), "acme/widgets")
+	expect.Equal(t, "tokens made so far", len(w.server.Calls(fakegithub.CreateToken)), 1)
 
 	w.repo.Rename("Widgets")
-	expect.Same(t, "in another letter case", locate(), "acme/Widgets")
+	expect.Equal(t, "in another letter case", locate(), "acme/Widgets")
 	w.repo.Rename("gadgets")
 	w.fake.Install(w.server.CreateRepo("acme/widgets", nil))
-	expect.Same(t, "once another has its name", locate(), "acme/gadgets")
+	expect.Equal(t, "once another has its name", locate(), "acme/gadgets")
 
 	w.repo.Delete()
 	w.fake.Install(w.server.CreateRepo("acme/gadgets", nil))
@@ -45,7 +45,7 @@ func TestFindGivesTheRepositoryThatHasTheNameNow(t *testing.T) {
 	}
 	found, err := find("ACME", "Widgets")
 	expect.NoError(t, err)
-	expect.Same(t, "the repository", found, w.installed)
+	expect.Equal(t, "the repository", found, w.installed)
 	_, err = find("other", "widgets")
 	refusal(t, err, app.ErrNoAccess, "does not belong to other")
 
@@ -56,7 +56,7 @@ func TestFindGivesTheRepositoryThatHasTheNameNow(t *testing.T) {
 	w.fake.Install(successor)
 	found, err = find("acme", "widgets")
 	expect.NoError(t, err)
-	expect.Same(t, "the ID", found.ID, successor.ID())
+	expect.Equal(t, "the ID", found.ID, successor.ID())
 }
 
 func TestATokenNeverOpensTheRepositoryThatTookTheName(t *testing.T) {

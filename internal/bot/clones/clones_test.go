@@ -13,7 +13,7 @@ import (
 	"testing"
 	"time"
 
-	"github.com/glovebox/glovebox/internal/bot/expect"
+	"github.com/glovebox/glovebox/internal/dev/expect"
 	fakegithub "github.com/glovebox/glovebox/internal/dev/fake/github"
 	opened "github.com/glovebox/glovebox/internal/repo/checkout"
 	"github.com/glovebox/glovebox/internal/repo/git"
@@ -71,14 +71,14 @@ func TestCheckoutOpensAndHoldsNoToken(t *testing.T) {
 	from := remote(repo)
 	second, err := w.cache.Checkout(t.Context(), repo.ID(), from, "release/1", filepath.Join(t.TempDir(), "new"))
 	expect.NoError(t, err)
-	expect.Same(t, "clones", []any{readFileA(first), readFileA(second), second.Commit}, []any{"one", "two", head})
+	expect.Equal(t, "clones", []any{readFileA(first), readFileA(second), second.Commit}, []any{"one", "two", head})
 
 	c, err := opened.Open(t.Context(), second.dir, t.TempDir(), nil)
 	expect.NoError(t, err)
-	expect.Same(t, "opened", []any{c.Head, c.Branch, c.Origin(t.Context()), slices.Contains(c.Pushed(), head)}, []any{head, "release/1", repo.URL, true})
+	expect.Equal(t, "opened", []any{c.Head, c.Branch, c.Origin(t.Context()), slices.Contains(c.Pushed(), head)}, []any{head, "release/1", repo.URL, true})
 	status, err := git.Find(second.dir).Run(t.Context(), "status", "--porcelain")
 	expect.NoError(t, err)
-	expect.Same(t, "status", status, "")
+	expect.Equal(t, "status", status, "")
 
 	basic := base64.StdEncoding.EncodeToString([]byte(git.TokenUser + ":" + from.Token.Reveal()))
 	for _, dir := range []string{w.cache.dir, second.dir} {
@@ -93,7 +93,7 @@ func TestCheckoutOpensAndHoldsNoToken(t *testing.T) {
 		t.Errorf("into a folder in use: %v", err)
 	}
 	expect.NoError(t, second.Close())
-	expect.Same(t, "after Close", readFileA(second), "")
+	expect.Equal(t, "after Close", readFileA(second), "")
 }
 
 func TestLeastRecentlyUsedGoFirstButNeverInUse(t *testing.T) {
@@ -110,16 +110,16 @@ func TestLeastRecentlyUsedGoFirstButNeverInUse(t *testing.T) {
 	use(0)
 	size, _ := recorded(w.entries("")[0])
 	w.cache.maxBytes = size * 5 / 2
-	expect.Same(t, "cached", []bool{use(1), use(0), use(2), use(0), use(1)}, []bool{false, true, false, true, false})
+	expect.Equal(t, "cached", []bool{use(1), use(0), use(2), use(0), use(1)}, []bool{false, true, false, true, false})
 
 	held := w.clone(repos[0])
 	w.cache.maxBytes = 1
 	use(2)
-	expect.Same(t, "kept while in use", len(w.entries("")), 1)
+	expect.Equal(t, "kept while in use", len(w.entries("")), 1)
 	_, err := git.Find(held.dir).Run(t.Context(), "fsck")
 	expect.NoError(t, err)
 	expect.NoError(t, held.Close())
-	expect.Same(t, "kept afterwards", len(w.entries("")), 0)
+	expect.Equal(t, "kept afterwards", len(w.entries("")), 0)
 }
 
 func TestConcurrentRunsUnderEviction(t *testing.T) {
@@ -141,7 +141,7 @@ func TestConcurrentRunsUnderEviction(t *testing.T) {
 		})
 	}
 	group.Wait()
-	expect.Same(t, "left", len(w.entries("")), 0)
+	expect.Equal(t, "left", len(w.entries("")), 0)
 }
 
 func TestWhatACrashLeavesIsCleared(t *testing.T) {
@@ -152,7 +152,7 @@ func TestWhatACrashLeavesIsCleared(t *testing.T) {
 	expect.NoError(t, errors.Join(os.Remove(filepath.Join(dir, sizeFile)), os.WriteFile(filepath.Join(dir, "git/refs/heads/main.lock"), nil, 0o600)))
 	head := repo.Commit("main", fakegithub.Change{Write: files{"a": "two"}})
 	clone := w.clone(repo)
-	expect.Same(t, "after a killed fetch", clone.Commit, head)
+	expect.Equal(t, "after a killed fetch", clone.Commit, head)
 	expect.NoError(t, clone.Close())
 
 	for _, object := range w.entries("git/objects/??/*") { // as after a power cut
@@ -161,7 +161,7 @@ func TestWhatACrashLeavesIsCleared(t *testing.T) {
 	if _, err := w.cache.Checkout(t.Context(), repo.ID(), remote(repo), "main", t.TempDir()); err == nil {
 		t.Fatal("empty objects went unnoticed")
 	}
-	expect.Same(t, "after damage", readFileA(w.clone(repo)), "two")
+	expect.Equal(t, "after damage", readFileA(w.clone(repo)), "two")
 }
 
 func TestAFolderFollowsItsRepositoryAndNotTheName(t *testing.T) {
@@ -173,11 +173,11 @@ func TestAFolderFollowsItsRepositoryAndNotTheName(t *testing.T) {
 		_, err := git.Find(w.clone(repo).dir).Run(t.Context(), "cat-file", "-e", first.Head("main"))
 		return err == nil
 	}
-	expect.Same(t, "the renamed repository has its commit", holdsPrivateCommit(first), true)
-	expect.Same(t, "folders after a rename", len(w.entries("git")), 1)
+	expect.Equal(t, "the renamed repository has its commit", holdsPrivateCommit(first), true)
+	expect.Equal(t, "folders after a rename", len(w.entries("git")), 1)
 
 	second := w.server.CreateRepo("acme/app", files{"README.md": "new\n"})
-	expect.Same(t, "the new repository has the old one's commit", holdsPrivateCommit(second), false)
+	expect.Equal(t, "the new repository has the old one's commit", holdsPrivateCommit(second), false)
 }
 
 func TestAWaitForAnotherFetchHasADeadline(t *testing.T) {
@@ -195,5 +195,5 @@ func TestAWaitForAnotherFetchHasADeadline(t *testing.T) {
 
 	expect.NoError(t, fetching.Close())
 	w.cache = impatient
-	expect.Same(t, "a", readFileA(w.clone(repo)), "a\n")
+	expect.Equal(t, "a", readFileA(w.clone(repo)), "a\n")
 }

@@ -6,7 +6,7 @@ import (
 	"testing"
 	"time"
 
-	"github.com/glovebox/glovebox/internal/bot/expect"
+	"github.com/glovebox/glovebox/internal/dev/expect"
 	fakegithub "github.com/glovebox/glovebox/internal/dev/fake/github"
 	"github.com/glovebox/glovebox/internal/repo/stall"
 )
@@ -27,5 +27,5 @@ func TestSilentFetchLeavesTheCacheUsable(t *testing.T) {
 	if !stall.Is(err) {
 		t.Errorf("error = %v, want a stall", err)
 	}
-	expect.Same(t, "the next clone's file", readFileA(w.clone(repo)), "two")
+	expect.Equal(t, "the next clone's file", readFileA(w.clone(repo)), "two")
 }

@@ -10,7 +10,7 @@ import (
 
 	"github.com/glovebox/glovebox/internal/bot/database"
 	"github.com/glovebox/glovebox/internal/bot/database/databasetest"
-	"github.com/glovebox/glovebox/internal/bot/expect"
+	"github.com/glovebox/glovebox/internal/dev/expect"
 )
 
 func TestRefusesADatabaseOfALaterRelease(t *testing.T) {
@@ -98,7 +98,7 @@ func TestAWaitForALockHasADeadline(t *testing.T) {
 
 	var byDefault string
 	expect.NoError(t, holder.Row(t.Context(), `SHOW lock_timeout`).Scan(&byDefault))
-	expect.Same(t, "the default timeout", byDefault, "1min")
+	expect.Equal(t, "the default timeout", byDefault, "1min")
 
 	expect.NoError(t, holder.Transact(t.Context(), func(tx database.Tx) error {
 		expect.NoError(t, lock(tx))

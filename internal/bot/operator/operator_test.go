@@ -14,8 +14,8 @@ import (
 	"github.com/glovebox/glovebox/internal/gateway/model"
 	"github.com/glovebox/glovebox/internal/wire/prices"
 
-	"github.com/glovebox/glovebox/internal/bot/expect"
 	"github.com/glovebox/glovebox/internal/bot/operator"
+	"github.com/glovebox/glovebox/internal/dev/expect"
 	fakemodel "github.com/glovebox/glovebox/internal/dev/fake/model"
 	"github.com/glovebox/glovebox/internal/settings"
 	"github.com/glovebox/glovebox/internal/wire/contract"
@@ -61,14 +61,14 @@ func TestLoad(t *testing.T) {
 		expect.NoError(t, err)
 		return []any{c.DailyRepoUSD, c.DailyOwnerUSD, c.RunsPerRepo, c.Retention, c.CloneCacheBytes}
 	}
-	expect.Same(t, "with no file", service(operator.Load("")), []any{0.0, 0.0, 2, 720 * time.Hour, int64(10 << 30)})
-	expect.Same(t, "as Notepad saves it", service(load(t, "\ufeffLimits:\r\n  daily-repository-usd: $5\r\n  daily-owner-usd: 50\r\n"+
+	expect.Equal(t, "with no file", service(operator.Load("")), []any{0.0, 0.0, 2, 720 * time.Hour, int64(10 << 30)})
+	expect.Equal(t, "as Notepad saves it", service(load(t, "\ufeffLimits:\r\n  daily-repository-usd: $5\r\n  daily-owner-usd: 50\r\n"+
 		"  runs-per-repository: 3\r\n  retention: 7 days\r\n  clone-cache: 1g\r\n")), []any{5.0, 50.0, 3, 168 * time.Hour, int64(1 << 30)})
 
 	const trusted = "defaults: {model-url: 'https://llm.example', allow-private: [10.0.0.0/8], forward: ['db:5432']}"
 	s := mustApply(t, trusted, "")
-	expect.Same(t, "settings for the operator alone", []any{s.ModelURLs.Bare.URL, s.AllowPrivate, len(s.Forward)}, []any{"https://llm.example", []string{"10.0.0.0/8"}, 1})
-	expect.Same(t, "with the network closed", mustApply(t, trusted, "network: none").AllowPrivate, nil)
+	expect.Equal(t, "settings for the operator alone", []any{s.ModelURLs.Bare.URL, s.AllowPrivate, len(s.Forward)}, []any{"https://llm.example", []string{"10.0.0.0/8"}, 1})
+	expect.Equal(t, "with the network closed", mustApply(t, trusted, "network: none").AllowPrivate, nil)
 }
 
 func TestLoadRefusals(t *testing.T) {
@@ -105,16 +105,16 @@ func TestResourcesAndBudgetsAreLowered(t *testing.T) {
 		"cpus: 1, memory: 64m, timeout: 1m, max-tokens: 5, max-cost-usd: 1":   {1.0, int64(64 << 20), time.Minute, int64(5), 1.0},
 	} {
 		s := mustApply(t, config, defaults)
-		expect.Same(t, defaults, []any{s.CPUs, s.Memory, s.Timeout, s.MaxTokens, s.MaxCostUSD}, want)
+		expect.Equal(t, defaults, []any{s.CPUs, s.Memory, s.Timeout, s.MaxTokens, s.MaxCostUSD}, want)
 	}
 
 	s, err := apply(t, "", "prices: {claude-opus-4-5: '0,0'}", 0.25)
 	expect.NoError(t, err)
-	expect.Same(t, "what is left of the day", s.MaxCostUSD, 0.25)
-	expect.Same(t, "prices", s.Prices, prices.Default())
+	expect.Equal(t, "what is left of the day", s.MaxCostUSD, 0.25)
+	expect.Equal(t, "prices", s.Prices, prices.Default())
 	_, err = apply(t, "", "", 0)
 	refusal(t, err, "daily spending limit")
-	expect.Same(t, "cause", contract.CauseOf(err), contract.CauseMaxCost)
+	expect.Equal(t, "cause", contract.CauseOf(err), contract.CauseMaxCost)
 }
 
 func TestChoicesAreRefused(t *testing.T) {
@@ -146,13 +146,13 @@ func TestChoicesAreRefused(t *testing.T) {
 
 func TestWhatARepositoryCouldSteerIsSettled(t *testing.T) {
 	t.Parallel()
-	expect.Same(t, "auto, not listed", mustApply(t, "limits: {images: ['*']}", "").Image, settings.ImageRunner)
-	expect.Same(t, "auto, listed", mustApply(t, "limits: {images: [auto]}", "").Image, settings.ImageAuto)
+	expect.Equal(t, "auto, not listed", mustApply(t, "limits: {images: ['*']}", "").Image, settings.ImageRunner)
+	expect.Equal(t, "auto, listed", mustApply(t, "limits: {images: [auto]}", "").Image, settings.ImageAuto)
 
 	const hosts, steered = "limits: {hosts: [mirror.example, docs.example]}", "allow-hosts: [npm, auto], env: {NPM_CONFIG_REGISTRY: 'https://own.example'}"
-	expect.Same(t, "registries", mustApply(t, hosts, steered).AllowHosts, []string{"docs.example", "mirror.example"})
-	expect.Same(t, "registries by default", mustApply(t, hosts+"\ndefaults: {allow-hosts: [mirror.example]}", steered).AllowHosts, []string{"mirror.example"})
-	expect.Same(t, "with no limit", mustApply(t, "", steered).AllowHosts, []string{"npm", "auto"})
+	expect.Equal(t, "registries", mustApply(t, hosts, steered).AllowHosts, []string{"docs.example", "mirror.example"})
+	expect.Equal(t, "registries by default", mustApply(t, hosts+"\ndefaults: {allow-hosts: [mirror.example]}", steered).AllowHosts, []string{"mirror.example"})
+	expect.Equal(t, "with no limit", mustApply(t, "", steered).AllowHosts, []string{"npm", "auto"})
 }
 
 func TestTheGatewayPassesOnlyAllowedModels(t *testing.T) {
@@ -171,8 +171,8 @@ func TestTheGatewayPassesOnlyAllowedModels(t *testing.T) {
 		route.ServeHTTP(answer, httptest.NewRequest(http.MethodPost, "/v1/messages", strings.NewReader(body)))
 		return answer.Code
 	}
-	expect.Same(t, "allowed", ask("small"), http.StatusOK)
-	expect.Same(t, "another", ask("large"), http.StatusBadRequest)
+	expect.Equal(t, "allowed", ask("small"), http.StatusOK)
+	expect.Equal(t, "another", ask("large"), http.StatusBadRequest)
 	refusal(t, route.Err(), "large has no price")
-	expect.Same(t, "requests passed on", len(provider.Requests()), 1)
+	expect.Equal(t, "requests passed on", len(provider.Requests()), 1)
 }

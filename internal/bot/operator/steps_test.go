@@ -4,7 +4,7 @@ import (
 	"math"
 	"testing"
 
-	"github.com/glovebox/glovebox/internal/bot/expect"
+	"github.com/glovebox/glovebox/internal/dev/expect"
 	"github.com/glovebox/glovebox/internal/settings"
 )
 
@@ -23,7 +23,7 @@ func TestEachStepIsHeldToTheLimits(t *testing.T) {
 	s, err := withStep("agent: claude-code, model: claude-haiku-4-5")
 	expect.NoError(t, err)
 	_, pricedOther := s.Prices.Find("claude-opus-4-1")
-	expect.Same(t, "has a budget, and a price for another model", []bool{s.MaxCostUSD > 0, pricedOther}, []bool{true, false})
+	expect.Equal(t, "has a budget, and a price for another model", []bool{s.MaxCostUSD > 0, pricedOther}, []bool{true, false})
 
 	_, err = withStep("agent: codex")
 	refusal(t, err, "does not allow `codex`")

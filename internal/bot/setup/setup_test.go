@@ -18,8 +18,8 @@ import (
 	"time"
 
 	"github.com/glovebox/glovebox/internal/bot/app"
-	"github.com/glovebox/glovebox/internal/bot/expect"
 	"github.com/glovebox/glovebox/internal/bot/installed"
+	"github.com/glovebox/glovebox/internal/dev/expect"
 	fakegithub "github.com/glovebox/glovebox/internal/dev/fake/github"
 )
 
@@ -99,23 +99,23 @@ func TestSetUpAcrossARestart(t *testing.T) {
 	link, secret := w.handler.Load().URL(), string(w.handler.Load().token)
 	first := w.open(link, nil, http.StatusOK, "Organisation")
 	second := w.submit(first, " @Acme ", http.StatusOK, "<strong>Acme</strong>")
-	expect.Same(t, "the link after a restart", w.restart().URL(), link)
+	expect.Equal(t, "the link after a restart", w.restart().URL(), link)
 	last := w.submit(second, "", http.StatusOK, w.github.URL+"/github-apps/glovebox-acme/installations/new")
 
 	made := w.github.Apps()[0]
-	expect.Same(t, "manifest", []any{made.Manifest.Organisation, made.Manifest.Public, made.Manifest.Hook.URL, made.Permissions.Workflows},
+	expect.Equal(t, "manifest", []any{made.Manifest.Organisation, made.Manifest.Public, made.Manifest.Hook.URL, made.Permissions.Workflows},
 		[]any{"Acme", false, w.config.PublicURL + "webhook", fakegithub.None})
 	stored, found, err := Load(w.config.DataDir)
 	expect.NoError(t, err)
 	want := app.Credentials{
 		AppID: made.ID, PrivateKey: made.PrivateKey, WebhookSecret: made.WebhookSecret, ClientID: made.ClientID, ClientSecret: made.ClientSecret, Slug: made.Slug,
 	}
-	expect.Same(t, "credentials", []any{found, stored, <-w.done}, []any{true, want, want})
+	expect.Equal(t, "credentials", []any{found, stored, <-w.done}, []any{true, want, want})
 	left, err := os.ReadDir(w.config.DataDir)
 	expect.NoError(t, err)
 	info, err := left[0].Info()
 	expect.NoError(t, err)
-	expect.Same(t, "files", []any{len(left), info.Name(), info.Mode()}, []any{1, credentialsFile, os.FileMode(0o600)})
+	expect.Equal(t, "files", []any{len(left), info.Name(), info.Mode()}, []any{1, credentialsFile, os.FileMode(0o600)})
 
 	a, err := app.New(w.github.APIURL, stored)
 	expect.NoError(t, err)
@@ -135,7 +135,7 @@ func TestSetUpAcrossARestart(t *testing.T) {
 		}
 	}
 	w.open(link, nil, http.StatusGone, "Set-up is done")
-	expect.Same(t, "the link afterwards", w.restart().URL(), "")
+	expect.Equal(t, "the link afterwards", w.restart().URL(), "")
 	w.open(last.url.String(), nil, http.StatusGone, "Set-up is done")
 }
 
@@ -148,7 +148,7 @@ func TestRefusalsLeaveSetUpOpen(t *testing.T) {
 	for _, state := range []string{"", token("another").state(time.Now()), h.token.state(time.Now().Add(-stateLife))} {
 		w.open(base+"/callback?code=c&state="+state, nil, http.StatusForbidden, "did not start here")
 	}
-	expect.Same(t, "codes traded", len(w.github.Calls(fakegithub.ConvertManifest)), 0)
+	expect.Equal(t, "codes traded", len(w.github.Calls(fakegithub.ConvertManifest)), 0)
 
 	again := w.submit(w.open(h.URL(), nil, http.StatusOK, ""), `"><b>a/b`, http.StatusUnprocessableEntity, `value="&#34;&gt;&lt;b&gt;a/b"`)
 	w.github.Inject(fakegithub.ConvertManifest, fakegithub.Fault{Status: 503})
@@ -160,9 +160,9 @@ func TestPolicyAllowsOnlyTheStyleAndGitHub(t *testing.T) {
 	w := newWorld(t)
 	s := w.open(w.handler.Load().URL(), nil, http.StatusOK, "")
 	hash := sha256.Sum256([]byte(regexp.MustCompile(`(?s)<style>(.*)</style>`).FindStringSubmatch(s.body)[1]))
-	expect.Same(t, "policy", s.header.Get("Content-Security-Policy"), "default-src 'none'; style-src 'sha256-"+
+	expect.Equal(t, "policy", s.header.Get("Content-Security-Policy"), "default-src 'none'; style-src 'sha256-"+
 		base64.StdEncoding.EncodeToString(hash[:])+"'; form-action 'self' "+w.github.URL+"; base-uri 'none'; frame-ancestors 'none'")
-	expect.Same(t, "referrer", s.header.Get("Referrer-Policy"), "no-referrer")
+	expect.Equal(t, "referrer", s.header.Get("Referrer-Policy"), "no-referrer")
 }
 
 func TestBadStarts(t *testing.T) {

@@ -1,4 +1,4 @@
-// Package expect holds the checks that the e2e and scenarios tests share.
+// Package expect holds the checks that tests share.
 package expect
 
 import (
@@ -11,7 +11,7 @@ import (
 )
 
 // NoError ends the test if err is not nil.
-func NoError(t *testing.T, err error) {
+func NoError(t testing.TB, err error) {
 	t.Helper()
 	if err != nil {
 		t.Fatal(err)
@@ -19,7 +19,7 @@ func NoError(t *testing.T, err error) {
 }
 
 // Equal checks that two values are deeply equal.
-func Equal[T any](t *testing.T, what string, got, want T) {
+func Equal[T any](t testing.TB, what string, got, want T) {
 	t.Helper()
 	if diff := cmp.Diff(want, got); diff != "" {
 		t.Errorf("%s (-want +got):\n%s", what, diff)

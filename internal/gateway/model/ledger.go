@@ -152,7 +152,7 @@ func (l *ledger) settle(c *call, o outcome) {
 	delete(l.open, c)
 	l.closed.add(l.prices, c.request, o.tokens)
 	if o.turn {
-		l.turns = l.turns+1
+		l.turns++
 		l.setbacks = 0
 		l.lastFailure = nil
 	}
