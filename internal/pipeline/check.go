@@ -1,6 +1,7 @@
 package pipeline
 
 import (
+	"cmp"
 	"context"
 	"slices"
 
@@ -66,25 +67,28 @@ func (j Job) verify(ctx context.Context, runner *workspace.Runner, c Candidate, 
 	return c
 }
 
-// verifyAlone is verify outside an attempt, with sandboxes and a `timeout` of its own.
-func (j Job) verifyAlone(ctx context.Context, c Candidate) Candidate {
+// withRunner calls do outside an attempt, with sandboxes and a `timeout` of its own.
+func (j Job) withRunner(ctx context.Context, do func(context.Context, *workspace.Runner)) error {
 	runner, err := workspace.Prepare(ctx, j.sandboxPlan())
 	if err != nil {
-		return c.failed(err)
+		return err
 	}
 	defer j.Folder.closeLater(runner)
 	ctx, cancel := withTimeout(ctx, j.Settings.Timeout)
 	defer cancel()
-	return j.verify(ctx, runner, c, nil)
+	do(ctx, runner)
+	return nil
 }
 
 // Verify implements publish.Verifier, for a change that had to be put on newer commits.
-func (j Job) Verify(ctx context.Context, set *changes.Set) (*report.Evidence, error) {
-	c := Candidate{Changes: set}
-	if j.needsVerifying(c) {
-		c = j.verifyAlone(ctx, c)
+func (j Job) Verify(ctx context.Context, set *changes.Set) (evidence *report.Evidence, err error) {
+	if len(j.Settings.Verify) == 0 {
+		return nil, nil
 	}
-	return c.Evidence, c.Err
+	notStarted := j.withRunner(ctx, func(ctx context.Context, runner *workspace.Runner) {
+		evidence, err = j.verifier(runner).Run(ctx, set)
+	})
+	return evidence, cmp.Or(notStarted, err)
 }
 
 // failedCheck is the failure of a run whose evidence has a check that failed. It is nil for any other.

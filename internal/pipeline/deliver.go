@@ -51,10 +51,8 @@ func (j Job) saveFiles(r report.Run, c Candidate) (report.Run, error) {
 	r.PatchToShow = patch.ShownFile
 	r.Notes = j.cleanNotes(r.Notes, patch.Notes)
 
-	if file, err := j.files.SaveDiscardedPatch(ctx, c.Discarded); err != nil {
+	if r.DiscardedPatch, err = j.files.SaveDiscardedPatch(ctx, c.Discarded); err != nil {
 		j.Log.Warn("The patch of the repair round that was not used could not be kept: %v", err)
-	} else if file != "" {
-		r.Notes = j.cleanNotes(r.Notes, withNote(nil, "What the last repair round left is in `%s`.", file))
 	}
 	if r.Screenshots, err = j.files.SaveScreenshots(c.Screenshots); err != nil {
 		j.Log.Warn("The screenshots could not all be kept: %v", err)

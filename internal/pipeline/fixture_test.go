@@ -14,6 +14,8 @@ import (
 
 	"github.com/glovebox/glovebox/internal/dev/expect"
 	fakebackend "github.com/glovebox/glovebox/internal/dev/fake/backend"
+	fakegithub "github.com/glovebox/glovebox/internal/dev/fake/github"
+	fakemodel "github.com/glovebox/glovebox/internal/dev/fake/model"
 	"github.com/glovebox/glovebox/internal/github"
 	"github.com/glovebox/glovebox/internal/github/event"
 	"github.com/glovebox/glovebox/internal/pipeline"
@@ -21,10 +23,6 @@ import (
 	"github.com/glovebox/glovebox/internal/settings"
 	"github.com/glovebox/glovebox/internal/text/progress"
 	"github.com/glovebox/glovebox/internal/wire/contract"
-
-	fakegithub "github.com/glovebox/glovebox/internal/dev/fake/github"
-
-	fakemodel "github.com/glovebox/glovebox/internal/dev/fake/model"
 )
 
 const modelKey = "sk-test-7c1e94d0b25f4a68b3d9"

@@ -4,12 +4,12 @@ import (
 	"context"
 	"errors"
 	"maps"
-	"path/filepath"
 	"strings"
 	"testing"
 
 	"github.com/glovebox/glovebox/internal/dev/expect"
 	fakebackend "github.com/glovebox/glovebox/internal/dev/fake/backend"
+	"github.com/glovebox/glovebox/internal/report"
 	"github.com/glovebox/glovebox/internal/wire/contract"
 )
 
@@ -79,9 +79,11 @@ func TestARepairRoundCannotDestroyTheRoundBeforeIt(t *testing.T) {
 			expect.Equal(t, "the title", pull.Title, "Add b")
 			expect.Contains(t, "the pull request", pull.Body, "The first round's words.", "**Failed**", f.repo.Show(pull.HeadCommit).Tree, "1 repair round", c.says)
 			expect.Contains(t, "the patch", read(t, o.Result.PatchFile), "\n+b\n", "\n+bad\n")
-			discarded, _ := filepath.Glob(filepath.Join(filepath.Dir(o.Result.PatchFile), "discarded-round.patch"))
-			if expect.Equal(t, "there is a discarded patch", len(discarded) == 1, c.discarded != ""); len(discarded) == 1 {
-				expect.Contains(t, "the discarded patch", read(t, discarded[0]), c.discarded)
+			expect.Equal(t, "there is a discarded patch", o.DiscardedPatch != "", c.discarded != "")
+			if o.DiscardedPatch != "" {
+				expect.Contains(t, "the discarded patch", read(t, o.DiscardedPatch), c.discarded)
+				expect.Contains(t, "the summary", report.Summary(o.Run), "discarded-round.patch")
+				expect.Lacks(t, "the pull request", pull.Body, o.DiscardedPatch)
 			}
 		})
 	}

@@ -9,11 +9,10 @@ import (
 	"strings"
 	"time"
 
-	"github.com/glovebox/glovebox/internal/sandbox"
-
 	"github.com/glovebox/glovebox/internal/github"
 	"github.com/glovebox/glovebox/internal/github/event"
 	"github.com/glovebox/glovebox/internal/github/feedback"
+	"github.com/glovebox/glovebox/internal/sandbox"
 	"github.com/glovebox/glovebox/internal/sandbox/workspace"
 	"github.com/glovebox/glovebox/internal/settings"
 	"github.com/glovebox/glovebox/internal/text/progress"

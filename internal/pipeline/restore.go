@@ -5,6 +5,7 @@ import (
 	"fmt"
 
 	"github.com/glovebox/glovebox/internal/repo/changes"
+	"github.com/glovebox/glovebox/internal/sandbox/workspace"
 	"github.com/glovebox/glovebox/internal/settings"
 )
 
@@ -30,5 +31,9 @@ func Restore(ctx context.Context, job Job) Candidate {
 	if c = job.guard(ctx, c); c.Passed == nil || c.Evidence != nil || !job.needsVerifying(c) {
 		return c
 	}
-	return job.verifyAlone(ctx, c)
+	err := job.withRunner(ctx, func(ctx context.Context, runner *workspace.Runner) { c = job.verify(ctx, runner, c, nil) })
+	if err != nil {
+		return c.failed(err)
+	}
+	return c
 }

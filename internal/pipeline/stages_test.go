@@ -9,10 +9,9 @@ import (
 	"testing"
 
 	"github.com/glovebox/glovebox/internal/dev/expect"
+	fakegithub "github.com/glovebox/glovebox/internal/dev/fake/github"
 	"github.com/glovebox/glovebox/internal/pipeline"
 	"github.com/glovebox/glovebox/internal/wire/contract"
-
-	fakegithub "github.com/glovebox/glovebox/internal/dev/fake/github"
 )
 
 func TestSeveralAttemptsAtOneJobLeaveEachOtherAlone(t *testing.T) {

@@ -53,6 +53,8 @@ type Run struct {
 
 	// PatchToShow is the file with the patch for people to read, on this machine.
 	PatchToShow string
+	// DiscardedPatch is where the user finds the change of a repair round that was not used.
+	DiscardedPatch string
 	// Withheld keeps a change that nobody has approved out of the comment.
 	Withheld    bool
 	Screenshots []Screenshot
@@ -155,7 +157,13 @@ func Conclusion(r Run) string {
 }
 
 // Notes are all that is worth knowing besides, in plain text.
-func Notes(r Run) []string { return slices.Concat(r.Notes, r.Published.Notes) }
+func Notes(r Run) []string {
+	notes := slices.Concat(r.Notes, r.Published.Notes)
+	if r.DiscardedPatch != "" {
+		notes = append(notes, fmt.Sprintf("What the last repair round left is in `%s`.", r.DiscardedPatch))
+	}
+	return notes
+}
 
 func headline(r Run, link func(text, url string) string, code func(string) string) string {
 	p := r.Published

@@ -102,6 +102,7 @@ tasks:
 func TestTimeoutInARepairRoundLeavesTheFirstRoundsDraft(t *testing.T) {
 	w := newWorld(t, files{"n": "good\n"})
 	w.script(step{Shell: "if test -e b; then echo half > b; sleep 600; else echo bad > n; echo b > b; fi"}, step{Say: "My first answer."})
+	w.glovebox("doctor", "--model-url", w.modelURL).succeeds() // The agent's first install must not use up the time.
 
 	p := w.action(w.step(inputs{"prompt": "Add b.", "verify": repairCheck, "timeout": "75s"})).fails(contract.CauseTimeout, "`timeout`")
 

@@ -8,12 +8,13 @@ import (
 	"path"
 	"path/filepath"
 	"slices"
+	"sync"
 
 	"github.com/glovebox/glovebox/internal/repo/git"
 )
 
 // Source is where configuration, or what steers the agent, is read from.
-// Symbolic links are followed as long as they stay inside it.
+// Symbolic links are followed as long as they stay inside it. It is safe for concurrent use.
 type Source struct {
 	Name string // for messages, such as "the default branch (main)"
 
@@ -64,13 +65,17 @@ func (c *Checkout) DefaultBranch(ctx context.Context, remote git.Remote, branch,
 
 // lazyCommit checks out only the few files of a commit that are asked for.
 type lazyCommit struct {
-	git     git.Git
-	dir     string
+	git git.Git
+	dir string
+
+	mu      sync.Mutex
 	pending []git.Entry
 }
 
 // extract writes out the files at, under and above name.
 func (l *lazyCommit) extract(ctx context.Context, name string) (targets []string, err error) {
+	l.mu.Lock()
+	defer l.mu.Unlock()
 	var files, links []string
 	l.pending = slices.DeleteFunc(l.pending, func(entry git.Entry) bool {
 		if !within(entry.Path, name) && !within(name, entry.Path) {
