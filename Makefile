@@ -44,9 +44,10 @@ desktop-image: bases build ## Build glovebox-runner:desktop, with Chromium and x
 	$(DOCKER_BUILD) $(call base,DEBIAN_BASE,debian) $(call base,NODE_BASE,node) $(call base,UV_BASE,uv) \
 		--build-arg AGENTS="$(AGENTS)" $(VERSIONS) --file runner/Dockerfile --target desktop --tag glovebox-runner:desktop .
 
+# Some packages mostly wait, so more run at once than a small machine has cores. GOGC trades memory for time, and `make lint` vets.
 check: ## Run the tests that need no Docker, PostgreSQL or browser
 	runner/setup.sh openapi webhooks git-lfs actionlint
-	go test -short ./...
+	GOGC=400 go test -short -vet=off -p 3 -parallel 4 ./...
 
 test: setup build images desktop-image ## Run every test, with real containers
 	go test -race -shuffle=on -parallel 4 -timeout 40m ./...

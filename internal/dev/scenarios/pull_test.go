@@ -100,10 +100,10 @@ func TestFixCI(t *testing.T) {
 }
 
 // conflicting is a pull request whose base has since changed the same line, and more, in many commits.
-func conflicting(t *testing.T, onBase files) (*world, fakegithub.Pull) {
+func conflicting(t *testing.T, laterCommits int, onBase files) (*world, fakegithub.Pull) {
 	w := newWorld(t, files{"a": "a\n", ".github/glovebox.yml": "defaults:\n  only: [a]\n"})
 	pull := w.openPull(change{Write: files{"a": "topic\n"}})
-	for i := range 40 {
+	for i := range laterCommits {
 		w.repo.Commit("main", change{Write: files{"other": fmt.Sprintln(i)}})
 	}
 	w.repo.Commit("main", change{Write: onBase})
@@ -113,7 +113,11 @@ func conflicting(t *testing.T, onBase files) (*world, fakegithub.Pull) {
 
 func TestResolve(t *testing.T) {
 	bothWays(t, func(t *testing.T, sign string) {
-		w, pull := conflicting(t, files{"a": "main\n"})
+		laterCommits := 1
+		if sign == "false" {
+			laterCommits = 40 // The first fetch of the base then falls short of the merge base.
+		}
+		w, pull := conflicting(t, laterCommits, files{"a": "main\n"})
 		resolve := func() *run {
 			return w.action(w.on(w.repo.Comment(pull.Number, owner, "/agent resolve"), inputs{"sign-commits": sign}))
 		}
@@ -135,7 +139,7 @@ func TestResolve(t *testing.T) {
 }
 
 func TestResolveWithoutConflictsSpendsNothing(t *testing.T) {
-	w, pull := conflicting(t, files{"b": "b\n"})
+	w, pull := conflicting(t, 1, files{"b": "b\n"})
 
 	w.says(pull.Number, "/agent resolve").succeeds()
 
@@ -145,7 +149,7 @@ func TestResolveWithoutConflictsSpendsNothing(t *testing.T) {
 }
 
 func TestResolveCatchesWorkflowChangeBeforeSpending(t *testing.T) {
-	w, pull := conflicting(t, files{"a": "main\n", ".github/workflows/ci.yml": "on: push\n"})
+	w, pull := conflicting(t, 1, files{"a": "main\n", ".github/workflows/ci.yml": "on: push\n"})
 
 	w.says(pull.Number, "/agent resolve").fails(contract.CausePublish, ".github/workflows/ci.yml", "`workflows` permission")
 

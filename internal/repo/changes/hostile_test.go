@@ -69,6 +69,9 @@ func liarsTracker(t *testing.T, dir string, box Sandbox) *Tracker {
 }
 
 func TestEndlessListIsRefusedUnlessItIsIgnored(t *testing.T) {
+	if testing.Short() {
+		t.Skip("lists half a million files")
+	}
 	t.Parallel()
 	var listed []contract.Change
 	for i := range MaxChangedPaths + 1 {
