@@ -51,6 +51,9 @@ func forceAdd(t *testing.T, dir string, set *Set) {
 func quote(text string) string { return "'" + strings.ReplaceAll(text, "'", `'\''`) + "'" }
 
 func TestEditsAreStoredAsGitWould(t *testing.T) {
+	if testing.Short() {
+		t.Skip("is long, and the property test samples the same")
+	}
 	t.Parallel()
 	const crlf, auto = `echo '*.txt text eol=crlf' > .gitattributes; printf 'a\r\nb\r\n' > a.txt`, `echo '* text=auto' > .gitattributes`
 	const lfs = `git lfs install; git lfs track '*.bin'; echo content > a.bin`

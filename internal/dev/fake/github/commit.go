@@ -90,6 +90,10 @@ func (r *Repo) writeTree(parent string, change Change) string {
 
 // Head returns the ID of a branch's commit, or "" if there is no such branch.
 func (r *Repo) Head(branch string) string {
+	// Most refs are files of their own, and reading one is much quicker than starting git.
+	if loose, err := os.ReadFile(filepath.Join(r.git.dir, "refs/heads", branch)); err == nil && filepath.IsLocal(branch) {
+		return strings.TrimSpace(string(loose))
+	}
 	id, _ := r.git.try("show-ref", "--verify", "--hash", "refs/heads/"+branch)
 	return strings.TrimSpace(id)
 }
