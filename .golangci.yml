@@ -8,7 +8,7 @@ linters:
     rules:
       # These may read a key: the code that signs requests with it, and the code that masks it.
       - linters: [forbidigo]
-        path: ^internal/(gateway|github|repo/git|text/redact)/|^internal/publish/(remote|signed)\.go$|_test\.go$
+        path: internal/(gateway|github|repo/git|text/redact)/|internal/publish/(remote|signed)\.go$|_test\.go$
   settings:
     forbidigo:
       analyze-types: true
