@@ -141,7 +141,7 @@ func (t attempt) collect(w *workspace.Workspace, c Candidate) Candidate {
 			c.Notes = withNote(c.Notes, "The work so far could not be saved: %v", err)
 		}
 	}
-	c.Screenshots = t.collectScreenshots(ctx, w) // They come after the change, which matters more.
+	c.Screenshots = t.collectScreenshots(t.job.grace.screenshots, w)
 	if c.Err == nil {
 		c.Output, c.Err = t.agent.leadStep().Brief.Output(c.Answer)
 	}

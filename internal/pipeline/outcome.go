@@ -34,15 +34,18 @@ type Outcome struct {
 
 // gracePeriods are contexts that outlive a cancelled run's, for the sake of what was paid for.
 type gracePeriods struct {
-	saving    context.Context
-	reporting context.Context
-	release   func()
+	screenshots context.Context // It ends first, so that the patch still has time.
+	saving      context.Context
+	reporting   context.Context
+	release     func()
 }
 
 func startGrace(ctx context.Context, req Request) gracePeriods {
+	screenshots, stopScreenshots := grace.Extend(ctx, req.savingGrace()/2)
 	saving, stopSaving := grace.Extend(ctx, req.savingGrace())
 	reporting, stopReporting := grace.Extend(ctx, req.Grace)
-	return gracePeriods{saving: saving, reporting: reporting, release: func() {
+	return gracePeriods{screenshots: screenshots, saving: saving, reporting: reporting, release: func() {
+		stopScreenshots()
 		stopSaving()
 		stopReporting()
 	}}
@@ -75,8 +78,9 @@ type ending struct {
 // finish turns any ending into the run's one outcome.
 func (j Job) finish(ctx context.Context, r report.Run, end ending) Outcome {
 	defer j.grace.release()
-	if end.err != nil && ctx.Err() != nil {
-		end.err = context.Cause(ctx) // Whatever else went wrong followed from that.
+	// Whatever else went wrong followed from a cancellation, and a cancelled run must not wait for approval.
+	if (end.err != nil || end.held) && ctx.Err() != nil {
+		end = ending{err: context.Cause(ctx)}
 	}
 	ctx = j.grace.reporting
 	if !errors.Is(end.err, ErrInterrupted) {

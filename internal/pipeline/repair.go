@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"slices"
 
 	"github.com/glovebox/glovebox/internal/sandbox/workspace"
 	"github.com/glovebox/glovebox/internal/wire/contract"
@@ -28,7 +29,7 @@ func (t attempt) repair(ctx context.Context, w *workspace.Workspace, first Candi
 		t.job.Log.Step("Handing the failure back to the agent (round %d of %d)", round, lastRound)
 		latest = t.repairRound(ctx, w, latest)
 		latest.RepairRounds = round
-		best = better(best, latest)
+		best = t.better(best, latest)
 	}
 	return best
 }
@@ -48,10 +49,10 @@ func (t attempt) repairRound(ctx context.Context, w *workspace.Workspace, earlie
 }
 
 // better returns the one of two rounds' candidates that is to be kept, with a note of what became of the later one.
-func better(earlier, later Candidate) Candidate {
+func (t attempt) better(earlier, later Candidate) Candidate {
 	reason := later.Err
 	if reason == nil {
-		if later.Evidence.Succeeded() >= earlier.Evidence.Succeeded() {
+		if t.commandsPassed(later) >= t.commandsPassed(earlier) {
 			return later
 		}
 		reason = fmt.Errorf("it made `%s` fail, which had passed", later.Evidence.Failed().Command)
@@ -65,4 +66,13 @@ func better(earlier, later Candidate) Candidate {
 		kept.Err = later.Err
 	}
 	return kept
+}
+
+// commandsPassed counts the `setup` and `verify` commands that succeeded on a candidate's change.
+func (t attempt) commandsPassed(c Candidate) int {
+	commands := slices.Concat(t.job.Settings.Setup, t.job.Settings.Verify)
+	if failed := c.Evidence.Failed(); failed != nil {
+		return slices.Index(commands, failed.Command)
+	}
+	return len(commands)
 }

@@ -59,6 +59,10 @@ func TestARepairRoundCannotDestroyTheRoundBeforeIt(t *testing.T) {
 			given: inputs{"protect": "locked"}, second: does("echo good > n; echo x > locked", ""),
 			cause: contract.CauseVerify, says: "protect", discarded: "b/locked",
 		},
+		"it breaks the set-up": {
+			given: inputs{"setup": "test ! -e broken", "repair": "1"}, second: does("touch broken", ""),
+			cause: contract.CauseVerify, says: "which had passed", discarded: "b/broken",
+		},
 		"it breaks a check that passed": {
 			given: inputs{"verify": "test ! -e broken\n" + check, "repair": "1"}, second: does("touch broken", ""),
 			cause: contract.CauseVerify, says: "which had passed", discarded: "b/broken",

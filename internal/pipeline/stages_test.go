@@ -97,6 +97,22 @@ func TestAHeldCandidateIsDeliveredLaterWithoutItsAgent(t *testing.T) {
 	expect.Equal(t, "turns", o.Result.Turns, 1)
 }
 
+func TestARunThatIsCancelledAsItFinishesIsNotHeld(t *testing.T) {
+	f := newFixture(t, files{"a": "a\n"})
+	f.plays(does("echo b > b", firstAnswer))
+	job := f.plan(f.request(inputs{"prompt": "Add b.", "approval": "required"}))
+	c := pipeline.Attempt(t.Context(), job, job.Agent)
+	c.Unapproved = true
+	ctx, cancel := context.WithCancelCause(t.Context())
+	cancel(contract.Failf(contract.CauseCancelled, "the run was cancelled"))
+
+	o := pipeline.Deliver(ctx, job, c)
+
+	expect.Equal(t, "held", o.Held, false)
+	wantCause(t, o, contract.CauseCancelled)
+	expect.Contains(t, "the patch", read(t, o.Result.PatchFile), "\n+b\n")
+}
+
 func TestARunThatHasLostItsFenceWritesNothing(t *testing.T) {
 	f := newFixture(t, files{"a": "a\n"})
 	f.plays(does("echo b > b", firstAnswer))

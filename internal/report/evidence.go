@@ -25,14 +25,6 @@ func (e *Evidence) Verified() bool {
 	return e != nil && e.Failed() == nil && len(e.StaleSubmodules) == 0
 }
 
-// Succeeded counts the checks that have passed.
-func (e *Evidence) Succeeded() int {
-	if e.Failed() != nil {
-		return len(e.Checks) - 1
-	}
-	return len(e.Checks)
-}
-
 // Check is one command's result.
 type Check struct {
 	Command  string        `json:"command"`
