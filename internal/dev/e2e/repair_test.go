@@ -1,6 +1,7 @@
 package e2e
 
 import (
+	"os/exec"
 	"strings"
 	"testing"
 
@@ -111,4 +112,28 @@ func TestTimeoutInARepairRoundLeavesTheFirstRoundsDraft(t *testing.T) {
 	equal(t, "draft", pull.Draft, true)
 	contains(t, "the pull request", pull.Body, "My first answer.", "**Failed**", "1 repair round")
 	lacks(t, "the patch", p.patch(), "half")
+}
+
+func TestSandboxThatDiesInARepairRoundLeavesTheFirstRoundsDraft(t *testing.T) {
+	w := newWorld(t, files{"n": "good\n"})
+	w.script(step{Shell: "if test -e b; then sleep 600; else echo bad > n; echo b > b; fi"}, step{Say: "My first answer."})
+	s := w.step(inputs{"prompt": "Add b.", "verify": repairCheck})
+	p := w.action(s).until("Handing the failure back")
+	pollUntil(t, "the model is asked in the repair round", func() bool { return strings.Contains(w.toldModel(), failedCheck) })
+
+	// A sandbox of the checks may be removing itself just now, which docker reports as an error.
+	_ = exec.Command("docker", append([]string{"kill"}, containersOfRun(t, runOf(t, s))...)...).Run()
+
+	p.fails(contract.CauseMemory, "the sandbox was killed")
+	w.wantTree(w.onlyPull().HeadCommit, "main", change{Write: files{"b": "b\n", "n": "bad\n"}})
+	contains(t, "the pull request", w.onlyPull().Body, "My first answer.", "**Failed**")
+}
+
+func TestRepairThatTakesEverythingBackFails(t *testing.T) {
+	w := newWorld(t, files{"n": "good\n"})
+	w.script(step{Shell: "if test -e b; then rm b; echo good > n; else echo bad > n; echo b > b; fi"}, step{Say: "My first answer."})
+
+	p := w.run("--verify", repairCheck, "Add b.").fails(contract.CauseVerify).logs("took back the whole change", "1 repair round")
+
+	contains(t, "the patch", p.patch(), "+bad", "+b")
 }
