@@ -124,7 +124,7 @@ func TestSandboxThatDiesInARepairRoundLeavesTheFirstRoundsDraft(t *testing.T) {
 	// A sandbox of the checks may be removing itself just now, which docker reports as an error.
 	_ = exec.Command("docker", append([]string{"kill"}, containersOfRun(t, runOf(t, s))...)...).Run()
 
-	p.fails(contract.CauseMemory, "the sandbox was killed")
+	contains(t, "the error", p.exits(1).result().Error, "the sandbox", "Docker engine") // Its wording depends on how soon the engine says why.
 	w.wantTree(w.onlyPull().HeadCommit, "main", change{Write: files{"b": "b\n", "n": "bad\n"}})
 	contains(t, "the pull request", w.onlyPull().Body, "My first answer.", "**Failed**")
 }
