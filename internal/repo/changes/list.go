@@ -120,7 +120,8 @@ func (l *lister) take(ctx context.Context, batch []contract.Change) error {
 		return err
 	}
 	for _, change := range legal {
-		l.takeLegal(change, ignored[string(change.Path)])
+		// A tracked file that has given way to an ignored folder has the same path, and is deleted all the same.
+		l.takeLegal(change, ignored[string(change.Path)] && l.couldBeIgnored(change))
 	}
 	if count := len(l.files) + len(l.leftOut) + max(len(l.folders), len(l.ruleFolders)); count > MaxChangedPaths || l.nameBytes > maxNameBytes {
 		return contract.Failf(contract.CauseGuard, "over %d files and folders that git does not ignore, or %d MiB of their names, were written under %s; "+
