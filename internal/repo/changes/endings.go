@@ -48,6 +48,10 @@ func (s *Set) keepLineEndingsOf(ctx context.Context, f File, file string) error 
 	}
 	hasCRLF := bytes.Contains(old, crlf) || bytes.Contains(checkedOut, crlf)
 	stored := bytes.ReplaceAll(checkedOut, crlf, lf)
+	// Git does not convert a file that was committed with CRLF, so it would store the CRLF that a checkout adds.
+	if bytes.Contains(old, crlf) && blobID(old) == f.oldBlob && blobID(stored) == f.blob {
+		return os.WriteFile(file, stored, 0o600)
+	}
 	// This holds only if git does convert the file's line endings, and nothing else about it.
 	if !hasCRLF || !bytes.Contains(old, lf) || blobID(bytes.ReplaceAll(old, crlf, lf)) != f.oldBlob || blobID(stored) != f.blob {
 		return nil

@@ -75,6 +75,7 @@ func TestEditsAreStoredAsGitWould(t *testing.T) {
 		"tracked but ignored":     {`echo '*.log' > .gitignore; echo a > a.log; echo b > b.log; git add -f *.log`, `echo more >> a.log; rm b.log; touch c.log`},
 		"ignored folder's name":   {`echo build/ > .gitignore`, `touch build; mkdir -p d/build; touch d/build/a`},
 		"file to ignored folder":  {`echo build/ > .gitignore; echo a > build`, `rm build; mkdir build; touch build/a`},
+		"committed CRLF made LF":  {`printf 'a\r\n' > a; git add a; git commit -qm a; git config core.autocrlf true`, `printf 'a\nb\n' > a`},
 		"committed by the agent":  {`echo a > a`, `git checkout -qb work; echo b > b; git add b; git commit -qm b; echo c >> a`},
 		"written back the same":   {`echo a > a; ln -s a l`, `rm a l; echo a > a; ln -s a l; chmod 600 a`},
 		"renamed into itself":     {`seq 50 > a; mkdir d; seq 100 200 > d/f`, `mv a t; mkdir a; mv t a/a; mv d/f t; rmdir d; mv t d`},
