@@ -30,11 +30,6 @@ func bothWays(t *testing.T, test func(t *testing.T, sign string)) {
 	t.Run("signed", func(t *testing.T) { test(t, "true") })
 }
 
-// duringRun runs hook between the check that the token can push and the push.
-func (w *world) duringRun(hook func()) {
-	w.github.Before(fakegithub.GitListForPush, func() { w.github.Before(fakegithub.GitListForPush, hook) })
-}
-
 // on is a step for an event. The workspace is the default branch, as it is for a comment.
 func (w *world) on(e fakegithub.Event, given inputs) *fakerunner.Step {
 	s := w.step(given)

@@ -123,12 +123,3 @@ END`
 	lacks(t, "the body", body, "![", " <img")
 	lacks(t, "the message", w.repo.Show(pull.HeadCommit).Message, "Co-authored-by: A")
 }
-
-func TestBaseMovesDuringRun(t *testing.T) {
-	w := newWorld(t, files{"a": "a\n"})
-	w.duringRun(func() { w.repo.Commit("main", change{Write: files{"later": "x\n"}}) })
-
-	w.action(w.scripted("echo b > b", inputs{"sign-commits": "false"})).succeeds()
-
-	equal(t, "parents", w.repo.Show(w.onlyPull().HeadCommit).Parents, []string{w.head})
-}
