@@ -129,6 +129,18 @@ func TestSandboxThatDiesInARepairRoundLeavesTheFirstRoundsDraft(t *testing.T) {
 	contains(t, "the pull request", w.onlyPull().Body, "My first answer.", "**Failed**")
 }
 
+func TestCheckThatFailedBeforeGetsOneRoundAndKeepsTheFirstWords(t *testing.T) {
+	w := newWorld(t, files{"n": "old-fault\n"})
+	firstRound := `echo new-fault > n; echo b > b; echo '{"description": "The first words."}' > ~/.glovebox/answer.json`
+	w.script(step{Shell: "if ! test -e b; then " + firstRound + "; fi"}, step{Say: "Done."})
+
+	p := w.run("--verify", repairCheck, "--repair", "3", "Add b.").fails(contract.CauseVerify, "failed before").logs("1 repair round")
+
+	equal(t, "turns, over both rounds", p.result().Turns, 4)
+	equal(t, "the summary", p.result().ChangesSummary, "The first words.")
+	contains(t, "round 2's request", w.repairRequest(), `<output>\nnew-fault`, `<output>\nold-fault`)
+}
+
 func TestRepairThatTakesEverythingBackFails(t *testing.T) {
 	w := newWorld(t, files{"n": "good\n"})
 	w.script(step{Shell: "if test -e b; then rm b; echo good > n; else echo bad > n; echo b > b; fi"}, step{Say: "My first answer."})
