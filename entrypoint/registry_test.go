@@ -13,7 +13,6 @@ import (
 	"testing"
 
 	"github.com/glovebox/glovebox/internal/gateway/egress"
-
 	"github.com/glovebox/glovebox/internal/wire/contract"
 	"github.com/glovebox/glovebox/internal/wire/hostfilter"
 )
@@ -55,13 +54,13 @@ func newRegistry(t *testing.T, script string) *registry {
 }
 
 // sealWithRegistry returns a sandbox whose npm reaches r through the proxy port.
-func sealWithRegistry(t *testing.T, r *registry, agents string) sandbox {
+func sealWithRegistry(t *testing.T, r *registry, agents string, flags ...string) sandbox {
 	t.Helper()
 	rule, err := hostfilter.ParseRule(r.Listener.Addr().String())
 	must(t, err)
 	proxy := egress.New(egress.Config{Policy: hostfilter.Policy{Private: []hostfilter.Rule{rule}}})
 	return seal(t, sandboxOptions{
-		flags:     []string{"-v", agents + ":" + contract.SharedAgentsDir},
+		flags:     append(flags, "-v", agents+":"+contract.SharedAgentsDir),
 		configure: contract.Configure{Env: []string{"NPM_CONFIG_REGISTRY=" + r.URL, "NO_PROXY=", "no_proxy="}},
 		ports:     map[int]http.Handler{contract.ProxyPort: proxy},
 	})

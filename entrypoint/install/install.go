@@ -137,7 +137,7 @@ func (i Installer) lock(ctx context.Context, dir string) (io.Closer, error) {
 	if err := os.MkdirAll(dir, 0o755); err != nil {
 		return nil, err
 	}
-	return dirlock.Wait(ctx, dir, func() { i.Log("Waiting for another run to finish installing") })
+	return dirlock.WaitForWriter(ctx, dir, func() { i.Log("Waiting for another run to finish installing") })
 }
 
 // shareEntry lets everyone read a file or folder, as chmod a+rX does.

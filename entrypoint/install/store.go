@@ -90,7 +90,7 @@ func (s Store) removeAbandoned() {
 		if s.has(tool) {
 			continue
 		}
-		lock, err := dirlock.TryExclusive(filepath.Join(s.Dir, locksDir, entry.Name()))
+		lock, err := dirlock.TryWriter(filepath.Join(s.Dir, locksDir, entry.Name()))
 		if err != nil {
 			continue
 		}

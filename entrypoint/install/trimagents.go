@@ -26,7 +26,7 @@ func (r Release) Hold(dir string) (io.Closer, error) {
 // and the pinned ones. It does nothing while another installer is at work, since that one will call it too.
 // What it cannot remove only takes space.
 func TrimAgents(dir string, keep []contract.AgentRelease) {
-	lock, err := dirlock.TryExclusive(dir)
+	lock, err := dirlock.TryWriter(dir)
 	if err != nil {
 		return
 	}

@@ -73,7 +73,7 @@ func (c Cache) Lock(ctx context.Context, name string) (io.Closer, error) {
 	if err := os.MkdirAll(dir, 0o700); err != nil {
 		return nil, err
 	}
-	return dirlock.Wait(ctx, dir, func() {})
+	return dirlock.WaitForWriter(ctx, dir, func() {})
 }
 
 // Release is an agent or a tool in the cache.
