@@ -8,7 +8,11 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"time"
 )
+
+// lifetime is how long an answer stays. Each new image adds some, and nothing else would remove them.
+const lifetime = 30 * 24 * time.Hour
 
 // Entry is the place of one answer.
 type Entry[Answer any] struct {
@@ -34,7 +38,7 @@ func (e Entry[Answer]) Load() (answer Answer, found bool) {
 	return answer, found
 }
 
-// Store keeps the answer.
+// Store keeps the answer, and removes those of its topic that are past their lifetime.
 func (e Entry[Answer]) Store(answer Answer) {
 	file, err := e.file()
 	if err != nil {
@@ -42,6 +46,16 @@ func (e Entry[Answer]) Store(answer Answer) {
 	}
 	if data, err := json.Marshal(answer); err == nil && os.MkdirAll(filepath.Dir(file), 0o700) == nil {
 		_ = os.WriteFile(file, data, 0o600)
+	}
+	removeExpired(filepath.Dir(file))
+}
+
+func removeExpired(dir string) {
+	entries, _ := os.ReadDir(dir) // A folder that cannot be read has nothing to remove.
+	for _, entry := range entries {
+		if info, err := entry.Info(); err == nil && time.Since(info.ModTime()) > lifetime {
+			_ = os.Remove(filepath.Join(dir, entry.Name())) // Another run may have been quicker.
+		}
 	}
 }
 
