@@ -137,7 +137,10 @@ func (s Store) follow(body io.ReadCloser, err error) error {
 			s.Log.Detail("%s", tail)
 			return &stepError{error: message.Error, output: tail}
 		case strings.HasPrefix(message.Stream, "Step "):
-			s.Log.Detail("%.100s", message.Stream)
+			// Only a RUN takes time, and its text would mean nothing to a user.
+			if position, instruction, _ := strings.Cut(message.Stream, " : "); strings.HasPrefix(instruction, "RUN ") {
+				s.Log.Detail("%s", strings.Replace(position, "/", " of ", 1))
+			}
 			tail = ""
 		case message.Status == "Pull complete":
 			s.Log.Detail("Pulled layer %s", message.ID)
