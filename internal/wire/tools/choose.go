@@ -42,11 +42,16 @@ func (r Request) Rank(versions []string) []string {
 		return !r.Accepts(version) && !isNear
 	})
 	slices.SortFunc(ranked, func(a, b string) int {
+		aIsDefault := startsWith(a, tool.Default)
+		bIsDefault := startsWith(b, tool.Default)
+		defaultFirst := trueFirst(aIsDefault, bIsDefault)
+		latestFirst := Compare(b, a)
 		switch {
-		case r.Version == "":
-			return cmp.Or(trueFirst(startsWith(a, tool.Default), startsWith(b, tool.Default)), Compare(b, a))
+		// A default such as Rust's 1 spans many series, and stands for the latest of them.
+		case r.Version == "", r.Minimum && (aIsDefault || bIsDefault):
+			return cmp.Or(defaultFirst, latestFirst)
 		case r.Minimum:
-			return cmp.Or(trueFirst(startsWith(a, tool.Default), startsWith(b, tool.Default)), Compare(tool.Series(a), tool.Series(b)), Compare(b, a))
+			return cmp.Or(Compare(tool.Series(a), tool.Series(b)), latestFirst)
 		default:
 			return nearestFirst(r.Version, a, b)
 		}

@@ -23,6 +23,8 @@ func TestRank(t *testing.T) {
 		{Request{Name: Node, Version: "lts"}, node, ""},
 		{Request{Name: Node, Version: "20.10", Minimum: true}, node[:6], "22.22.3 22.9.0 20.20.2 24.3.0"},
 		{Request{Name: Node, Version: "24.5", Minimum: true}, node, "24.16.0 26.10.0 26.1.0"},
+		{Request{Name: Rust, Version: "1.68", Minimum: true}, []string{"1.67.1", "1.68.2", "1.95.0", "1.86.0"}, "1.95.0 1.86.0 1.68.2"},
+		{Request{Name: PHP, Version: "7.4", Minimum: true}, []string{"7.4.33", "8.1.2", "8.4.1", "9.0.0"}, "8.4.1 8.1.2 7.4.33 9.0.0"},
 		{Request{Name: Node}, node[2:6], "22.22.3 22.9.0 24.3.0 20.20.2"},
 		{Request{Name: Python, Version: "3.1"}, python, "3.1.5"},
 		{Request{Name: Python, Version: "3.13.4"}, python, "3.13.5 3.13.16 3.13.3"},
