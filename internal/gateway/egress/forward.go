@@ -85,7 +85,7 @@ func (e *Proxy) newForwarder() *httputil.ReverseProxy {
 			return nil
 		},
 		ErrorHandler: func(w http.ResponseWriter, r *http.Request, err error) {
-			Unreachable(w, routeOf(r.Context()).Destination, err)
+			e.Unreachable(r.Context(), w, routeOf(r.Context()).Destination, err)
 		},
 		FlushInterval: -1,
 		BufferPool:    &bufferPool{},

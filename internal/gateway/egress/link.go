@@ -13,7 +13,7 @@ type Link struct {
 	transport http.RoundTripper
 }
 
-// Open checks d against a policy, resolves it once, and records the decision. Its error is for [Unreachable].
+// Open checks d against a policy, resolves it once, and records the decision. Its error is for [Proxy.Unreachable].
 func (e *Proxy) Open(ctx context.Context, policy hostfilter.Policy, scheme string, d hostfilter.Destination) (Link, error) {
 	link, decision, err := e.check(ctx, policy, scheme, d)
 	if decision.Allow {

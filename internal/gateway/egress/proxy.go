@@ -14,10 +14,9 @@ import (
 	"slices"
 	"sync"
 
-	"github.com/glovebox/glovebox/internal/gateway"
-
 	"golang.org/x/net/http/httpproxy"
 
+	"github.com/glovebox/glovebox/internal/gateway"
 	"github.com/glovebox/glovebox/internal/wire/hostfilter"
 )
 
@@ -28,6 +27,9 @@ type Config struct {
 	Policy hostfilter.Policy
 	// Log hears each decision once. It may be called from many goroutines at a time.
 	Log func(Decision)
+	// OnFailure hears why an allowed destination could not be reached, since few programs show the reason that they are given.
+	// It may be called from many goroutines at a time.
+	OnFailure func(hostfilter.Destination, error)
 	// Resolve looks a name up; nil uses the system's resolver.
 	Resolve func(ctx context.Context, host string) ([]netip.Addr, error)
 	// Dial connects to a checked address or to the upstream proxy; nil uses TCP.
@@ -79,6 +81,9 @@ type Proxy struct {
 func New(config Config) *Proxy {
 	if config.Log == nil {
 		config.Log = func(Decision) {}
+	}
+	if config.OnFailure == nil {
+		config.OnFailure = func(hostfilter.Destination, error) {}
 	}
 	if config.Resolve == nil {
 		config.Resolve = func(ctx context.Context, host string) ([]netip.Addr, error) {
@@ -143,7 +148,7 @@ func (e *Proxy) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	link, err := e.Open(ctx, e.config.Policy, scheme, destination)
 	switch {
 	case err != nil:
-		Unreachable(w, destination, err)
+		e.Unreachable(ctx, w, destination, err)
 	case r.Method == http.MethodConnect:
 		e.tunnel(ctx, w, link.route)
 	default:
@@ -151,7 +156,7 @@ func (e *Proxy) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	}
 }
 
-// Refuse records a refusal, and returns it as an error for [Unreachable].
+// Refuse records a refusal, and returns it as an error for [Proxy.Unreachable].
 func (e *Proxy) Refuse(refusal Decision) error {
 	e.remember(refusal)
 	e.config.Log(refusal)
@@ -181,10 +186,14 @@ func (e refusedError) Error() string {
 }
 
 // Unreachable answers a request that was refused, or that could not be passed on to d.
-func Unreachable(w http.ResponseWriter, d hostfilter.Destination, err error) {
+// The context is the request's: if it has ended, the client gave up, and d is not reported as a failure.
+func (e *Proxy) Unreachable(ctx context.Context, w http.ResponseWriter, d hostfilter.Destination, err error) {
 	if refusal, ok := errors.AsType[refusedError](err); ok {
 		http.Error(w, refusal.Error(), http.StatusForbidden)
 		return
+	}
+	if ctx.Err() == nil {
+		e.config.OnFailure(d, err)
 	}
 	http.Error(w, fmt.Sprintf("Glovebox could not reach %s: %v", d, err), http.StatusBadGateway)
 }

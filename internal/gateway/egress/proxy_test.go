@@ -15,11 +15,10 @@ import (
 	"sync"
 	"testing"
 
-	"github.com/glovebox/glovebox/internal/gateway"
-
 	"github.com/google/go-cmp/cmp"
 	"golang.org/x/net/http/httpproxy"
 
+	"github.com/glovebox/glovebox/internal/gateway"
 	"github.com/glovebox/glovebox/internal/wire/hostfilter"
 	"github.com/glovebox/glovebox/internal/wire/pipe"
 )
@@ -45,9 +44,10 @@ func newNetwork(t *testing.T, proxies httpproxy.Config, server http.HandlerFunc)
 	}
 	n := &network{}
 	n.Proxy = New(Config{
-		Policy: hostfilter.Policy{Allow: []hostfilter.Rule{allow}, Private: []hostfilter.Rule{private}},
-		Log:    func(d Decision) { n.note(fmt.Sprint("log ", d.Destination(), " ", d.Allow)) },
-		Proxy:  proxies.ProxyFunc(),
+		Policy:    hostfilter.Policy{Allow: []hostfilter.Rule{allow}, Private: []hostfilter.Rule{private}},
+		Log:       func(d Decision) { n.note(fmt.Sprint("log ", d.Destination(), " ", d.Allow)) },
+		OnFailure: func(d hostfilter.Destination, _ error) { n.note("fail " + d.String()) },
+		Proxy:     proxies.ProxyFunc(),
 		Resolve: func(_ context.Context, host string) (addrs []netip.Addr, _ error) {
 			n.note("resolve " + host)
 			for addr := range strings.FieldsSeq(zone[host]) {
@@ -147,7 +147,7 @@ func TestEgress(t *testing.T) {
 		{direct, "CONNECT example.com:22", "403", "add example.com:22 to allow-hosts", "log example.com:22 false"},
 		{direct, "CONNECT [::ffff:10.0.0.1]:443", "403", "add 10.0.0.1 to allow-private", "log 10.0.0.1 false"},
 		{direct, "GET http://inside.example.com/", "403", "is private. To allow it, add inside.example.com to allow-private", "resolve inside.example.com, log inside.example.com false"},
-		{direct, "CONNECT gone.example.com:443", "502", "no address", "resolve gone.example.com, log gone.example.com true"},
+		{direct, "CONNECT gone.example.com:443", "502", "no address", "resolve gone.example.com, log gone.example.com true, fail gone.example.com"},
 		{direct, "CONNECT 0x0a.1:443", "400", "ambiguous", ""},
 		{direct, "GET /", "400", "this is an HTTP proxy", ""},
 
@@ -156,8 +156,8 @@ func TestEgress(t *testing.T) {
 		{proxied, "CONNECT db.corp:5432", "200", "saw GET /inner", "resolve db.corp, log db.corp:5432 true, dial 10.0.0.5:5432"},
 		{proxied, "CONNECT mixed.example.com:443", "403", "allow-private", "resolve mixed.example.com, log mixed.example.com false"},
 		{proxied, "CONNECT other.test:443", "403", "allow-hosts", "log other.test false"},
-		{proxied, "CONNECT denied.example.com:443", "502", "407", "resolve denied.example.com, log denied.example.com true, dial proxy.test:3128"},
-		{proxied, "GET http://denied.example.com/", "502", "wants credentials", "resolve denied.example.com, log denied.example.com true, dial proxy.test:3128"},
+		{proxied, "CONNECT denied.example.com:443", "502", "407", "resolve denied.example.com, log denied.example.com true, dial proxy.test:3128, fail denied.example.com"},
+		{proxied, "GET http://denied.example.com/", "502", "wants credentials", "resolve denied.example.com, log denied.example.com true, dial proxy.test:3128, fail denied.example.com"},
 	} {
 		n := newNetwork(t, c.proxies, echo)
 		got := n.exchange(t, c.line)

@@ -14,7 +14,6 @@ import (
 	"net/url"
 
 	"github.com/glovebox/glovebox/internal/gateway"
-
 	"github.com/glovebox/glovebox/internal/wire/pipe"
 )
 
@@ -22,7 +21,7 @@ import (
 func (e *Proxy) tunnel(ctx context.Context, w http.ResponseWriter, r route) {
 	server, err := e.connect(ctx, r)
 	if err != nil {
-		Unreachable(w, r.Destination, err)
+		e.Unreachable(ctx, w, r.Destination, err)
 		return
 	}
 	defer server.Close()

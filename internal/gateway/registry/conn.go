@@ -28,7 +28,7 @@ func (rt *Route) intercept(w http.ResponseWriter, r *http.Request, d hostfilter.
 	ctx := gateway.Lifetime(r)
 	link, err := rt.Egress.Open(ctx, rt.Egress.Policy(), "https", d)
 	if err != nil {
-		egress.Unreachable(w, d, err)
+		rt.Egress.Unreachable(ctx, w, d, err)
 		return
 	}
 	conn, buffered, err := http.NewResponseController(w).Hijack()

@@ -150,10 +150,7 @@ func (r *read) explain(err error) error {
 }
 
 func (r *read) fail(w http.ResponseWriter, err error) {
-	if r.route.OnFailure != nil && r.client.Context().Err() == nil {
-		r.route.OnFailure(r.destination, err)
-	}
-	egress.Unreachable(w, r.destination, err)
+	r.route.Egress.Unreachable(r.client.Context(), w, r.destination, err)
 }
 
 // relay sends a response to the client as it arrives.

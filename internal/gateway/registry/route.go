@@ -24,8 +24,6 @@ type Route struct {
 	Credentials []credential.Credential
 	// Downloads may be nil, and nothing is then kept.
 	Downloads *downloads.Cache
-	// OnFailure, if set, hears why a read has had no answer. Few package managers show the reason that they are given.
-	OnFailure func(hostfilter.Destination, error)
 }
 
 // origin is the registry that a request is for.
@@ -52,7 +50,7 @@ func (rt *Route) serveRequest(w http.ResponseWriter, r *http.Request, to origin)
 	read, err := rt.admit(r, to)
 	switch {
 	case err != nil:
-		egress.Unreachable(w, to.Destination, err)
+		rt.Egress.Unreachable(r.Context(), w, to.Destination, err)
 	case rt.Downloads != nil && read.isSharable():
 		read.serveFile(w)
 	default:

@@ -16,7 +16,6 @@ import (
 	"github.com/glovebox/glovebox/internal/dev/expect"
 	"github.com/glovebox/glovebox/internal/wire/contract"
 	"github.com/glovebox/glovebox/internal/wire/credential"
-	"github.com/glovebox/glovebox/internal/wire/hostfilter"
 	"github.com/glovebox/glovebox/internal/wire/pipe"
 )
 
@@ -201,16 +200,27 @@ func TestBehindTheOperatorsProxy(t *testing.T) {
 func TestARegistrysCertificateIsChecked(t *testing.T) {
 	w := newWorld(t, sayOK)
 	r := w.newRun("https://other.test=" + token)
-	failures := make(chan error, 1)
-	r.OnFailure = func(_ hostfilter.Destination, err error) { failures <- err }
 
 	response, err := r.client.Get("https://other.test/")
 	expect.NoError(t, err)
 	defer response.Body.Close()
 
 	expect.Equal(t, "the status", response.StatusCode, http.StatusBadGateway)
-	expect.Contains(t, "the failure", (<-failures).Error(), "not other.test", "SSL_CERT_FILE")
+	w.wantFailure("not other.test", "SSL_CERT_FILE")
 	w.wantSeen()
+}
+
+func TestARegistryWithNoAddressIsReported(t *testing.T) {
+	w := newWorld(t, sayOK)
+	r := w.newRun("https://gone.example.com=" + token)
+
+	response, err := r.client.Get("https://gone.example.com/")
+	if err == nil {
+		_ = response.Body.Close()
+	}
+
+	expect.Contains(t, "the client's error", fmt.Sprint(err), "Bad Gateway")
+	w.wantFailure("resolving the name: no such host")
 }
 
 func TestAnAuthorityDependsOnItsSeedAndItsRun(t *testing.T) {

@@ -4,6 +4,7 @@ import (
 	"context"
 	"crypto/tls"
 	"crypto/x509"
+	"errors"
 	"fmt"
 	"io"
 	"log"
@@ -39,6 +40,8 @@ type world struct {
 	mu sync.Mutex
 	// seen has "METHOD HOST/PATH AUTHORIZATION" for each request.
 	seen []string
+	// failures has the reason for each request that had no answer.
+	failures []string
 }
 
 func newWorld(t *testing.T, handler http.HandlerFunc) *world {
@@ -58,6 +61,20 @@ func (w *world) note(event string) {
 	w.mu.Lock()
 	defer w.mu.Unlock()
 	w.seen = append(w.seen, strings.TrimSpace(event))
+}
+
+func (w *world) noteFailure(_ hostfilter.Destination, err error) {
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	w.failures = append(w.failures, err.Error())
+}
+
+// wantFailure checks the reasons that the gateway has reported so far.
+func (w *world) wantFailure(parts ...string) {
+	w.t.Helper()
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	expect.Contains(w.t, "the failures", strings.Join(w.failures, "\n"), parts...)
 }
 
 // wantSeen checks the requests that the server has had since the last call.
@@ -93,7 +110,10 @@ func (w *world) newRun(entries ...string) *run {
 	expect.NoError(t, err)
 	roots := x509.NewCertPool()
 	roots.AddCert(w.server.Certificate())
-	route.Egress = egress.New(egress.Config{Policy: policy, RootCAs: func() *x509.CertPool { return roots }, Resolve: resolve, Dial: w.dial, Proxy: w.chooseProxy})
+	route.Egress = egress.New(egress.Config{
+		Policy: policy, OnFailure: w.noteFailure, RootCAs: func() *x509.CertPool { return roots },
+		Resolve: resolve, Dial: w.dial, Proxy: w.chooseProxy,
+	})
 	t.Cleanup(route.Egress.Close)
 	return &run{Route: route, t: t, client: clientOf(t, route)}
 }
@@ -101,6 +121,9 @@ func (w *world) newRun(entries ...string) *run {
 func resolve(_ context.Context, host string) ([]netip.Addr, error) {
 	if strings.HasPrefix(host, "inside.") {
 		return []netip.Addr{netip.MustParseAddr("10.0.0.1")}, nil
+	}
+	if strings.HasPrefix(host, "gone.") {
+		return nil, errors.New("no such host")
 	}
 	return []netip.Addr{netip.MustParseAddr("203.0.113.1")}, nil
 }

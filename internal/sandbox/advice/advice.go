@@ -20,6 +20,8 @@ type Failure struct {
 	SetupFailed bool
 	// Refused are the destinations that the gateway refused while the command ran, or that its output names.
 	Refused []egress.Decision
+	// Unreachable are the allowed destinations that the gateway could not reach while the command ran.
+	Unreachable []hostfilter.Destination
 	// OnKubernetes is true on the back end that refuses `packages`, since it cannot build an image.
 	OnKubernetes bool
 }
@@ -31,7 +33,7 @@ func For(f Failure) string {
 		return "it ran out of memory, so raise `memory`"
 	}
 	// A missing program comes before a refused host, since many installers try a download first and then compile.
-	for _, advise := range []func(Failure) string{missingProgram, knownSymptom, refusedHost} {
+	for _, advise := range []func(Failure) string{missingProgram, knownSymptom, unreachableHost, refusedHost} {
 		if advice := advise(f); advice != "" {
 			return advice
 		}
@@ -130,6 +132,14 @@ func knownSymptom(f Failure) string {
 		}
 	}
 	return ""
+}
+
+func unreachableHost(f Failure) string {
+	if len(f.Unreachable) == 0 {
+		return ""
+	}
+	return fmt.Sprintf("it tried to reach `%s`, which is allowed but gave no answer, so check that the machine where Glovebox runs can reach it, "+
+		"directly or through `HTTPS_PROXY`; the log has the reason", f.Unreachable[0])
 }
 
 func refusedHost(f Failure) string {

@@ -12,6 +12,7 @@ import (
 func TestAdviceFitsTheFailure(t *testing.T) {
 	t.Parallel()
 	refused := []egress.Decision{{Host: "cdn.example", Port: 443, Setting: hostfilter.AllowHosts, Entry: "cdn.example"}}
+	down := []hostfilter.Destination{{Host: "npm.example", Port: 443}}
 	off := []egress.Decision{{Host: "cdn.example", Port: 443, Reason: hostfilter.ReasonOff}}
 	for _, c := range []struct {
 		failure advice.Failure
@@ -32,6 +33,7 @@ func TestAdviceFitsTheFailure(t *testing.T) {
 		{advice.Failure{Output: "docker: command not found"}, "it needs Docker"},
 		{advice.Failure{Output: "download failed", Refused: refused}, "add `cdn.example` to `allow-hosts`"},
 		{advice.Failure{Output: "publishing failed", Refused: []egress.Decision{{Host: "npm.example", Port: 443, Upload: true}}}, "it tried to upload to `npm.example`"},
+		{advice.Failure{Output: "download failed", Refused: refused, Unreachable: down}, "`npm.example`, which is allowed but gave no answer"},
 		{advice.Failure{Output: "download failed", Refused: off}, "the network is off"},
 		{advice.Failure{Output: "Killed", OutOfMemory: true}, "raise `memory`"},
 	} {

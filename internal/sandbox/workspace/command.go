@@ -91,7 +91,7 @@ func (w *Workspace) RunToEnd(ctx context.Context, command toolchain.Command) (Re
 	})
 	result.Advice = advice.For(advice.Failure{
 		Output: result.Output, OutOfMemory: exit.OutOfMemory, Refused: refused, SetupFailed: w.setupFailed,
-		OnKubernetes: r.Settings.Backend.OnKubernetes(),
+		Unreachable: r.decisions.unreachableSince(start), OnKubernetes: r.Settings.Backend.OnKubernetes(),
 	})
 	return result, err
 }

@@ -2,7 +2,9 @@ package workspace
 
 import (
 	"slices"
+	"strings"
 	"sync"
+	"time"
 
 	"github.com/glovebox/glovebox/internal/gateway/egress"
 	"github.com/glovebox/glovebox/internal/text/progress"
@@ -19,11 +21,12 @@ type decisions struct {
 	mu      sync.Mutex
 	seen    map[egress.Decision]bool
 	allowed []egress.Decision
-	failed  map[hostfilter.Destination]bool
+	// failed says when each destination last could not be reached.
+	failed map[hostfilter.Destination]time.Time
 }
 
 func newDecisions(log *progress.Log) *decisions {
-	return &decisions{log: log, seen: map[egress.Decision]bool{}, failed: map[hostfilter.Destination]bool{}}
+	return &decisions{log: log, seen: map[egress.Decision]bool{}, failed: map[hostfilter.Destination]time.Time{}}
 }
 
 func (ds *decisions) record(d egress.Decision) {
@@ -43,14 +46,31 @@ func (ds *decisions) record(d egress.Decision) {
 	}
 }
 
-// recordFailure logs the first read from each registry that has had no answer.
+// recordFailure notes that an allowed destination could not be reached, and logs why if that is the first time.
 func (ds *decisions) recordFailure(d hostfilter.Destination, err error) {
 	ds.mu.Lock()
 	defer ds.mu.Unlock()
-	if !ds.failed[d] && len(ds.failed) < maxDecisions {
-		ds.failed[d] = true
-		ds.log.Detail("network: could not read from %s: %.500s", d, err.Error())
+	if _, known := ds.failed[d]; !known {
+		if len(ds.failed) == maxDecisions {
+			return
+		}
+		ds.log.Detail("network: could not reach %s: %.500s", d, err.Error())
 	}
+	ds.failed[d] = time.Now()
+}
+
+// unreachableSince lists by name the allowed destinations that could not be reached at some time after start.
+func (ds *decisions) unreachableSince(start time.Time) []hostfilter.Destination {
+	ds.mu.Lock()
+	defer ds.mu.Unlock()
+	var recent []hostfilter.Destination
+	for destination, last := range ds.failed {
+		if last.After(start) {
+			recent = append(recent, destination)
+		}
+	}
+	slices.SortFunc(recent, func(a, b hostfilter.Destination) int { return strings.Compare(a.String(), b.String()) })
+	return recent
 }
 
 // Allowed lists the destinations that the run's sandboxes were let through to, each once, in order.

@@ -84,8 +84,8 @@ func (r *Runner) newRoute(policy hostfilter.Policy, credentials []credential.Cre
 	for _, c := range credentials {
 		policy.Credentialed = append(policy.Credentialed, c.Destination)
 	}
-	proxy := egress.New(egress.Config{Policy: policy, Log: log.record, RootCAs: r.roots})
-	return &registry.Route{Egress: proxy, Authority: r.authority, Credentials: credentials, OnFailure: log.recordFailure}
+	proxy := egress.New(egress.Config{Policy: policy, Log: log.record, OnFailure: log.recordFailure, RootCAs: r.roots})
+	return &registry.Route{Egress: proxy, Authority: r.authority, Credentials: credentials}
 }
 
 // downloadCache returns nil if there is no folder for one.
