@@ -13,7 +13,7 @@ import (
 )
 
 const (
-	// oauthBeta is the feature flag without which Anthropic takes no bearer token.
+	// oauthBeta is the feature flag that Anthropic requires with a bearer token.
 	oauthBeta = "oauth-2025-04-20"
 	// workspaceHeader chooses among the workspaces of a key that spans several.
 	workspaceHeader = "Anthropic-Workspace-Id"
@@ -65,19 +65,20 @@ func (anthropic) opaque(p path) bool {
 func (anthropic) reachesOut(p path, value json.Token) bool {
 	switch {
 	case p.endsIn("tools.type", "definition.type"):
-		return outside(value, "custom", "bash_*", "text_editor_*", "computer_*", "memory_*", "tool_search_tool_*")
+		return isOtherThan(value, "custom", "bash_*", "text_editor_*", "computer_*", "memory_*", "tool_search_tool_*")
 	case p.endsIn("source.type"):
-		return outside(value, "base64", "text", "content")
-	case p.endsIn("type"): // beta features offer tools in new places
+		return isOtherThan(value, "base64", "text", "content")
+	case p.endsIn("type"): // Beta features offer tools in new places.
 		kind, _ := value.(string)
 		return matchesAny([]string{"web_search_2*", "web_fetch_2*", "code_execution_2*", "mcp_toolset*"}, kind)
 	}
 	return value != nil && (p.is("mcpservers", "container") || p.endsIn("source.url", "fileid"))
 }
 
+// anthropicUsage is the usage of a reply, or of one of its iterations. Only an iteration has a Type and a Model.
 type anthropicUsage struct {
 	Type       string `json:"type"`
-	Model      string `json:"model"` // of an iteration
+	Model      string `json:"model"`
 	Geography  string `json:"inference_geo"`
 	Input      count  `json:"input_tokens"`
 	Output     count  `json:"output_tokens"`
@@ -119,7 +120,7 @@ func (u anthropicUsage) split() (asked tally, others []share) {
 	return top.atLeast(messages).plus(extra), others
 }
 
-func (anthropic) read(document []byte, into *reading) {
+func (anthropic) read(document []byte, into *replyState) {
 	var event struct {
 		Type    string `json:"type"`
 		Message struct {
@@ -128,27 +129,29 @@ func (anthropic) read(document []byte, into *reading) {
 		Usage *anthropicUsage `json:"usage"`
 		Error *apiError       `json:"error"`
 	}
-	_ = json.Unmarshal(document, &event) // a field of another shape must not hide the rest
+	_ = json.Unmarshal(document, &event) // A field of an unexpected type must not hide the other fields.
 	if usage := cmp.Or(event.Usage, event.Message.Usage); usage != nil {
 		// Each report is cumulative, but may leave out what has not changed.
 		asked, others := usage.split()
-		into.tally, into.final = into.tally.atLeast(asked), event.Usage != nil
+		into.tally = into.tally.atLeast(asked)
+		into.final = event.Usage != nil
 		if others != nil {
 			into.otherModels = others
 		}
 	}
-	into.begun = into.begun || event.Type != "message_start" && event.Type != "ping"
-	into.ended = into.ended || event.Type == "message_stop"
+	if event.Type != "message_start" && event.Type != "ping" {
+		into.begun = true
+	}
+	if event.Type == "message_stop" {
+		into.ended = true
+	}
 	into.failure = cmp.Or(into.failure, event.Error)
 }
 
-func (anthropic) errorBody(status int, message string) any {
+func (anthropic) errorBody(status int, message string) errorEnvelope {
 	kind := "invalid_request_error"
 	if status >= http.StatusInternalServerError {
 		kind = "api_error"
 	}
-	return struct {
-		Type  string   `json:"type"`
-		Error apiError `json:"error"`
-	}{"error", apiError{Type: kind, Message: message}}
+	return errorEnvelope{Type: "error", Error: apiError{Type: kind, Message: message}}
 }

@@ -36,11 +36,13 @@ func (d *errorDetails) UnmarshalJSON(data []byte) error {
 	if bytes.HasPrefix(data, []byte("{")) {
 		data = []byte("[" + string(data) + "]")
 	}
-	_ = json.Unmarshal(data, (*[]errorDetail)(d)) // details of another shape must not hide the message
+	_ = json.Unmarshal(data, (*[]errorDetail)(d)) // Details of an unexpected type must not hide the message.
 	return nil
 }
 
+// errorEnvelope is the body of an error response.
 type errorEnvelope struct {
+	Type  string   `json:"type,omitempty"` // Only Anthropic has this.
 	Error apiError `json:"error"`
 }
 
@@ -56,18 +58,22 @@ func parseError(body []byte) apiError {
 	return envelope.Error
 }
 
+// code returns the error's code as text, whether it was a word or a number.
+func (e apiError) code() string { return strings.Trim(string(e.Code), `"`) }
+
+// is reports whether any field in which a provider names the kind of an error matches one of the patterns.
 func (e apiError) is(kinds ...string) bool {
 	for _, detail := range e.Details {
 		if matchesAny(kinds, detail.Reason) || matchesAny(kinds, detail.ErrorCode) {
 			return true
 		}
 	}
-	return matchesAny(kinds, e.Type) || matchesAny(kinds, e.Status) || matchesAny(kinds, strings.Trim(string(e.Code), `"`))
+	return matchesAny(kinds, e.Type) || matchesAny(kinds, e.Status) || matchesAny(kinds, e.code())
 }
 
 // impliedStatus is the status that an error inside a stream would have had by itself.
 func (e apiError) impliedStatus() int {
-	if status, err := strconv.Atoi(strings.Trim(string(e.Code), `"`)); err == nil && status >= http.StatusBadRequest {
+	if status, err := strconv.Atoi(e.code()); err == nil && status >= http.StatusBadRequest {
 		return status
 	}
 	switch {
@@ -95,9 +101,14 @@ func (e apiError) isDailyQuota() bool {
 // pauseInMessage matches "try again in 1m2.5s", "retry in 45.1s" and "retry after 45 seconds".
 var pauseInMessage = regexp.MustCompile(`(?i)(?:try again|retry) (?:in|after) (?:([\d.]+) seconds?|((?:[\d.]+(?:ms|h|m|s))+))`)
 
-// askedPause returns how long the provider wants to be left alone, or zero if it does not say.
-func askedPause(header http.Header, e apiError) time.Duration {
-	candidates := []string{header.Get("Retry-After-Ms") + "ms", header.Get("X-Ms-Retry-After-Ms") + "ms", header.Get("Retry-After") + "s"}
+// retryAfter returns how long the provider asks us to wait before the next try, or zero if it does not say.
+func retryAfter(header http.Header, e apiError) time.Duration {
+	// The first candidate that parses as a positive duration counts.
+	candidates := []string{
+		header.Get("Retry-After-Ms") + "ms",
+		header.Get("X-Ms-Retry-After-Ms") + "ms",
+		header.Get("Retry-After") + "s",
+	}
 	if date, err := http.ParseTime(header.Get("Retry-After")); err == nil {
 		candidates = append(candidates, time.Until(date).String())
 	}

@@ -33,12 +33,12 @@ func hostOf(provider providers.Provider, account providers.Account) host {
 		}
 	case contract.Vertex:
 		h.address = vertexAddress(account.Region)
-		place := "/projects/" + account.Project + "/locations/" + account.Region
+		projectPath := "/projects/" + account.Project + "/locations/" + account.Region
 		switch provider.Name {
 		case contract.Anthropic:
-			h.dialect = vertexClaude{place: place}
+			h.dialect = vertexClaude{projectPath: projectPath}
 		case contract.Gemini:
-			h.dialect = vertexGemini{place: place}
+			h.dialect = vertexGemini{projectPath: projectPath}
 		}
 	case contract.Azure:
 		h.address = account.Endpoint
@@ -87,8 +87,8 @@ var (
 // vertexClaude is the Messages API on Vertex AI, where the path names the model.
 type vertexClaude struct {
 	anthropic
-	// place is the account's project and location. It replaces those that the agent names.
-	place string
+	// projectPath names the account's project and location. It replaces those that the agent names.
+	projectPath string
 }
 
 func (v vertexClaude) endpoint(path string, _ url.Values) (endpoint, bool) {
@@ -97,9 +97,11 @@ func (v vertexClaude) endpoint(path string, _ url.Values) (endpoint, bool) {
 		return endpoint{}, false
 	}
 	model, method := match[1], match[2]
-	e := endpoint{path: "/v1" + v.place + "/publishers/anthropic/models/" + model + ":" + method, model: model}
+	e := endpoint{path: "/v1" + v.projectPath + "/publishers/anthropic/models/" + model + ":" + method}
 	if model == vertexCounter {
-		e.model, e.free = "", true
+		e.free = true
+	} else {
+		e.model = model
 	}
 	return e, true
 }
@@ -107,8 +109,8 @@ func (v vertexClaude) endpoint(path string, _ url.Values) (endpoint, bool) {
 // vertexGemini is the Gemini API on Vertex AI.
 type vertexGemini struct {
 	gemini
-	// place is the account's project and location, which the agent leaves out.
-	place string
+	// projectPath names the account's project and location, which the agent leaves out.
+	projectPath string
 }
 
 func (v vertexGemini) endpoint(path string, query url.Values) (endpoint, bool) {
@@ -118,7 +120,7 @@ func (v vertexGemini) endpoint(path string, query url.Values) (endpoint, bool) {
 	}
 	version, call := match[1], match[2]
 	e, known := v.gemini.endpoint("/v1"+call, query)
-	e.path = "/" + version + v.place + "/publishers/google" + call
+	e.path = "/" + version + v.projectPath + "/publishers/google" + call
 	return e, known
 }
 

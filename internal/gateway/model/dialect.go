@@ -4,8 +4,6 @@ import (
 	"encoding/json"
 	"net/http"
 	"net/url"
-	"slices"
-	"strings"
 
 	"github.com/glovebox/glovebox/internal/wire/contract"
 	"github.com/glovebox/glovebox/internal/wire/providers"
@@ -23,21 +21,28 @@ type dialect interface {
 	opaque(p path) bool
 	// reachesOut reports whether the value at p would have the provider use the network, or the account's files.
 	reachesOut(p path, value json.Token) bool
-	// read adds one document of a successful reply, as a skimmer left it, to what is known.
-	read(document []byte, into *reading)
+	// read adds one JSON object of a successful reply to what is known of that reply. The object is a skimmer's skeleton.
+	read(document []byte, into *replyState)
 	// hasClosingEvent reports whether a stream says that it has ended. If not, it ends with its connection.
 	hasClosingEvent() bool
-	// errorBody returns an error in the provider's format, to be encoded as JSON.
-	errorBody(status int, message string) any
+	// errorBody returns an error in the provider's format.
+	errorBody(status int, message string) errorEnvelope
 }
 
+// endpoint is where a request goes at the provider, and what its URL says about it.
 type endpoint struct {
-	path, query string
-	model       string // if the path names it
-	free        bool   // it is no turn, and uses no tokens
-	streams     bool   // the reply is a stream
-	searches    bool   // it has the provider search the web
-	unprefixed  bool   // it is the cloud's own, and not part of the provider's API there
+	path  string
+	query string
+	// model is empty unless the path names the model.
+	model string
+	// free is true if a call costs no turn and no tokens, as when it only counts tokens.
+	free bool
+	// streams is true if the reply is a stream.
+	streams bool
+	// searches is true if a call has the provider search the web.
+	searches bool
+	// unprefixed is true if the path is one of the cloud's own, which does not take the host's prefix.
+	unprefixed bool
 }
 
 // dialectOf returns a provider's dialect, or nil if the gateway has none for it.
@@ -51,17 +56,4 @@ func dialectOf(provider contract.Provider) dialect {
 		return gemini{}
 	}
 	return nil
-}
-
-func matchesAny(patterns []string, s string) bool {
-	return slices.ContainsFunc(patterns, func(pattern string) bool {
-		prefix, open := strings.CutSuffix(pattern, "*")
-		return s == pattern || open && strings.HasPrefix(s, prefix)
-	})
-}
-
-// outside reports whether value is set, and to something other than the patterns.
-func outside(value json.Token, patterns ...string) bool {
-	text, _ := value.(string)
-	return value != nil && !matchesAny(patterns, text)
 }

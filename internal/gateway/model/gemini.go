@@ -26,7 +26,8 @@ func (gemini) endpoint(path string, query url.Values) (endpoint, bool) {
 	if match == nil {
 		return endpoint{}, false
 	}
-	e := endpoint{path: path, model: match[1], free: match[2] == "countTokens", streams: match[2] == "streamGenerateContent"}
+	model, method := match[1], match[2]
+	e := endpoint{path: path, model: model, free: method == "countTokens", streams: method == "streamGenerateContent"}
 	if query.Get("alt") == "sse" {
 		e.query = "alt=sse"
 	}
@@ -43,15 +44,19 @@ func (gemini) opaque(p path) bool {
 }
 
 func (gemini) reachesOut(p path, value json.Token) bool {
-	// A tool's kind is its key, and the one client-side kind is opaque. Cached content brings its own tools.
-	inTool := slices.Contains(p[:len(p)-1], "tools")
-	return inTool || value != nil && p.endsIn("filedata", "fileuri", "cachedcontent")
+	// A key inside a tool names the tool's kind. Only function declarations run in the sandbox,
+	// and they never get here, because they are opaque.
+	if slices.Contains(p[:len(p)-1], "tools") {
+		return true
+	}
+	// Cached content brings its own tools.
+	return value != nil && p.endsIn("filedata", "fileuri", "cachedcontent")
 }
 
-func (gemini) read(document []byte, into *reading) {
+func (gemini) read(document []byte, into *replyState) {
 	var chunk struct {
 		Usage struct {
-			Prompt     count `json:"promptTokenCount"` // with the cached
+			Prompt     count `json:"promptTokenCount"` // includes the cached tokens
 			ToolPrompt count `json:"toolUsePromptTokenCount"`
 			Cached     count `json:"cachedContentTokenCount"`
 			Answer     count `json:"candidatesTokenCount"`
@@ -59,7 +64,7 @@ func (gemini) read(document []byte, into *reading) {
 		} `json:"usageMetadata"`
 		Error *apiError `json:"error"`
 	}
-	_ = json.Unmarshal(document, &chunk) // a field of another shape must not hide the rest
+	_ = json.Unmarshal(document, &chunk) // A field of an unexpected type must not hide the other fields.
 	u := chunk.Usage
 	if u.Prompt > 0 {
 		output := max(u.Answer+u.Thoughts, count(into.tally.OutputTokens))
@@ -70,10 +75,10 @@ func (gemini) read(document []byte, into *reading) {
 	into.failure = cmp.Or(into.failure, chunk.Error)
 }
 
-func (gemini) errorBody(status int, message string) any {
+func (gemini) errorBody(status int, message string) errorEnvelope {
 	kind := "INVALID_ARGUMENT"
 	if status >= http.StatusInternalServerError {
 		kind = "UNAVAILABLE"
 	}
-	return errorEnvelope{apiError{Code: json.RawMessage(strconv.Itoa(status)), Status: kind, Message: message}}
+	return errorEnvelope{Error: apiError{Code: json.RawMessage(strconv.Itoa(status)), Status: kind, Message: message}}
 }

@@ -12,15 +12,15 @@ import (
 // renewalMargin is how long before it expires a grant is replaced, unless that is over half of its life.
 const renewalMargin = 2 * time.Minute
 
-// SignIn gets a new short-lived credential, and never one that it has kept. It tells learn of each secret
-// as soon as it has it. Its error has contract.CauseAuth, unless a later try may succeed.
+// SignIn gets a new short-lived credential, never a cached one. It calls learn with each secret as soon as it
+// has that secret, so that it can be masked. Its error has contract.CauseAuth, unless a later try may succeed.
 type SignIn func(ctx context.Context, learn func(secret.Key)) (Grant, error)
 
 // Grant is a short-lived credential. It has a Token, a Sign function or both.
 type Grant struct {
 	// Token is sent as a bearer token.
 	Token secret.Key
-	// Sign is the last thing done to a request.
+	// Sign is called on a request that is otherwise ready to be sent.
 	Sign func(request *http.Request, body []byte) error
 	// Expires is zero if it is not known.
 	Expires time.Time
@@ -39,7 +39,8 @@ func newGrants(signIn SignIn) *grants {
 	return &grants{signIn: signIn, lock: make(chan struct{}, 1)}
 }
 
-// get returns a grant that is fit for use. It is not the refused one, which may be nil.
+// get returns the current grant. It signs in first if there is none, or if that grant is about to expire or is the
+// refused one, which may be nil. While the sign-in service is down, a grant is used until it has expired.
 func (g *grants) get(ctx context.Context, refused *Grant, learn func(secret.Key)) (*Grant, error) {
 	select {
 	case g.lock <- struct{}{}:

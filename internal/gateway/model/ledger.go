@@ -3,8 +3,6 @@ package model
 import (
 	"cmp"
 	"context"
-	"maps"
-	"slices"
 	"sync"
 
 	"github.com/glovebox/glovebox/internal/wire/contract"
@@ -12,47 +10,42 @@ import (
 	"github.com/glovebox/glovebox/internal/wire/providers"
 )
 
-// maxModels bounds the names, which the client chooses, that compete for Usage.Model.
-const maxModels = 100
-
-// Limits are a run's budgets; zero is no limit. Turns is for each of its attempts, which share the others. A reply under way is never cut:
-// once a budget is spent, the next request stops the run.
+// Limits are a run's budgets, where zero means no limit. Each attempt has its own Turns, and all attempts share the
+// tokens and the cost. A reply under way is never cut short: once a budget is spent, the next request stops the run.
 type Limits struct {
 	Turns   int
-	Tokens  int64 // cache reads aside
+	Tokens  int64 // Cache reads do not count.
 	CostUSD float64
 }
 
-// Usage is what a run has spent.
-type Usage struct {
-	Tokens  contract.TokenUsage
-	Turns   int
-	CostUSD *float64 // nil if a model that was used has no price
-	Model   string   // the one that took the most tokens
-}
-
-// budget is the accounts of one run's attempts.
+// budget is the ledgers of one run's attempts, which share its tokens and dollars.
 type budget struct {
 	// mu guards the ledgers' fields too.
 	mu      sync.Mutex
 	ledgers []*ledger
 }
 
-// ledger keeps an attempt's account, and decides when the attempt must stop.
+// ledger records what an attempt spends, and decides when the attempt must stop.
 type ledger struct {
 	*budget
-	limits  Limits
-	prices  prices.Table
-	stopped chan struct{}
+	limits Limits
+	prices prices.Table
 
-	closed  spending
-	open    map[*call]tally
-	settled chan struct{} // closed, and replaced, whenever a call is
-	turns   int
-	// metHopeless is true if a call since the last turn was hopeless.
-	metHopeless bool
+	// open has the calls that are under way, with the tokens that each has used so far. Free calls are not in it.
+	open map[*call]tally
+	// closed is what the settled calls have spent.
+	closed spending
+	turns  int
+	// settled is closed and replaced whenever an open call is settled.
+	settled chan struct{}
+	// hadFutileCall is true if a call since the last turn was futile.
+	hadFutileCall bool
+	// lastFailure is the latest failure since the last turn.
 	lastFailure error
-	err         error
+
+	// stopped is closed when the attempt must stop, and err then gives the reason.
+	stopped chan struct{}
+	err     error
 }
 
 // call is a request that was let through.
@@ -60,8 +53,12 @@ type call struct{ request }
 
 func newLedger(limits Limits, table prices.Table) *ledger {
 	l := &ledger{
-		limits: limits, prices: table, closed: spending{models: map[string]int64{}},
-		open: map[*call]tally{}, stopped: make(chan struct{}), settled: make(chan struct{}),
+		limits:  limits,
+		prices:  table,
+		open:    map[*call]tally{},
+		closed:  newSpending(),
+		settled: make(chan struct{}),
+		stopped: make(chan struct{}),
 	}
 	l.budget = &budget{ledgers: []*ledger{l}}
 	return l
@@ -83,12 +80,13 @@ func (l *ledger) admit(ctx context.Context, r request) (*call, error) {
 	}
 }
 
+// tryAdmit is admit without the wait. If the request must wait, it returns only a channel that is closed when the wait is over.
 func (l *ledger) tryAdmit(r request) (*call, <-chan struct{}, error) {
 	l.mu.Lock()
 	defer l.mu.Unlock()
 	c := &call{request: r}
 	if !r.free {
-		l.stop(l.overBudget(r.model))
+		l.stopLocked(l.overBudget(r.model))
 	}
 	switch {
 	case l.err != nil:
@@ -102,8 +100,10 @@ func (l *ledger) tryAdmit(r request) (*call, <-chan struct{}, error) {
 	return c, nil, nil
 }
 
+// overBudget returns the reason why no further call may be made to the model, or nil.
 func (l *ledger) overBudget(model string) error {
-	spent, limits := spentBy(l.ledgers), l.limits
+	limits := l.limits
+	spent := spentBy(l.ledgers)
 	_, priced := l.prices.Find(model)
 	switch {
 	case limits.Turns > 0 && l.turns >= limits.Turns:
@@ -131,13 +131,13 @@ func (l *ledger) update(c *call, tokens tally) {
 	}
 }
 
-// settle closes a call. Only the first outcome counts; and of a free call's, only a fatal one.
+// settle closes a call, and counts its tokens and its turn. The outcome of a free call matters only if it is fatal.
 func (l *ledger) settle(c *call, o outcome) {
 	l.mu.Lock()
 	defer l.mu.Unlock()
 	if o.fatal {
 		l.lastFailure = o.failure
-		l.stop(o.failure)
+		l.stopLocked(o.failure)
 	}
 	if _, open := l.open[c]; !open {
 		return
@@ -151,95 +151,33 @@ func (l *ledger) settle(c *call, o outcome) {
 		}
 		l.closed.add(l.prices, served, other.tokens)
 	}
-	if o.turn {
+	if o.isTurn {
 		l.turns++
 		l.lastFailure = nil
-		l.metHopeless = false
+		l.hadFutileCall = false
 	}
-	if o.hopeless && l.metHopeless { // The agent insists, as some do whatever the status is.
-		l.stop(o.failure)
+	if o.futile {
+		if l.hadFutileCall { // Some agents retry whatever the status is, and only a stop ends that.
+			l.stopLocked(o.failure)
+		}
+		l.hadFutileCall = true
 	}
-	l.metHopeless = l.metHopeless || o.hopeless
 	l.lastFailure = cmp.Or(o.failure, l.lastFailure)
 	close(l.settled)
 	l.settled = make(chan struct{})
 }
 
-// end stops the run, unless it has stopped already.
-func (l *ledger) end(reason error) {
+// stop stops the attempt, unless it has stopped already or the reason is nil.
+func (l *ledger) stop(reason error) {
 	l.mu.Lock()
 	defer l.mu.Unlock()
-	l.stop(reason)
+	l.stopLocked(reason)
 }
 
-func (l *ledger) stop(reason error) {
+// stopLocked is stop for a caller that holds the lock.
+func (l *ledger) stopLocked(reason error) {
 	if l.err == nil && reason != nil {
 		l.err = reason
 		close(l.stopped)
 	}
-}
-
-// usageOf adds up some of the budget's ledgers.
-func (b *budget) usageOf(ledgers ...*ledger) Usage {
-	b.mu.Lock()
-	defer b.mu.Unlock()
-	spent := spentBy(ledgers)
-	usage := Usage{Tokens: spent.tokens}
-	for _, l := range ledgers {
-		usage.Turns += l.turns
-	}
-	if !spent.unpriced {
-		usage.CostUSD = &spent.cost
-	}
-	for _, model := range slices.Sorted(maps.Keys(spent.models)) {
-		if spent.models[model] > spent.models[usage.Model] {
-			usage.Model = model
-		}
-	}
-	return usage
-}
-
-// spentBy includes the calls that are under way.
-func spentBy(ledgers []*ledger) spending {
-	spent := spending{models: map[string]int64{}}
-	for _, l := range ledgers {
-		spent.addTokens(l.closed.tokens)
-		spent.cost += l.closed.cost
-		spent.unpriced = spent.unpriced || l.closed.unpriced
-		for model, tokens := range l.closed.models {
-			spent.models[model] += tokens
-		}
-		for c, tokens := range l.open {
-			spent.add(l.prices, c.request, tokens)
-		}
-	}
-	return spent
-}
-
-type spending struct {
-	tokens   contract.TokenUsage
-	cost     float64
-	unpriced bool
-	models   map[string]int64
-}
-
-func (s *spending) add(table prices.Table, r request, t tally) {
-	if t.TokenUsage == (contract.TokenUsage{}) {
-		return
-	}
-	s.addTokens(t.TokenUsage)
-	cost, priced := table.Cost(prices.Request{
-		Model: r.model, Speed: r.speed, Regional: r.regional || t.regional, Tokens: t.TokenUsage, CachedForAnHour: t.cachedForAnHour,
-	})
-	s.cost, s.unpriced = s.cost+cost, s.unpriced || !priced
-	if s.models[r.model] > 0 || len(s.models) < maxModels {
-		s.models[r.model] += t.Counted() + t.CacheReadTokens
-	}
-}
-
-func (s *spending) addTokens(t contract.TokenUsage) {
-	s.tokens.InputTokens += t.InputTokens
-	s.tokens.OutputTokens += t.OutputTokens
-	s.tokens.CacheReadTokens += t.CacheReadTokens
-	s.tokens.CacheCreationTokens += t.CacheCreationTokens
 }

@@ -10,9 +10,8 @@ import (
 	"testing"
 	"testing/synctest"
 
-	"github.com/glovebox/glovebox/internal/wire/prices"
-
 	"github.com/glovebox/glovebox/internal/wire/contract"
+	"github.com/glovebox/glovebox/internal/wire/prices"
 )
 
 func TestASpentBudgetStopsTheNextRequest(t *testing.T) {

@@ -9,11 +9,10 @@ import (
 	"testing"
 	"time"
 
-	"github.com/glovebox/glovebox/internal/wire/prices"
-
 	"go.uber.org/goleak"
 
 	"github.com/glovebox/glovebox/internal/wire/contract"
+	"github.com/glovebox/glovebox/internal/wire/prices"
 	"github.com/glovebox/glovebox/internal/wire/providers"
 	"github.com/glovebox/glovebox/internal/wire/secret"
 )

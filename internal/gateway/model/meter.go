@@ -9,9 +9,11 @@ import (
 // count is a number of tokens as a provider reports it: never negative, and small enough to add up.
 type count int64
 
+const maxCount = 1e12
+
 func (c *count) UnmarshalJSON(data []byte) error {
-	n, _ := strconv.ParseFloat(string(data), 64) // what is no number counts as not reported
-	*c = count(min(max(n, 0), 1e12))
+	n, _ := strconv.ParseFloat(string(data), 64) // A value that is not a number counts as zero.
+	*c = count(min(max(n, 0), maxCount))
 	return nil
 }
 
@@ -35,6 +37,7 @@ func newTally(input, output, cacheRead, cacheWrite count) tally {
 	}}
 }
 
+// atLeast returns the larger of each of the two tallies' figures.
 func (t tally) atLeast(other tally) tally {
 	t.InputTokens = max(t.InputTokens, other.InputTokens)
 	t.OutputTokens = max(t.OutputTokens, other.OutputTokens)
@@ -46,36 +49,43 @@ func (t tally) atLeast(other tally) tally {
 }
 
 func (t tally) plus(other tally) tally {
-	t.InputTokens += other.InputTokens
-	t.OutputTokens += other.OutputTokens
-	t.CacheReadTokens += other.CacheReadTokens
-	t.CacheCreationTokens += other.CacheCreationTokens
+	t.TokenUsage = addTokens(t.TokenUsage, other.TokenUsage)
 	t.cachedForAnHour += other.cachedForAnHour
 	return t
 }
 
-// reading is what a reply has said so far.
-type reading struct {
+func addTokens(a, b contract.TokenUsage) contract.TokenUsage {
+	a.InputTokens += b.InputTokens
+	a.OutputTokens += b.OutputTokens
+	a.CacheReadTokens += b.CacheReadTokens
+	a.CacheCreationTokens += b.CacheCreationTokens
+	return a
+}
+
+// replyState is what a reply has said so far.
+type replyState struct {
 	tally       tally
 	otherModels []share
 	begun       bool      // more has come than the stream's opening events
 	final       bool      // the tally covers all the output so far
 	ended       bool      // the stream's closing event has come
-	failure     *apiError // an error inside a reply that began well
+	failure     *apiError // an error inside a reply whose status was a success
 }
 
 // meter reads a successful reply as it passes.
 type meter struct {
-	reading
-	skimmer   skimmer
+	replyState
+	skimmer skimmer
+	// documents is how many whole JSON objects the reply has had.
 	documents int
 }
 
+// newMeter returns a meter for a reply of server-sent events or, if events is false, of plain JSON.
 func newMeter(dialect dialect, events bool) *meter {
 	m := &meter{}
 	m.skimmer = skimmer{events: events, found: func(skeleton []byte) {
 		m.documents++
-		dialect.read(skeleton, &m.reading)
+		dialect.read(skeleton, &m.replyState)
 	}}
 	return m
 }
@@ -83,7 +93,8 @@ func newMeter(dialect dialect, events bool) *meter {
 // total is the provider's figures, with an estimate for any that it did not give.
 func (m *meter) total(inputEstimate int64) tally {
 	t := m.tally
-	if t.InputTokens+t.CacheReadTokens+t.CacheCreationTokens == 0 && m.failure == nil && m.otherModels == nil {
+	inputReported := t.InputTokens+t.CacheReadTokens+t.CacheCreationTokens > 0 || m.otherModels != nil
+	if !inputReported && m.failure == nil {
 		t.InputTokens = inputEstimate
 	}
 	if !m.final {

@@ -77,7 +77,7 @@ func TestUsageIsFoundAtTheEndOfAHugeEvent(t *testing.T) {
 	}
 }
 
-// unfinished starts a reply that the provider never ends, and reads all that was sent: so replies must stream.
+// unfinished starts a reply that the provider never ends, and reads all that was sent. It would hang if replies did not stream.
 func unfinished(t *testing.T, provider contract.Provider, begun string, breakOff <-chan struct{}) (*Route, io.ReadCloser, *httptest.Server) {
 	t.Helper()
 	m := newRoute(t, routeConfig{Provider: provider}, func(w http.ResponseWriter, r *http.Request) {
@@ -153,7 +153,8 @@ func FuzzMeter(f *testing.F) {
 	f.Add([]byte(`{"usage":{"input_tokens":-5,"output_tokens":1e99,"input_tokens_details":{"cached_tokens":9}}}`), false, uint(1))
 	f.Fuzz(func(t *testing.T, body []byte, events bool, split uint) {
 		for _, dialect := range []dialect{anthropic{}, openAI{}, gemini{}} {
-			whole, pieces, at := newMeter(dialect, events), newMeter(dialect, events), split%uint(len(body)+1)
+			whole, pieces := newMeter(dialect, events), newMeter(dialect, events)
+			at := split % uint(len(body)+1)
 			whole.skimmer.write(body)
 			pieces.skimmer.write(body[:at])
 			pieces.skimmer.write(body[at:])

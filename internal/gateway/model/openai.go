@@ -41,11 +41,11 @@ func (openAI) opaque(p path) bool {
 func (openAI) reachesOut(p path, value json.Token) bool {
 	switch {
 	case p.endsIn("tools.type"): // at the top, in a namespace or in an additional_tools item
-		return outside(value, "function", "custom", "namespace", "tool_search", "apply_patch", "local_shell", "shell")
+		return isOtherThan(value, "function", "custom", "namespace", "tool_search", "apply_patch", "local_shell", "shell")
 	case p.endsIn("tools.environment.type"):
-		return outside(value, "local")
+		return isOtherThan(value, "local")
 	case p.endsIn("imageurl", "fileurl", "audiourl"):
-		return outside(value, "data:*")
+		return isOtherThan(value, "data:*")
 	}
 	// A stored prompt brings its own tools.
 	return value != nil && (p.is("prompt") || p.endsIn("fileid"))
@@ -53,8 +53,8 @@ func (openAI) reachesOut(p path, value json.Token) bool {
 
 type openAIResponse struct {
 	Usage *struct {
-		Input   count `json:"input_tokens"`  // with the cached
-		Output  count `json:"output_tokens"` // with reasoning
+		Input   count `json:"input_tokens"`  // includes the cached tokens
+		Output  count `json:"output_tokens"` // includes the reasoning tokens
 		Details struct {
 			CacheRead  count `json:"cached_tokens"`
 			CacheWrite count `json:"cache_write_tokens"`
@@ -63,16 +63,17 @@ type openAIResponse struct {
 	Error *apiError `json:"error"`
 }
 
-func (openAI) read(document []byte, into *reading) {
+func (openAI) read(document []byte, into *replyState) {
 	var event struct {
 		openAIResponse                // a reply that is not a stream
 		Response       openAIResponse `json:"response"`
 		apiError                      // the "error" event has these at the top
 	}
-	_ = json.Unmarshal(document, &event) // a field of another shape must not hide the rest
+	_ = json.Unmarshal(document, &event) // A field of an unexpected type must not hide the other fields.
 	if u := cmp.Or(event.Usage, event.Response.Usage); u != nil && u.Input+u.Output > 0 {
-		fresh := max(0, u.Input-u.Details.CacheRead-u.Details.CacheWrite)
-		into.tally, into.final = newTally(fresh, u.Output, u.Details.CacheRead, u.Details.CacheWrite), true
+		uncached := max(0, u.Input-u.Details.CacheRead-u.Details.CacheWrite)
+		into.tally = newTally(uncached, u.Output, u.Details.CacheRead, u.Details.CacheWrite)
+		into.final = true
 	}
 	into.failure = cmp.Or(into.failure, event.Error, event.Response.Error)
 	switch event.Type {
@@ -81,15 +82,16 @@ func (openAI) read(document []byte, into *reading) {
 	case "response.failed", "error":
 		into.failure = cmp.Or(into.failure, &event.apiError)
 	case "response.created", "response.queued", "response.in_progress", "keepalive":
+		// These come before the model has written anything.
 	default:
 		into.begun = true
 	}
 }
 
-func (openAI) errorBody(status int, message string) any {
+func (openAI) errorBody(status int, message string) errorEnvelope {
 	kind := "invalid_request_error"
 	if status >= http.StatusInternalServerError {
 		kind = "server_error"
 	}
-	return errorEnvelope{apiError{Type: kind, Message: message}}
+	return errorEnvelope{Error: apiError{Type: kind, Message: message}}
 }

@@ -14,9 +14,10 @@ const (
 	// maxOutage is how long a provider may go without a success before the run ends.
 	// It is also the longest pause that the provider may ask for.
 	maxOutage = 10 * time.Minute
-	// maxUnreachable takes its place while nothing has ever answered at the address, which is then likely to be wrong.
+	// maxUnreachable replaces maxOutage while nothing has ever answered at the address, which is then likely to be wrong.
 	maxUnreachable = 15 * time.Second
 
+	// The pause between two tries doubles from firstPause to longestPause.
 	firstPause   = time.Second
 	longestPause = 15 * time.Second
 
@@ -52,16 +53,17 @@ type outage struct {
 	due     time.Time // when the last of the waiting requests tries again
 	tries   int
 	failure error
-	// announced is true if this outage is a step of the run. announcedAt is when one last became that.
-	announced   bool
+	// announced is true if this outage has been logged as a step of the run.
+	announced bool
+	// announcedAt is when any outage was last logged as a step.
 	announcedAt time.Time
 	// brokeAt is when a reply last broke off after the agent had got some of it.
 	brokeAt time.Time
 }
 
-// extend records the failure of a try that began at that time. If the outage has lasted for patience, it returns
-// the reason to end the run. If not, it says that the next try comes after pause.
-func (o *outage) extend(began time.Time, failed outcome, pause, patience time.Duration) error {
+// recordFailure notes a failed try, which started at began, and logs that the next one comes after pause.
+// If the outage has lasted as long as patience, it returns the reason to end the run instead.
+func (o *outage) recordFailure(began time.Time, failed outcome, pause, patience time.Duration) error {
 	o.mu.Lock()
 	defer o.mu.Unlock()
 	now := time.Now()
@@ -76,7 +78,8 @@ func (o *outage) extend(began time.Time, failed outcome, pause, patience time.Du
 		return contract.Failf(contract.CauseOf(failed.failure),
 			"after %d tries in a row and %s with no success, %w", o.tries, lasted.Round(time.Second), failed.failure)
 	}
-	if !o.announced && lasted+pause >= announceAfter && now.Sub(o.announcedAt) >= announceEvery {
+	isWorthAStep := lasted+pause >= announceAfter && now.Sub(o.announcedAt) >= announceEvery
+	if isWorthAStep && !o.announced {
 		o.announced = true
 		o.announcedAt = now
 		o.log.Step("Waiting for %s, which is busy or out of reach", o.provider)
@@ -88,8 +91,8 @@ func (o *outage) extend(began time.Time, failed outcome, pause, patience time.Du
 	return nil
 }
 
-// end records a success.
-func (o *outage) end() {
+// recordSuccess ends the outage, if there is one.
+func (o *outage) recordSuccess() {
 	o.mu.Lock()
 	defer o.mu.Unlock()
 	if o.announced {
@@ -107,27 +110,31 @@ func (o *outage) current() error {
 	return o.failure
 }
 
-func (o *outage) noteBrokenReply() {
+func (o *outage) recordBrokenReply() {
 	o.mu.Lock()
 	defer o.mu.Unlock()
 	o.brokeAt = time.Now()
 }
 
-// breaksReplies reports whether replies have been breaking off lately.
+// breaksReplies reports whether a reply has broken off lately, or has ever done so and the provider is failing now.
 func (o *outage) breaksReplies() bool {
 	o.mu.Lock()
 	defer o.mu.Unlock()
-	return time.Since(o.brokeAt) < maxOutage || !o.brokeAt.IsZero() && o.failure != nil
+	if o.brokeAt.IsZero() {
+		return false
+	}
+	return time.Since(o.brokeAt) < maxOutage || o.failure != nil
 }
 
-// wait lets a pause go by after a try that began at that time, or ends the run if the outage has lasted too long.
-func (m *Route) wait(ctx context.Context, agent *client, began time.Time, failed outcome, pause time.Duration) {
+// waitToRetry pauses after a failed try, which started at began, and keeps the agent waiting meanwhile.
+// It returns early if ctx ends or the route stops. If the outage has lasted too long, it stops the route itself.
+func (m *Route) waitToRetry(ctx context.Context, agent *agentWriter, began time.Time, failed outcome, pause time.Duration) {
 	patience := maxOutage
 	if failed.unreachable && !m.reached.Load() {
 		patience = maxUnreachable
 	}
-	if err := m.outage.extend(began, failed, pause, patience); err != nil {
-		m.ledger.end(err)
+	if err := m.outage.recordFailure(began, failed, pause, patience); err != nil {
+		m.ledger.stop(err)
 		return
 	}
 	over := time.After(pause)

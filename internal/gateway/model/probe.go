@@ -18,7 +18,7 @@ var ErrKeyUntested = errors.New("the key could not be tested")
 func (m *Route) CheckKey(ctx context.Context, model string) error {
 	grant, err := m.upstream.grant(ctx, nil)
 	if err != nil {
-		return m.notSignedIn(err).failure
+		return m.signInFailed(err).failure
 	}
 	method, to, body := m.upstream.probe(model)
 	header := http.Header{}
@@ -30,20 +30,21 @@ func (m *Route) CheckKey(ctx context.Context, model string) error {
 	}
 	reply, err := m.transport.RoundTrip(request)
 	if err != nil {
-		return m.broken(err).failure
+		return m.connectionFailed(err).failure
 	}
 	defer reply.Body.Close()
 	if reply.StatusCode == http.StatusOK {
 		return nil
 	}
 	answer, _ := io.ReadAll(io.LimitReader(reply.Body, maxErrorBytes)) // the status alone may settle it
-	o := m.judge(model, reply.StatusCode, reply.Header, parseError(answer))
+	o := m.classifyError(model, reply.StatusCode, reply.Header, parseError(answer))
 	// Counting tokens takes the same permission as calling the model. Listing the models takes another.
-	if contract.CauseOf(o.failure) == contract.CauseAuth && (o.fatal || method == http.MethodPost) {
+	countsTokens := method == http.MethodPost
+	if contract.CauseOf(o.failure) == contract.CauseAuth && (o.fatal || countsTokens) {
 		return o.failure
 	}
 	asked := "a request for its list of models"
-	if method == http.MethodPost {
+	if countsTokens {
 		asked = "a request to count tokens"
 	}
 	return fmt.Errorf("%w, since the provider answers %s with status %d", ErrKeyUntested, asked, reply.StatusCode)

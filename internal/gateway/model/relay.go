@@ -2,7 +2,6 @@ package model
 
 import (
 	"context"
-	"errors"
 	"fmt"
 	"io"
 	"net/http"
@@ -16,15 +15,16 @@ import (
 )
 
 const (
+	// maxErrorBytes is the longest body of an error that is read and passed on.
 	maxErrorBytes = 64 << 10
-	// maxSilence is how long the provider may send nothing of a stream that the agent has not begun to get.
+	// maxSilence is how long a stream may be silent before it is asked for again. It applies only until the agent gets some of it.
 	maxSilence = 5 * time.Minute
 )
 
 var (
-	errHungUp = errors.New("the client hung up")
 	errSilent = fmt.Errorf("it was silent for %s", maxSilence)
 
+	// replyHeaders are the provider's headers that the agent gets.
 	replyHeaders = []string{
 		"content-type", "retry-after", "retry-after-ms", "x-should-retry", "request-id", "x-request-id",
 		"anthropic-ratelimit-*", "x-ratelimit-*", "openai-model", "x-codex-turn-state", "x-reasoning-included",
@@ -36,9 +36,9 @@ var (
 // relay answers a request. It tries again while the provider is busy, and once with a new credential if one is refused.
 func (m *Route) relay(w http.ResponseWriter, r *http.Request, req request) {
 	ctx := r.Context()
-	agent := &client{ResponseWriter: w, lastHeard: time.Now()}
+	agent := &agentWriter{ResponseWriter: w, lastHeard: time.Now()}
 	pauses := newBackOff()
-	var refused *Grant
+	var refusedGrant *Grant
 	for ctx.Err() == nil {
 		c, err := m.ledger.admit(ctx, req)
 		if err != nil {
@@ -46,16 +46,16 @@ func (m *Route) relay(w http.ResponseWriter, r *http.Request, req request) {
 			return
 		}
 		began := time.Now()
-		t := &try{Route: m, call: c, agent: agent, agentContext: ctx, refused: refused}
+		t := &try{Route: m, call: c, agent: agent, agentContext: ctx, refusedGrant: refusedGrant}
 		t.run(r.Header)
 		switch {
 		case !t.again:
 			return
-		case t.outcome.refused:
-			refused = t.grant
+		case t.outcome.badCredential:
+			refusedGrant = t.grant
 		default:
-			refused = nil
-			m.wait(ctx, agent, began, t.outcome, max(t.outcome.pause, pauses.NextBackOff()))
+			refusedGrant = nil
+			m.waitToRetry(ctx, agent, began, t.outcome, max(t.outcome.pause, pauses.NextBackOff()))
 		}
 	}
 }
@@ -64,12 +64,13 @@ func (m *Route) relay(w http.ResponseWriter, r *http.Request, req request) {
 type try struct {
 	*Route
 	call  *call
-	agent *client
+	agent *agentWriter
 	// agentContext ends when the agent hangs up.
 	agentContext context.Context
-	// refused is the grant that the provider refused in the try just before, if it did.
-	refused *Grant
+	// refusedGrant is the grant that the provider refused in the previous try, or nil.
+	refusedGrant *Grant
 
+	// grant is nil if the upstream has a key.
 	grant *Grant
 	// silence ends the try when it fires.
 	silence *time.Timer
@@ -82,12 +83,13 @@ type try struct {
 	again bool
 }
 
+// run makes the call, and answers the agent unless the call is to be made again.
 func (t *try) run(agentHeader http.Header) {
 	ctx, cancel := context.WithCancelCause(t.agentContext)
 	defer cancel(nil)
 	var err error
-	if t.grant, err = t.upstream.grant(ctx, t.refused); err != nil {
-		t.fail(t.notSignedIn(err), http.StatusUnauthorized)
+	if t.grant, err = t.upstream.grant(ctx, t.refusedGrant); err != nil {
+		t.fail(t.signInFailed(err), http.StatusUnauthorized)
 		return
 	}
 	t.silence = time.AfterFunc(maxSilence, func() {
@@ -99,13 +101,15 @@ func (t *try) run(agentHeader http.Header) {
 	defer t.silence.Stop()
 
 	var sent atomic.Bool
-	reply, err := t.send(httptrace.WithClientTrace(ctx, &httptrace.ClientTrace{WroteHeaders: func() { sent.Store(true) }}), agentHeader)
+	trace := &httptrace.ClientTrace{WroteHeaders: func() { sent.Store(true) }}
+	reply, err := t.send(httptrace.WithClientTrace(ctx, trace), agentHeader)
 	if err != nil && sent.Load() && t.agentContext.Err() != nil {
 		// The agent hung up, but the provider has the request and will bill for it.
 		t.settle(outcome{tokens: newTally(count(t.call.inputEstimate), 0, 0, 0)})
 		return
-	} else if err != nil {
-		t.fail(t.broken(err), http.StatusBadGateway)
+	}
+	if err != nil {
+		t.fail(t.connectionFailed(err), http.StatusBadGateway)
 		return
 	}
 	defer reply.Body.Close()
@@ -152,18 +156,22 @@ func (t *try) settle(o outcome) {
 	if t.settled {
 		return
 	}
-	renews := o.refused && t.grant != nil && t.refused == nil
-	// An agent does without a free call's answer, which is not worth a wait.
-	waits := o.busy && !t.call.free
-	t.settled, t.outcome = true, o
+	// A grant that is refused is renewed once. A key cannot be renewed.
+	renews := o.badCredential && t.grant != nil && t.refusedGrant == nil
+	// An agent can do without a free call's answer, so that call is not worth a wait.
+	waits := o.retryable && !t.call.free
+	t.settled = true
+	t.outcome = o
 	t.again = (renews || waits) && !t.passedOn
-	o.fatal = o.fatal && !t.again
+	if t.again {
+		o.fatal = false
+	}
 	t.ledger.settle(t.call, o)
 	switch {
-	case o.turn && !t.call.free && t.agentContext.Err() == nil:
-		t.outage.end()
+	case o.isTurn && !t.call.free && t.agentContext.Err() == nil:
+		t.outage.recordSuccess()
 	case waits && t.passedOn:
-		t.outage.noteBrokenReply()
+		t.outage.recordBrokenReply()
 	}
 }
 
@@ -178,30 +186,34 @@ func (t *try) fail(o outcome, status int) {
 	}
 }
 
-// reject answers for an upstream whose reply cannot be passed on.
-func (t *try) reject(what string) {
-	failure := contract.Failf(contract.CauseSettings, "%s %s: set model-url to the API's own address", t.upstream.address.Host, what)
+// reject stops the run because the provider's reply cannot be passed on. The phrase says what the provider did.
+func (t *try) reject(phrase string) {
+	failure := contract.Failf(contract.CauseSettings, "%s %s: set model-url to the API's own address", t.upstream.address.Host, phrase)
 	t.fail(outcome{failure: failure, fatal: true}, http.StatusBadGateway)
 }
 
+// relayError handles a reply with an error status. Unless the call is made again, the agent gets the error, with secrets masked.
 func (t *try) relayError(reply *http.Response) {
 	body, err := io.ReadAll(io.LimitReader(reply.Body, maxErrorBytes+1))
 	if err != nil || len(body) > maxErrorBytes || compressed(reply.Header) {
-		// The key cannot be found in a body that is compressed, or cut in the middle of it.
-		t.fail(t.judge(t.call.model, reply.StatusCode, reply.Header, apiError{Message: "its message could not be read"}), reply.StatusCode)
+		// Such a body is not passed on, because a key in it could not be found and masked.
+		unreadable := apiError{Message: "its message could not be read"}
+		t.fail(t.classifyError(t.call.model, reply.StatusCode, reply.Header, unreadable), reply.StatusCode)
 		return
 	}
-	o := t.judge(t.call.model, reply.StatusCode, reply.Header, parseError(body))
-	if o.hopeless {
+	o := t.classifyError(t.call.model, reply.StatusCode, reply.Header, parseError(body))
+	if o.futile {
 		t.fail(o, statusFinal)
 		return
 	}
-	if t.settle(o); !t.again {
+	t.settle(o)
+	if !t.again {
 		t.passOnHeader(reply)
 		_, _ = io.WriteString(t.agent, t.upstream.hideSecrets(string(body)))
 	}
 }
 
+// passOnHeader sends the reply's status and headers to the agent. After that, the call cannot be made again.
 func (t *try) passOnHeader(reply *http.Response) {
 	t.passedOn = true
 	t.silence.Stop()

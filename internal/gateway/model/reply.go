@@ -10,11 +10,14 @@ import (
 	"github.com/glovebox/glovebox/internal/wire/contract"
 )
 
-// relayReply meters a reply that began well, and passes it on.
+// maxHeldBytes is the most of one reply that is held back.
+const maxHeldBytes = 16 << 20
+
+// relayReply meters a reply whose status is a success, and passes it on.
 //
-// A busy provider may still put an error in it. So it is held back until the model has written something, and until
-// then an error only means another try. After that the agent itself has to ask again, which it does only a few times.
-// So once one reply has broken off, the next ones are held back until they are whole.
+// A busy provider may still put an error in the reply. So the reply is held back until the model has written something,
+// and until then an error only means another try. After that the agent itself has to ask again, which it does only a
+// few times. So once one reply has broken off, the next ones are held back until they are whole.
 func (t *try) relayReply(reply *http.Response) {
 	events := strings.HasPrefix(strings.ToLower(reply.Header.Get("Content-Type")), "text/event-stream")
 	meter := newMeter(t.upstream.dialect, events)
@@ -32,10 +35,10 @@ func (t *try) relayReply(reply *http.Response) {
 		switch {
 		case t.again:
 			return
-		case t.outcome.hopeless && !t.passedOn:
+		case t.outcome.futile && !t.passedOn:
 			t.refuse(t.agent, refusal{statusFinal, t.outcome.failure.Error()})
 			return
-		case t.outcome.busy && !t.call.free:
+		case t.outcome.retryable && !t.call.free:
 			t.breakOff()
 			return
 		case t.passedOn, t.settled, meter.begun && !holdsWhole, len(held) > maxHeldBytes:
@@ -52,8 +55,8 @@ func (t *try) relayReply(reply *http.Response) {
 	}
 }
 
-// breakOff ends a reply of which the agent has had a part, in the way that makes the agent ask again.
-// Most do after a broken connection, but not after every kind of error. Gemini CLI does only after an error.
+// breakOff ends a reply of which the agent has had a part, in a way that makes the agent ask again. Most agents retry
+// after a broken connection, but not after every kind of error. Gemini CLI retries only after an error.
 func (t *try) breakOff() {
 	if t.upstream.provider.Name != contract.Gemini {
 		panic(http.ErrAbortHandler)
@@ -69,23 +72,25 @@ func (t *try) passOn(reply *http.Response, part []byte) error {
 	return t.agent.send(part)
 }
 
-// conclude settles a call whose reply began well. Err is what ended the reading of it, if anything did.
+// conclude settles a call whose status was a success. The error is what ended the reading of the reply, if anything did.
 func (t *try) conclude(meter *meter, err error) {
 	events := meter.skimmer.events
-	whole := meter.documents > 0 && meter.skimmer.document.depth == 0 && (!events || !t.upstream.dialect.hasClosingEvent())
+	inDocument := meter.skimmer.inDocument()
+	awaitsClosingEvent := events && t.upstream.dialect.hasClosingEvent()
+	mayEndHere := meter.documents > 0 && !inDocument && !awaitsClosingEvent
 	var o outcome
 	switch {
 	case meter.failure != nil:
-		o = t.judge(t.call.model, meter.failure.impliedStatus(), nil, *meter.failure)
-	case meter.ended, errors.Is(err, io.EOF) && whole:
-		o.turn = true
+		o = t.classifyError(t.call.model, meter.failure.impliedStatus(), nil, *meter.failure)
+	case meter.ended, errors.Is(err, io.EOF) && mayEndHere:
+		o.isTurn = true
 	case errors.Is(err, errHungUp), t.agentContext.Err() != nil:
-		o.turn = true // Otherwise hanging up at the last moment would save a turn.
+		o.isTurn = true // Otherwise hanging up at the last moment would save a turn.
 	case errors.Is(err, io.EOF):
-		o = t.broken(io.ErrUnexpectedEOF)
-		o.busy = events || meter.skimmer.document.depth > 0 // Anything else is a whole page, from a server that is no model API.
+		o = t.connectionFailed(io.ErrUnexpectedEOF)
+		o.retryable = events || inDocument // Anything else is a whole page, from a server that is not a model API.
 	default:
-		o = t.broken(err)
+		o = t.connectionFailed(err)
 	}
 	o.tokens = meter.total(t.call.inputEstimate)
 	o.otherModels = meter.otherModels

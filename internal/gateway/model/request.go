@@ -14,12 +14,22 @@ import (
 	"github.com/glovebox/glovebox/internal/wire/providers"
 )
 
-const maxRequestBytes = 32 << 20 // Anthropic's own limit
+const (
+	// maxRequestBytes is Anthropic's own limit.
+	maxRequestBytes = 32 << 20
+	// attachmentBytes is the most that an image or document adds to the estimate of a request's size.
+	// That much text costs as many tokens as a large image, whatever the size of the image's encoding.
+	attachmentBytes = 16 << 10
+)
+
+// searchingModel matches models that use the web with no tool in the request.
+var searchingModel = regexp.MustCompile(`(?i)-search|deep-research|:online`)
 
 // request is a call to the model that passed inspection.
 type request struct {
 	endpoint
-	body  []byte
+	body []byte
+	// speed is the faster tier that the request asks for, if that costs extra.
 	speed string
 	// regional is true if the request is to be served within one region.
 	regional bool
@@ -33,14 +43,15 @@ type refusal struct {
 	message string
 }
 
-// route checks all of a request that comes before its body.
-func (m *Route) route(r *http.Request) (endpoint, *refusal) {
+// findEndpoint checks a request's method, URL and headers, and returns where it is to go.
+func (m *Route) findEndpoint(r *http.Request) (endpoint, *refusal) {
 	e, known := m.upstream.dialect.endpoint(r.URL.EscapedPath(), r.URL.Query())
 	switch {
 	case strings.EqualFold(r.Header.Get("Upgrade"), "websocket"):
 		return e, &refusal{http.StatusUpgradeRequired, "WebSockets cannot be metered: use HTTP"}
 	case !known || r.Method != http.MethodPost:
-		return e, &refusal{http.StatusNotFound, fmt.Sprintf("%.10s %.100q is not one of %s's inference endpoints", r.Method, r.URL.EscapedPath(), m.upstream.title)}
+		message := fmt.Sprintf("%.10s %.100q is not one of %s's inference endpoints", r.Method, r.URL.EscapedPath(), m.upstream.title)
+		return e, &refusal{http.StatusNotFound, message}
 	case e.searches && !m.webTools:
 		return e, &refusal{http.StatusBadRequest, errReachesOut("path", e.path).Error()}
 	case compressed(r.Header):
@@ -54,7 +65,8 @@ func compressed(header http.Header) bool {
 	return encoding != "" && !strings.EqualFold(encoding, "identity")
 }
 
-func (m *Route) receive(w http.ResponseWriter, r *http.Request, e endpoint) (request, *refusal) {
+// readRequest reads and inspects the body of a request for the endpoint.
+func (m *Route) readRequest(w http.ResponseWriter, r *http.Request, e endpoint) (request, *refusal) {
 	body, err := io.ReadAll(http.MaxBytesReader(w, r.Body, maxRequestBytes))
 	if _, tooLarge := errors.AsType[*http.MaxBytesError](err); tooLarge {
 		return request{}, &refusal{http.StatusRequestEntityTooLarge, fmt.Sprintf("the request is over the limit of %d MiB", maxRequestBytes>>20)}
@@ -72,7 +84,7 @@ func (m *Route) receive(w http.ResponseWriter, r *http.Request, e endpoint) (req
 // inspect fills in what the body says, or gives the reason to refuse it.
 func (m *Route) inspect(r *request) error {
 	size := len(r.body)
-	err := walker{skip: m.upstream.dialect.opaque, visit: func(p path, value json.Token) error {
+	visit := func(p path, value json.Token) error {
 		text, _ := value.(string)
 		switch {
 		case p.is("model"):
@@ -91,12 +103,13 @@ func (m *Route) inspect(r *request) error {
 			size -= len(text) - attachmentBytes
 		}
 		return nil
-	}}.walk(r.body)
+	}
+	if err := (walker{skip: m.upstream.dialect.opaque, visit: visit}).walk(r.body); err != nil {
+		return err
+	}
 	r.inputEstimate = estimateTokens(int64(size))
 	r.regional = r.regional || isRegional(m.upstream.credential.Account, r.model)
 	switch {
-	case err != nil:
-		return err
 	case !providers.IsModelName(r.model):
 		return fmt.Errorf("the request must name a model, and %.60q is not a model's name", r.model)
 	case !m.webTools && searchingModel.MatchString(r.model):
@@ -105,12 +118,7 @@ func (m *Route) inspect(r *request) error {
 	return nil
 }
 
-// attachmentBytes is how much text costs as many tokens as a large image, whatever the size of its encoding.
-const attachmentBytes = 16 << 10
-
-// searchingModel matches models that use the web with no tool in the request.
-var searchingModel = regexp.MustCompile(`(?i)-search|deep-research|:online`)
-
+// errReachesOut refuses a field of a request that needs web tools. The value may be empty.
 func errReachesOut(field, value string) error {
 	what := fmt.Sprintf("%.100q", field)
 	if value != "" {

@@ -59,20 +59,21 @@ func NewRoute(config Config) *Route {
 	}
 }
 
-// Join puts a route that has not served yet on another's account, under that one's budgets.
+// Join makes this route use the other's ledger, so that the two count their turns and tokens together and stop together.
+// Call it before this route serves a request.
 func (m *Route) Join(other *Route) { m.ledger = other.ledger }
 
-// ShareBudget has this route's account draw on the same tokens and dollars as another's. Neither may have served yet.
-// The account keeps its own turns, and a failure that stops it does not stop the other.
+// ShareBudget makes this route draw on the same tokens and dollars as the other. It keeps its own turns, and a failure
+// that stops it does not stop the other. Call it before either route serves a request.
 func (m *Route) ShareBudget(other *Route) {
 	m.ledger.budget = other.ledger.budget
 	m.ledger.ledgers = append(m.ledger.ledgers, m.ledger)
 }
 
-// LogTo has a route that has not served yet tell log of its waits.
+// LogTo makes the route log its waits for the provider. Call it before the route serves a request.
 func (m *Route) LogTo(log Log) { m.outage.log = log }
 
-// OnSecret has a route that has not signed in yet tell learn of each credential that it is issued.
+// OnSecret makes the route call learn with each secret that a sign-in brings. Call it before the route signs in.
 func (m *Route) OnSecret(learn func(secret.Key)) { m.upstream.onSecret = learn }
 
 // SignIn gets the route's first short-lived credential, if it needs one, so that a refusal comes before any work.
@@ -82,7 +83,7 @@ func (m *Route) SignIn(ctx context.Context) error {
 	if err == nil || ctx.Err() != nil {
 		return context.Cause(ctx)
 	}
-	if o := m.notSignedIn(err); o.fatal {
+	if o := m.signInFailed(err); o.fatal {
 		return o.failure
 	}
 	return nil
@@ -122,11 +123,12 @@ func (m *Route) Outage() error { return m.outage.current() }
 // has reported of it; once cut short, it adds an estimate of the rest.
 func (m *Route) Usage() Usage { return m.ledger.usageOf(m.ledger) }
 
-// TotalUsage is Usage for all the accounts that share the route's budget.
+// TotalUsage is Usage for all the routes that share this one's budget.
 func (m *Route) TotalUsage() Usage { return m.ledger.usageOf(m.ledger.ledgers...) }
 
+// ServeHTTP checks a request and relays it. It blocks while maxInFlight others are under way, and while the provider is busy.
 func (m *Route) ServeHTTP(w http.ResponseWriter, r *http.Request) {
-	endpoint, refused := m.route(r)
+	endpoint, refused := m.findEndpoint(r)
 	if refused != nil {
 		m.refuse(w, *refused)
 		return
@@ -137,7 +139,7 @@ func (m *Route) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	case <-r.Context().Done():
 		return
 	}
-	request, refused := m.receive(w, r, endpoint)
+	request, refused := m.readRequest(w, r, endpoint)
 	if refused != nil {
 		m.refuse(w, *refused)
 		return

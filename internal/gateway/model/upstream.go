@@ -40,13 +40,13 @@ type Upstream struct {
 	secrets []secret.Key
 }
 
-// NewUpstream returns the API of the credential's provider, at address. An empty address means that of the
-// provider or of the account's cloud, which needs a key. Any other may have a path, and may go without a key.
+// NewUpstream returns the API of the credential's provider, at address. An empty address means that of the provider or
+// of the account's cloud, and then the credential must have a key. Any other address may have a path, and needs no key.
 func NewUpstream(credential providers.Credential, address string) (*Upstream, error) {
 	return NewUpstreamWithSignIn(credential, address, nil)
 }
 
-// NewUpstreamWithSignIn is NewUpstream for a credential that signIn issues and renews. A nil signIn leaves it to the key.
+// NewUpstreamWithSignIn is NewUpstream for a credential that signIn issues and renews. If signIn is nil, the key is used.
 func NewUpstreamWithSignIn(credential providers.Credential, address string, signIn SignIn) (*Upstream, error) {
 	provider, known := providers.Find(credential.Provider)
 	host := hostOf(provider, credential.Account)
@@ -67,8 +67,13 @@ func NewUpstreamWithSignIn(credential providers.Credential, address string, sign
 	// A cloud's console shows its endpoint both with and without the prefix.
 	parsed.Path = strings.TrimSuffix(parsed.Path, host.prefix)
 	u := &Upstream{
-		provider: provider, title: host.title, dialect: host.dialect, address: parsed, prefix: host.prefix,
-		credential: credential, secrets: []secret.Key{credential.Key},
+		provider:   provider,
+		title:      host.title,
+		dialect:    host.dialect,
+		address:    parsed,
+		prefix:     host.prefix,
+		credential: credential,
+		secrets:    []secret.Key{credential.Key},
 	}
 	if signIn != nil {
 		u.grants = newGrants(signIn)
@@ -76,16 +81,24 @@ func NewUpstreamWithSignIn(credential providers.Credential, address string, sign
 	return u, nil
 }
 
-// parseAddress does not quote a bad URL in its error, because the URL may hold a password.
+// parseAddress returns a URL to which an endpoint's path can be added.
+// Its error does not quote a bad URL, because the URL may hold a password.
 func parseAddress(raw string) (*url.URL, error) {
 	u, err := url.Parse(raw)
-	if err != nil || u.Scheme != "http" && u.Scheme != "https" || u.Hostname() == "" || u.User != nil || u.RawQuery != "" {
+	if err != nil || !isPlainHTTP(u) {
 		return nil, contract.Failf(contract.CauseSettings,
 			"model-url must be an http or https URL with no user name or query, like https://llm.example.com/anthropic")
 	}
-	// OPENAI_BASE_URL has the version in it, and so will each request.
-	u.Path = strings.TrimSuffix(strings.TrimSuffix(strings.TrimRight(u.Path, "/"), "/v1"), "/v1beta")
+	// People often give the API's version too, as in OPENAI_BASE_URL, but each endpoint's path already has it.
+	u.Path = strings.TrimRight(u.Path, "/")
+	u.Path = strings.TrimSuffix(u.Path, "/v1")
+	u.Path = strings.TrimSuffix(u.Path, "/v1beta")
 	return u, nil
+}
+
+func isPlainHTTP(u *url.URL) bool {
+	isHTTP := u.Scheme == "http" || u.Scheme == "https"
+	return isHTTP && u.Hostname() != "" && u.User == nil && u.RawQuery == ""
 }
 
 // grant returns the short-lived credential for the next request, or nil if the upstream has a key.
@@ -118,16 +131,20 @@ func (u *Upstream) newRequest(ctx context.Context, grant *Grant, method string, 
 }
 
 func (u *Upstream) sign(request *http.Request, body []byte, grant *Grant) error {
-	switch {
-	case grant == nil && !u.credential.Key.IsZero():
-		u.dialect.authorise(request.Header, u.credential)
-	case grant == nil, grant.Token.IsZero():
-	case u.credential.Account.Cloud == contract.Direct:
-		setAnthropicBearer(request.Header, grant.Token) // No other provider issues grants itself.
-	default:
-		setBearer(request.Header, grant.Token)
+	if grant == nil {
+		if !u.credential.Key.IsZero() {
+			u.dialect.authorise(request.Header, u.credential)
+		}
+		return nil
 	}
-	if grant != nil && grant.Sign != nil {
+	if !grant.Token.IsZero() {
+		if u.credential.Account.Cloud == contract.Direct {
+			setAnthropicBearer(request.Header, grant.Token) // No other provider issues grants itself.
+		} else {
+			setBearer(request.Header, grant.Token)
+		}
+	}
+	if grant.Sign != nil {
 		return grant.Sign(request, body)
 	}
 	return nil
@@ -137,6 +154,7 @@ func setBearer(header http.Header, token secret.Key) {
 	header.Set("Authorization", "Bearer "+token.Reveal())
 }
 
+// learn adds a secret to those that hideSecrets masks.
 func (u *Upstream) learn(key secret.Key) {
 	u.mu.Lock()
 	defer u.mu.Unlock()

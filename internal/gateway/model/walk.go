@@ -40,6 +40,7 @@ func (p path) endsIn(suffixes ...string) bool {
 // is reports whether the path is one of the top-level keys.
 func (p path) is(keys ...string) bool { return len(p) == 1 && slices.Contains(keys, p[0]) }
 
+// foldKey returns a key as a path has it. Going through upper case also folds letters such as "ſ", which some parsers take for "s".
 func foldKey(key string) string {
 	return strings.ReplaceAll(strings.ToLower(strings.ToUpper(key)), "_", "")
 }
@@ -47,8 +48,10 @@ func foldKey(key string) string {
 // walker visits each value of a JSON object without building a tree. It refuses
 // what two parsers could read differently.
 type walker struct {
-	skip  func(path) bool
-	visit func(path, json.Token) error // an object comes as json.Delim('{'), an empty array as null
+	// skip reports whether the value at a path, with all that it contains, is left unvisited.
+	skip func(path) bool
+	// visit gets each other value. An object comes as json.Delim('{') before its members, and an empty array as null.
+	visit func(path, json.Token) error
 	json  *json.Decoder
 }
 
@@ -75,10 +78,13 @@ func (w walker) value(p path, depth int) error {
 	if token == json.Delim('[') {
 		return w.elements(p, depth+1)
 	}
-	if err := w.visit(p, token); err != nil || token != json.Delim('{') {
+	if err := w.visit(p, token); err != nil {
 		return err
 	}
-	return w.members(p, depth+1)
+	if token == json.Delim('{') {
+		return w.members(p, depth+1)
+	}
+	return nil
 }
 
 func (w walker) elements(p path, depth int) error {
