@@ -65,6 +65,20 @@ func TestTheKeyNeverComesBack(t *testing.T) {
 	}
 }
 
+func TestTheKeyIsMaskedInAnErrorThatHasTheStatusOfASuccess(t *testing.T) {
+	t.Parallel()
+	const quotesKey = `{"type":"error","error":{"type":"authentication_error","message":"bad key ` + realKey + `"}}`
+	for _, body := range []string{quotesKey, events(messageStart, quotesKey)} {
+		m := newRoute(t, routeConfig{}, reply(http.StatusOK, body))
+		wantAnswer(t, post(m, messages, ask), http.StatusOK, `"bad key ***"`)
+	}
+
+	// A local server's key is often an ordinary word, which the model must be able to write.
+	const modelsText = `{"content":[{"text":"` + realKey + `"}]}`
+	m := newRoute(t, routeConfig{}, reply(http.StatusOK, modelsText))
+	wantAnswer(t, post(m, messages, ask), http.StatusOK, modelsText)
+}
+
 func TestRepliesThatCannotBeMeteredAreWithheld(t *testing.T) {
 	t.Parallel()
 	for text, c := range map[string]struct {

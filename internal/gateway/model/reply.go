@@ -29,6 +29,9 @@ func (t *try) relayReply(reply *http.Response) {
 		meter.skimmer.write(buffer[:n])
 		t.ledger.update(t.call, meter.tally)
 		held = append(held, buffer[:n]...)
+		if meter.failure != nil { // An error may quote the key. What the model writes is left as it is.
+			held = []byte(t.upstream.hideSecrets(string(held)))
+		}
 		if meter.ended || meter.failure != nil || err != nil {
 			t.conclude(meter, err)
 		}
