@@ -28,7 +28,8 @@ func (s *Supervisor) RunDaemon(ctx context.Context, c Command) (int, error) {
 
 // awaitNoChild returns when this process has no child left, or ctx ends.
 func (s *Supervisor) awaitNoChild(ctx context.Context) {
-	for ticks := time.Tick(daemonPoll); s.reap(); {
+	ticks := time.Tick(daemonPoll)
+	for s.reap() {
 		select {
 		case <-ticks:
 		case <-ctx.Done():

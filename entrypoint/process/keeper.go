@@ -26,7 +26,8 @@ const (
 	keeperMargin = 500 * time.Millisecond
 	// leftoverPatience bounds the wait for what a command left in the background to finish starting.
 	leftoverPatience = 3 * time.Second
-	maxKeeperReport  = 8 << 10
+	// maxKeeperReport is the longest line of a keeper's standard error that is read.
+	maxKeeperReport = 8 << 10
 )
 
 // keptCommand is what a keeper reads from its standard input. The end of that input stops the command.
@@ -62,14 +63,14 @@ func (s *Supervisor) startKeeper(subcommand string, c Command) (*Session, error)
 	c.Argv = []string{self, subcommand}
 	c.Env = []string{"GOMAXPROCS=2"} // Threads count against the container's limit on processes.
 	c.Dir = "/"
-	c.keeper = true
+	c.isKeeper = true
 	return s.Start(c)
 }
 
 // RunKept is Run below a keeper, for a command with no input and one output. What the command leaves
 // in the background lasts until KillAll. If ctx ends first, only the command's own processes are stopped.
 func (s *Supervisor) RunKept(ctx context.Context, c Command) (int, error) {
-	input, lifeline := io.Pipe()
+	input, lifeline := io.Pipe() // Closing the lifeline tells the keeper to stop its command.
 	defer lifeline.Close()
 	reports := make(chan keeperReport, 1)
 	stderr := &Lines{Max: maxKeeperReport, Each: func(line []byte) {
@@ -83,7 +84,8 @@ func (s *Supervisor) RunKept(ctx context.Context, c Command) (int, error) {
 		return 0, err
 	}
 	go func() {
-		_ = json.NewEncoder(lifeline).Encode(keptCommand{Argv: c.Argv, Env: c.Env, Dir: c.Dir, Grace: c.Grace}) // It fails if the keeper has died.
+		kept := keptCommand{Argv: c.Argv, Env: c.Env, Dir: c.Dir, Grace: c.Grace}
+		_ = json.NewEncoder(lifeline).Encode(kept) // This fails if the keeper has died, which awaitReport notices.
 	}()
 	report := s.awaitReport(ctx, keeper, reports, lifeline, c.Grace)
 	if report.Error != "" {
@@ -93,6 +95,7 @@ func (s *Supervisor) RunKept(ctx context.Context, c Command) (int, error) {
 }
 
 // awaitReport returns how a keeper's command ended, once all that it printed has been written.
+// If ctx ends first, it tells the keeper to stop the command, and kills a keeper that does not report in time.
 func (s *Supervisor) awaitReport(ctx context.Context, keeper *Session, reports <-chan keeperReport, lifeline io.Closer, grace time.Duration) keeperReport {
 	cancelled := ctx.Done()
 	var overdue <-chan time.Time
@@ -112,7 +115,7 @@ func (s *Supervisor) awaitReport(ctx context.Context, keeper *Session, reports <
 			if len(reports) > 0 {
 				return <-reports
 			}
-			s.KillUnkept() // The keeper was killed, so its command's processes have fallen to this one.
+			s.KillUnkept() // The keeper was killed, so its command's processes are our unkept orphans now.
 			return keeperReport{Code: exitCode(status)}
 		}
 	}

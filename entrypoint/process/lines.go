@@ -10,7 +10,7 @@ const ellipsis = "…"
 
 // Lines is a writer that splits its input into lines, in bounded memory.
 type Lines struct {
-	// Max is the most bytes of one line that are kept. Each sees no more.
+	// Max is how many bytes of each line are kept. The rest of a longer line is dropped.
 	Max int
 	// Each gets a line without its end. The slice is good only during the call.
 	Each func(line []byte)
@@ -46,16 +46,17 @@ type Tail struct {
 	Max int
 
 	lines []string
-	size  int
+	size  int // of the lines, with a line break after each
 }
 
 // Add appends a line and forgets the oldest ones that no longer fit.
 func (t *Tail) Add(line string) {
 	line = Cut(line, t.Max-1)
 	t.lines = append(t.lines, line)
-	t.size = t.size + len(line) + 1
+	t.size += len(line) + 1
 	for t.size > t.Max {
-		t.lines, t.size = t.lines[1:], t.size-len(t.lines[0])-1
+		t.size -= len(t.lines[0]) + 1
+		t.lines = t.lines[1:]
 	}
 }
 

@@ -6,8 +6,8 @@ import (
 	"strings"
 )
 
-// OOMKills is how many of the container's processes the kernel has killed for
-// want of memory, or 0 where the cgroup does not say.
+// OOMKills is how many of the container's processes the kernel has killed because
+// memory ran out, or 0 where the cgroup does not say.
 func OOMKills() int {
 	for _, file := range []string{
 		"/sys/fs/cgroup/memory.events",             // cgroup v2

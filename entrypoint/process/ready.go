@@ -15,7 +15,7 @@ const (
 	samplePeriod = 50 * time.Millisecond
 	// quietSamples is how many idle samples in a row show that a program has finished starting.
 	quietSamples = 4
-	// listenerPatience bounds the wait for a server that listens to be quiet too.
+	// listenerPatience is how long to wait for a server to become idle once it listens.
 	// A database opens its port before it has finished recovering.
 	listenerPatience = 5 * time.Second
 	// A program that does not listen has settled if at most maxBusySamples of the last settleSamples
@@ -31,8 +31,8 @@ const (
 // AwaitReady returns true once this process's descendants listen on a socket, or have settled
 // without doing so. It returns false if ctx ends first.
 func (s *Supervisor) AwaitReady(ctx context.Context) bool {
-	var recent []bool
-	busyCount := 0
+	var recent []bool // the last settleSamples samples
+	busyCount := 0    // how many of those were busy
 	for busy := range s.samples(ctx) {
 		if listening() {
 			opening, cancel := context.WithTimeout(ctx, listenerPatience)
@@ -77,9 +77,10 @@ func (s *Supervisor) AwaitQuiet(ctx context.Context) {
 	}
 }
 
-// samples yields, until ctx ends, whether a descendant has used or waited for a processor or the disk.
+// samples yields a sample in each samplePeriod until ctx ends. A sample is true, or busy, if a descendant
+// has used a processor, or is waiting for a processor or the disk.
 func (s *Supervisor) samples(ctx context.Context) iter.Seq[bool] {
-	atWork := func(p procfs.ProcStat) bool { return p.State == "R" || p.State == "D" }
+	atWork := func(p procfs.ProcStat) bool { return p.State == stateRunnable || p.State == stateDiskWait }
 	return func(yield func(bool) bool) {
 		before := s.CPUTime()
 		for {
@@ -89,7 +90,8 @@ func (s *Supervisor) samples(ctx context.Context) iter.Seq[bool] {
 			case <-time.After(samplePeriod):
 			}
 			now := s.CPUTime()
-			if !yield(now-before >= clockTick || slices.ContainsFunc(descendants(), atWork)) {
+			busy := now-before >= clockTick || slices.ContainsFunc(descendants(), atWork)
+			if !yield(busy) {
 				return
 			}
 			before = now

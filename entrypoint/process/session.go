@@ -8,16 +8,13 @@ import (
 	"golang.org/x/sys/unix"
 )
 
-const (
-	// sessionPoll is slower than deathPoll, since many sessions may be stopping at once.
-	sessionPoll = 20 * time.Millisecond
-	// killPatience bounds the wait for a process that is stuck in the kernel, or not ours to kill.
-	killPatience = 5 * time.Second
-)
+// killPatience bounds the wait for a process that is stuck in the kernel, or that we may not kill.
+const killPatience = 5 * time.Second
 
 // Session is a running program with all that it starts. Unlike what Run
 // starts, it can be stopped while other programs go on.
 type Session struct {
+	// id is the program's PID, which is also the ID of its session.
 	id      int
 	grace   time.Duration
 	streams *streams
@@ -36,15 +33,16 @@ func (s *Supervisor) Start(c Command) (*Session, error) {
 		return nil, fmt.Errorf("making pipes for %s: %w", path, err)
 	}
 	if c.User != nil {
+		// The program can reopen a pipe as /dev/stdout only if it owns that pipe. Its descriptors work either way.
 		for _, end := range streams.childEnds {
-			_ = end.Chown(int(c.User.Uid), int(c.User.Gid)) // only for the sake of /dev/stdout and its like
+			_ = end.Chown(int(c.User.Uid), int(c.User.Gid))
 		}
 	}
 	pid, exited, err := s.start(path, c, streams.childFiles(), false)
 	streams.closeChildEnds()
 	if err != nil {
 		streams.finish()
-		return nil, fmt.Errorf("starting %s in %s: %w", path, c.Dir, err)
+		return nil, err
 	}
 	return &Session{id: pid, grace: c.Grace, streams: streams, exited: exited}, nil
 }
@@ -63,27 +61,27 @@ func (s *Session) Wait() unix.WaitStatus {
 // stops what the program left in the background.
 func (s *Session) Stop() {
 	if s.ended.Load() && unix.Kill(s.id, 0) == nil {
-		return // the ID is another's by now, so nothing of the session is left
+		return // Another process has the ID by now, which the kernel allows only once the session is empty.
 	}
 	sessions := map[int]bool{s.id: true}
 	deadline := time.Now().Add(s.grace)
 	alive := signalSessions(sessions, unix.SIGTERM, unix.SIGCONT)
 	for alive && time.Now().Before(deadline) {
-		time.Sleep(sessionPoll)
+		time.Sleep(gracePoll)
 		alive = signalSessions(sessions)
 	}
 	for alive && time.Since(deadline) < killPatience {
 		alive = signalSessions(sessions, unix.SIGKILL)
-		time.Sleep(sessionPoll)
+		time.Sleep(gracePoll)
 	}
 }
 
-// signalSessions reports whether the sessions have any process. It adds to them
-// those that their members have started, which would be lost with the parent.
+// signalSessions sends the signals to the sessions' processes, and reports whether there are any. If a member has started
+// a session of its own, that is added to the set, because nothing would lead to it once the member has died.
 func signalSessions(sessions map[int]bool, signals ...unix.Signal) bool {
 	members := map[int]bool{}
 	groups := map[int]bool{}
-	for _, p := range descendants() { // parents come first
+	for _, p := range descendants() { // Parents come first.
 		if p.PGRP <= 0 {
 			continue // The process is being reaped, and to kill(2) such a number means other processes.
 		}
@@ -93,7 +91,7 @@ func signalSessions(sessions map[int]bool, signals ...unix.Signal) bool {
 			groups[p.PGRP] = true
 		}
 	}
-	for group := range groups { // no fork can outrun a signal to a group
+	for group := range groups { // No fork can outrun a signal to a group.
 		for _, signal := range signals {
 			_ = unix.Kill(-group, signal)
 		}

@@ -18,6 +18,7 @@ type streams struct {
 	copying   sync.WaitGroup
 }
 
+// openStreams makes the pipes, and starts to copy c's input and output. The caller owes closeChildEnds and finish.
 func openStreams(c Command) (*streams, error) {
 	r, w, err := os.Pipe()
 	if err != nil {
@@ -25,7 +26,7 @@ func openStreams(c Command) (*streams, error) {
 	}
 	s := &streams{childEnds: []*os.File{r}, input: w}
 	go func() {
-		_, _ = io.Copy(s.input, c.input()) // a child need not read it
+		_, _ = io.Copy(s.input, c.input()) // The child need not read its input.
 		_ = s.input.Close()
 	}()
 	err = s.addOutput(c.Stdout)
@@ -51,7 +52,7 @@ func (s *streams) addOutput(to io.Writer) error {
 	return nil
 }
 
-// childFiles are the child's descriptors 0, 1 and 2.
+// childFiles returns the child's descriptors 0, 1 and 2. If there is only one output, the last two are the same.
 func (s *streams) childFiles() []uintptr {
 	return []uintptr{s.childEnds[0].Fd(), s.childEnds[1].Fd(), s.childEnds[len(s.childEnds)-1].Fd()}
 }
@@ -62,8 +63,8 @@ func (s *streams) closeChildEnds() {
 	}
 }
 
-// finish waits for what is in the pipes now. It does not wait for end-of-file,
-// which a background process can withhold for ever.
+// finish waits until the output that is in the pipes now has been copied. It does not wait for
+// end-of-file, which a background process can withhold for ever.
 func (s *streams) finish() {
 	_ = s.input.Close()
 	for _, output := range s.outputs {
@@ -72,6 +73,7 @@ func (s *streams) finish() {
 	s.copying.Wait()
 }
 
+// copyOutput copies a pipe until its end, or until finish is called. It discards whatever comes later.
 func copyOutput(to io.Writer, from *os.File) {
 	if _, err := io.Copy(to, from); errors.Is(err, os.ErrDeadlineExceeded) {
 		_ = from.SetReadDeadline(time.Time{})

@@ -1,4 +1,7 @@
 // Package process starts, watches and ends the container's processes.
+//
+// Services, and what a script leaves in the background, run below keepers, which keeper.go describes.
+// Every other descendant is called unkept. Stopping an agent ends all the unkept processes.
 package process
 
 import (
@@ -13,21 +16,22 @@ import (
 	"golang.org/x/sys/unix"
 )
 
-// childOOMScore makes the kernel kill any child before the supervisor, which
-// has to live to report it.
+// childOOMScore makes the kernel kill any child before the supervisor when memory runs out,
+// because the supervisor has to live to report that.
 const childOOMScore = "1000"
 
 // Supervisor is the parent of every process in the container. It alone waits
 // for children, so a program has one Supervisor and no use for os/exec.
 type Supervisor struct {
-	oomScore    *os.File // nil where /proc does not offer it
+	// oomScore is this process's oom_score_adj, or nil where /proc has none. It held ownOOMScore at the start.
+	oomScore    *os.File
 	ownOOMScore []byte
 
-	// mu is held from a fork until its child is in waiting, and while reaping,
+	// mu is held while reaping, and from a fork until its child is in the maps,
 	// so that no child is taken for an orphan.
 	mu      sync.Mutex
-	waiting map[int]chan<- unix.WaitStatus
-	keepers map[int]bool // the children that are keepers, by ID
+	waiting map[int]chan<- unix.WaitStatus // where to send each child's status, by PID
+	keepers map[int]bool                   // the children that are keepers, by PID
 
 	lastOrphanCode atomic.Int64 // the exit code of the orphan that ended last
 }
@@ -57,8 +61,8 @@ func Supervise() (*Supervisor, error) {
 	return s, nil
 }
 
-// adoptOrphans goes on without a subreaper under a gVisor that is too old to have them. Every orphan then falls to the
-// container's first process, which takes it for one that an agent has left, and kills it when the agent ends.
+// adoptOrphans makes this process a subreaper. An old gVisor has no subreapers, which is not an error. There, every orphan
+// becomes a child of the container's first process, which counts it as unkept and kills it when the agent ends.
 func adoptOrphans() error {
 	if err := unix.Prctl(unix.PR_SET_CHILD_SUBREAPER, 1, 0, 0, 0); !errors.Is(err, unix.EINVAL) {
 		return err
@@ -67,12 +71,12 @@ func adoptOrphans() error {
 }
 
 // start runs a program in a session of its own, and so in its own process
-// group and away from any terminal but its own. It returns the program's ID, and a
+// group and away from any terminal but its own. It returns the program's PID, and a
 // channel that gets its status.
 func (s *Supervisor) start(path string, c Command, files []uintptr, onTerminal bool) (int, <-chan unix.WaitStatus, error) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	// The score is inherited. Set after the fork, it would miss a quick grandchild.
+	// A child inherits the score, so ours is raised for the fork. Setting the child's afterwards would miss a quick grandchild.
 	if s.oomScore != nil {
 		_, _ = s.oomScore.WriteString(childOOMScore)
 		defer func() { _, _ = s.oomScore.Write(s.ownOOMScore) }()
@@ -81,14 +85,17 @@ func (s *Supervisor) start(path string, c Command, files []uintptr, onTerminal b
 		files = append(files, c.extraFile.Fd())
 	}
 	pid, err := syscall.ForkExec(path, c.Argv, &syscall.ProcAttr{
-		Dir: c.Dir, Env: c.Env, Files: files, Sys: &syscall.SysProcAttr{Setsid: true, Setctty: onTerminal, Credential: c.User},
+		Dir:   c.Dir,
+		Env:   c.Env,
+		Files: files,
+		Sys:   &syscall.SysProcAttr{Setsid: true, Setctty: onTerminal, Credential: c.User},
 	})
 	if err != nil {
-		return 0, nil, err
+		return 0, nil, fmt.Errorf("starting %s in %s: %w", path, c.Dir, err)
 	}
 	exited := make(chan unix.WaitStatus, 1)
 	s.waiting[pid] = exited
-	if c.keeper {
+	if c.isKeeper {
 		s.keepers[pid] = true
 	}
 	return pid, exited, nil

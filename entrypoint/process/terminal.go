@@ -3,7 +3,6 @@ package process
 import (
 	"context"
 	"errors"
-	"fmt"
 	"io"
 	"os"
 	"time"
@@ -12,10 +11,10 @@ import (
 	"golang.org/x/sys/unix"
 )
 
-// maxUnread is more than the kernel holds for a terminal.
+// maxUnread bounds what drain copies, since a background process may never stop writing. It is more than the kernel buffers.
 const maxUnread = 1 << 20
 
-// Terminal is a pseudo-terminal. What is written to it is typed, and what is read from it was shown.
+// Terminal is a pseudo-terminal. Writing to it sends keystrokes to the program, and reading gives the program's output.
 type Terminal struct {
 	*os.File
 	// Device is the end that a program gets.
@@ -55,7 +54,7 @@ func (t Terminal) Resize(rows, columns uint16) error {
 	return pty.Setsize(t.File, &pty.Winsize{Rows: rows, Cols: columns})
 }
 
-// RunOn is Run with t as c's controlling terminal. All that it shows goes to c.Stdout.
+// RunOn is Run with t as c's controlling terminal. All the terminal's output goes to c.Stdout.
 func (s *Supervisor) RunOn(ctx context.Context, t Terminal, c Command) (int, error) {
 	path, err := c.program()
 	if err != nil {
@@ -64,7 +63,7 @@ func (s *Supervisor) RunOn(ctx context.Context, t Terminal, c Command) (int, err
 	device := t.Device.Fd()
 	_, exited, err := s.start(path, c, []uintptr{device, device, device}, true)
 	if err != nil {
-		return 0, fmt.Errorf("starting %s in %s: %w", path, c.Dir, err)
+		return 0, err
 	}
 	go func() { _, _ = io.Copy(t, c.input()) }()
 	shown := make(chan struct{})
@@ -74,12 +73,12 @@ func (s *Supervisor) RunOn(ctx context.Context, t Terminal, c Command) (int, err
 		t.drain(c.Stdout)
 	}()
 	code := s.wait(ctx, exited, c.Grace)
-	_ = t.SetReadDeadline(time.Now()) // a background process can withhold end-of-file for ever
+	_ = t.SetReadDeadline(time.Now()) // A background process can withhold end-of-file for ever.
 	<-shown
 	return code, nil
 }
 
-// drain copies what has been shown and not yet read, without waiting for more.
+// drain copies the output that has not been read yet, without waiting for more.
 func (t Terminal) drain(to io.Writer) {
 	buffer := make([]byte, 4<<10)
 	for total := 0; total < maxUnread; {

@@ -2,7 +2,6 @@ package process
 
 import (
 	"os"
-	"slices"
 	"time"
 
 	"github.com/prometheus/procfs"
@@ -10,10 +9,10 @@ import (
 )
 
 const (
-	// clockTick is the unit of times in /proc, the same on every Linux.
-	clockTick = 10 * time.Millisecond
 	// deathPoll is how often to look whether signalled processes have gone.
 	deathPoll = 5 * time.Millisecond
+	// gracePoll is how often to look during a grace period. It is slower, since many sessions may be stopping at once.
+	gracePoll = 20 * time.Millisecond
 )
 
 // KillAll kills every descendant of this process and returns when none is
@@ -25,8 +24,7 @@ func (s *Supervisor) KillAll() {
 	}
 }
 
-// KillUnkept kills every descendant of this process but the keepers and what is below them,
-// and returns when none of those is left.
+// KillUnkept kills every unkept process, and returns when none is left.
 func (s *Supervisor) KillUnkept() {
 	if os.Getpid() == 1 {
 		defer signalAll(unix.SIGCONT)
@@ -47,7 +45,7 @@ func (s *Supervisor) KillUnkept() {
 
 // freezeAll stops every process until SIGCONT, so that none can escape a list of them by forking.
 func (s *Supervisor) freezeAll() {
-	// A child of ours that was stopped between its fork and its exec would keep the lock for good.
+	// A child of ours that was stopped between its fork and its exec would leave start holding the lock for ever.
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	signalAll(unix.SIGSTOP)
@@ -57,10 +55,11 @@ func (s *Supervisor) freezeAll() {
 func (s *Supervisor) stopUnkept(signal unix.Signal, grace time.Duration) {
 	for _, p := range s.unkept() {
 		_ = unix.Kill(p.PID, signal)
-		_ = unix.Kill(p.PID, unix.SIGCONT) // a stopped process cannot act on the other
+		_ = unix.Kill(p.PID, unix.SIGCONT) // A stopped process cannot act on a signal until it continues.
 	}
-	for deadline := time.Now().Add(grace); len(s.unkept()) > 0 && time.Now().Before(deadline); {
-		time.Sleep(sessionPoll)
+	deadline := time.Now().Add(grace)
+	for len(s.unkept()) > 0 && time.Now().Before(deadline) {
+		time.Sleep(gracePoll)
 	}
 	s.KillUnkept()
 }
@@ -83,26 +82,18 @@ func (s *Supervisor) unkept() []procfs.ProcStat {
 	return unkept
 }
 
-// AnyRunning reports whether a descendant other than a keeper is alive.
-func (s *Supervisor) AnyRunning() bool {
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	const zombie = "Z"
-	return slices.ContainsFunc(descendants(), func(p procfs.ProcStat) bool {
-		return !s.keepers[p.PID] && (p.State != zombie || p.NumThreads > 1)
-	})
-}
-
-// ShutDown is for PID 1. It asks every other process in the container to end,
-// also those that the engine started, and waits for them up to grace.
+// ShutDown may be called only in PID 1. It asks every other process in the container to end,
+// including those that the engine started, and waits up to grace for them.
 func (s *Supervisor) ShutDown(grace time.Duration) {
 	signalAll(unix.SIGTERM)
 	signalAll(unix.SIGCONT)
-	for deadline := time.Now().Add(grace); unix.Kill(-1, 0) == nil && time.Now().Before(deadline); {
+	deadline := time.Now().Add(grace)
+	for unix.Kill(-1, 0) == nil && time.Now().Before(deadline) { // Signal 0 only asks whether any process is left.
 		time.Sleep(deathPoll)
 	}
 }
 
+// signalAll signals every descendant of this process.
 func signalAll(signal unix.Signal) {
 	if os.Getpid() == 1 {
 		// No fork can outrun this, but only for PID 1 does it mean "my descendants".
@@ -112,20 +103,6 @@ func signalAll(signal unix.Signal) {
 	for _, p := range descendants() {
 		_ = unix.Kill(p.PID, signal)
 	}
-}
-
-// CPUTime is the processor time that the descendants without a keeper have used, dead or alive.
-func (s *Supervisor) CPUTime() time.Duration {
-	living := s.unkept()
-	var reaped unix.Rusage
-	_ = unix.Getrusage(unix.RUSAGE_CHILDREN, &reaped) // fails only for a wrong argument
-	total := time.Duration(reaped.Utime.Nano() + reaped.Stime.Nano())
-	for _, p := range living {
-		own := time.Duration(p.UTime + p.STime)
-		ofReapedChildren := time.Duration(p.CUTime + p.CSTime)
-		total += (own + ofReapedChildren) * clockTick
-	}
-	return total
 }
 
 // descendants returns the processes below this one, each after its parent.
