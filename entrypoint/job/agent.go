@@ -6,8 +6,6 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"strings"
-	"sync"
 
 	"github.com/glovebox/glovebox/entrypoint/agent"
 	"github.com/glovebox/glovebox/entrypoint/environ"
@@ -16,16 +14,8 @@ import (
 	"github.com/glovebox/glovebox/internal/wire/contract"
 )
 
-const (
-	// maxStreamLine is the longest line of an agent's stream that is parsed. A
-	// tool's result with images in it can reach several megabytes.
-	maxStreamLine = 32 << 20
-	// stderrTail is how much of an agent's last complaints explain a failure.
-	stderrTail = 2 << 10
-)
-
-// Agent runs an installed agent. When it returns, all that it started has ended.
-// Services, and what scripts left in the background, go on.
+// Agent runs an installed agent. When it returns, all that the agent started has ended. Services, and what scripts left
+// in the background, go on. If the task is to resume a conversation that the agent cannot load, it starts a new one.
 func (r Runner) Agent(ctx context.Context, task contract.Task, emit Emit) (contract.Exit, error) {
 	release, err := install.Resolve(task.Agent)
 	if err != nil {
@@ -55,7 +45,7 @@ func (r Runner) runAgent(ctx context.Context, release install.Release, task cont
 	parser := release.Driver.NewParser()
 	t := newTranscript(parser, emit, r.Raw)
 	command.Stdout = io.MultiWriter(r.Activity, &t.stdout)
-	if release.Driver.Info().Package != "" { // a script's two streams are one
+	if release.Driver.Info().Package != "" { // An agent without a package is a script, whose two outputs stay one stream.
 		command.Stderr = io.MultiWriter(r.Activity, &t.stderr)
 	}
 
@@ -96,66 +86,7 @@ func (r Runner) command(release install.Release, task contract.Task, conversatio
 	return process.Command{Argv: launch.Argv, Env: env.List(), Dir: task.Dir, Stdin: launch.Stdin}, nil
 }
 
+// site describes the container to the driver of an agent that is installed at prefix.
 func (r Runner) site(prefix string) agent.Site {
 	return agent.Site{Install: prefix, Node: r.Node + "/bin/node", Home: r.Home, ModelURL: r.ModelURL}
-}
-
-// transcript turns an agent's two streams into one of events.
-type transcript struct {
-	stdout, stderr process.Lines
-
-	mu         sync.Mutex
-	parser     agent.Parser
-	emit       Emit
-	raw        io.Writer
-	complaints process.Tail
-}
-
-func newTranscript(parser agent.Parser, emit Emit, raw io.Writer) *transcript {
-	if raw == nil {
-		raw = io.Discard
-	}
-	t := &transcript{parser: parser, emit: emit, raw: raw, complaints: process.Tail{Max: stderrTail}}
-	t.stdout = process.Lines{Max: maxStreamLine, Each: t.output}
-	t.stderr = process.Lines{Max: contract.MaxEventText + 1, Each: t.complaint}
-	return t
-}
-
-func (t *transcript) output(line []byte) {
-	t.mu.Lock()
-	defer t.mu.Unlock()
-	_, _ = t.raw.Write(append(line, '\n')) // a full disk is no reason to stop the agent
-	if len(line) == maxStreamLine {
-		t.emit.Event(contract.EventWarning, fmt.Sprintf("A line of the agent's output was cut at %d MiB", maxStreamLine>>20))
-	}
-	t.send(t.parser.Line(line))
-}
-
-func (t *transcript) complaint(line []byte) {
-	t.mu.Lock()
-	defer t.mu.Unlock()
-	if text := string(line); strings.TrimSpace(text) != "" {
-		t.complaints.Add(text)
-		t.emit.Event(contract.EventWarning, text)
-	}
-}
-
-func (t *transcript) send(events []contract.Event) {
-	for _, event := range events {
-		t.emit.Event(event.Kind, event.Text)
-	}
-}
-
-// finish returns the agent's last words, and why it failed if it did.
-func (t *transcript) finish(code int) (message, failure string) {
-	t.stdout.Flush()
-	t.stderr.Flush()
-	t.send(t.parser.Flush())
-	outcome := t.parser.Outcome(code)
-	// A reason that does not depend on the exit code is the stream's own.
-	explained := code != 0 && t.parser.Outcome(0).Error == outcome.Error
-	if complaints := t.complaints.String(); outcome.Error != "" && !explained && complaints != "" {
-		outcome.Error += "\n" + complaints
-	}
-	return process.Cut(outcome.Message, contract.MaxFinalMessage), process.Cut(outcome.Error, contract.MaxEventText)
 }

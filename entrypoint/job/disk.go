@@ -23,7 +23,7 @@ type disk struct {
 	reserve uint64
 }
 
-// newDisk lets a job on a disk that is short of room already have half of what is left.
+// newDisk returns the disk that holds dir. If that is already short of room, the job may use half of what is left.
 func newDisk(dir string) disk {
 	d := disk{dir: dir}
 	d.reserve = min(diskReserve, d.free()/2)
@@ -32,15 +32,16 @@ func newDisk(dir string) disk {
 
 func (d disk) free() uint64 {
 	var stat unix.Statfs_t
-	_ = unix.Statfs(d.dir, &stat) // without such a folder there is no reserve, and so no watch
+	_ = unix.Statfs(d.dir, &stat) // Without such a folder the reserve is 0, so the disk never counts as full.
 	return stat.Bavail * uint64(stat.Bsize)
 }
 
 func (d disk) full() bool { return d.free() < d.reserve }
 
-// awaitFull returns errDiskFull once that is so, or nil when ctx ends.
+// awaitFull returns errDiskFull once less than the reserve is free, or nil when ctx ends.
 func (d disk) awaitFull(ctx context.Context) error {
-	for ticks := time.Tick(diskPoll); !d.full(); {
+	ticks := time.Tick(diskPoll)
+	for !d.full() {
 		select {
 		case <-ticks:
 		case <-ctx.Done():

@@ -19,12 +19,6 @@ import (
 	"github.com/glovebox/glovebox/internal/wire/contract"
 )
 
-// A shell's exit codes for a program that did not start.
-const (
-	exitCannotRun = 126
-	exitNotFound  = 127
-)
-
 // Console is the person's end of an Exec.
 type Console struct {
 	Stdin          io.Reader
@@ -44,11 +38,19 @@ func (r Runner) Exec(ctx context.Context, e contract.Exec, console Console) (con
 		env = environ.Attended(env)
 	}
 	env = env.With(agentEnv...).With(e.Env...)
-	c := process.Command{Argv: e.Argv, Env: env.List(), Dir: e.Dir, Input: console.Stdin, Stdout: console.Stdout, Stderr: console.Stderr, Grace: r.Grace}
+	c := process.Command{
+		Argv:   e.Argv,
+		Env:    env.List(),
+		Dir:    e.Dir,
+		Input:  console.Stdin,
+		Stdout: console.Stdout,
+		Stderr: console.Stderr,
+		Grace:  r.Grace,
+	}
 	if len(c.Argv) == 0 {
 		c.Argv = []string{"/bin/sh", "-c", `SHELL=$(command -v bash || echo /bin/sh); export SHELL; exec "$SHELL"`}
 	}
-	if _, err := os.Stat(c.Dir); err != nil { // or deleting it would lock the user out
+	if _, err := os.Stat(c.Dir); err != nil { // Otherwise deleting that folder would lock the user out.
 		c.Dir = contract.WorkDir
 	}
 
@@ -61,13 +63,14 @@ func (r Runner) Exec(ctx context.Context, e contract.Exec, console Console) (con
 	}
 	switch {
 	case errors.Is(err, process.ErrNotOnPath), errors.Is(err, fs.ErrNotExist):
-		return contract.Exit{Code: exitNotFound, Error: err.Error()}, nil
+		return contract.Exit{Code: process.ExitNotFound, Error: err.Error()}, nil
 	case err != nil:
-		return contract.Exit{Code: exitCannotRun, Error: err.Error()}, nil //nolint:nilerr // it is in the exit
+		return contract.Exit{Code: process.ExitCannotRun, Error: err.Error()}, nil //nolint:nilerr // The Exit carries the error.
 	}
 	return contract.Exit{Code: code, OutOfMemory: process.OOMKills() > kills}, nil
 }
 
+// onTerminal runs c on a new terminal. If ctx ends first, the program gets SIGHUP.
 func (r Runner) onTerminal(ctx context.Context, c process.Command, size contract.WindowSize, resizes <-chan contract.WindowSize) (int, error) {
 	t, err := process.OpenTerminal()
 	if err != nil {
@@ -105,7 +108,8 @@ func followResizes(t process.Terminal, resizes <-chan contract.WindowSize, ended
 	}
 }
 
-// offerAgent puts the agent on PATH, and returns the variables that lead it to the gateway.
+// offerAgent puts the agent on PATH, and returns the variables that lead it to the gateway. It does nothing for
+// an agent that is not installed or has no interactive mode, and it keeps any file that the user already has.
 func (r Runner) offerAgent(e contract.Exec) ([]string, error) {
 	release, err := install.Resolve(e.Agent)
 	if err != nil {
@@ -114,8 +118,11 @@ func (r Runner) offerAgent(e contract.Exec) ([]string, error) {
 	prefix, found := release.Find(r.AgentDirs()...)
 	site := r.site(prefix)
 	offer, ok, err := agent.InteractiveFor(release.Driver, contract.Task{Dir: e.Dir, Model: e.Model, OAuth: e.OAuth, Cloud: e.Cloud}, site)
-	if !found || !ok || err != nil {
+	if err != nil {
 		return nil, err
+	}
+	if !found || !ok {
+		return nil, nil
 	}
 	launcher := contract.File{
 		Path: ".local/bin/" + offer.Program, Executable: true,

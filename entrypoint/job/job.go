@@ -1,5 +1,5 @@
 // Package job runs a script or an agent, and turns its output into events and
-// an exit. The sealed mode and the image on its own share it.
+// an exit. The packages sealed and standalone both use it.
 package job
 
 import (
@@ -20,34 +20,17 @@ import (
 // scriptTail is how much of a script's last output its Exit carries.
 const scriptTail = 32 << 10
 
-// Layout is where things are in the container.
-type Layout struct {
-	Home, Node                  string
-	BuiltinAgents, SharedAgents string
-}
-
-// ImageLayout is the layout of a runner image.
-func ImageLayout() Layout {
-	return Layout{contract.HomeDir, contract.NodeDir, contract.BuiltinAgentsDir, contract.SharedAgentsDir}
-}
-
-// HomeAgents is where agents go that are installed for one container.
-func (l Layout) HomeAgents() string { return filepath.Join(l.Home, ".local/share/glovebox/agents") }
-
-// AgentDirs are the places in which to look for an agent, in order.
-func (l Layout) AgentDirs() []string {
-	return []string{l.BuiltinAgents, l.SharedAgents, l.HomeAgents()}
-}
-
 // Runner runs jobs. When a job's context ends, its own processes are stopped and
 // it still returns its Exit. An error means that it did not start.
 type Runner struct {
 	Layout
 	Processes *process.Supervisor
 	Env       environ.Env
-	Grace     time.Duration
-	ModelURL  string
-	// Activity is touched by whoever carries the agent's connections.
+	// Grace is the time that a job has between being asked to stop and being killed.
+	Grace time.Duration
+	// ModelURL is where an agent reaches the gateway's model route.
+	ModelURL string
+	// Activity must also see the agent's connections, since their traffic shows that it is at work.
 	Activity *Activity
 	// Volume, if set, is a folder on the disk that a job must not fill.
 	Volume string
@@ -60,7 +43,7 @@ type Runner struct {
 // Emit takes one event at a time. While it blocks, so does the job's output.
 type Emit func(contract.Event)
 
-// Event sends text cut to size.
+// Event emits an event, with its text cut to contract.MaxEventText.
 func (emit Emit) Event(kind contract.EventKind, text string) {
 	emit(contract.Event{Kind: kind, Text: process.Cut(text, contract.MaxEventText)})
 }
@@ -84,7 +67,10 @@ func (r Runner) Script(ctx context.Context, script contract.Script, emit Emit) (
 		emit.Event(contract.EventOutput, string(line))
 	}}
 	exit, err := r.run(ctx, r.Processes.RunKept, process.Command{
-		Argv: agent.Shell(filepath.Join(dir, file.Path)), Env: r.Env.List(), Dir: script.Dir, Stdout: output,
+		Argv:   agent.Shell(filepath.Join(dir, file.Path)),
+		Env:    r.Env.List(),
+		Dir:    script.Dir,
+		Stdout: output,
 	})
 	output.Flush()
 	exit.Message = tail.String()
@@ -106,10 +92,12 @@ func (r Runner) run(ctx context.Context, run runFunc, c process.Command) (contra
 	defer stop(nil)
 	go func() { stop(disk.awaitFull(ctx)) }()
 	code, err := run(ctx, c)
-	full := errors.Is(context.Cause(ctx), errDiskFull) || code != 0 && disk.full()
-	return contract.Exit{Code: code, OutOfMemory: process.OOMKills() > kills, OutOfDisk: full}, err
+	stoppedForDisk := errors.Is(context.Cause(ctx), errDiskFull)
+	failedOnFullDisk := code != 0 && disk.full() // A job can fill the disk between two looks at it.
+	return contract.Exit{Code: code, OutOfMemory: process.OOMKills() > kills, OutOfDisk: stoppedForDisk || failedOnFullDisk}, err
 }
 
+// writeFile writes a file below dir, in place of whatever is at its path.
 func writeFile(dir string, file contract.File) error {
 	if !filepath.IsLocal(file.Path) {
 		return fmt.Errorf("the path %q leads out of %s", file.Path, dir)
@@ -122,6 +110,6 @@ func writeFile(dir string, file contract.File) error {
 	if err := os.MkdirAll(filepath.Dir(path), 0o755); err != nil {
 		return err
 	}
-	_ = os.Remove(path) // an earlier run may have left a link or a FIFO there
+	_ = os.Remove(path) // An earlier run may have left a link or a FIFO there.
 	return os.WriteFile(path, file.Content, mode)
 }

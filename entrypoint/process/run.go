@@ -9,6 +9,12 @@ import (
 	"golang.org/x/sys/unix"
 )
 
+// These are a shell's exit codes for a program that did not start.
+const (
+	ExitCannotRun = 126
+	ExitNotFound  = 127
+)
+
 // Interrupt is a cause with which to cancel Run's context. Run then sends this signal in place of SIGTERM.
 type Interrupt struct{ Signal unix.Signal }
 

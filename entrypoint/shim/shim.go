@@ -15,11 +15,8 @@ import (
 	"github.com/glovebox/glovebox/internal/wire/contract"
 )
 
-// A shell's exit codes.
-const (
-	exitBlocked  = 126
-	exitNotFound = 127
-)
+// exitBlocked is the exit code of a blocked command.
+const exitBlocked = process.ExitCannotRun
 
 // Dir is a folder of links to this program, with their rules.
 type Dir string
@@ -47,7 +44,7 @@ func (d Dir) Run(argv []string, stderr io.Writer) int {
 	program, found := d.findReal(name)
 	if !found {
 		fmt.Fprintf(stderr, "%s: command not found\n", name)
-		return exitNotFound
+		return process.ExitNotFound
 	}
 	// Given a bare name, a program that looks for its own files would find the shim.
 	err = syscall.Exec(program, append([]string{program}, args...), os.Environ())

@@ -19,7 +19,7 @@ import (
 
 const (
 	// The pause before a service is started again doubles from firstPause to longestPause.
-	// It begins afresh after a run that lasted longer than that.
+	// It goes back to firstPause after the service has run for longer than longestPause.
 	firstPause   = 250 * time.Millisecond
 	longestPause = 30 * time.Second
 	// socketDescriptor is where process.Supervisor.StartKeeper puts the keeper's socket.
@@ -69,6 +69,7 @@ func Keep(processes *process.Supervisor) error {
 	if err := errors.Join(err, socket.Close()); err != nil {
 		return fmt.Errorf("opening the keeper's socket: %w", err)
 	}
+	// Closing the connection of a request to stop is its answer, so it stays open until the service has ended.
 	stopper := make(chan net.Conn, 1)
 	go k.accept(listener, func(conn net.Conn) {
 		stopper <- conn
@@ -91,7 +92,8 @@ func (k *keeper) accept(listener net.Listener, stop func(net.Conn)) {
 		}
 		go func() {
 			var r request
-			switch err := json.NewDecoder(conn).Decode(&r); {
+			err := json.NewDecoder(conn).Decode(&r)
+			switch {
 			case err != nil:
 				_ = conn.Close()
 			case r == requestStop:
@@ -105,7 +107,7 @@ func (k *keeper) accept(listener net.Listener, stop func(net.Conn)) {
 
 // keepRunning starts the service whenever it is due, until ctx ends. Questions wait while it is starting.
 func (k *keeper) keepRunning(ctx context.Context) {
-	var check *question
+	var check *question // the request that caused this start, if one did
 	for ctx.Err() == nil {
 		began := time.Now()
 		status, ended := k.start(ctx)

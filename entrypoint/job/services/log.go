@@ -13,7 +13,7 @@ import (
 // It is opened for each write, since the agent may empty or delete it.
 type logFile string
 
-// Write never fails, because a service must not stop for want of a log.
+// Write never fails, because a service must not stop when its log cannot be written.
 func (l logFile) Write(p []byte) (int, error) {
 	path := string(l)
 	info, err := os.Stat(path)

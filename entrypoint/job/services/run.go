@@ -13,12 +13,8 @@ import (
 	"github.com/glovebox/glovebox/internal/wire/contract"
 )
 
-const (
-	// outputTail is how much of a service's last output its Exit carries.
-	outputTail = 8 << 10
-	// exitCannotRun is a shell's exit code for a program that did not start.
-	exitCannotRun = 126
-)
+// outputTail is how much of a service's last output its Exit carries.
+const outputTail = 8 << 10
 
 // start starts the service, and waits until it is ready or has ended. If it is still running,
 // the channel gets its exit later. Otherwise the channel is nil.
@@ -56,7 +52,7 @@ func (k *keeper) run(ctx context.Context) contract.Exit {
 	kills := process.OOMKills()
 	code, err := k.runScript(ctx, output)
 	if err != nil {
-		code = exitCannotRun
+		code = process.ExitCannotRun
 		fmt.Fprintln(output, err)
 	}
 	lines.Flush()
@@ -72,5 +68,11 @@ func (k *keeper) runScript(ctx context.Context, output io.Writer) (int, error) {
 	if err := os.WriteFile(script, []byte(k.Command), 0o644); err != nil {
 		return 0, err
 	}
-	return k.processes.RunDaemon(ctx, process.Command{Argv: agent.Shell(script), Env: k.Env, Dir: k.Dir, Stdout: output, Grace: contract.StopGrace})
+	return k.processes.RunDaemon(ctx, process.Command{
+		Argv:   agent.Shell(script),
+		Env:    k.Env,
+		Dir:    k.Dir,
+		Stdout: output,
+		Grace:  contract.StopGrace,
+	})
 }

@@ -21,7 +21,7 @@ import (
 const KeepCommand = "keep-service"
 
 const (
-	// answerLimit allows for a start that is under way, and for one more.
+	// answerLimit is how long a keeper has to answer. It may have to finish one start of the service, and then make another.
 	answerLimit = 2*contract.ServiceStartLimit + 4*contract.StopGrace
 	// keeperPause is the wait before a keeper that was killed is replaced.
 	keeperPause = time.Second
@@ -35,7 +35,7 @@ type Service struct {
 	Dir     string
 	Env     []string
 	Home    string
-	// BeforeSetup says that if its first start fails, the next must wait for Check.
+	// BeforeSetup is true if `setup` has not run yet. If the service then fails to start, it is not restarted until Check.
 	BeforeSetup bool
 }
 
@@ -48,7 +48,7 @@ const (
 	requestStop   request = "stop"
 )
 
-// address is the keeper's socket. An abstract one goes with its process, so it cannot be stale.
+// address is the keeper's socket. It is an abstract socket, which disappears with its process and so cannot be stale.
 func (s Service) address() *net.UnixAddr {
 	return &net.UnixAddr{Net: "unix", Name: fmt.Sprintf("@glovebox-service-%d", s.Index)}
 }
@@ -125,20 +125,28 @@ func (s Service) replaceKeeper(ctx context.Context, processes *process.Superviso
 	}
 }
 
-func (s Service) ask(ctx context.Context, r request) (status contract.ServiceStatus, err error) {
-	ctx, cancel := context.WithTimeout(ctx, answerLimit)
-	defer cancel()
-	conn, err := net.DialUnix("unix", nil, s.address())
-	if err == nil {
-		defer conn.Close()
-		defer context.AfterFunc(ctx, func() { _ = conn.SetDeadline(time.Now()) })()
-		err = json.NewEncoder(conn).Encode(r)
-	}
-	if err == nil {
-		err = json.NewDecoder(conn).Decode(&status)
-	}
+// ask sends a request to the service's keeper, and waits up to answerLimit for the answer.
+func (s Service) ask(ctx context.Context, r request) (contract.ServiceStatus, error) {
+	status, err := exchange(ctx, s.address(), r)
 	if err != nil {
 		return status, fmt.Errorf("asking the keeper of the service %q: %w", s.Command, err)
 	}
 	return status, nil
+}
+
+func exchange(ctx context.Context, address *net.UnixAddr, r request) (status contract.ServiceStatus, err error) {
+	ctx, cancel := context.WithTimeout(ctx, answerLimit)
+	defer cancel()
+	conn, err := net.DialUnix("unix", nil, address)
+	if err != nil {
+		return status, err
+	}
+	defer conn.Close()
+	stopWatching := context.AfterFunc(ctx, func() { _ = conn.SetDeadline(time.Now()) })
+	defer stopWatching()
+	if err := json.NewEncoder(conn).Encode(r); err != nil {
+		return status, err
+	}
+	err = json.NewDecoder(conn).Decode(&status)
+	return status, err
 }
