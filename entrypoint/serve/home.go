@@ -10,10 +10,11 @@ import (
 	"github.com/glovebox/glovebox/entrypoint/prepare"
 )
 
-// homeMarker says, by whose it is, for which IDs the home was set up.
+// homeMarker is a file in the home folder. Its owner and group are the IDs for which that folder was last set up.
 const homeMarker = ".config/agent-sandbox/home-initialized"
 
-// claimHome gives a home to its account, once. Without chown it takes only an empty one.
+// claimHome makes the account the owner of all that is in its home folder, unless the marker shows that this was done.
+// If chown is false, it claims only an empty folder.
 func claimHome(a prepare.Account, chown bool) error {
 	if err := os.MkdirAll(a.Home, 0o755); err != nil {
 		return err
@@ -24,15 +25,20 @@ func claimHome(a prepare.Account, chown bool) error {
 	}
 	defer home.Close()
 	entries, err := fs.ReadDir(home.FS(), ".")
-	if err != nil || owns(a, home, homeMarker) || !chown && len(entries) > 0 {
+	if err != nil {
 		return err
 	}
-	if len(entries) == 0 { // the image's is open to all, which ssh refuses
+	isEmpty := len(entries) == 0
+	mayClaim := chown || isEmpty
+	if !mayClaim || owns(a, home, homeMarker) {
+		return nil
+	}
+	if isEmpty { // The image's home folder is writable by everybody, which ssh refuses.
 		if err := home.Chmod(".", 0o755); err != nil {
 			return err
 		}
 	}
-	// The marker stays the old owner's until markHome, so a start that is cut short is made up for.
+	// The marker keeps its old owner until markHome, so if this is cut short, the next start does it again.
 	return fs.WalkDir(home.FS(), ".", func(path string, _ fs.DirEntry, err error) error {
 		if err != nil || path == homeMarker || owns(a, home, path) {
 			return err
@@ -50,7 +56,7 @@ func owns(a prepare.Account, home *os.Root, path string) bool {
 	return int(stat.Uid) == a.UID && int(stat.Gid) == a.GID
 }
 
-// markHome is called with the account's rights, and so makes a marker of its own.
+// markHome replaces the marker. It must be called inside withFilesAs, so that the account owns the new file.
 func markHome(a prepare.Account) error {
 	marker := filepath.Join(a.Home, homeMarker)
 	if err := os.MkdirAll(filepath.Dir(marker), 0o755); err != nil {

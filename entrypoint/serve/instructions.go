@@ -19,7 +19,7 @@ const (
 		"then `snapshot`, `click REF`, `fill REF TEXT` or `screenshot`. `playwright-cli --help` lists the rest."
 )
 
-// instructions are for MCP clients: ours, and then the operator's from file.
+// instructions returns the text for MCP clients: our guidance, followed by the operator's file if that exists.
 func instructions(browser bool, file string) (string, error) {
 	content, err := os.ReadFile(file)
 	if err != nil && !errors.Is(err, fs.ErrNotExist) {

@@ -5,12 +5,13 @@
 // as anyone else, it runs them as itself. Either way a task starts in home, with
 // a small environment.
 //
-// In a sealed sandbox, start `glovebox-entrypoint serve --inherit` in /work, with
-// the environment that environ.Prepare gave and SANDBOX_API_HOST, SANDBOX_API_PORT
-// and SANDBOX_API_TOKEN added. Tasks then get that environment less the token,
-// they start in /work, and home is left alone. Start it directly or by a shell's
-// exec: a shell that stays shows the token in /proc. Port 0 picks a free one. Once
-// the service answers, it prints "Listening on http://HOST:PORT" to standard
+// To use it in a sealed sandbox, start `glovebox-entrypoint serve --inherit` in /work.
+// Give it the environment from environ.Prepare, and add SANDBOX_API_HOST, SANDBOX_API_PORT
+// and SANDBOX_API_TOKEN. Port 0 picks a free one. Tasks then start in /work and get that
+// environment without the token, and home is left alone. Start the service directly or
+// with a shell's exec, because a shell that stays would show the token in /proc.
+//
+// Once the service answers, it prints "Listening on http://HOST:PORT" to standard
 // error. SIGTERM ends it and all that its tasks started.
 package serve
 
@@ -19,11 +20,8 @@ import (
 	"crypto/rand"
 	"fmt"
 	"io"
-	"net"
-	"net/http"
 	"net/url"
 	"path/filepath"
-	"strconv"
 	"time"
 
 	"golang.org/x/sync/errgroup"
@@ -34,14 +32,8 @@ import (
 	"github.com/glovebox/glovebox/entrypoint/serve/task"
 )
 
-const (
-	// xpraAddress is where runner/start-xpra has xpra listen.
-	xpraAddress   = "127.0.0.1:14499"
-	headerTimeout = 30 * time.Second
-	idleTimeout   = 5 * time.Minute
-	// stopTimeout outlasts the killing of tasks, so that their callers get an answer.
-	stopTimeout = 3 * time.Second
-)
+// xpraAddress is where runner/start-xpra has xpra listen.
+const xpraAddress = "127.0.0.1:14499"
 
 // Service is the exec service before its start.
 type Service struct {
@@ -63,7 +55,7 @@ func (s Service) Run(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	user, err := s.user(c)
+	user, err := s.prepareUser(c)
 	if err != nil {
 		return err
 	}
@@ -77,50 +69,32 @@ func (s Service) Run(ctx context.Context) error {
 		}
 	}
 
-	token := s.token(c)
-	doors := []door{{"Listening", "SANDBOX_API_PORT", c.port, api.Handler(tasks, token, guidance)}}
+	token := s.chooseToken(c)
+	endpoints := []endpoint{{
+		port:         c.port,
+		portVariable: "SANDBOX_API_PORT",
+		announcement: "Listening",
+		handler:      api.Handler(tasks, token, guidance),
+	}}
 	if s.has("start-xpra") && !s.Inherit {
-		doors = append(doors, door{"The desktop is", "XPRA_PORT", c.desktopPort, api.Desktop(&url.URL{Scheme: "http", Host: xpraAddress}, token)})
+		endpoints = append(endpoints, endpoint{
+			port:         c.desktopPort,
+			portVariable: "XPRA_PORT",
+			announcement: "The desktop is",
+			handler:      api.Desktop(&url.URL{Scheme: "http", Host: xpraAddress}, token),
+		})
 	}
 	group, ctx := errgroup.WithContext(ctx)
-	for _, d := range doors {
-		group.Go(func() error { return s.open(ctx, c.host, d) })
+	for _, e := range endpoints {
+		group.Go(func() error { return s.listenAndServe(ctx, c.host, e) })
 	}
-	s.sweep(ctx, tasks, c.sweepInterval)
+	s.sweepUntilDone(ctx, tasks, c.sweepInterval)
 	tasks.KillAll()
 	return group.Wait()
 }
 
-// door is a port that the service answers on.
-type door struct {
-	greeting, variable string
-	port               int
-	handler            http.Handler
-}
-
-// open serves a door until ctx ends.
-func (s Service) open(ctx context.Context, host string, d door) error {
-	listener, err := net.Listen("tcp", net.JoinHostPort(host, strconv.Itoa(d.port)))
-	if err != nil {
-		return fmt.Errorf("%w: check SANDBOX_API_HOST and %s", err, d.variable)
-	}
-	s.say("%s on http://%s", d.greeting, net.JoinHostPort(host, strconv.Itoa(listener.Addr().(*net.TCPAddr).Port)))
-	server := &http.Server{Handler: d.handler, ReadHeaderTimeout: headerTimeout, IdleTimeout: idleTimeout}
-	failed := make(chan error, 1)
-	go func() { failed <- server.Serve(listener) }()
-	select {
-	case err := <-failed:
-		return err
-	case <-ctx.Done():
-		ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), stopTimeout)
-		defer cancel()
-		_ = server.Shutdown(ctx) // a client that is slower loses its answer
-		return nil
-	}
-}
-
-// sweep removes expired output until ctx ends.
-func (s Service) sweep(ctx context.Context, tasks *task.Table, interval time.Duration) {
+// sweepUntilDone removes expired output at each interval. It blocks until ctx ends.
+func (s Service) sweepUntilDone(ctx context.Context, tasks *task.Table, interval time.Duration) {
 	for {
 		select {
 		case <-ctx.Done():
@@ -133,7 +107,8 @@ func (s Service) sweep(ctx context.Context, tasks *task.Table, interval time.Dur
 	}
 }
 
-func (s Service) token(c config) string {
+// chooseToken returns the operator's token, or a new one if the variable is not set. An empty token turns authentication off.
+func (s Service) chooseToken(c config) string {
 	switch {
 	case !c.tokenSet:
 		token := rand.Text()
@@ -147,7 +122,11 @@ func (s Service) token(c config) string {
 
 func (s Service) startDesktop(ctx context.Context, user task.User) error {
 	code, err := s.Processes.Run(ctx, process.Command{
-		Argv: []string{"start-xpra"}, Env: user.Env.With("PATH=" + s.Env["PATH"]).List(), Dir: user.Dir, User: user.Credential, Stdout: s.Log,
+		Argv:   []string{"start-xpra"},
+		Env:    user.Env.With("PATH=" + s.Env["PATH"]).List(),
+		Dir:    user.Dir,
+		User:   user.Credential,
+		Stdout: s.Log,
 	})
 	if err != nil {
 		return fmt.Errorf("XPRA_AUTO_START needs the desktop image: %w", err)

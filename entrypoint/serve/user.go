@@ -20,16 +20,17 @@ import (
 
 const displayProfile = "/etc/profile.d/agent-sandbox-display.sh"
 
-// user makes ready whoever the tasks run as.
-func (s Service) user(c config) (task.User, error) {
+// prepareUser returns the user that tasks run as. Root creates that user. Any other user runs tasks as itself.
+func (s Service) prepareUser(c config) (task.User, error) {
 	env := s.Env.Without(tokenVariable).With("DISPLAY="+c.display, "TZ="+cmp.Or(s.Env["TZ"], "UTC"))
-	switch root := os.Geteuid() == 0; {
-	case s.Inherit && root:
+	isRoot := os.Geteuid() == 0
+	switch {
+	case s.Inherit && isRoot:
 		return task.User{}, errors.New("with --inherit, tasks would run as root: start the service as another user, or without --inherit")
 	case s.Inherit:
 		dir, err := os.Getwd()
 		return task.User{Env: s.Env.Without(tokenVariable), Dir: dir}, err
-	case root:
+	case isRoot:
 		return s.createUser(c, env)
 	default:
 		self := prepare.Account{Name: contract.UserName, UID: os.Geteuid(), Home: cmp.Or(env["HOME"], contract.HomeDir)}
@@ -40,12 +41,14 @@ func (s Service) user(c config) (task.User, error) {
 	}
 }
 
+// logIn writes the account's shell files, and returns it as a user with the environment of a login.
 func logIn(a prepare.Account, image environ.Env) (task.User, error) {
 	runtimeDir := fmt.Sprintf("%s/runtime-%d", contract.TempDir, a.UID)
 	env, err := environ.Login{Image: image, User: a.Name, Home: a.Home, RuntimeDir: runtimeDir}.Prepare()
 	return task.User{Env: env, Dir: a.Home}, err
 }
 
+// createUser adds the configured account to the system, and sets up its home folder. It needs root.
 func (s Service) createUser(c config, image environ.Env) (u task.User, err error) {
 	a := c.account
 	if old, err := user.Lookup(a.Name); err == nil && old.HomeDir != a.Home {
@@ -93,7 +96,7 @@ func credentialOf(a prepare.Account) (*syscall.Credential, error) {
 func withFilesAs(a prepare.Account, do func() error) error {
 	result := make(chan error)
 	go func() {
-		runtime.LockOSThread() // for good, so that no other goroutine gets this thread
+		runtime.LockOSThread() // It is never unlocked, so the thread ends with this goroutine and no other gets its IDs.
 		if err := errors.Join(unix.Setgroups(nil), unix.Setfsgid(a.GID), unix.Setfsuid(a.UID)); err != nil {
 			result <- fmt.Errorf("acting as %s, for which the container needs the SETUID and SETGID capabilities: %w", a.Name, err)
 			return

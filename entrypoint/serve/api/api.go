@@ -9,6 +9,7 @@ import (
 	"github.com/glovebox/glovebox/entrypoint/serve/task"
 )
 
+// maxBody is the most bytes that a request's body may have.
 const maxBody = 2 << 20
 
 // Handler serves every route. An empty token turns authentication off.
@@ -24,18 +25,18 @@ func Handler(tasks *task.Table, token, instructions string) http.Handler {
 	all := http.NewServeMux()
 	all.Handle("/", guard(token, routes))
 	all.HandleFunc("GET /healthz", func(w http.ResponseWriter, _ *http.Request) {
-		answer(w, http.StatusOK, struct {
+		writeJSON(w, http.StatusOK, struct {
 			Status string `json:"status"`
 		}{"ok"})
 	})
 	return all
 }
 
-func answer[Body any](w http.ResponseWriter, status int, body Body) {
+func writeJSON[Body any](w http.ResponseWriter, status int, body Body) {
 	w.Header().Set("Content-Type", "application/json")
 	w.Header().Set("X-Content-Type-Options", "nosniff")
 	w.WriteHeader(status)
-	_ = encode(w, body) // fails only if the client has gone
+	_ = encode(w, body) // This fails only if the client has gone.
 }
 
 // encode leaves <, > and & as they are, since people and models read the output.
@@ -46,7 +47,7 @@ func encode[Body any](w io.Writer, body Body) error {
 }
 
 func refuse(w http.ResponseWriter, status int, reason string) {
-	answer(w, status, struct {
+	writeJSON(w, status, struct {
 		Error string `json:"error"`
 	}{reason})
 }

@@ -21,7 +21,9 @@ type listArguments struct {
 
 func mcpHandler(tasks *task.Table, instructions string) http.Handler {
 	server := mcp.NewServer(&mcp.Implementation{Name: "glovebox", Version: "1"}, &mcp.ServerOptions{
-		Instructions: instructions, Capabilities: &mcp.ServerCapabilities{Tools: &mcp.ToolCapabilities{}}, // no change to listen for
+		Instructions: instructions,
+		// The SDK's default would invite clients to listen for changes to the tools, and there are none.
+		Capabilities: &mcp.ServerCapabilities{Tools: &mcp.ToolCapabilities{}},
 	})
 	readOnly := &mcp.ToolAnnotations{ReadOnlyHint: true}
 
@@ -30,25 +32,39 @@ func mcpHandler(tasks *task.Table, instructions string) http.Handler {
 		Description: "Run a shell, JavaScript or Python script in the sandbox. Gives its exit code and output, or a taskId " +
 			"if it is still running after foregroundWaitMs. Long output is given as the path of a file, which you can read with exec.",
 	}, tasks.Exec, task.Outcome.Failed)
+
+	status := func(_ context.Context, a taskArguments) (task.View, error) { return tasks.Status(a.ID) }
 	addTool(server, &mcp.Tool{
-		Name: "exec_status", Description: "Get a task's status, its output so far, and its exit code once it has ended.", Annotations: readOnly,
-	}, func(_ context.Context, a taskArguments) (task.View, error) { return tasks.Status(a.ID) }, nil)
+		Name:        "exec_status",
+		Description: "Get a task's status, its output so far, and its exit code once it has ended.",
+		Annotations: readOnly,
+	}, status, nil)
+
+	list := func(_ context.Context, a listArguments) (task.Listing, error) { return tasks.List(a.Status) }
 	addTool(server, &mcp.Tool{
-		Name: "exec_list", Description: "List the running tasks and the completed ones that are still kept, oldest first.", Annotations: readOnly,
-	}, func(_ context.Context, a listArguments) (task.Listing, error) { return tasks.List(a.Status) }, nil)
+		Name:        "exec_list",
+		Description: "List the running tasks and the completed ones that are still kept, oldest first.",
+		Annotations: readOnly,
+	}, list, nil)
+
+	kill := func(ctx context.Context, a taskArguments) (task.Kill, error) { return tasks.Kill(ctx, a.ID) }
 	addTool(server, &mcp.Tool{
-		Name: "exec_kill", Description: "End a task and its child processes: SIGTERM, then SIGKILL after one second.",
-	}, func(ctx context.Context, a taskArguments) (task.Kill, error) { return tasks.Kill(ctx, a.ID) }, nil)
+		Name:        "exec_kill",
+		Description: "End a task and its child processes: SIGTERM, then SIGKILL after one second.",
+	}, kill, nil)
 
 	// Answers are event streams, whose keep-alives carry a slow call past the minute
 	// for which Claude Code waits for a first byte.
 	return mcp.NewStreamableHTTPHandler(func(*http.Request) *mcp.Server { return server }, &mcp.StreamableHTTPOptions{
-		Stateless: true, MaxRequestBodyBytes: maxBody, PropagateRequestCancellation: true,
-		DisableLocalhostProtection: true, // guard does that for every route, and on any address
+		Stateless:                    true,
+		MaxRequestBodyBytes:          maxBody,
+		PropagateRequestCancellation: true,
+		DisableLocalhostProtection:   true, // The guard checks the host for every route, and on any address.
 	})
 }
 
-// addTool fills in the result itself, since the SDK drops the body of one that is an error.
+// addTool offers call as a tool. If failed is not nil, it says which bodies are marked as errors.
+// The result is built here, since the SDK drops the body of a result that is an error.
 func addTool[In, Body any](server *mcp.Server, tool *mcp.Tool, call func(context.Context, In) (Body, error), failed func(Body) bool) {
 	mcp.AddTool(server, tool, func(ctx context.Context, _ *mcp.CallToolRequest, in In) (*mcp.CallToolResult, any, error) {
 		body, err := call(ctx, in)

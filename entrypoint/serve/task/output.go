@@ -8,17 +8,17 @@ import (
 	"time"
 )
 
-// output takes one stream of a task: in memory up to the store's limit, and
-// from then on wholly in a file.
+// output keeps one stream of a task. It stays in memory up to the store's limit. Past that, all of it moves to a file.
 type output struct {
-	store      Store
-	task, name string
+	store  Store
+	taskID string
+	name   string // stdout or stderr
 
 	mu     sync.Mutex
 	inline []byte
 	file   *os.File
-	size   int64 // of what was kept
-	err    error // why the rest was not
+	size   int64 // how many bytes were kept
+	err    error // why the rest was lost
 }
 
 // Write never fails, so that a full disk does not end the task.
@@ -35,10 +35,10 @@ func (o *output) keep(p []byte) error {
 	if o.file == nil {
 		if o.size+int64(len(p)) <= o.store.InlineLimit {
 			o.inline = append(o.inline, p...)
-			o.size = o.size + int64(len(p))
+			o.size += int64(len(p))
 			return nil
 		}
-		file, err := o.store.create(o.task, o.name)
+		file, err := o.store.create(o.taskID, o.name)
 		if err != nil {
 			return err
 		}
@@ -58,7 +58,7 @@ func (o *output) close() error {
 	o.mu.Lock()
 	defer o.mu.Unlock()
 	if o.file != nil {
-		o.err = errors.Join(o.err, o.file.Close(), o.store.markCompleted(o.task))
+		o.err = errors.Join(o.err, o.file.Close(), o.store.markCompleted(o.taskID))
 	}
 	if o.err != nil {
 		return fmt.Errorf("saving %s, of which only the first %d bytes were kept: %w", o.name, o.size, o.err)
@@ -66,18 +66,19 @@ func (o *output) close() error {
 	return nil
 }
 
+// view describes the stream of a task that ended at completed, which is zero while the task runs.
 func (o *output) view(completed time.Time) Stream {
 	o.mu.Lock()
 	defer o.mu.Unlock()
 	expiry := completed.Add(o.store.TTL)
 	switch {
 	case o.file == nil:
-		return Stream{Type: "inline", Content: new(string(o.inline)), Bytes: o.size}
+		return Stream{Type: Inline, Content: new(string(o.inline)), Bytes: o.size}
 	case completed.IsZero():
-		return Stream{Type: "file", Path: o.file.Name(), Bytes: o.size}
+		return Stream{Type: InFile, Path: o.file.Name(), Bytes: o.size}
 	case time.Now().Before(expiry):
-		return Stream{Type: "file", Path: o.file.Name(), Bytes: o.size, ExpiresAt: expiry}
+		return Stream{Type: InFile, Path: o.file.Name(), Bytes: o.size, ExpiresAt: expiry}
 	default:
-		return Stream{Type: "expired", Bytes: o.size, ExpiredAt: expiry}
+		return Stream{Type: Expired, Bytes: o.size, ExpiredAt: expiry}
 	}
 }

@@ -49,11 +49,11 @@ func (i Invalid) Error() string { return string(i) }
 
 func invalid(format string, args ...any) error { return Invalid(fmt.Sprintf(format, args...)) }
 
-// User is who tasks run as.
+// User is the user that tasks run as.
 type User struct {
 	Credential *syscall.Credential // nil means the service's own
 	Env        environ.Env
-	Dir        string // where a task starts that names no folder
+	Dir        string // where a task starts if its request names no folder
 }
 
 var variableName = regexp.MustCompile(`^[A-Za-z_][A-Za-z0-9_]*$`)
@@ -95,8 +95,8 @@ func (r Request) wait() time.Duration {
 	return time.Duration(min(*r.WaitMS, math.MaxInt64/int64(time.Millisecond))) * time.Millisecond
 }
 
-// command goes through a login shell in every mode, so that each finds the
-// interpreter and the settings that the user's profile chooses.
+// command returns what runs the script. Every mode goes through a login shell, so
+// that it gets the interpreter and the settings that the user's profile chooses.
 func (r Request) command(user User) process.Command {
 	var script, stdin string
 	switch {
@@ -104,8 +104,8 @@ func (r Request) command(user User) process.Command {
 		script = "exec node --input-type=module -"
 		stdin = r.Script
 	case r.Mode == Python:
-		script = "exec python3 -u -"
-		stdin = r.Script // unbuffered, so that its output is live
+		script = "exec python3 -u -" // With -u, Python does not buffer its output, so clients see it at once.
+		stdin = r.Script
 	case len(r.Script) > maxArgument:
 		script = `eval "$(</dev/stdin)"`
 		stdin = r.Script
@@ -113,7 +113,7 @@ func (r Request) command(user User) process.Command {
 		script = r.Script
 	}
 	argv := []string{"/bin/bash", "-lc", "--", script, "bash"}
-	if path, ok := r.Env["PATH"]; ok { // which /etc/profile would reset
+	if path, ok := r.Env["PATH"]; ok { // /etc/profile resets PATH, so the script must set it again.
 		argv = []string{"/bin/bash", "-lc", "PATH=$1; shift; " + script, "bash", path}
 	}
 	env := user.Env.With()

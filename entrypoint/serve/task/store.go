@@ -11,7 +11,7 @@ import (
 	"time"
 )
 
-// completedMarker is a file in a task's folder whose time is that of the task's end.
+// completedMarker is a file in a task's folder. Its modification time says when the task ended.
 const completedMarker = ".completed"
 
 var idPattern = regexp.MustCompile(`^t[0-9]+$`)
@@ -23,9 +23,9 @@ type Store struct {
 	TTL         time.Duration
 }
 
-// use works in the folder. It makes it each time, since a task may have emptied
-// /tmp, and refuses one that is a task's, which could lead root's writes astray.
-func (s Store) use(do func(*os.Root) error) error {
+// withRoot calls do with the store's folder. It creates that folder each time, since a task may have emptied /tmp.
+// It refuses a folder of another user, who could fill it with links that redirect the service's writes.
+func (s Store) withRoot(do func(*os.Root) error) error {
 	if err := os.MkdirAll(s.Dir, 0o755); err != nil {
 		return err
 	}
@@ -44,44 +44,44 @@ func (s Store) use(do func(*os.Root) error) error {
 	return do(root)
 }
 
-func (s Store) create(task, name string) (file *os.File, err error) {
-	err = s.use(func(root *os.Root) error {
-		if err := root.MkdirAll(task, 0o755); err != nil {
+func (s Store) create(taskID, name string) (file *os.File, err error) {
+	err = s.withRoot(func(root *os.Root) error {
+		if err := root.MkdirAll(taskID, 0o755); err != nil {
 			return err
 		}
-		file, err = root.OpenFile(path.Join(task, name), os.O_WRONLY|os.O_CREATE|os.O_EXCL, 0o644)
+		file, err = root.OpenFile(path.Join(taskID, name), os.O_WRONLY|os.O_CREATE|os.O_EXCL, 0o644)
 		return err
 	})
 	return file, err
 }
 
-func (s Store) markCompleted(task string) error {
-	return s.use(func(root *os.Root) error {
-		if err := mark(root, task); !errors.Is(err, fs.ErrNotExist) {
+func (s Store) markCompleted(taskID string) error {
+	return s.withRoot(func(root *os.Root) error {
+		if err := writeMarker(root, taskID); !errors.Is(err, fs.ErrNotExist) {
 			return err
 		}
-		return nil // the task removed its own output
+		return nil // The task has removed its own output.
 	})
 }
 
-func mark(root *os.Root, task string) error {
-	return root.WriteFile(path.Join(task, completedMarker), fmt.Appendln(nil, time.Now().UTC().Format(time.RFC3339)), 0o644)
+func writeMarker(root *os.Root, taskID string) error {
+	return root.WriteFile(path.Join(taskID, completedMarker), fmt.Appendln(nil, time.Now().UTC().Format(time.RFC3339)), 0o644)
 }
 
-// sweep removes the output that has expired, and starts the clock for any that
-// a service left unfinished when it was killed.
-func (s Store) sweep(running func(task string) bool) error {
-	return s.use(func(root *os.Root) error {
+// sweep removes the output that has expired. A service that was killed leaves
+// folders without a marker. Each of those gets one now, so that it expires too.
+func (s Store) sweep(isRunning func(taskID string) bool) error {
+	return s.withRoot(func(root *os.Root) error {
 		entries, err := fs.ReadDir(root.FS(), ".")
 		for _, entry := range entries {
-			task := entry.Name()
-			if !entry.IsDir() || !idPattern.MatchString(task) || running(task) {
+			taskID := entry.Name()
+			if !entry.IsDir() || !idPattern.MatchString(taskID) || isRunning(taskID) {
 				continue
 			}
-			if marker, missing := root.Stat(path.Join(task, completedMarker)); missing != nil {
-				err = errors.Join(err, mark(root, task))
+			if marker, statErr := root.Stat(path.Join(taskID, completedMarker)); statErr != nil {
+				err = errors.Join(err, writeMarker(root, taskID))
 			} else if time.Since(marker.ModTime()) > s.TTL {
-				err = errors.Join(err, root.RemoveAll(task))
+				err = errors.Join(err, root.RemoveAll(taskID))
 			}
 		}
 		return err

@@ -19,7 +19,7 @@ import (
 // ErrUnknown is the error for an ID that is not in the table.
 var ErrUnknown = errors.New("there is no such task")
 
-// Table holds the tasks that are running, and those whose end may still be asked for.
+// Table holds the tasks that are running, and the completed ones that a client may still ask about.
 type Table struct {
 	processes *process.Supervisor
 	user      User
@@ -39,7 +39,7 @@ func NewTable(processes *process.Supervisor, user User, store Store) *Table {
 }
 
 // Exec starts a task, and waits for as long as the request says. A task that
-// ends by then leaves the table. Any other goes on, also when ctx ends.
+// ends by then leaves the table. Any other keeps running, even if ctx ends.
 func (t *Table) Exec(ctx context.Context, r Request) (Outcome, error) {
 	r, err := r.complete(t.user)
 	if err != nil {
@@ -70,15 +70,20 @@ func (t *Table) Exec(ctx context.Context, r Request) (Outcome, error) {
 func (t *Table) start(r Request) (*task, error) {
 	id := fmt.Sprint("t", t.lastID.Add(1))
 	task := &task{
-		id: id, mode: r.Mode, cwd: r.Cwd, preview: fmt.Sprintf("%.200s", r.Script), started: time.Now(), done: make(chan struct{}),
-		stdout: &output{store: t.store, task: id, name: "stdout"},
-		stderr: &output{store: t.store, task: id, name: "stderr"},
+		id:      id,
+		mode:    r.Mode,
+		cwd:     r.Cwd,
+		preview: fmt.Sprintf("%.200s", r.Script),
+		started: time.Now(),
+		stdout:  &output{store: t.store, taskID: id, name: "stdout"},
+		stderr:  &output{store: t.store, taskID: id, name: "stderr"},
+		done:    make(chan struct{}),
 	}
 	command := r.command(t.user)
 	command.Stdout = task.stdout
 	command.Stderr = task.stderr
 
-	// Held from the start, so that a sweep never meets the output of a task it does not know.
+	// The lock is taken before the task starts, so that a sweep never finds the output of a task that is not in the table.
 	t.mu.Lock()
 	defer t.mu.Unlock()
 	var err error
@@ -103,7 +108,7 @@ func (t *Table) Status(id string) (View, error) {
 	return task.view(), nil
 }
 
-// List returns the tasks of that status or, with none, all.
+// List returns the tasks that have that status, or all tasks if the status is empty.
 func (t *Table) List(status Status) (Listing, error) {
 	if status != "" && status != Running && status != Completed {
 		return Listing{}, invalid("status is %.100q: use running or completed", status)
@@ -143,7 +148,7 @@ func (t *Table) KillAll() {
 	killing.Wait()
 }
 
-// Sweep removes the output files that have expired, an earlier service's too.
+// Sweep removes the output files that have expired, including those from before a restart.
 func (t *Table) Sweep() error {
 	return t.store.sweep(func(id string) bool {
 		task, err := t.find(id)

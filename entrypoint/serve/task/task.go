@@ -13,30 +13,39 @@ import (
 // retention is how long a task stays in the table after its end was first seen.
 const retention = 10 * time.Minute
 
+// task is one script that was started.
 type task struct {
-	id, cwd, preview string
-	mode             Mode
-	started          time.Time
-	session          *process.Session
-	stdout, stderr   *output
-	done             chan struct{}
-	stopping         sync.Once
+	id      string
+	mode    Mode
+	cwd     string
+	preview string // the script's first characters
+	started time.Time
 
-	mu                  sync.Mutex
-	completed, observed time.Time
-	exit                unix.WaitStatus
-	killed              bool
-	lost                error
+	session        *process.Session
+	stdout, stderr *output
+	// done is closed once the script has ended and its output is saved.
+	done     chan struct{}
+	stopping sync.Once
+
+	mu        sync.Mutex
+	completed time.Time
+	// observed is when a client first saw that the task had completed.
+	observed time.Time
+	exit     unix.WaitStatus
+	killed   bool
+	// outputErr says why some of the output was lost.
+	outputErr error
 }
 
+// watch waits for the script to end, and records how it did.
 func (t *task) watch() {
 	exit := t.session.Wait()
-	lost := errors.Join(t.stdout.close(), t.stderr.close())
+	outputErr := errors.Join(t.stdout.close(), t.stderr.close())
 	t.mu.Lock()
 	defer t.mu.Unlock()
 	t.completed = time.Now()
 	t.exit = exit
-	t.lost = lost
+	t.outputErr = outputErr
 	close(t.done)
 }
 
@@ -49,17 +58,17 @@ func (t *task) status() Status {
 	}
 }
 
-// kill reports whether the task was still running.
+// kill ends the task's processes and waits until they are gone. It reports whether the task was still running.
 func (t *task) kill() bool {
 	t.mu.Lock()
 	running := t.status() == Running
 	t.killed = t.killed || running
 	t.mu.Unlock()
-	t.stopping.Do(t.session.Stop) // a completed task may have left something in the background
+	t.stopping.Do(t.session.Stop) // Even a completed task may have left something in the background.
 	return running
 }
 
-// observe reports whether this is the first look at the task since its end.
+// observe notes that a client has asked for the task, and reports whether it is the first to do so since the task ended.
 func (t *task) observe() bool {
 	t.mu.Lock()
 	defer t.mu.Unlock()
@@ -70,6 +79,7 @@ func (t *task) observe() bool {
 	return first
 }
 
+// recordExpiry returns when the task leaves the table, or zero if that is not yet known. The caller must hold the lock.
 func (t *task) recordExpiry() time.Time {
 	if t.observed.IsZero() {
 		return time.Time{}
@@ -81,8 +91,13 @@ func (t *task) summary() Summary {
 	t.mu.Lock()
 	defer t.mu.Unlock()
 	return Summary{
-		Ticket: Ticket{t.id, t.status()}, Mode: t.mode, Cwd: t.cwd, ScriptPreview: t.preview,
-		StartedAt: t.started.UTC(), CompletedAt: t.completed.UTC(), RecordExpiresAt: t.recordExpiry(),
+		Ticket:          Ticket{ID: t.id, Status: t.status()},
+		Mode:            t.mode,
+		Cwd:             t.cwd,
+		ScriptPreview:   t.preview,
+		StartedAt:       t.started.UTC(),
+		CompletedAt:     t.completed.UTC(),
+		RecordExpiresAt: t.recordExpiry(),
 	}
 }
 
@@ -90,9 +105,17 @@ func (t *task) view() View {
 	t.mu.Lock()
 	defer t.mu.Unlock()
 	v := View{
-		ID: t.id, Status: t.status(), Mode: t.mode, Cwd: t.cwd, Killed: t.killed,
-		StartedAt: t.started.UTC(), CompletedAt: t.completed.UTC(), ObservedAt: t.observed.UTC(), RecordExpiresAt: t.recordExpiry(),
-		Stdout: t.stdout.view(t.completed.UTC()), Stderr: t.stderr.view(t.completed.UTC()),
+		ID:              t.id,
+		Status:          t.status(),
+		Mode:            t.mode,
+		Cwd:             t.cwd,
+		Killed:          t.killed,
+		StartedAt:       t.started.UTC(),
+		CompletedAt:     t.completed.UTC(),
+		ObservedAt:      t.observed.UTC(),
+		RecordExpiresAt: t.recordExpiry(),
+		Stdout:          t.stdout.view(t.completed.UTC()),
+		Stderr:          t.stderr.view(t.completed.UTC()),
 	}
 	if v.Status == Running {
 		return v
@@ -102,8 +125,8 @@ func (t *task) view() View {
 	if t.exit.Signaled() {
 		v.Signal = t.exit.Signal().String()
 	}
-	if t.lost != nil {
-		v.Error = t.lost.Error()
+	if t.outputErr != nil {
+		v.Error = t.outputErr.Error()
 	}
 	return v
 }

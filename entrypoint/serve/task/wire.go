@@ -11,9 +11,9 @@ const (
 	Completed Status = "completed"
 )
 
-// View is all that is known of a task.
+// View is a task with its output, as clients see it.
 type View struct {
-	ID              string    `json:"taskId,omitempty"` // none once the task has left the table
+	ID              string    `json:"taskId,omitempty"` // empty if the task has left the table
 	Status          Status    `json:"status"`
 	Mode            Mode      `json:"mode"`
 	Cwd             string    `json:"cwd"`
@@ -30,14 +30,24 @@ type View struct {
 	Stderr          Stream    `json:"stderr"`
 }
 
+// StreamType says where a stream's content is.
+type StreamType string
+
+// Short output is Inline. Longer output is InFile until that file has Expired.
+const (
+	Inline  StreamType = "inline"
+	InFile  StreamType = "file"
+	Expired StreamType = "expired"
+)
+
 // Stream is standard output or standard error.
 type Stream struct {
-	Type      string    `json:"type"` // inline, file or expired
-	Content   *string   `json:"content,omitempty"`
-	Path      string    `json:"path,omitempty"`
-	Bytes     int64     `json:"bytes"`
-	ExpiresAt time.Time `json:"expiresAt,omitzero"`
-	ExpiredAt time.Time `json:"expiredAt,omitzero"`
+	Type      StreamType `json:"type"`
+	Content   *string    `json:"content,omitempty"`
+	Path      string     `json:"path,omitempty"`
+	Bytes     int64      `json:"bytes"`
+	ExpiresAt time.Time  `json:"expiresAt,omitzero"`
+	ExpiredAt time.Time  `json:"expiredAt,omitzero"`
 }
 
 // Outcome is the answer to a Request: a View, or a Ticket to ask with later.
@@ -47,7 +57,10 @@ type Outcome interface {
 }
 
 // Failed implements Outcome.
-func (v View) Failed() bool { return v.Error != "" || v.ExitCode != nil && *v.ExitCode != 0 }
+func (v View) Failed() bool {
+	exitedBadly := v.ExitCode != nil && *v.ExitCode != 0
+	return exitedBadly || v.Error != ""
+}
 
 // Ticket names a task that went into the background.
 type Ticket struct {
@@ -74,7 +87,7 @@ type Summary struct {
 	RecordExpiresAt time.Time `json:"recordExpiresAt,omitzero"`
 }
 
-// Kill is what came of killing a task.
+// Kill is the answer to a request to kill a task.
 type Kill struct {
 	Ticket
 	Killed           bool `json:"killed"`
