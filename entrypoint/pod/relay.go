@@ -33,7 +33,7 @@ const (
 
 // Serve waits for the relay, and calls serve with the pipe. Nothing else can connect afterwards.
 func Serve(serve func(pipe io.ReadWriteCloser) error) error {
-	// A connection to this listener waits in its queue, and is reset when the listener closes.
+	// Hold's connection is never accepted. It waits in the listener's queue, and is reset when the listener closes.
 	hold, err := net.Listen("tcp", holdAddress)
 	if err != nil {
 		return err
@@ -46,7 +46,8 @@ func Serve(serve func(pipe io.ReadWriteCloser) error) error {
 	return serve(pipe)
 }
 
-// acceptRelay returns the pipe. It also takes standard error away from the pod's log, since a crash may name a repository's files.
+// acceptRelay returns the pipe. It also redirects standard error to the relay,
+// because a crash may name a repository's files, which must stay out of the pod's log.
 func acceptRelay() (net.Conn, error) {
 	generic, err := net.Listen("tcp", pipeAddress)
 	if err != nil {
@@ -84,6 +85,7 @@ func Hold() error {
 }
 
 // Relay carries the pipe between the trusted side and the sandbox, until either end closes it.
+// It first prints a line with the node's architecture, once the sandbox has answered.
 func Relay(stdin io.Reader, stdout, stderr io.Writer) error {
 	pipe, err := dialSandbox(pipeAddress)
 	if err != nil {
@@ -112,7 +114,8 @@ func Relay(stdin io.Reader, stdout, stderr io.Writer) error {
 
 // dialSandbox waits for the sandbox container, whose image may still have to be pulled.
 func dialSandbox(address string) (net.Conn, error) {
-	conn, err := backoff.Retry(context.Background(), func() (net.Conn, error) { return net.Dial("tcp", address) },
+	dial := func() (net.Conn, error) { return net.Dial("tcp", address) }
+	conn, err := backoff.Retry(context.Background(), dial,
 		backoff.WithBackOff(backoff.NewConstantBackOff(dialInterval)), backoff.WithMaxElapsedTime(contract.PodStartTimeout))
 	if err != nil {
 		return nil, errors.Join(errors.New("the sandbox container has not started"), err)

@@ -19,7 +19,8 @@ import (
 // Seal deletes every network interface but loopback. It needs CAP_NET_ADMIN.
 func Seal(env environ.Env) error {
 	podIP := env[contract.PodIPVariable]
-	if os.Getpid() != 1 || podIP == "" || podIP == env[contract.NodeIPVariable] {
+	hasOwnNetwork := podIP != "" && podIP != env[contract.NodeIPVariable]
+	if os.Getpid() != 1 || !hasOwnNetwork {
 		return errors.New("this is not the first process of a pod with a network of its own, so no interface was deleted")
 	}
 	interfaces, err := net.Interfaces()

@@ -42,7 +42,7 @@ func unsafeChange(asked, got *corev1.PodSpec) string {
 		return "made the pod share its network or processes"
 	case asked.RuntimeClassName != nil && !same(asked.RuntimeClassName, got.RuntimeClassName):
 		return "changed the pod's runtime class"
-	case got.SecurityContext == nil || isUnconfined(got.SecurityContext.SeccompProfile) || got.SecurityContext.SeccompProfile == nil:
+	case !hasSeccompProfile(got.SecurityContext):
 		return "taken away the pod's seccomp profile"
 	}
 	for i, c := range theirs {
@@ -53,6 +53,7 @@ func unsafeChange(asked, got *corev1.PodSpec) string {
 	return ""
 }
 
+// changedPart names the part of a container that was changed in an unsafe way, or returns "".
 func changedPart(asked, got corev1.Container) string {
 	readsSecret := func(v corev1.EnvVar) bool { return v.ValueFrom != nil && v.ValueFrom.SecretKeyRef != nil }
 	switch {
@@ -68,12 +69,22 @@ func changedPart(asked, got corev1.Container) string {
 	return ""
 }
 
+// isAsConfined reports whether a container has no more privileges than were asked for.
 func isAsConfined(asked, got *corev1.SecurityContext) bool {
-	return got != nil && !isTrue(got.Privileged) && !isUnconfined(got.SeccompProfile) &&
+	if got == nil || got.Capabilities == nil {
+		return false
+	}
+	return !isTrue(got.Privileged) &&
+		!isUnconfined(got.SeccompProfile) &&
 		same(asked.RunAsUser, got.RunAsUser) &&
 		same(asked.AllowPrivilegeEscalation, got.AllowPrivilegeEscalation) &&
 		same(asked.ReadOnlyRootFilesystem, got.ReadOnlyRootFilesystem) &&
-		got.Capabilities != nil && same(asked.Capabilities.Add, got.Capabilities.Add) && slices.Contains(got.Capabilities.Drop, "ALL")
+		same(asked.Capabilities.Add, got.Capabilities.Add) &&
+		slices.Contains(got.Capabilities.Drop, "ALL")
+}
+
+func hasSeccompProfile(pod *corev1.PodSecurityContext) bool {
+	return pod != nil && pod.SeccompProfile != nil && !isUnconfined(pod.SeccompProfile)
 }
 
 func isUnconfined(profile *corev1.SeccompProfile) bool {

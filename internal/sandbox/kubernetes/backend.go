@@ -28,7 +28,8 @@ const clockMargin = 5 * time.Minute
 type Backend struct {
 	settings settings.Backend
 	// log becomes the run's own once Images has been called.
-	log    atomic.Pointer[progress.Log]
+	log atomic.Pointer[progress.Log]
+	// client returns the same client, or the same error, at each call.
 	client func() (*client, error)
 
 	sweepOnce sync.Once
@@ -36,7 +37,7 @@ type Backend struct {
 
 	// runnerImage is nil until Images has chosen one.
 	runnerImage atomic.Pointer[string]
-	// architecture is that of the first pod's node. Later pods ask for the same, since what is installed runs on only one.
+	// architecture is that of the first pod's node. Later pods ask for the same, since installed agents and tools run on only one.
 	architecture atomic.Pointer[string]
 }
 
@@ -61,7 +62,7 @@ func (b *Backend) Connect(ctx context.Context) error {
 		return err
 	}
 	if _, err := c.list(ctx, metav1.ListOptions{Limit: 1}); err != nil {
-		return c.refusal(ctx, "listing the pods", err)
+		return c.requestFailure(ctx, "listing the pods", err)
 	}
 	b.sweepOnce.Do(func() {
 		b.sweeping.Go(func() {
@@ -82,13 +83,14 @@ func (b *Backend) Describe(ctx context.Context) (string, error) {
 	return fmt.Sprintf("Kubernetes at %s, in the namespace %s", c.config.Host, c.namespace), b.Connect(ctx)
 }
 
-// CheckBinds always fails.
+// CheckBinds always fails, because a pod cannot mount this machine's folders.
 func (b *Backend) CheckBinds(context.Context) error {
 	return contract.Failf(contract.CauseSettings, "`filesystem: read-write` mounts the folder, which a pod cannot see: use `--publish workspace`, or set `backend` to docker")
 }
 
 // Sweep removes the pods that have ended, and those that never started and that no run can still be waiting for.
-// A pod cannot remove itself, but it ends when its pipe closes. A run that is alive has seen how its pod ended by then.
+// A pod cannot remove itself, but it ends when its pipe closes. Removing a live run's ended pod does no harm,
+// because that run's watcher has recorded how the pod ended.
 func (b *Backend) Sweep(ctx context.Context) error {
 	notRunning := metav1.ListOptions{LabelSelector: sandbox.RunLabel, FieldSelector: "status.phase!=Running"}
 	return b.removeAll(ctx, notRunning, func(pod corev1.Pod) bool {
@@ -101,6 +103,7 @@ func (b *Backend) RemoveRun(ctx context.Context, runID string) error {
 	return b.removeAll(ctx, metav1.ListOptions{LabelSelector: sandbox.RunLabel + "=" + runID}, func(corev1.Pod) bool { return true })
 }
 
+// removeAll lists pods, and removes those for which isDue is true. It goes on after a failure to remove one.
 func (b *Backend) removeAll(ctx context.Context, which metav1.ListOptions, isDue func(corev1.Pod) bool) error {
 	c, err := b.client()
 	if err != nil {
@@ -108,7 +111,7 @@ func (b *Backend) removeAll(ctx context.Context, which metav1.ListOptions, isDue
 	}
 	pods, err := c.list(ctx, which)
 	if err != nil {
-		return c.refusal(ctx, "listing leftover pods", err)
+		return c.requestFailure(ctx, "listing leftover pods", err)
 	}
 	for _, pod := range pods {
 		if isDue(pod) {

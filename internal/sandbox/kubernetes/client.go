@@ -45,7 +45,7 @@ func newClient(namespace string) (*client, error) {
 		return nil, contract.Failf(contract.CauseEngine, "no Kubernetes cluster is configured: set KUBECONFIG to a kubeconfig file, or run Glovebox in a pod that has a service account")
 	}
 	if err == nil {
-		namespace, _, err = loader.Namespace()
+		namespace, _, err = loader.Namespace() // This is the override, if there is one.
 	}
 	if err != nil {
 		return nil, contract.Failf(contract.CauseEngine, "reading the kubeconfig file: %w", err)
@@ -100,5 +100,5 @@ func (c *client) remove(ctx context.Context, name string) error {
 	if err == nil || apierrors.IsNotFound(err) {
 		return nil
 	}
-	return c.refusal(ctx, "removing the pod "+name, err)
+	return c.requestFailure(ctx, "removing the pod "+name, err)
 }

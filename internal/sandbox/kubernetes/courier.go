@@ -32,20 +32,23 @@ func (p *runPod) supply(ctx context.Context, spec sandbox.Spec) error {
 	}
 	if len(spec.Blocked) > 0 {
 		group.Go(func() error {
-			return p.sendSmall(ctx, contract.ShimsDir, func(tw *tar.Writer) error { return sandbox.WriteShims(tw, spec.Blocked) })
+			return p.sendFiles(ctx, contract.ShimsDir, func(tw *tar.Writer) error { return sandbox.WriteShims(tw, spec.Blocked) })
 		})
 	}
 	if spec.WorkFrom != "" {
-		group.Go(func() error {
-			files := p.client.exec(ctx, spec.WorkFrom, contract.PodPack, contract.WorkDir)
-			defer files.Close()
-			if err := p.send(ctx, contract.WorkDir, files); err != nil {
-				return err
-			}
-			return files.finish() // An archive is well formed even if packing it has failed.
-		})
+		group.Go(func() error { return p.copyWorkFrom(ctx, spec.WorkFrom) })
 	}
 	return group.Wait()
+}
+
+// copyWorkFrom gives the sandbox the work folder of another pod.
+func (p *runPod) copyWorkFrom(ctx context.Context, otherPod string) error {
+	files := p.client.exec(ctx, otherPod, contract.PodPack, contract.WorkDir)
+	defer files.Close()
+	if err := p.send(ctx, contract.WorkDir, files); err != nil {
+		return err
+	}
+	return files.finish() // An archive is well formed even if packing it has failed.
 }
 
 func (p *runPod) sendTool(ctx context.Context, tool contract.Tool) error {
@@ -69,6 +72,7 @@ func kindIn(dir string) string {
 	return installed.Tools
 }
 
+// sendRelease copies a release's folder from the cache into dir in the sandbox. It returns false if the cache lacks that release.
 func (p *runPod) sendRelease(ctx context.Context, dir, folder string) (sent bool, err error) {
 	archive, err := p.cache.Archive(kindIn(dir), folder)
 	if errors.Is(err, fs.ErrNotExist) {
@@ -92,7 +96,7 @@ func (p *runPod) DescribeTools(ctx context.Context) error {
 		folder, _, _ := strings.Cut(file.Path, "/")
 		p.sent.Store(path.Join(contract.SharedToolsDir, folder), true)
 	}
-	return p.sendSmall(ctx, contract.SharedToolsDir, func(tw *tar.Writer) error { return sandbox.ArchiveFiles(tw, files) })
+	return p.sendFiles(ctx, contract.SharedToolsDir, func(tw *tar.Writer) error { return sandbox.ArchiveFiles(tw, files) })
 }
 
 // Collect implements sandbox.Courier.
@@ -119,7 +123,8 @@ func (p *runPod) AwaitTurn(ctx context.Context, name string) (io.Closer, error) 
 	return turn, err
 }
 
-func (p *runPod) sendSmall(ctx context.Context, dir string, write func(*tar.Writer) error) error {
+// sendFiles is send for the few files that write adds to an archive in memory.
+func (p *runPod) sendFiles(ctx context.Context, dir string, write func(*tar.Writer) error) error {
 	var archive bytes.Buffer
 	tw := tar.NewWriter(&archive)
 	if err := errors.Join(write(tw), tw.Close()); err != nil {
@@ -143,6 +148,7 @@ func (p *runPod) send(ctx context.Context, dir string, archive io.Reader) error 
 	return nil
 }
 
+// transferFailure explains a failed transfer. The end of ctx, or of the pod, is a better explanation than err.
 func (p *runPod) transferFailure(ctx context.Context, activity string, err error) error {
-	return cmp.Or(context.Cause(ctx), ending(p.watcher.current()), mishapf("%s: %w", activity, err))
+	return cmp.Or(context.Cause(ctx), whyEnded(p.watcher.current()), transientFailf("%s: %w", activity, err))
 }

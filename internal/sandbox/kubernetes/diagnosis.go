@@ -23,25 +23,26 @@ const (
 	pullPatience = 30 * time.Second
 )
 
+// These match the messages of the scheduler and the kubelet.
 var (
 	lacksRoom   = regexp.MustCompile(`Insufficient|Too many pods`)
 	refusedPull = regexp.MustCompile(`(?i)not found|manifest unknown|denied|unauthorized|authorization failed|forbidden|no match for platform`)
 	fullDisk    = regexp.MustCompile(`(?i)ephemeral|emptydir|DiskPressure`)
 )
 
-// mishap is a failure that says nothing against the pod's spec, so another pod is likely to fare better.
-type mishap struct{ error }
+// transientError is a failure that the pod's spec did not cause, so another pod is likely to succeed.
+type transientError struct{ error }
 
-func (m mishap) Unwrap() error { return m.error }
+func (e transientError) Unwrap() error { return e.error }
 
-func mishapf(format string, args ...any) error {
-	return mishap{contract.Failf(contract.CauseEngine, format, args...)}
+func transientFailf(format string, args ...any) error {
+	return transientError{contract.Failf(contract.CauseEngine, format, args...)}
 }
 
-var errConnectionLost = mishapf("the connection to the sandbox's pod broke: check the API server and the pod's node, and try again")
+var errConnectionLost = transientFailf("the connection to the sandbox's pod broke: check the API server and the pod's node, and try again")
 
-// refusal explains why a request to the cluster has failed. Activity says what the request was for.
-func (c *client) refusal(ctx context.Context, activity string, err error) error {
+// requestFailure explains why a request to the cluster has failed. Activity says what the request was for.
+func (c *client) requestFailure(ctx context.Context, activity string, err error) error {
 	if ctx.Err() != nil {
 		return context.Cause(ctx)
 	}
@@ -73,6 +74,7 @@ func containerStatuses(pod *corev1.Pod) []corev1.ContainerStatus {
 	return slices.Concat(pod.Status.InitContainerStatuses, pod.Status.ContainerStatuses)
 }
 
+// isSealed reports whether the init container has deleted the pod's network.
 func isSealed(pod *corev1.Pod) bool {
 	return slices.ContainsFunc(pod.Status.InitContainerStatuses, func(status corev1.ContainerStatus) bool {
 		return status.State.Terminated != nil && status.State.Terminated.ExitCode == 0
@@ -99,20 +101,21 @@ func obstacle(pod *corev1.Pod) (patience time.Duration, reason error) {
 		}
 		switch waiting.Reason {
 		case "ErrImagePull", "ImagePullBackOff", "RegistryUnavailable", "InvalidImageName", "ErrImageNeverPull":
-			if waiting.Reason != "InvalidImageName" && !refusedPull.MatchString(waiting.Message) {
+			isPermanent := waiting.Reason == "InvalidImageName" || refusedPull.MatchString(waiting.Message)
+			if !isPermanent {
 				patience = pullPatience
 			}
 			return patience, contract.Failf(contract.CauseEngine,
 				"the cluster cannot pull the image %s: check its name, and give `pull-secrets` if it is private (%s)", status.Image, waiting.Message)
 		case "CreateContainerConfigError", "CreateContainerError", "RunContainerError", "PostStartHookError":
-			return 0, mishapf("the node cannot start the pod's container %s: %s", status.Name, waiting.Message)
+			return 0, transientFailf("the node cannot start the pod's container %s: %s", status.Name, waiting.Message)
 		}
 	}
 	return 0, nil
 }
 
-// ending returns why a sandbox's pod has ended, or is being ended. It returns nil if nothing says that it has.
-func ending(state podState) error {
+// whyEnded returns why a sandbox's pod has ended, or is being ended. It returns nil if nothing says that it has.
+func whyEnded(state podState) error {
 	pod := state.pod
 	if pod.Status.Reason == "Evicted" {
 		return eviction(pod.Status.Message)
@@ -123,33 +126,35 @@ func ending(state podState) error {
 		}
 	}
 	if pod.Status.Phase == corev1.PodFailed && pod.Status.Reason != "" {
-		return mishapf("the node has stopped the sandbox's pod, so try again (%s: %s)", pod.Status.Reason, pod.Status.Message)
+		return transientFailf("the node has stopped the sandbox's pod, so try again (%s: %s)", pod.Status.Reason, pod.Status.Message)
 	}
 	for _, status := range containerStatuses(pod) {
 		if end := status.State.Terminated; end != nil && end.Reason == "OOMKilled" && end.ExitCode != 0 {
 			return contract.Failf(contract.CauseMemory, "the sandbox ran out of memory and was killed: raise `memory`")
 		}
 	}
-	// The sweep deletes a pod that has ended, and then that is not the reason.
-	if (state.deleted || pod.DeletionTimestamp != nil) && !state.endedByItself {
+	// Another run's sweep may delete a pod that has already ended, and then the deletion is not the reason.
+	isDeleted := state.deleted || pod.DeletionTimestamp != nil
+	if isDeleted && !state.endedByItself {
 		return contract.Failf(contract.CauseEngine, "the sandbox's pod %s was deleted before the run was over: try again", pod.Name)
 	}
-	return containerEnding(pod)
+	return whyContainersEnded(pod)
 }
 
-func containerEnding(pod *corev1.Pod) error {
+func whyContainersEnded(pod *corev1.Pod) error {
 	for _, status := range containerStatuses(pod) {
-		switch end := status.State.Terminated; {
-		case end == nil || end.ExitCode == 0:
-		case status.Name == sealContainer:
+		end := status.State.Terminated
+		if end == nil || end.ExitCode == 0 {
+			continue
+		}
+		if status.Name == sealContainer {
 			return contract.Failf(contract.CauseEngine, "the pod's network could not be deleted: `runner-image` must be that of this version of Glovebox, "+
 				"and `runtime` must let a container with NET_ADMIN delete an interface (%.400s)", strings.TrimSpace(end.Message))
-		default:
-			return contract.Failf(contract.CauseEngine, "the pod's container %s exited with %d before the run was over (%.400s)",
-				status.Name, end.ExitCode, strings.TrimSpace(end.Reason+" "+end.Message))
 		}
+		return contract.Failf(contract.CauseEngine, "the pod's container %s exited with %d before the run was over (%.400s)",
+			status.Name, end.ExitCode, strings.TrimSpace(end.Reason+" "+end.Message))
 	}
-	if hasEnded(pod) { // Its containers exit in good order when they lose the pipe.
+	if hasEnded(pod) { // Its containers exit with 0 when they lose the pipe.
 		return errConnectionLost
 	}
 	return nil
@@ -162,6 +167,6 @@ func eviction(message string) error {
 	case strings.Contains(message, "low on resource: memory"):
 		return contract.Failf(contract.CauseMemory, "the sandbox's pod was evicted because its node ran out of memory: raise `memory`, which also reserves more (%s)", message)
 	default:
-		return mishapf("the sandbox's pod was evicted, so try again (%s)", message)
+		return transientFailf("the sandbox's pod was evicted, so try again (%s)", message)
 	}
 }

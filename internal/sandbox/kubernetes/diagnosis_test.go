@@ -64,12 +64,12 @@ func TestAPodsEndHasItsCause(t *testing.T) {
 		{corev1.PodStatus{Phase: corev1.PodSucceeded}, contract.CauseEngine, "connection to the sandbox's pod broke"},
 	} {
 		// Another run's sweep may have deleted the pod by the time that its status is read.
-		err := ending(podState{pod: &corev1.Pod{Status: c.status}, deleted: true, endedByItself: true})
+		err := whyEnded(podState{pod: &corev1.Pod{Status: c.status}, deleted: true, endedByItself: true})
 		if contract.CauseOf(err) != c.cause || !strings.Contains(fmt.Sprint(err), c.reason) {
 			t.Errorf("error = %v, want %q with the cause %s", err, c.reason, c.cause)
 		}
 	}
-	if err := ending(podState{pod: &corev1.Pod{Status: exited(sealContainer, "Completed", 0)}}); err != nil {
+	if err := whyEnded(podState{pod: &corev1.Pod{Status: exited(sealContainer, "Completed", 0)}}); err != nil {
 		t.Errorf("for a pod that is starting, error = %v", err)
 	}
 }

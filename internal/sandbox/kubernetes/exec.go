@@ -35,8 +35,8 @@ func (c *client) exec(ctx context.Context, pod string, words ...string) *stream 
 		if err == nil {
 			err = executor.StreamWithContext(ctx, remotecommand.StreamOptions{Stdin: stdinReader, Stdout: stdoutWriter, Stderr: &s.stderr})
 		}
-		if said := strings.TrimSpace(s.stderr.String()); err != nil && said != "" {
-			err = fmt.Errorf("%w: %s", err, said)
+		if stderr := strings.TrimSpace(s.stderr.String()); err != nil && stderr != "" {
+			err = fmt.Errorf("%w: %s", err, stderr)
 		}
 		stdoutWriter.CloseWithError(err)
 		stdinReader.CloseWithError(err)
@@ -78,13 +78,15 @@ func (s *stream) Close() error {
 func (s *stream) readLine() (string, error) {
 	const longest = 64
 	var line []byte
-	for next := make([]byte, 1); len(line) < longest; line = append(line, next[0]) {
+	next := make([]byte, 1)
+	for len(line) < longest {
 		if _, err := io.ReadFull(s, next); err != nil {
 			return "", err
 		}
 		if next[0] == '\n' {
 			break
 		}
+		line = append(line, next[0])
 	}
 	return string(line), nil
 }

@@ -13,6 +13,7 @@ import (
 	"github.com/glovebox/glovebox/internal/wire/contract"
 )
 
+// probeMemory is the memory limit of the pod that tries an image.
 const probeMemory = 256 << 20
 
 // Images names the images of a run, which the nodes pull. It builds none, and refuses a request that would take a build.
@@ -44,6 +45,7 @@ func (b *Backend) Images(ctx context.Context, request sandbox.ImageRequest) (san
 	return images, nil
 }
 
+// checkNeedsNoBuild refuses a request for which the Docker back end would build an image.
 func checkNeedsNoBuild(request sandbox.ImageRequest, runner string) error {
 	switch {
 	case runner == "":

@@ -29,9 +29,9 @@ const (
 	diskLimit   = 50 << 30
 	diskRequest = 1 << 30
 	shmSize     = 1 << 30
-	// An agent mostly waits for its model, and `memory` is a ceiling, so a pod asks for these shares of its limits.
-	cpuRequestShare    = 16
-	memoryRequestShare = 4
+	// An agent mostly waits for its model, and `memory` is a ceiling, so a pod requests its limits divided by these.
+	cpuRequestDivisor    = 16
+	memoryRequestDivisor = 4
 )
 
 // podSpec describes the pod of a sandbox. Nothing secret goes into it: Env and the rest travel over the pipe.
@@ -44,6 +44,7 @@ type podSpec struct {
 	architecture string
 }
 
+// otherImage reports whether the sandbox runs the project's image, which lacks the runner's parts.
 func (s podSpec) otherImage() bool { return s.Image != s.runnerImage }
 
 func (s podSpec) pod() *corev1.Pod {
@@ -102,7 +103,8 @@ func (s podSpec) place(pod *corev1.PodSpec) {
 	}
 }
 
-// seal is root, because Kubernetes gives a capability to no other user. It mounts nothing.
+// seal describes the init container, which deletes the pod's network. It runs as root,
+// because Kubernetes gives a capability to no other user. It mounts nothing.
 func (s podSpec) seal() corev1.Container {
 	c := s.helper(sealContainer, contract.PodSeal)
 	c.SecurityContext.RunAsUser = new(int64(0))
@@ -112,7 +114,8 @@ func (s podSpec) seal() corev1.Container {
 	return c
 }
 
-// relay furnishes the volume in a hook, because the kubelet starts the next container only once that has returned.
+// relay describes the container in which the trusted side executes its commands. It makes the sandbox's folders in a
+// postStart hook, because the kubelet starts the next container only once that hook has returned.
 func (s podSpec) relay() corev1.Container {
 	furnish := podCommand(contract.PodFurnish)
 	if s.otherImage() {
@@ -127,27 +130,40 @@ func (s podSpec) relay() corev1.Container {
 // helper describes a container that runs nothing but the entrypoint.
 func (s podSpec) helper(name, command string) corev1.Container {
 	return corev1.Container{
-		Name: name, Image: s.runnerImage, Command: podCommand(command), WorkingDir: "/",
+		Name:                     name,
+		Image:                    s.runnerImage,
+		Command:                  podCommand(command),
+		WorkingDir:               "/",
 		SecurityContext:          unprivileged(),
 		TerminationMessagePolicy: corev1.TerminationMessageFallbackToLogsOnError,
-		Resources:                corev1.ResourceRequirements{Requests: resources(10, 32<<20, 1<<20), Limits: resources(1000, 1<<30, 64<<20)},
-	}
-}
-
-func (s podSpec) sandbox() corev1.Container {
-	milliCPUs := int64(cmp.Or(s.CPUs, defaultCPUs) * 1000)
-	return corev1.Container{
-		Name: sandboxContainer, Image: s.Image, Command: podCommand(contract.PodServe, "--deadline", s.Lifetime.String()), WorkingDir: "/",
-		SecurityContext:        unprivileged(),
-		TerminationMessagePath: contract.TerminationLog,
-		VolumeMounts:           s.mounts(),
 		Resources: corev1.ResourceRequirements{
-			Requests: resources(max(1, milliCPUs/cpuRequestShare), s.Memory/memoryRequestShare, diskRequest),
-			Limits:   resources(milliCPUs, s.Memory, diskLimit),
+			Requests: resources{milliCPUs: 10, memory: 32 << 20, disk: 1 << 20}.list(),
+			Limits:   resources{milliCPUs: 1000, memory: 1 << 30, disk: 64 << 20}.list(),
 		},
 	}
 }
 
+// sandbox describes the container in which the agent runs.
+func (s podSpec) sandbox() corev1.Container {
+	limits := resources{milliCPUs: int64(cmp.Or(s.CPUs, defaultCPUs) * 1000), memory: s.Memory, disk: diskLimit}
+	requests := resources{
+		milliCPUs: max(1, limits.milliCPUs/cpuRequestDivisor),
+		memory:    limits.memory / memoryRequestDivisor,
+		disk:      diskRequest,
+	}
+	return corev1.Container{
+		Name:                   sandboxContainer,
+		Image:                  s.Image,
+		Command:                podCommand(contract.PodServe, "--deadline", s.Lifetime.String()),
+		WorkingDir:             "/",
+		SecurityContext:        unprivileged(),
+		TerminationMessagePath: contract.TerminationLog,
+		VolumeMounts:           s.mounts(),
+		Resources:              corev1.ResourceRequirements{Requests: requests.list(), Limits: limits.list()},
+	}
+}
+
+// mounts returns the sandbox container's mounts. All but /dev/shm are parts of one volume, at the same paths in that volume.
 func (s podSpec) mounts() []corev1.VolumeMount {
 	mounts := []corev1.VolumeMount{{Name: memoryVolume, MountPath: "/dev/shm"}}
 	add := func(target string, writable bool) {
@@ -184,11 +200,14 @@ func unprivileged() *corev1.SecurityContext {
 	}
 }
 
-func resources(milliCPUs, memory, disk int64) corev1.ResourceList {
+// resources is what a container requests, or is limited to. Memory and disk are in bytes.
+type resources struct{ milliCPUs, memory, disk int64 }
+
+func (r resources) list() corev1.ResourceList {
 	return corev1.ResourceList{
-		corev1.ResourceCPU:              *resource.NewMilliQuantity(milliCPUs, resource.DecimalSI),
-		corev1.ResourceMemory:           *resource.NewQuantity(memory, resource.BinarySI),
-		corev1.ResourceEphemeralStorage: *resource.NewQuantity(disk, resource.BinarySI),
+		corev1.ResourceCPU:              *resource.NewMilliQuantity(r.milliCPUs, resource.DecimalSI),
+		corev1.ResourceMemory:           *resource.NewQuantity(r.memory, resource.BinarySI),
+		corev1.ResourceEphemeralStorage: *resource.NewQuantity(r.disk, resource.BinarySI),
 	}
 }
 

@@ -6,7 +6,6 @@ import (
 	"crypto/rand"
 	"errors"
 	"fmt"
-	"io"
 	"strings"
 	"sync"
 	"time"
@@ -22,42 +21,26 @@ import (
 const (
 	// maxStarts is how many pods are tried for one sandbox. Nothing has been spent on a pod that is lost as it starts.
 	maxStarts = 3
-	// diagnosisTimeout is how long a node has to report why a pod's pipe has ended.
-	diagnosisTimeout = 10 * time.Second
 	// attachTimeout is how long exec may keep failing once the relay container is due to start.
 	attachTimeout = 2 * time.Minute
 	// slowStart is when the log says that a pod is taking its time, though its status gives no reason.
 	slowStart = time.Minute
-	// removeTimeout is how long a node has to stop a pod that was deleted.
-	removeTimeout = time.Minute
 )
-
-// runPod is a sandbox of one run. It ends when its stream does.
-type runPod struct {
-	client *client
-	name   string
-	// stop ends the watcher and the stream.
-	stop    context.CancelFunc
-	watcher *watcher
-	stream  *stream
-
-	cache installed.Cache
-	// sent has the folders of the releases that the pod got from the cache.
-	sent sync.Map
-}
 
 // Start creates a pod and waits until its entrypoint answers. Images must have been called. The caller must
 // Close the pod. If the caller dies instead, the pod ends by itself, and the next Sweep removes it.
 func (b *Backend) Start(ctx context.Context, spec sandbox.Spec) (sandbox.Instance, error) {
 	for starts := 1; ; starts++ {
 		pod, err := b.startPod(ctx, spec)
-		if _, isMishap := errors.AsType[mishap](err); !isMishap || starts == maxStarts || ctx.Err() != nil {
+		_, isTransient := errors.AsType[transientError](err)
+		if !isTransient || starts == maxStarts || ctx.Err() != nil {
 			return pod, err
 		}
 		b.warn("Starting another pod, because %v", err)
 	}
 }
 
+// startPod makes one try at Start. If it fails, it removes the pod that it has created.
 func (b *Backend) startPod(ctx context.Context, spec sandbox.Spec) (sandbox.Instance, error) {
 	c, err := b.client()
 	if err != nil {
@@ -67,7 +50,12 @@ func (b *Backend) startPod(ctx context.Context, spec sandbox.Spec) (sandbox.Inst
 	if runnerImage == nil || len(spec.Binds) > 0 || spec.Layers != nil {
 		return nil, errors.New("a pod needs a runner image, and can have neither binds nor layers")
 	}
-	described := podSpec{Spec: spec, name: "glovebox-" + strings.ToLower(rand.Text()[:16]), runnerImage: *runnerImage, placement: b.settings}
+	described := podSpec{
+		Spec:        spec,
+		name:        "glovebox-" + strings.ToLower(rand.Text()[:16]),
+		runnerImage: *runnerImage,
+		placement:   b.settings,
+	}
 	if architecture := b.architecture.Load(); architecture != nil {
 		described.architecture = *architecture
 	}
@@ -75,8 +63,9 @@ func (b *Backend) startPod(ctx context.Context, spec sandbox.Spec) (sandbox.Inst
 	// If this request were cancelled half-way, the pod could appear after we had tried to remove it.
 	admitted, err := c.create(context.WithoutCancel(ctx), asked)
 	if err != nil {
-		return nil, c.refusal(ctx, "creating the sandbox's pod", err)
+		return nil, c.requestFailure(ctx, "creating the sandbox's pod", err)
 	}
+	// The pod outlives ctx, which covers only its start.
 	life, stop := context.WithCancel(context.WithoutCancel(ctx))
 	p := &runPod{client: c, name: admitted.Name, stop: stop, watcher: newWatcher(life, c, admitted)}
 	err = checkAdmitted(asked, admitted)
@@ -107,7 +96,7 @@ func (b *Backend) awaitPipe(ctx, life context.Context, p *runPod) error {
 	slow := time.After(slowStart)
 	for {
 		state := p.watcher.current()
-		if err := ending(state); err != nil {
+		if err := whyEnded(state); err != nil {
 			return err
 		}
 		if isSealed(state.pod) {
@@ -128,12 +117,13 @@ func (b *Backend) awaitPipe(ctx, life context.Context, p *runPod) error {
 			return context.Cause(ctx)
 		case a := <-attached:
 			if a.err != nil {
-				return cmp.Or(ending(p.watcher.current()), p.client.refusal(ctx, "opening the pipe to the sandbox's pod", a.err))
+				return cmp.Or(whyEnded(p.watcher.current()), p.client.requestFailure(ctx, "opening the pipe to the sandbox's pod", a.err))
 			}
 			p.stream = a.stream
 			b.architecture.CompareAndSwap(nil, &a.architecture)
-			p.cache, a.err = installed.Open(a.architecture)
-			return a.err
+			var err error
+			p.cache, err = installed.Open(a.architecture)
+			return err
 		}
 	}
 }
@@ -142,12 +132,14 @@ func (b *Backend) awaitPipe(ctx, life context.Context, p *runPod) error {
 type startWait struct {
 	warn  func(format string, args ...any)
 	began time.Time
-	// reason is the pod's obstacle, if it has one. The pod has had an obstacle since the given time.
+	// reason is what keeps the pod from starting, or nil. Patience is how long that is worth waiting for.
 	reason   error
-	since    time.Time
 	patience time.Duration
+	// since is when the pod last went from having no obstacle to having one.
+	since time.Time
 }
 
+// observe takes the result of obstacle, and warns when a wait begins.
 func (w *startWait) observe(patience time.Duration, reason error) {
 	if reason != nil && w.reason == nil {
 		w.since = time.Now()
@@ -159,6 +151,7 @@ func (w *startWait) observe(patience time.Duration, reason error) {
 	w.patience = patience
 }
 
+// deadline returns when to give up, if the pod's status does not change.
 func (w *startWait) deadline() time.Time {
 	last := w.began.Add(contract.PodStartTimeout)
 	if limit := w.since.Add(w.patience); w.reason != nil && limit.Before(last) {
@@ -167,7 +160,8 @@ func (w *startWait) deadline() time.Time {
 	return last
 }
 
-// attach tries until the relay container is there. The pod's status would say so only a second or more later.
+// attach opens the pod's pipe, and retries until the relay container is running.
+// The pod's status would report that only a second or more later.
 func (p *runPod) attach(ctx context.Context) attachment {
 	delays := &backoff.ExponentialBackOff{InitialInterval: 100 * time.Millisecond, Multiplier: 1.3, MaxInterval: 5 * time.Second}
 	a, err := backoff.Retry(ctx, func() (attachment, error) {
@@ -184,41 +178,4 @@ func (p *runPod) attach(ctx context.Context) attachment {
 	}, backoff.WithBackOff(delays), backoff.WithMaxElapsedTime(attachTimeout))
 	a.err = err
 	return a
-}
-
-func (p *runPod) ID() string                 { return p.name }
-func (p *runPod) Stream() io.ReadWriteCloser { return p.stream }
-
-// Close ends the pipe, which ends every process in the pod, deletes the pod, and waits until it is gone.
-func (p *runPod) Close() error {
-	defer p.stop()
-	if p.stream != nil {
-		_ = p.stream.Close()
-	}
-	if err := p.client.remove(context.Background(), p.name); err != nil {
-		return err
-	}
-	timeout := time.After(removeTimeout)
-	for state := p.watcher.current(); !state.deleted; state = p.watcher.current() {
-		select {
-		case <-state.outdated:
-		case <-timeout:
-			return fmt.Errorf("the pod %s was deleted, but its node has not confirmed that after %s", p.name, removeTimeout)
-		}
-	}
-	return nil
-}
-
-// ExplainBreak tells a pod that was evicted, killed or deleted from a connection that was lost.
-func (p *runPod) ExplainBreak(ctx context.Context, callErr error) error {
-	ctx, cancel := context.WithTimeout(ctx, diagnosisTimeout)
-	defer cancel()
-	reason := p.watcher.awaitEnding(ctx)
-	if reason == nil {
-		reason = fmt.Errorf("%w (%w)", errConnectionLost, callErr)
-	}
-	if said := strings.TrimSpace(p.stream.stderr.String()); said != "" {
-		return fmt.Errorf("%w: %s", reason, said)
-	}
-	return reason
 }

@@ -10,6 +10,7 @@ import (
 	"k8s.io/apimachinery/pkg/watch"
 )
 
+// rewatchDelay is the pause between the end of one watch and the next.
 const rewatchDelay = time.Second
 
 // podState is the last that was seen of a pod.
@@ -47,7 +48,10 @@ func (w *watcher) record(pod *corev1.Pod, deleted bool) {
 	w.mu.Lock()
 	defer w.mu.Unlock()
 	close(w.state.outdated)
-	endedByItself := w.state.endedByItself || hasEnded(pod) && pod.DeletionTimestamp == nil
+	endedByItself := w.state.endedByItself
+	if hasEnded(pod) && pod.DeletionTimestamp == nil {
+		endedByItself = true
+	}
 	w.state = podState{pod: pod, deleted: deleted, endedByItself: endedByItself, outdated: make(chan struct{})}
 }
 
@@ -70,6 +74,7 @@ func (w *watcher) follow(ctx context.Context) {
 	}
 }
 
+// watchOnce records the pod's changes until the watch ends or fails. Its errors do not matter, because follow tries again.
 func (w *watcher) watchOnce(ctx context.Context) {
 	events, err := w.client.watch(ctx, w.current().pod)
 	if err != nil {
@@ -85,11 +90,11 @@ func (w *watcher) watchOnce(ctx context.Context) {
 	}
 }
 
-// awaitEnding returns why the pod has ended, or nil if its status does not say so before ctx ends.
-func (w *watcher) awaitEnding(ctx context.Context) error {
+// awaitEnd returns why the pod has ended, or nil if its status does not say so before ctx ends.
+func (w *watcher) awaitEnd(ctx context.Context) error {
 	for {
 		state := w.current()
-		if reason := ending(state); reason != nil {
+		if reason := whyEnded(state); reason != nil {
 			return reason
 		}
 		select {

@@ -2,23 +2,21 @@ package pod
 
 import (
 	"errors"
-	"fmt"
-	"io"
 	"io/fs"
 	"os"
 	"path/filepath"
 
 	"github.com/glovebox/glovebox/internal/wire/contract"
-	"github.com/glovebox/glovebox/internal/wire/worktree"
 )
 
 // hosts takes the place of the file that Kubernetes writes, which gives the host's name an address that the pod no longer has.
 const hosts = "127.0.0.1\tlocalhost\n::1\tlocalhost ip6-localhost ip6-loopback\n"
 
+// inVolume returns where the relay container has the file that the sandbox has at path.
 func inVolume(path string) string { return filepath.Join(contract.PodVolume, path) }
 
 // Furnish makes what the sandbox container mounts. If Kubernetes made those folders they would belong to root,
-// and git refuses a repository of another user.
+// and git refuses a repository of another user. If the sandbox's image is not the runner image, it also gets the runner's parts.
 func Furnish(otherImage bool) error {
 	private := filepath.Dir(contract.TerminationLog)
 	var err error
@@ -31,7 +29,7 @@ func Furnish(otherImage bool) error {
 		os.Chmod(inVolume(contract.TempDir), fs.ModeSticky|0o777),
 		os.WriteFile(inVolume("/etc/hosts"), []byte(hosts), 0o644),
 		os.WriteFile(inVolume(contract.TerminationLog), nil, 0o600),
-		os.Chmod(inVolume(private), 0),
+		os.Chmod(inVolume(private), 0), // The agent must not be able to write to the pod's status.
 	)
 	if err != nil || !otherImage {
 		return err
@@ -53,6 +51,7 @@ func copyRunnerParts() error {
 	)
 }
 
+// copyFile copies a file of this container to a path of the sandbox.
 func copyFile(from, to string, mode fs.FileMode) error {
 	content, err := os.ReadFile(from)
 	if err != nil {
@@ -60,24 +59,3 @@ func copyFile(from, to string, mode fs.FileMode) error {
 	}
 	return os.WriteFile(inVolume(to), content, mode)
 }
-
-// Pack writes an archive of one of the sandbox's folders. It returns when its input ends.
-func Pack(dir string, input io.Reader, archive io.Writer) error {
-	defer awaitEnd(input)
-	return worktree.Pack(contract.Pack{Dir: inVolume(dir), All: true}, archive)
-}
-
-// Unpack adds an archive's files to one of the sandbox's folders, which may be read-only for the sandbox itself.
-// It then writes a receipt, and returns when its input ends.
-func Unpack(dir string, archive io.Reader, receipt io.Writer) error {
-	if err := worktree.Unpack(contract.Unpack{Dir: inVolume(dir)}, archive); err != nil {
-		return err
-	}
-	defer awaitEnd(archive)
-	_, err := fmt.Fprint(receipt, contract.PodUnpacked)
-	return err
-}
-
-// awaitEnd keeps a command alive until the trusted side has nothing more to send. If a command ends
-// while data is still on its way to it, Kubernetes resets the connection, and the last output can be lost.
-func awaitEnd(input io.Reader) { _, _ = io.Copy(io.Discard, input) }
