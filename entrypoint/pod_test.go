@@ -2,32 +2,18 @@ package main
 
 import (
 	"fmt"
-	"io"
 	"strings"
 	"testing"
 
 	"github.com/glovebox/glovebox/internal/wire/contract"
-	"github.com/glovebox/glovebox/internal/wire/pipe"
 )
 
 // Every other test of a sealed sandbox is this one's twin.
 func TestSandboxWithANetworkTakesNoFiles(t *testing.T) {
 	t.Parallel()
-	docker, _ := dockerRun(t, "--interactive", "--network=bridge", image, "pipe", "--deadline", "1m")
-	stdin, err := docker.StdinPipe()
-	must(t, err)
-	stdout, err := docker.StdoutPipe()
-	must(t, err)
-	must(t, docker.Start())
-	p, err := pipe.Outside(struct {
-		io.Reader
-		io.WriteCloser
-	}{stdout, stdin})
-	must(t, err)
-	t.Cleanup(func() { _, _ = p.Close(), docker.Wait() })
-	s := sandbox{p, t, docker}
+	s := openPipe(t, "--network=bridge", image, "pipe", "--deadline", "1m")
 
-	err = s.call(contract.OpConfigure, contract.Configure{Protocol: contract.Protocol}).Receive(&contract.Done{})
+	err := s.call(contract.OpConfigure, contract.Configure{Protocol: contract.Protocol}).Receive(&contract.Done{})
 	if !strings.HasPrefix(fmt.Sprint(err), contract.NotSealed+": it has the network interface eth0") {
 		t.Errorf("configuring: error = %v", err)
 	}

@@ -32,15 +32,10 @@ type sandboxOptions struct {
 	ports map[int]http.Handler
 }
 
-func seal(t *testing.T, o sandboxOptions) sandbox {
+// openPipe runs a container with those arguments of `docker run`, and connects to its pipe. The sandbox is not yet configured.
+func openPipe(t *testing.T, args ...string) sandbox {
 	t.Helper()
-	if o.deadline == "" {
-		o.deadline = "5m"
-	}
-	docker, _ := dockerRun(t, slices.Concat([]string{
-		"--interactive", "--network=none", "--cap-drop=ALL", "--security-opt=no-new-privileges", "--read-only", "--log-driver=none",
-		"--pids-limit=512", "-v", contract.WorkDir, "-v", contract.HomeDir, "-v", contract.TempDir,
-	}, o.flags, []string{cmp.Or(o.image, image), "pipe", "--deadline", o.deadline})...)
+	docker, _ := dockerRun(t, append([]string{"--interactive"}, args...)...)
 	stdin, err := docker.StdinPipe()
 	must(t, err)
 	stdout, err := docker.StdoutPipe()
@@ -52,8 +47,21 @@ func seal(t *testing.T, o sandboxOptions) sandbox {
 		io.WriteCloser
 	}{stdout, stdin})
 	must(t, err)
-	t.Cleanup(func() { _, _ = p.Close(), docker.Wait() })
-	go p.Serve(func(_ string, stream *pipe.Stream) error {
+	t.Cleanup(func() {
+		_ = p.Close()
+		_ = docker.Wait()
+	})
+	return sandbox{Pipe: p, t: t, docker: docker}
+}
+
+// seal starts a sealed container, and configures it.
+func seal(t *testing.T, o sandboxOptions) sandbox {
+	t.Helper()
+	s := openPipe(t, slices.Concat([]string{
+		"--network=none", "--cap-drop=ALL", "--security-opt=no-new-privileges", "--read-only", "--log-driver=none",
+		"--pids-limit=512", "-v", contract.WorkDir, "-v", contract.HomeDir, "-v", contract.TempDir,
+	}, o.flags, []string{cmp.Or(o.image, image), "pipe", "--deadline", cmp.Or(o.deadline, "5m")})...)
+	go s.Serve(func(_ string, stream *pipe.Stream) error {
 		var connect contract.Connect
 		if err := stream.Receive(&connect); err != nil {
 			return err
@@ -64,7 +72,6 @@ func seal(t *testing.T, o sandboxOptions) sandbox {
 		return nil
 	})
 
-	s := sandbox{p, t, docker}
 	o.configure.Protocol = contract.Protocol
 	must(t, s.call(contract.OpConfigure, o.configure).Receive(&contract.Done{}))
 	return s
