@@ -1,5 +1,5 @@
-// Package app is GitHub as the bot's App sees it: tokens for its installations, its webhook's
-// deliveries, and its check runs.
+// Package app makes the requests that the bot sends as a GitHub App: for its installations and their
+// tokens, its webhook's deliveries, and its check runs.
 package app
 
 import (
@@ -40,11 +40,11 @@ type App struct {
 	id      int64
 	api     *gh.Client // signs as the App itself
 	apiURL  string
-	options []github.Option
+	options []github.Option // has no spare capacity, so that each append makes a copy
 	tokens  tokenCache
 }
 
-// New checks the form of the credentials. It makes no request.
+// New returns the App that has these credentials. It checks their form, and makes no request.
 func New(apiURL string, c Credentials, options ...github.Option) (*App, error) {
 	if c.AppID <= 0 {
 		return nil, errors.New("the App has no ID: copy the number beside \"App ID\" on its settings page")
@@ -60,13 +60,13 @@ func New(apiURL string, c Credentials, options ...github.Option) (*App, error) {
 func (a *App) Slug(ctx context.Context) (string, error) {
 	found, _, err := a.api.Apps.Get(ctx, "")
 	if err != nil {
-		return "", fmt.Errorf("reading App %d: %w", a.id, explain(err))
+		return "", fmt.Errorf("reading App %d: %w", a.id, appauth.Explain(err))
 	}
 	return found.GetSlug(), nil
 }
 
-// Client acts on one repository with tokens of one scope, renewed as they age. Its requests go to the
-// name that repo has, so call [App.Locate] first unless that name is fresh.
+// Client returns a client for one repository, which uses tokens of one scope and renews them as they age.
+// Its requests use the name in repo, so call [App.Locate] first if the repository may have been renamed.
 func (a *App) Client(repo installed.Repo, scope Scope) (*github.Client, error) {
 	return github.New(a.apiURL, secret.Key{}, repo.FullName(), a.optionsFor(repo, scope)...)
 }
@@ -74,6 +74,12 @@ func (a *App) Client(repo installed.Repo, scope Scope) (*github.Client, error) {
 func (a *App) optionsFor(repo installed.Repo, scope Scope) []github.Option {
 	source := func(ctx context.Context) (secret.Key, error) { return a.Token(ctx, repo, scope) }
 	return append(a.options, github.WithTokenSource(source))
+}
+
+// apiWithToken returns a client that signs every request with the same token.
+func (a *App) apiWithToken(token secret.Key) (*gh.Client, error) {
+	source := func(context.Context) (secret.Key, error) { return token, nil }
+	return github.NewAPI(a.apiURL, append(a.options, github.WithTokenSource(source))...)
 }
 
 // Registration is an App that has just been made.
@@ -91,15 +97,18 @@ func Register(ctx context.Context, apiURL, code string) (Registration, error) {
 	}
 	made, _, err := api.Apps.CompleteAppManifest(ctx, url.PathEscape(code))
 	if err != nil {
-		return Registration{}, fmt.Errorf("fetching the new App's credentials: %w", explain(err))
+		return Registration{}, fmt.Errorf("fetching the new App's credentials: %w", appauth.Explain(err))
 	}
 	if made.GetID() == 0 || made.GetPEM() == "" || made.GetWebhookSecret() == "" {
 		return Registration{}, errors.New("fetching the new App's credentials: the answer lacks an ID, a private key or a webhook secret")
 	}
-	return Registration{PageURL: made.GetHTMLURL(), Credentials: Credentials{
-		AppID: made.GetID(), PrivateKey: []byte(made.GetPEM()), WebhookSecret: made.GetWebhookSecret(),
-		ClientID: made.GetClientID(), ClientSecret: made.GetClientSecret(), Slug: made.GetSlug(),
-	}}, nil
+	credentials := Credentials{
+		AppID:         made.GetID(),
+		PrivateKey:    []byte(made.GetPEM()),
+		WebhookSecret: made.GetWebhookSecret(),
+		ClientID:      made.GetClientID(),
+		ClientSecret:  made.GetClientSecret(),
+		Slug:          made.GetSlug(),
+	}
+	return Registration{Credentials: credentials, PageURL: made.GetHTMLURL()}, nil
 }
-
-func explain(err error) error { return appauth.Explain(err) }

@@ -58,9 +58,11 @@ func (w *world) token(t *testing.T, scope app.Scope) string {
 	return token.Reveal()
 }
 
-func refusal(t *testing.T, err, kind error, text string) {
+// wantRefusal checks that an error has the text and, unless kind is nil, that it is of that kind.
+func wantRefusal(t *testing.T, err, kind error, text string) {
 	t.Helper()
-	if err == nil || kind != nil && !errors.Is(err, kind) || !strings.Contains(err.Error(), text) {
+	wrongKind := kind != nil && !errors.Is(err, kind)
+	if err == nil || wrongKind || !strings.Contains(err.Error(), text) {
 		t.Errorf("error = %v, want %v with %q", err, kind, text)
 	}
 }
@@ -84,7 +86,10 @@ func TestTokensAreReusedOnlyWithTimeLeft(t *testing.T) {
 	t.Parallel()
 	w := newWorld(t, granted)
 	w.server.Advance(24 * time.Hour) // GitHub's clock is not ours
-	reused := func(scope app.Scope) bool { first := w.token(t, scope); return first == w.token(t, scope) }
+	reused := func(scope app.Scope) bool {
+		first := w.token(t, scope)
+		return first == w.token(t, scope)
+	}
 	expect.Equal(t, "with an hour left", reused(app.ScopeRead), true)
 	expect.Equal(t, "for publishing", reused(app.ScopePublish), false)
 	w.fake.SetTokenLife(9 * time.Minute)
@@ -98,7 +103,7 @@ func TestTokensAreReusedOnlyWithTimeLeft(t *testing.T) {
 	expect.NoError(t, err)
 	w.server.Advance(9 * time.Minute)
 	_, err = fixed.DefaultBranch(t.Context())
-	refusal(t, err, nil, "has not expired")
+	wantRefusal(t, err, nil, "has not expired")
 	_, err = renewing.DefaultBranch(t.Context())
 	expect.NoError(t, err)
 }
@@ -111,9 +116,9 @@ func TestTokenRefusals(t *testing.T) {
 		_, err := w.Token(t.Context(), installed.NewRepo(id, w.installed.Installation, widgets), scope)
 		return err
 	}
-	refusal(t, mint(w.repo.ID(), app.ScopePublish), app.ErrNoAccess, "not granted")
-	refusal(t, mint(secrets.ID(), app.ScopeRead), app.ErrNoAccess, "not accessible")
-	refusal(t, mint(0, app.ScopeRead), app.ErrNoAccess, "the ID of acme/widgets is not known")
+	wantRefusal(t, mint(w.repo.ID(), app.ScopePublish), app.ErrNoAccess, "not granted")
+	wantRefusal(t, mint(secrets.ID(), app.ScopeRead), app.ErrNoAccess, "not accessible")
+	wantRefusal(t, mint(0, app.ScopeRead), app.ErrNoAccess, "the ID of acme/widgets is not known")
 
 	w.server.Inject(fakegithub.CreateToken, fakegithub.Fault{Status: 429})
 	w.server.Inject(fakegithub.CreateToken, fakegithub.Fault{Status: 502, After: true})
@@ -123,7 +128,7 @@ func TestTokenRefusals(t *testing.T) {
 	client, err := w.Client(w.installed, app.ScopeTalk)
 	expect.NoError(t, err)
 	_, err = client.Files(t.Context()).Open("docs/a b.md")
-	refusal(t, err, app.ErrNoAccess, "404")
+	wantRefusal(t, err, app.ErrNoAccess, "404")
 }
 
 func TestCredentialsAreChecked(t *testing.T) {
@@ -134,11 +139,11 @@ func TestCredentialsAreChecked(t *testing.T) {
 	expect.Equal(t, "slug", slug, "box")
 
 	_, err = app.New(w.server.APIURL, app.Credentials{AppID: 1, PrivateKey: []byte("nonsense")})
-	refusal(t, err, nil, ".pem file")
+	wantRefusal(t, err, nil, ".pem file")
 	mixed, err := app.New(w.server.APIURL, app.Credentials{AppID: w.fake.ID, PrivateKey: w.server.CreateApp("other", granted).PrivateKey})
 	expect.NoError(t, err)
 	_, err = mixed.Slug(t.Context())
-	refusal(t, err, nil, "private key belongs to this App ID")
+	wantRefusal(t, err, nil, "private key belongs to this App ID")
 }
 
 func TestJWTDoesNotFollowARedirect(t *testing.T) {
@@ -164,10 +169,10 @@ func TestFiles(t *testing.T) {
 	expect.Equal(t, "content", string(content), "text")
 	for name, text := range map[string]string{"docs": "is a folder", "big": "larger than", "../x": "invalid"} {
 		_, err := client.Files(t.Context()).Open(name)
-		refusal(t, err, nil, text)
+		wantRefusal(t, err, nil, text)
 	}
 	_, err = client.Files(t.Context()).Open("absent")
-	refusal(t, err, fs.ErrNotExist, "absent")
+	wantRefusal(t, err, fs.ErrNotExist, "absent")
 }
 
 func TestDeliveries(t *testing.T) {
@@ -188,13 +193,13 @@ func TestDeliveries(t *testing.T) {
 	}
 	w.server.Advance(time.Hour)
 	since := w.server.Now()
-	deliver("", "mended", false)
+	deliver("", "redelivered", false)
 	deliver(receiver.URL, "answered", false)
 	missed := deliver("", "missed", false)
 	for range 120 {
 		deliver("", "answered", false)
 	}
-	deliver(receiver.URL, "mended", true)
+	deliver(receiver.URL, "redelivered", true)
 
 	found, err := w.Deliveries(t.Context(), since)
 	expect.NoError(t, err)
@@ -202,7 +207,7 @@ func TestDeliveries(t *testing.T) {
 	for _, d := range found {
 		got = append(got, fmt.Sprintln(d.GUID, d.Event, d.Action, d.Succeeded))
 	}
-	expect.Equal(t, "deliveries", got, []string{"mended issues opened true\n", "answered issues opened true\n", "missed issues opened false\n"})
+	expect.Equal(t, "deliveries", got, []string{"redelivered issues opened true\n", "answered issues opened true\n", "missed issues opened false\n"})
 	expect.Equal(t, "pages read", len(w.server.Calls(fakegithub.ListDeliveries)), 3)
 	payload, err := w.Payload(t.Context(), missed.ID)
 	expect.NoError(t, err)
@@ -236,7 +241,10 @@ func TestCheckRunAndItsButtons(t *testing.T) {
 
 	expect.NoError(t, checks.Finish(t.Context(), id, contract.StatusTimeout, "Out of\ntime", strings.Repeat("é", 40000)))
 	run := w.repo.CheckRuns()[0]
-	expect.Equal(t, "finished", []any{run.Status, run.Conclusion, run.Title, len(run.Buttons)}, []any{"completed", "timed_out", "Out of time", 1})
+	expect.Equal(t, "status", run.Status, "completed")
+	expect.Equal(t, "conclusion", run.Conclusion, "timed_out")
+	expect.Equal(t, "title", run.Title, "Out of time")
+	expect.Equal(t, "buttons", len(run.Buttons), 1)
 	pressed(w.repo.Press(id, "Re-run", "ann"), app.ButtonRerun)
 	pressed(w.repo.Rerequest(id, "ann"), app.ButtonRerun)
 }

@@ -3,16 +3,13 @@ package app
 import (
 	"cmp"
 	"context"
-	"encoding/json"
 	"fmt"
 	"net/http"
-	"strings"
 
 	gh "github.com/google/go-github/v62/github"
 
 	"github.com/glovebox/glovebox/internal/bot/installed"
 	"github.com/glovebox/glovebox/internal/github"
-	"github.com/glovebox/glovebox/internal/github/event"
 	"github.com/glovebox/glovebox/internal/text/markdown"
 	"github.com/glovebox/glovebox/internal/wire/contract"
 )
@@ -31,7 +28,7 @@ const heldConclusion = "action_required"
 // workingSummary names another way to cancel, since GitHub promises to show a button only once its check run has completed.
 const workingSummary = "The agent is at work on this pull request. To stop it, comment the `cancel` command, which is `/agent cancel` by default."
 
-// Checks keeps the check runs of one repository.
+// Checks creates, updates and lists the check runs of one repository.
 type Checks struct {
 	app  *App
 	repo installed.Repo
@@ -39,7 +36,7 @@ type Checks struct {
 
 // Checks returns the client for a repository's check runs. It makes no request.
 func (a *App) Checks(repo installed.Repo) *Checks {
-	return &Checks{a, repo}
+	return &Checks{app: a, repo: repo}
 }
 
 // Start shows a run as in progress on a commit, with a Cancel button. Called again for the same run,
@@ -50,9 +47,12 @@ func (c *Checks) Start(ctx context.Context, commit, runID, detailsURL string) (i
 		return 0, err
 	}
 	return client.StartCheck(ctx, c.app.id, commit, github.Check{
-		Name: CheckName, ExternalID: runID, DetailsURL: detailsURL,
-		Title: "Working", Summary: workingSummary,
-		Button: github.Button{Identifier: string(ButtonCancel), Label: "Cancel", Description: "Stop this run"},
+		Name:       CheckName,
+		ExternalID: runID,
+		DetailsURL: detailsURL,
+		Title:      "Working",
+		Summary:    workingSummary,
+		Button:     github.Button{Identifier: string(ButtonCancel), Label: "Cancel", Description: "Stop this run"},
 	})
 }
 
@@ -65,8 +65,10 @@ func (c *Checks) Finish(ctx context.Context, id int64, status contract.Status, t
 	}
 	title = cmp.Or(markdown.Line(title, maxTitleChars), string(status))
 	return client.FinishCheck(ctx, id, conclusion(status), github.Check{
-		Name: CheckName, Title: title, Summary: markdown.Cut(cmp.Or(summary, markdown.Escape(title)), maxSummaryBytes),
-		Button: github.Button{Identifier: string(ButtonRerun), Label: "Re-run", Description: "Run the same command again"},
+		Name:    CheckName,
+		Title:   title,
+		Summary: markdown.Cut(cmp.Or(summary, markdown.Escape(title)), maxSummaryBytes),
+		Button:  github.Button{Identifier: string(ButtonRerun), Label: "Re-run", Description: "Run the same command again"},
 	})
 }
 
@@ -77,8 +79,10 @@ func (c *Checks) Hold(ctx context.Context, id int64) error {
 		return err
 	}
 	return client.FinishCheck(ctx, id, heldConclusion, github.Check{
-		Name: CheckName, Title: "Waiting for approval", Summary: "The agent has finished. Nothing is published until someone with write access approves it.",
-		Button: github.Button{Identifier: string(ButtonCancel), Label: "Discard", Description: "End this run, and publish nothing"},
+		Name:    CheckName,
+		Title:   "Waiting for approval",
+		Summary: "The agent has finished. Nothing is published until someone with write access approves it.",
+		Button:  github.Button{Identifier: string(ButtonCancel), Label: "Discard", Description: "End this run, and publish nothing"},
 	})
 }
 
@@ -97,12 +101,17 @@ func (c *Checks) List(ctx context.Context, commit string) ([]CheckRun, error) {
 		return nil, err
 	}
 	listed, _, err := api.Checks.ListCheckRunsForRef(ctx, c.repo.Owner, c.repo.Name, commit, &gh.ListCheckRunsOptions{
-		CheckName: new(CheckName), AppID: &c.app.id, Filter: new("all"), ListOptions: gh.ListOptions{PerPage: 100},
+		CheckName:   new(CheckName),
+		AppID:       &c.app.id,
+		Filter:      new("all"),
+		ListOptions: gh.ListOptions{PerPage: pageSize},
 	})
-	if status, explained := github.Explain(err); status == http.StatusNotFound || status == http.StatusUnprocessableEntity {
+	status, err := github.Explain(err)
+	if status == http.StatusNotFound || status == http.StatusUnprocessableEntity {
 		return nil, nil
-	} else if err != nil {
-		return nil, fmt.Errorf("listing the check runs on %.12s: %w", commit, explained)
+	}
+	if err != nil {
+		return nil, fmt.Errorf("listing the check runs on %.12s: %w", commit, err)
 	}
 	var checks []CheckRun
 	for _, run := range listed.CheckRuns {
@@ -112,6 +121,7 @@ func (c *Checks) List(ctx context.Context, commit string) ([]CheckRun, error) {
 	return checks, nil
 }
 
+// conclusion returns GitHub's word for the way in which a run has ended.
 func conclusion(status contract.Status) string {
 	switch status {
 	case contract.StatusSuccess, contract.StatusCancelled, "skipped":
@@ -121,46 +131,4 @@ func conclusion(status contract.Status) string {
 	default:
 		return "failure"
 	}
-}
-
-// ButtonKind is what a button asks for.
-type ButtonKind string
-
-// The buttons. Their values are stored in check runs on GitHub, so they cannot change.
-const (
-	ButtonCancel ButtonKind = "cancel"
-	ButtonRerun  ButtonKind = "rerun"
-)
-
-// Button is a press of one of a check run's buttons.
-type Button struct {
-	Kind  ButtonKind
-	RunID string
-	Actor event.Actor
-}
-
-// ParseButton reads a check_run event for one of our buttons, or for GitHub's own Re-run link. The
-// caller must check that the run is of the payload's repository, and that the actor may do this.
-func ParseButton(eventName string, payload []byte) (Button, bool) {
-	var p struct { // go-github's own type fails on some of this event's timestamps
-		Action   string `json:"action"`
-		CheckRun struct {
-			Name       string `json:"name"`
-			ExternalID string `json:"external_id"`
-		} `json:"check_run"`
-		RequestedAction gh.RequestedAction `json:"requested_action"`
-		Sender          gh.User            `json:"sender"`
-	}
-	if eventName != "check_run" || json.Unmarshal(payload, &p) != nil || p.CheckRun.Name != CheckName || p.CheckRun.ExternalID == "" {
-		return Button{}, false
-	}
-	kind := ButtonKind(p.RequestedAction.Identifier)
-	switch {
-	case p.Action == "rerequested":
-		kind = ButtonRerun
-	case p.Action != "requested_action" || kind != ButtonCancel && kind != ButtonRerun:
-		return Button{}, false
-	}
-	actor := event.Actor{Login: p.Sender.GetLogin(), ID: p.Sender.GetID(), Bot: strings.EqualFold(p.Sender.GetType(), "Bot")}
-	return Button{Kind: kind, RunID: p.CheckRun.ExternalID, Actor: actor}, true
 }

@@ -12,47 +12,51 @@ import (
 	gh "github.com/google/go-github/v62/github"
 
 	"github.com/glovebox/glovebox/internal/github"
-)
-
-const (
-	deliveriesPerPage = 100
-	maxDeliveryPages  = 1000
+	"github.com/glovebox/glovebox/internal/github/appauth"
 )
 
 // Delivery is an event that GitHub has tried to send to the App's webhook, once or more.
 type Delivery struct {
-	ID            int64 // of the first attempt listed
-	GUID          string
-	Event, Action string
-	At            time.Time // of that attempt
-	Succeeded     bool      // any attempt did
+	GUID   string
+	Event  string
+	Action string
+	// ID and At are those of the earliest attempt that was listed.
+	ID int64
+	At time.Time
+	// Succeeded is true if the webhook has accepted any of the attempts.
+	Succeeded bool
 }
 
-// Deliveries returns those with an attempt at or after since, oldest first. GitHub keeps three days of
-// them. Past 100,000 attempts it returns the newest, with [github.ErrListTooLong].
+// Deliveries returns the deliveries that have an attempt at or after since, oldest first. GitHub keeps
+// them for three days. Past 100,000 attempts it returns the newest, with [github.ErrListTooLong].
 func (a *App) Deliveries(ctx context.Context, since time.Time) ([]Delivery, error) {
-	since = since.Truncate(time.Second) // as GitHub's times may be
+	since = since.Truncate(time.Second) // GitHub's times may lack the fraction of a second.
 	byGUID := map[string]Delivery{}
-	options := gh.ListCursorOptions{PerPage: deliveriesPerPage}
-	for range maxDeliveryPages {
+	options := gh.ListCursorOptions{PerPage: pageSize}
+	for range maxPages {
 		attempts, resp, err := a.api.Apps.ListHookDeliveries(ctx, &options)
 		if err != nil {
-			return nil, fmt.Errorf("listing the webhook's deliveries: %w", explain(err))
+			return nil, fmt.Errorf("listing the webhook's deliveries: %w", appauth.Explain(err))
 		}
-		// The list is newest first, but a slow attempt may be out of place, so only a whole old page ends it.
+		// The list is newest first, but a slow attempt may be out of place, so only a page with no recent attempt ends the search.
 		recent := slices.DeleteFunc(attempts, func(d *gh.HookDelivery) bool { return d.GetDeliveredAt().Before(since) })
 		for _, d := range recent {
 			succeeded := d.GetStatusCode() >= http.StatusOK && d.GetStatusCode() < http.StatusMultipleChoices
 			byGUID[d.GetGUID()] = Delivery{
-				ID: d.GetID(), GUID: d.GetGUID(), Event: d.GetEvent(), Action: d.GetAction(), At: d.GetDeliveredAt().Time,
+				GUID:      d.GetGUID(),
+				Event:     d.GetEvent(),
+				Action:    d.GetAction(),
+				ID:        d.GetID(),
+				At:        d.GetDeliveredAt().Time,
 				Succeeded: succeeded || byGUID[d.GetGUID()].Succeeded,
 			}
 		}
-		if options.Cursor = resp.Cursor; options.Cursor == "" || len(recent) == 0 {
+		if resp.Cursor == "" || len(recent) == 0 {
 			return oldestFirst(byGUID), nil
 		}
+		options.Cursor = resp.Cursor
 	}
-	return oldestFirst(byGUID), fmt.Errorf("listing the webhook's deliveries: %w of %d pages", github.ErrListTooLong, maxDeliveryPages)
+	return oldestFirst(byGUID), fmt.Errorf("listing the webhook's deliveries: %w of %d pages", github.ErrListTooLong, maxPages)
 }
 
 func oldestFirst(byGUID map[string]Delivery) []Delivery {
@@ -65,7 +69,7 @@ func oldestFirst(byGUID map[string]Delivery) []Delivery {
 func (a *App) Payload(ctx context.Context, id int64) ([]byte, error) {
 	d, _, err := a.api.Apps.GetHookDelivery(ctx, id)
 	if err != nil {
-		return nil, fmt.Errorf("reading delivery %d: %w", id, explain(err))
+		return nil, fmt.Errorf("reading delivery %d: %w", id, appauth.Explain(err))
 	}
 	if d.Request == nil || d.Request.RawPayload == nil {
 		return nil, fmt.Errorf("reading delivery %d: GitHub no longer has its payload", id)

@@ -6,9 +6,11 @@ import (
 	"net/http"
 
 	gh "github.com/google/go-github/v62/github"
+
+	"github.com/glovebox/glovebox/internal/github/appauth"
 )
 
-// Grant is the events that an App or one of its installations is sent, and what it may do.
+// Grant lists the events that an App or one of its installations receives, and the permissions that it has.
 type Grant struct {
 	Events []string `json:"events"`
 	// Permissions has "read", "write" or "admin" under each of GitHub's names, such as pull_requests.
@@ -21,14 +23,14 @@ type Accepted struct {
 	Account struct {
 		Login string `json:"login"`
 	} `json:"account"`
-	// SettingsURL is where the owner accepts more.
+	// SettingsURL is the page on which the owner accepts further permissions.
 	SettingsURL string `json:"html_url"`
 }
 
 // Requested returns what the App's settings ask for.
 func (a *App) Requested(ctx context.Context) (grant Grant, err error) {
 	if _, err := a.getJSON(ctx, "app", &grant); err != nil {
-		return Grant{}, fmt.Errorf("reading App %d: %w", a.id, explain(err))
+		return Grant{}, fmt.Errorf("reading App %d: %w", a.id, appauth.Explain(err))
 	}
 	return grant, nil
 }
@@ -42,12 +44,12 @@ func (a *App) AcceptedByInstallations(ctx context.Context) (all []Accepted, err 
 		return resp, err
 	})
 	if err != nil {
-		return nil, fmt.Errorf("listing the App's installations: %w", explain(err))
+		return nil, fmt.Errorf("listing the App's installations: %w", appauth.Explain(err))
 	}
 	return all, nil
 }
 
-// getJSON is for permissions, which go-github has as the fields of a struct and not by name.
+// getJSON decodes an answer into one of this file's types. go-github's own have a field for each permission, so none can be looked up by name.
 func (a *App) getJSON(ctx context.Context, path string, into any) (*gh.Response, error) {
 	req, err := a.api.NewRequest(http.MethodGet, path, nil)
 	if err != nil {

@@ -49,7 +49,7 @@ func TestTrue404IsCheckedOnlyForANewToken(t *testing.T) {
 		expect.NoError(t, err)
 		before := len(w.server.Calls(fakegithub.GetContent))
 		_, err = client.Files(t.Context()).Open("absent")
-		refusal(t, err, fs.ErrNotExist, "absent")
+		wantRefusal(t, err, fs.ErrNotExist, "absent")
 		return len(w.server.Calls(fakegithub.GetContent)) - before
 	}
 

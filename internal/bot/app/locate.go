@@ -15,7 +15,7 @@ import (
 // Locate returns a repository under the name that it has now. The error is [ErrNoAccess] if the
 // repository is no longer in its installation.
 func (a *App) Locate(ctx context.Context, repo installed.Repo) (installed.Repo, error) {
-	if current, ok := a.unchanged(ctx, keyOf(repo, ScopeRead)); ok {
+	if current, ok := a.confirmCached(ctx, keyOf(repo, ScopeRead)); ok {
 		return current, nil
 	}
 	minted, err := a.mintByID(ctx, repo, ScopeRead)
@@ -25,8 +25,8 @@ func (a *App) Locate(ctx context.Context, repo installed.Repo) (installed.Repo, 
 // Find returns the repository that has a name now. It is for what refers to a repository by name
 // alone, such as a submodule. The error is [ErrNoAccess] if the installation has none of that name.
 func (a *App) Find(ctx context.Context, installation int64, name github.Repo) (installed.Repo, error) {
-	key := tokenKey{installation: installation, name: strings.ToLower(name.String()), scope: ScopeRead}
-	if current, ok := a.unchanged(ctx, key); ok {
+	key := tokenKey{installation: installation, repoName: strings.ToLower(name.String()), scope: ScopeRead}
+	if current, ok := a.confirmCached(ctx, key); ok {
 		return current, nil
 	}
 	minted, err := a.mint(ctx, installation, ScopeRead, gh.InstallationTokenOptions{Repositories: []string{name.Name}})
@@ -41,27 +41,27 @@ func (a *App) Find(ctx context.Context, installation int64, name github.Repo) (i
 	return minted.repo, nil
 }
 
-// unchanged returns the repository of a cached token, if GitHub confirms that the token still covers
+// confirmCached returns the repository of a cached token, if GitHub confirms that the token still covers
 // it under the same name. This spares a new token for each webhook.
-func (a *App) unchanged(ctx context.Context, key tokenKey) (installed.Repo, bool) {
+func (a *App) confirmCached(ctx context.Context, key tokenKey) (installed.Repo, bool) {
 	cached, ok := a.tokens.get(key)
 	if !ok {
 		return installed.Repo{}, false
 	}
-	covered, err := a.covered(ctx, cached.token)
+	covered, err := a.repositoryOf(ctx, cached.token)
 	return cached.repo, err == nil && covered.GetFullName() == cached.repo.String()
 }
 
-// covered asks GitHub for the one repository that a token is for.
-func (a *App) covered(ctx context.Context, token secret.Key) (*gh.Repository, error) {
-	source := func(context.Context) (secret.Key, error) { return token, nil }
-	api, err := github.NewAPI(a.apiURL, append(a.options, github.WithTokenSource(source))...)
+// repositoryOf asks GitHub for the one repository that a token is for.
+func (a *App) repositoryOf(ctx context.Context, token secret.Key) (*gh.Repository, error) {
+	api, err := a.apiWithToken(token)
 	if err != nil {
 		return nil, err
 	}
 	list, _, err := api.Apps.ListRepos(ctx, nil)
-	if _, err := github.Explain(err); err != nil {
-		return nil, fmt.Errorf("asking which repository a token is for: %w", err)
+	if err != nil {
+		_, explained := github.Explain(err)
+		return nil, fmt.Errorf("asking which repository a token is for: %w", explained)
 	}
 	if len(list.Repositories) != 1 {
 		return nil, fmt.Errorf("%w: the token covers %d repositories", ErrNoAccess, len(list.Repositories))

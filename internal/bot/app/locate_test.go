@@ -34,7 +34,7 @@ func TestLocateFollowsTheID(t *testing.T) {
 	w.repo.Delete()
 	w.fake.Install(w.server.CreateRepo("acme/gadgets", nil))
 	_, err := w.Locate(t.Context(), w.installed)
-	refusal(t, err, app.ErrNoAccess, "does not exist")
+	wantRefusal(t, err, app.ErrNoAccess, "does not exist")
 }
 
 func TestFindGivesTheRepositoryThatHasTheNameNow(t *testing.T) {
@@ -47,11 +47,11 @@ func TestFindGivesTheRepositoryThatHasTheNameNow(t *testing.T) {
 	expect.NoError(t, err)
 	expect.Equal(t, "the repository", found, w.installed)
 	_, err = find("other", "widgets")
-	refusal(t, err, app.ErrNoAccess, "does not belong to other")
+	wantRefusal(t, err, app.ErrNoAccess, "does not belong to other")
 
 	w.repo.Rename("gadgets")
 	_, err = find("acme", "widgets")
-	refusal(t, err, app.ErrNoAccess, "does not exist")
+	wantRefusal(t, err, app.ErrNoAccess, "does not exist")
 	successor := w.server.CreateRepo("acme/widgets", nil)
 	w.fake.Install(successor)
 	found, err = find("acme", "widgets")
@@ -72,5 +72,5 @@ func TestATokenNeverOpensTheRepositoryThatTookTheName(t *testing.T) {
 	expect.NoError(t, read(app.ScopeRead)) // by GitHub's redirect
 
 	w.fake.Install(w.server.CreateRepo("acme/widgets", fakegithub.Files{"docs/a b.md": "another's"}))
-	refusal(t, read(app.ScopePublish), fs.ErrNotExist, "docs/a b.md")
+	wantRefusal(t, read(app.ScopePublish), fs.ErrNotExist, "docs/a b.md")
 }

@@ -12,7 +12,7 @@ import (
 	"github.com/glovebox/glovebox/internal/wire/secret"
 )
 
-// ErrNoAccess is [appauth.ErrNoAccess].
+// ErrNoAccess means that GitHub gives the App no token for a repository or an installation.
 var ErrNoAccess = appauth.ErrNoAccess
 
 // Scope is what a token is for.
@@ -30,8 +30,8 @@ const (
 const maxTokenReuse = 10 * time.Minute
 
 // Token returns a token for the one repository with repo's ID, whatever its name is by now, and with no
-// permission beyond the scope. It has at least ten minutes left. One for ScopePublish is always new, so
-// it reflects the installation as it is now.
+// permission beyond the scope. The token has at least ten minutes left. A token for ScopePublish is
+// never reused, so it reflects the installation as it is now.
 func (a *App) Token(ctx context.Context, repo installed.Repo, scope Scope) (secret.Key, error) {
 	if cached, ok := a.tokens.get(keyOf(repo, scope)); ok {
 		return cached.token, nil
@@ -41,7 +41,7 @@ func (a *App) Token(ctx context.Context, repo installed.Repo, scope Scope) (secr
 }
 
 func (a *App) mintByID(ctx context.Context, repo installed.Repo, scope Scope) (cachedToken, error) {
-	if repo.ID == 0 { // which repository GitHub would take that for is not documented
+	if repo.ID == 0 { // GitHub does not document what a token for the ID 0 would cover.
 		return cachedToken{}, fmt.Errorf("%w: the ID of %s is not known", ErrNoAccess, repo)
 	}
 	minted, err := a.mint(ctx, repo.Installation, scope, gh.InstallationTokenOptions{RepositoryIDs: []int64{repo.ID}})
@@ -51,7 +51,8 @@ func (a *App) mintByID(ctx context.Context, repo installed.Repo, scope Scope) (c
 	return minted, nil
 }
 
-// mint gets a new token for the one repository that the request selects, and caches it under that repository's ID.
+// mint gets a new token for the one repository that the request selects.
+// Unless the token is for ScopePublish, it is cached under that repository's ID.
 func (a *App) mint(ctx context.Context, installation int64, scope Scope, request gh.InstallationTokenOptions) (cachedToken, error) {
 	request.Permissions = scope.Permissions()
 	token, err := appauth.Mint(ctx, a.api, installation, request)
@@ -59,9 +60,9 @@ func (a *App) mint(ctx context.Context, installation int64, scope Scope, request
 		return cachedToken{}, err
 	}
 	minted := cachedToken{
-		token: token.Key,
-		repo:  installed.NewRepo(token.RepoID, installation, token.Repo),
-		until: time.Now().Add(min(time.Until(token.RenewAt), maxTokenReuse)),
+		token:      token.Key,
+		repo:       installed.NewRepo(token.RepoID, installation, token.Repo),
+		reuseUntil: time.Now().Add(min(time.Until(token.RenewAt), maxTokenReuse)),
 	}
 	if scope != ScopePublish {
 		a.tokens.put(keyOf(minted.repo, scope), minted)

@@ -13,9 +13,10 @@ import (
 	"github.com/glovebox/glovebox/internal/settings"
 )
 
-// SurveyBatch is how many repositories to read at once: one point of GraphQL's limit pays for them.
+// SurveyBatch is how many repositories to read at once. A query for so many costs one point of GitHub's GraphQL rate limit.
 const SurveyBatch = 50
 
+// surveyQuery reads repositories with their settings files. $first and $second are the two paths that such a file may have.
 const surveyQuery = `query Survey($ids: [ID!]!, $first: String!, $second: String!) {
   nodes(ids: $ids) {
     ... on Repository {
@@ -29,8 +30,8 @@ const surveyQuery = `query Survey($ids: [ID!]!, $first: String!, $second: String
 
 // Repository is what a survey found out about one repository.
 type Repository struct {
-	ID     int64 // it outlasts a change of name
-	Node   string
+	ID     int64  // it stays the same when the name changes
+	Node   string // its ID in GraphQL
 	Name   github.Repo
 	Topics []string
 	Idle   bool // archived, disabled or without a commit: nothing can run in it
@@ -54,7 +55,7 @@ type blobNode struct {
 	Text     *string // nil for what GitHub takes to be binary, such as UTF-16
 }
 
-// Read returns the repositories with these node IDs, less those that are gone.
+// Read returns the repositories with these node IDs, and leaves out those that are gone.
 func (s *Survey) Read(ctx context.Context, ids []string) ([]Repository, error) {
 	nodes, err := s.queryInParts(ctx, ids)
 	if err != nil {
@@ -77,7 +78,7 @@ func (s *Survey) Read(ctx context.Context, ids []string) ([]Repository, error) {
 // queryInParts halves a query that fails, since large files can make its answer too slow for GitHub or too long for us.
 func (s *Survey) queryInParts(ctx context.Context, ids []string) ([]*repositoryNode, error) {
 	nodes, err := s.query(ctx, ids)
-	if err == nil || len(ids) == 1 || errors.Is(err, github.ErrRateLimited) || ctx.Err() != nil {
+	if err == nil || len(ids) <= 1 || errors.Is(err, github.ErrRateLimited) || ctx.Err() != nil {
 		return nodes, err
 	}
 	if nodes, err = s.queryInParts(ctx, ids[:len(ids)/2]); err != nil {
@@ -96,13 +97,15 @@ func (s *Survey) query(ctx context.Context, ids []string) ([]*repositoryNode, er
 		Second string   `json:"second"`
 	}
 	paths := settings.FilePaths()
-	data, objections, err := github.GraphQL[struct{ Nodes []*repositoryNode }](ctx, s.api, surveyQuery, variables{ids, "HEAD:" + paths[0], "HEAD:" + paths[1]})
-	if _, err := github.Explain(err); err != nil {
-		return nil, err
+	asked := variables{IDs: ids, First: "HEAD:" + paths[0], Second: "HEAD:" + paths[1]}
+	data, queryErrors, err := github.GraphQL[struct{ Nodes []*repositoryNode }](ctx, s.api, surveyQuery, asked)
+	if err != nil {
+		_, explained := github.Explain(err)
+		return nil, explained
 	}
-	for _, objection := range objections {
-		if objection.Type != "NOT_FOUND" {
-			return nil, objection.Err()
+	for _, queryError := range queryErrors {
+		if queryError.Type != "NOT_FOUND" {
+			return nil, queryError.Err()
 		}
 	}
 	if len(data.Nodes) != len(ids) {
@@ -111,6 +114,7 @@ func (s *Survey) query(ctx context.Context, ids []string) ([]*repositoryNode, er
 	return data.Nodes, nil
 }
 
+// repository converts a node, and parses its settings. A mistake in those is the Problem of the result, and no error.
 func (s *Survey) repository(ctx context.Context, id string, node *repositoryNode) (Repository, error) {
 	name, err := github.ParseRepo(node.NameWithOwner)
 	if err != nil {
@@ -120,12 +124,14 @@ func (s *Survey) repository(ctx context.Context, id string, node *repositoryNode
 	for _, entry := range node.RepositoryTopics.Nodes {
 		r.Topics = append(r.Topics, entry.Topic.Name)
 	}
-	paths, contents := settings.FilePaths(), map[string][]byte{}
+	repo := installed.NewRepo(r.ID, s.installation, name)
+	paths := settings.FilePaths()
+	contents := map[string][]byte{}
 	for i, blob := range []*blobNode{node.First, node.Second} {
 		if blob == nil {
 			continue
 		}
-		if contents[paths[i]], err = s.content(ctx, installed.NewRepo(r.ID, s.installation, name), paths[i], blob); err != nil {
+		if contents[paths[i]], err = s.content(ctx, repo, paths[i], blob); err != nil {
 			return Repository{}, err
 		}
 	}
@@ -138,13 +144,14 @@ func (s *Survey) repository(ctx context.Context, id string, node *repositoryNode
 	return r, nil
 }
 
+// content returns a settings file's bytes. It makes a request only if the query's answer lacks the text.
 func (s *Survey) content(ctx context.Context, repo installed.Repo, path string, blob *blobNode) ([]byte, error) {
 	switch {
-	case blob.ByteSize > settings.MaxFileSize: // it is refused by its length alone
+	case blob.ByteSize > settings.MaxFileSize: // The parser refuses it by its length alone, so it is not fetched.
 		return []byte(strings.Repeat(" ", settings.MaxFileSize+1)), nil
 	case blob.Text != nil:
 		return []byte(*blob.Text), nil
-	case blob.ByteSize == 0: // a folder
+	case blob.ByteSize == 0: // The path is that of a folder.
 		return nil, nil
 	}
 	client, err := s.app.Client(repo, ScopeRead)
