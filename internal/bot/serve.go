@@ -14,6 +14,7 @@ import (
 	"github.com/glovebox/glovebox/internal/bot/app"
 	"github.com/glovebox/glovebox/internal/bot/database"
 	"github.com/glovebox/glovebox/internal/bot/setup"
+	"github.com/glovebox/glovebox/internal/sandbox/userhome"
 )
 
 // closeTime is how long requests and quick jobs have to end, once the runs have.
@@ -23,6 +24,9 @@ const closeTime = 15 * time.Second
 func serve(life lifetime, c config, log *slog.Logger, secrets *secrets) error {
 	if err := cmp.Or(os.MkdirAll(c.dataDir, 0o700), os.Chmod(c.dataDir, 0o700)); err != nil {
 		return fmt.Errorf("GLOVEBOX_DATA_DIR must be a folder of this user's own: %w", err)
+	}
+	if err := userhome.Ensure(func() (string, error) { return c.dataDir, nil }); err != nil {
+		return fmt.Errorf("using the data folder as the home folder: %w", err)
 	}
 	db, err := database.Open(life.open, c.databaseURL, c.dataDir)
 	if err != nil {
