@@ -11,14 +11,13 @@ import (
 	"testing"
 	"time"
 
-	"github.com/glovebox/glovebox/internal/gateway/model"
-	"github.com/glovebox/glovebox/internal/wire/prices"
-
 	"github.com/glovebox/glovebox/internal/bot/operator"
 	"github.com/glovebox/glovebox/internal/dev/expect"
 	fakemodel "github.com/glovebox/glovebox/internal/dev/fake/model"
+	"github.com/glovebox/glovebox/internal/gateway/model"
 	"github.com/glovebox/glovebox/internal/settings"
 	"github.com/glovebox/glovebox/internal/wire/contract"
+	"github.com/glovebox/glovebox/internal/wire/prices"
 	"github.com/glovebox/glovebox/internal/wire/providers"
 )
 
