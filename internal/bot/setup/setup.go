@@ -161,7 +161,8 @@ const registerTimeout = 2 * time.Minute
 func (h *Handler) register(w http.ResponseWriter, r *http.Request) {
 	query := r.URL.Query()
 	if !h.token.issued(query.Get("state")) || query.Get("code") == "" {
-		h.refuse(w, http.StatusForbidden, "This did not start here", "Or it started over an hour ago. Begin again from the set-up link in the bot's log.")
+		h.refuse(w, http.StatusForbidden, "This set-up cannot go on",
+			"It did not start here, or it started over an hour ago. Begin again from the set-up link in the bot's log.")
 		return
 	}
 	h.registering.Lock()
