@@ -35,6 +35,15 @@ async function showMore(button) {
   }
 }
 
+const isAtEnd = (log) => log.scrollHeight - log.scrollTop - log.clientHeight < 40;
+
+// keepEndThroughResize keeps a reader at the log's end when its lines wrap anew, as on turning a phone. The log would otherwise stop scrolling by itself.
+function keepEndThroughResize(log) {
+  let atEnd = true;
+  log.addEventListener("scroll", () => (atEnd = isAtEnd(log)));
+  window.addEventListener("resize", () => atEnd && (log.scrollTop = log.scrollHeight));
+}
+
 // follow keeps a run's log and timeline up to date, and loads the page again when the run reaches its next stage.
 function follow(log) {
   const connection = document.getElementById("connection");
@@ -54,7 +63,7 @@ function follow(log) {
       failing = false;
       recoverAfter(SILENCE_MS);
       connection.textContent = connection.dataset.connected ?? "";
-      const atEnd = log.scrollHeight - log.scrollTop - log.clientHeight < 40;
+      const atEnd = isAtEnd(log);
       at = event.lastEventId;
       handle(JSON.parse(event.data), atEnd);
       if (atEnd) log.scrollTop = log.scrollHeight;
@@ -106,6 +115,7 @@ function follow(log) {
   }
 
   document.addEventListener("visibilitychange", connect);
+  keepEndThroughResize(log);
   connect();
 }
 
