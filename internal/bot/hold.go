@@ -42,3 +42,6 @@ func (a *attempt) heldSince(ctx context.Context) time.Time {
 	}
 	return time.Now()
 }
+
+// approvalNote tells the readers on GitHub who has approved the run.
+func (a *attempt) approvalNote() string { return "`" + a.ApprovedBy + "` approved this." }

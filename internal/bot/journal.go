@@ -5,6 +5,7 @@ import (
 	"context"
 	"os"
 	"path/filepath"
+	"slices"
 
 	"github.com/glovebox/glovebox/internal/bot/journal"
 	"github.com/glovebox/glovebox/internal/report"
@@ -44,7 +45,9 @@ func (a *attempt) closeJournal(ctx context.Context) error {
 	r := &a.record
 	r.ReviewURL = o.ReviewURL
 	r.Evidence = cmp.Or(o.Evidence, r.Evidence)
-	if notes := report.Notes(o.Run); len(notes) > 0 {
+	// The page's banner already says who has approved the run.
+	notes := slices.DeleteFunc(report.Notes(o.Run), func(note string) bool { return note == a.approvalNote() })
+	if len(notes) > 0 {
 		r.Notes = notes
 	}
 	if a.ApprovedBy == "" && o.Result.Status != "" { // what was approved stays as it was shown

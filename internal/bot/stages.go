@@ -40,7 +40,7 @@ func (a *attempt) runStages(ctx context.Context, req pipeline.Request) pipeline.
 	}
 
 	if a.ApprovedBy != "" { // What was approved stays in the database as it is.
-		candidate.Notes = append(candidate.Notes, fmt.Sprintf("`%s` approved this.", a.ApprovedBy))
+		candidate.Notes = append(candidate.Notes, a.approvalNote())
 		return pipeline.Deliver(ctx, job, candidate)
 	}
 	candidate.Unapproved = job.Settings.Approval == settings.ApprovalRequired

@@ -59,7 +59,14 @@ func relative(t time.Time) string {
 	return amount + " ago"
 }
 
-func sentence(text string) string { return strings.TrimSuffix(report.Sentence(text), ".") + "." }
+// sentence starts a message with a capital, and ends it with a full stop unless it has its own final mark.
+func sentence(text string) string {
+	text = report.Sentence(text)
+	if strings.TrimRight(text, ".?!…") != text {
+		return text
+	}
+	return text + "."
+}
 
 // span is a piece of prose. Its Kind is "" for plain words.
 type span struct{ Kind, Text string }

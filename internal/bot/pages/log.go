@@ -5,6 +5,7 @@ import (
 	"context"
 	"fmt"
 	"net/http"
+	"regexp"
 	"strconv"
 
 	"github.com/glovebox/glovebox/internal/bot/journal"
@@ -19,6 +20,9 @@ const (
 	maxLineLength = 16 << 10
 )
 
+// attemptLabel starts each line from one of a run's several attempts, as in "[2 codex] ". Those work side by side, so their lines are mixed.
+var attemptLabel = regexp.MustCompile(`^\[\d+ [a-z][a-z-]*\] `)
+
 // logWindow is a stretch of a log.
 type logWindow struct {
 	Blocks  []block
@@ -30,6 +34,8 @@ type logWindow struct {
 type block struct {
 	kind progress.Kind
 	text []byte
+	// Attempt is the attemptLabel of a folded block's lines, since the step above the block may be another attempt's.
+	Attempt string
 }
 
 func (b block) Text() string { return string(b.text) }
@@ -57,13 +63,23 @@ func (s *site) logBetween(ctx context.Context, run store.Run, from, to int64) (l
 		if len(line) > maxLineLength {
 			line = fmt.Appendf(nil, "%s … (the download has the rest of this line)\n", bytes.ToValidUTF8(line[:maxLineLength], nil))
 		}
-		if n := len(w.Blocks); n == 0 || w.Blocks[n-1].kind != kind || kind == progress.Step || kind == progress.Tool {
-			w.Blocks = append(w.Blocks, block{kind: kind})
-		}
-		last := &w.Blocks[len(w.Blocks)-1]
-		last.text = append(last.text, line...)
+		w.add(kind, line)
 	}
 	return w, nil
+}
+
+// add puts a line into the last block, or into a new one if it does not belong there.
+func (w *logWindow) add(kind progress.Kind, line []byte) {
+	var attempt string
+	if kind == progress.Folded {
+		attempt = string(attemptLabel.Find(line))
+	}
+	standsAlone := kind == progress.Step || kind == progress.Tool
+	if n := len(w.Blocks); n == 0 || standsAlone || w.Blocks[n-1].kind != kind || w.Blocks[n-1].Attempt != attempt {
+		w.Blocks = append(w.Blocks, block{kind: kind, Attempt: attempt})
+	}
+	last := &w.Blocks[len(w.Blocks)-1]
+	last.text = append(last.text, line...)
 }
 
 func (s *site) logTail(ctx context.Context, run store.Run) (logWindow, error) {

@@ -52,7 +52,7 @@ type world struct {
 
 func (w *world) Tasks(context.Context, []installed.Repo) ([]schedule.Task, error) {
 	return []schedule.Task{
-		{Repo: w.repos[0], Problem: "line 3 has <b>`timeot`</b>"},
+		{Repo: w.repos[0], Problem: "line 3 has <b>`timeot`</b>: did you mean timeout?"},
 		{Repo: w.repos[0], Name: "Docs", Cron: "0,5,10,15,20,25,30,35,40,45,50,55 1,3,5,7,9,11,13,15 * * MON-FRI", Timezone: "America/Argentina/Buenos_Aires", Next: time.Now().Add(time.Hour)},
 		{Repo: w.repos[0], Name: "Release", Cron: "0 6 * * 1", Timezone: "UTC", Next: time.Now().Add(48 * time.Hour)},
 	}, nil
@@ -181,7 +181,7 @@ func TestSignInLeadsBackOnlyToThesePages(t *testing.T) {
 
 func TestTheListIsPagedAndCharted(t *testing.T) {
 	w := newWorld(t)
-	page := w.get(list, "No runs yet", "Nothing has been spent", "Line 3 has &lt;b&gt;<code")
+	page := w.get(list, "No runs yet", "Nothing has been spent", "Line 3 has &lt;b&gt;<code", "did you mean timeout?</p>")
 	w.get(regexp.MustCompile(list+`/app.css\?v=\w+`).FindString(page), "color-scheme")
 	for n := range 60 {
 		run := w.begin(w.repos[n%repos])
@@ -230,7 +230,7 @@ func TestARunShowsItsRecord(t *testing.T) {
 	}))
 	w.end(run, contract.StatusSuccess)
 	w.get(list+"/run-1", "<strong>Mind</strong> a**b**c", "&lt;i&gt;</code>, [a link](/x)", "<code class=\"block\">x := `**raw**`</code>The end",
-		"a.go:3–4", "defer f.Close()", "b.go:9", "It suggests deleting these lines.", "<code>c.go</code>", "leaving these lines blank",
+		"a.go:3–4", "defer f.Close()", "b.go:9", "It suggests, for these lines:", "It suggests deleting this line.", "<code>c.go</code>", "leaving this line blank",
 		"packages.test", "add <code>other.test:8080</code> to <code>allow-hosts</code>",
 		`src="`+list+`/run-1/screenshots/0"`, "&lt;home&gt;.png")
 	w.get(list+"/run-1/screenshots/0", "the picture")

@@ -20,7 +20,7 @@ func (p problem) Error() string { return p.Title }
 var notSetUp = problem{
 	Status: http.StatusServiceUnavailable, Title: "Sign-in is not set up",
 	Text: "These pages need `GLOVEBOX_PUBLIC_URL`, `GLOVEBOX_CLIENT_ID` and `GLOVEBOX_CLIENT_SECRET`. " +
-		"The App's callback URL must be that address followed by `/runs/callback`.",
+		"The App's callback URL must be the public URL followed by `/runs/callback`.",
 }
 
 var hiddenSource = problem{

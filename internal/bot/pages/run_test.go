@@ -107,6 +107,24 @@ func TestARunShowsItsToolsAttemptsAndDoubts(t *testing.T) {
 		"Not verified", `The check <code class="code">npm test</code>`, "detected in package.json")
 }
 
+func TestAttemptsSideBySideAreNotTakenForEachOther(t *testing.T) {
+	w := newWorld(t)
+	run := w.begin(w.repos[0])
+	began := time.Now().Add(-time.Hour).Truncate(time.Second)
+	w.logStep(run, "Making 2 attempts, because of `attempts`", began)
+	w.logStep(run, "[1 codex] Running npm test", began)
+	w.logStep(run, "[2 claude-code] Running npm test", began.Add(time.Second))
+	log := must(journal.Open(t.Context(), w.store, run))
+	log.Write(progress.Folded, "[1 codex] ok")
+	log.Write(progress.Folded, "[2 claude-code] ok")
+	w.check(log.Close(t.Context()))
+	w.logStep(run, "Taking attempt 1", began.Add(5*time.Minute))
+
+	page := w.get(list+"/run-1", `attempts</code></span><span class="quiet">5m 0s`,
+		"<summary>[1 codex] It passed.", "<summary>[2 claude-code] It passed.", `"step">[1 codex] Running npm test`)
+	w.lacks(page, "<span>[1 codex]")
+}
+
 func TestAFollowUpSaysThatNobodyAsked(t *testing.T) {
 	w := newWorld(t)
 	origin := store.Origin{Repo: w.repos[0], Thread: 7, Event: event.FollowName, Payload: event.FollowPayload(7, "Mend the year")}
@@ -114,7 +132,7 @@ func TestAFollowUpSaysThatNobodyAsked(t *testing.T) {
 	w.end(must(w.store.Begin(t.Context(), 1)), contract.StatusFailure)
 
 	w.get(list, "Follow-up: Mend the year", "acme/App-0#7 · by itself")
-	w.lacks(w.get(list+"/follow", "Started as a follow-up", "/acme/App-0/pull/7"), ">Retry<")
+	w.lacks(w.get(list+"/follow", "Started as a follow-up", "/acme/App-0/pull/7"), ">Retry<", "log.txt")
 }
 
 // listen opens a run's stream, and returns a function that waits for an event and gives all that came before it.

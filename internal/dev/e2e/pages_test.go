@@ -92,6 +92,7 @@ func TestPagesInChromium(t *testing.T) {
 		b.press("Approve and publish")
 		b.sees("#verdict", "opened pull request")
 		contains(t, "the verdict", b.text("#verdict"), "writer approved")
+		lacks(t, "the notes", b.text("#answer"), "approved")
 		w.wantTree(w.onlyPull().HeadCommit, "main", change{Write: files{"date.txt": markup + "\n", markup: markup + "\n"}})
 		w.wantOutcomes(issue, w.onlyPull().URL)
 	})
