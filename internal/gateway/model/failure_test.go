@@ -79,6 +79,16 @@ func TestTheKeyIsMaskedInAnErrorThatHasTheStatusOfASuccess(t *testing.T) {
 	wantAnswer(t, post(m, messages, ask), http.StatusOK, modelsText)
 }
 
+func TestTheKeyIsMaskedInAnErrorThatArrivesInPiecesAfterOutput(t *testing.T) {
+	t.Parallel()
+	const output = `{"type":"content_block_delta","delta":{"type":"text_delta","text":"word"}}`
+	// The error is longer than one read, and the key is at its start.
+	quotesKey := `{"type":"error","error":{"type":"authentication_error","message":"bad key ` + realKey + strings.Repeat(" ", 100<<10) + `"}}`
+	m := newRoute(t, routeConfig{}, reply(http.StatusOK, events(messageStart, output, quotesKey)))
+
+	wantAnswer(t, post(m, messages, ask), http.StatusOK, `"bad key ***`)
+}
+
 func TestRepliesThatCannotBeMeteredAreWithheld(t *testing.T) {
 	t.Parallel()
 	for text, c := range map[string]struct {

@@ -35,6 +35,9 @@ func (t *try) relayReply(reply *http.Response) {
 		if meter.ended || meter.failure != nil || err != nil {
 			t.conclude(meter, err)
 		}
+		isStreaming := t.passedOn || meter.begun && !holdsWhole
+		// A document that is still arriving may prove to be an error, so no part of it is passed on yet.
+		isBetweenDocuments := !meter.skimmer.inDocument()
 		switch {
 		case t.again:
 			return
@@ -44,10 +47,10 @@ func (t *try) relayReply(reply *http.Response) {
 		case t.outcome.retryable && !t.call.free:
 			t.breakOff()
 			return
-		case t.passedOn, t.settled, meter.begun && !holdsWhole, len(held) > maxHeldBytes:
+		case t.settled, isStreaming && isBetweenDocuments, len(held) > maxHeldBytes:
 			err = errors.Join(t.passOn(reply, held), err)
 			held = held[:0]
-		default:
+		case !t.passedOn:
 			t.silence.Reset(maxSilence)
 			t.agent.keepAlive()
 		}
