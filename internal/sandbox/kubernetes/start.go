@@ -135,13 +135,14 @@ type startWait struct {
 	// reason is what keeps the pod from starting, or nil. Patience is how long that is worth waiting for.
 	reason   error
 	patience time.Duration
-	// since is when the pod last went from having no obstacle to having one.
+	// since is when the pod met an obstacle of this kind.
 	since time.Time
 }
 
 // observe takes the result of obstacle, and warns when a wait begins.
 func (w *startWait) observe(patience time.Duration, reason error) {
-	if reason != nil && w.reason == nil {
+	isNewKind := w.reason == nil || patience != w.patience
+	if reason != nil && isNewKind {
 		w.since = time.Now()
 		if patience > 0 {
 			w.warn("Waiting for up to %s, because %v", patience, reason)
