@@ -18,8 +18,8 @@ type log struct {
 	out io.Writer
 	// token is the command that makes the runner obey commands again. It is empty while the runner does.
 	token string
-	// folding is true inside a group, which the runner shows closed.
-	folding bool
+	// title is that of the open group, which the runner shows closed. It is empty outside a group.
+	title string
 }
 
 func (l *log) line(kind progress.Kind, text string) {
@@ -29,7 +29,12 @@ func (l *log) line(kind progress.Kind, text string) {
 	}
 	l.mu.Lock()
 	defer l.mu.Unlock()
-	l.fold(kind == progress.Folded)
+	if kind == progress.Folded {
+		// The step above the group may be another attempt's, so the title says whose output this is.
+		l.enterGroup(progress.AttemptLabel(text) + "It passed. Its output:")
+	} else {
+		l.leaveGroup()
+	}
 	l.pause()
 	fmt.Fprintln(l.out, kind.Prefix()+defuse(text))
 }
@@ -38,7 +43,7 @@ func (l *log) line(kind progress.Kind, text string) {
 func (l *log) annotate(c command, text string) {
 	l.mu.Lock()
 	defer l.mu.Unlock()
-	l.fold(false)
+	l.leaveGroup()
 	l.resume()
 	c.issue(l.out, defuse(text))
 }
@@ -54,21 +59,27 @@ func (l *log) hide(secret string) {
 func (l *log) close() {
 	l.mu.Lock()
 	defer l.mu.Unlock()
-	l.fold(false)
+	l.leaveGroup()
 	l.resume()
 }
 
-// fold opens or closes a group, unless that is done already.
-func (l *log) fold(folding bool) {
-	if folding == l.folding {
+// enterGroup opens a group, unless one with that title is open already.
+func (l *log) enterGroup(title string) {
+	if title == l.title {
 		return
 	}
-	l.folding = folding
+	l.leaveGroup()
 	l.resume()
-	if folding {
-		group.issue(l.out, "It passed. Its output:")
-	} else {
+	group.issue(l.out, title)
+	l.title = title
+}
+
+// leaveGroup closes the open group, if there is one.
+func (l *log) leaveGroup() {
+	if l.title != "" {
+		l.resume()
 		endGroup.issue(l.out, "")
+		l.title = ""
 	}
 }
 

@@ -80,7 +80,7 @@ func newAttempts(ctx context.Context, job Job, agent Agent) (attempts []*attempt
 	for i, own := range agent.withRivals() {
 		t := &attempt{job: job, agent: own, lead: own.leadStep().Settings}
 		if len(agent.Rivals) > 0 {
-			t.job.Log = job.Log.Labelled(fmt.Sprintf("%d %s", i+1, t.lead.Agent))
+			t.job.Log = job.Log.ForAttempt(i+1, t.lead.Agent)
 		}
 		if t.routes, err = own.openRoutes(ctx, t.job); err != nil {
 			return nil, inAttempt(job.Settings, i, err)

@@ -5,7 +5,6 @@ import (
 	"context"
 	"fmt"
 	"net/http"
-	"regexp"
 	"strconv"
 
 	"github.com/glovebox/glovebox/internal/bot/journal"
@@ -20,9 +19,6 @@ const (
 	maxLineLength = 16 << 10
 )
 
-// attemptLabel starts each line from one of a run's several attempts, as in "[2 codex] ". Those work side by side, so their lines are mixed.
-var attemptLabel = regexp.MustCompile(`^\[\d+ [a-z][a-z-]*\] `)
-
 // logWindow is a stretch of a log.
 type logWindow struct {
 	Blocks  []block
@@ -34,7 +30,7 @@ type logWindow struct {
 type block struct {
 	kind progress.Kind
 	text []byte
-	// Attempt is the attemptLabel of a folded block's lines, since the step above the block may be another attempt's.
+	// Attempt is the label of a folded block's lines, since the step above the block may be another attempt's.
 	Attempt string
 }
 
@@ -72,7 +68,7 @@ func (s *site) logBetween(ctx context.Context, run store.Run, from, to int64) (l
 func (w *logWindow) add(kind progress.Kind, line []byte) {
 	var attempt string
 	if kind == progress.Folded {
-		attempt = string(attemptLabel.Find(line))
+		attempt = progress.AttemptLabel(string(line))
 	}
 	standsAlone := kind == progress.Step || kind == progress.Tool
 	if n := len(w.Blocks); n == 0 || standsAlone || w.Blocks[n-1].kind != kind || w.Blocks[n-1].Attempt != attempt {

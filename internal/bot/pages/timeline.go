@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"github.com/glovebox/glovebox/internal/bot/store"
+	"github.com/glovebox/glovebox/internal/text/progress"
 )
 
 const (
@@ -47,7 +48,7 @@ func (s *site) timeline(ctx context.Context, run store.Summary) (timeline, error
 // phasesOf returns a phase for each step in a run's log, and for each time that the run waited for a worker.
 // It leaves out the steps of attempts that work side by side, since the next step does not say when one of those ended.
 func phasesOf(run store.Summary, steps []store.LogPart) []phase {
-	steps = slices.DeleteFunc(steps, func(step store.LogPart) bool { return attemptLabel.MatchString(step.Step) })
+	steps = slices.DeleteFunc(steps, func(step store.LogPart) bool { return progress.AttemptLabel(step.Step) != "" })
 	steps = slices.Insert(steps, 0, store.LogPart{Step: queuedPhase, At: run.Created})
 	end := cmp.Or(run.Ended, time.Now())
 	// Someone approved the run at HeldUntil. An earlier release left the expiry there, which is after the run's end.

@@ -4,6 +4,7 @@ package progress
 
 import (
 	"fmt"
+	"regexp"
 	"strings"
 	"sync"
 
@@ -42,7 +43,7 @@ type Log struct {
 	label string
 }
 
-// output is what a log has in common with those that Labelled makes of it.
+// output is what a log has in common with those that ForAttempt makes of it.
 type output struct {
 	mu      sync.Mutex
 	show    func(Kind, string)
@@ -56,9 +57,16 @@ func New(show func(kind Kind, line string)) *Log {
 	return &Log{output: &output{show: show}}
 }
 
-// Labelled returns a log for work that goes on beside other work. Each of its lines
-// starts with the label, and its steps are kept from the function that watches the run's.
-func (l *Log) Labelled(label string) *Log { return &Log{output: l.output, label: "[" + label + "] "} }
+// ForAttempt returns a log for one of several attempts, which work side by side. Each of its lines starts
+// with a label such as "[2 codex] ", and its steps are kept from the function that watches the run's.
+func (l *Log) ForAttempt(number int, agent string) *Log {
+	return &Log{output: l.output, label: fmt.Sprintf("[%d %s] ", number, agent)}
+}
+
+var attemptLabel = regexp.MustCompile(`^\[\d{1,3} [a-z][a-z-]{0,30}\] `)
+
+// AttemptLabel returns the label with which a line from ForAttempt's log starts. For other lines it returns "".
+func AttemptLabel(line string) string { return attemptLabel.FindString(line) }
 
 // Hide masks secrets from now on.
 func (l *Log) Hide(secrets *redact.Redactor) {
