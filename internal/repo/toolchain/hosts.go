@@ -3,6 +3,7 @@ package toolchain
 import (
 	"cmp"
 	"fmt"
+	"net"
 	"net/url"
 	"regexp"
 	"slices"
@@ -42,7 +43,7 @@ func (r *repository) hosts() []string {
 				why = fmt.Sprintf("at most %d hosts are allowed this way", maxHosts)
 			}
 			if why != "" {
-				r.files.Skip("the host "+host+" in "+registry.Source, why+"; name it in `allow-hosts` if the project needs it")
+				r.files.Skip("the host "+host+" in "+registry.Source, why+"; "+howToAllow(address))
 				continue
 			}
 			hosts = append(hosts, host)
@@ -52,6 +53,20 @@ func (r *repository) hosts() []string {
 	return hosts
 }
 
+// howToAllow names the settings with which a sandbox can reach a host.
+func howToAllow(address *url.URL) string {
+	name := strings.ToLower(address.Hostname())
+	switch {
+	case name == "localhost" || net.ParseIP(name).IsLoopback():
+		return "name its port in `forward` if the project needs it"
+	case !publicName.MatchString(name):
+		return "name it in `allow-hosts` if the project needs it, and also in `allow-private` if its address is private"
+	default:
+		return "name it in `allow-hosts` if the project needs it"
+	}
+}
+
+// objectionToRegistry returns why a host is not allowed automatically, or "".
 func objectionToRegistry(address *url.URL) string {
 	name := strings.ToLower(address.Hostname())
 	port, err := strconv.ParseUint(cmp.Or(address.Port(), "443"), 10, 16)

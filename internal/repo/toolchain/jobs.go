@@ -45,7 +45,7 @@ func (j *ciJob) objection() string {
 	case j.Deploys:
 		return "it has an `environment`, so it may deploy"
 	case j.HasServices:
-		return "it needs service containers; `packages` and `services` can stand in for them"
+		return "it needs service containers; start their servers with `services`, after adding them " + whereToAddPackages
 	case j.isNamed(specialJobWords) && j.stepsLeftOut() > 0:
 		return "it is no ordinary test job, and needs steps that cannot be taken over"
 	}

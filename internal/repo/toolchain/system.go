@@ -16,6 +16,10 @@ import (
 	"github.com/glovebox/glovebox/internal/settings"
 )
 
+// whereToAddPackages ends each piece of advice about a package. It must hold for every back end, since `glovebox init`
+// cannot know which one the runs will use, and Kubernetes refuses `packages`.
+const whereToAddPackages = "to `packages` or, on Kubernetes, to your `image`"
+
 // unwantedPackage is a browser, a container engine, a toolchain that the catalogue has, or a package that only Ubuntu has.
 var unwantedPackage = regexp.MustCompile(`^(chromium.*|google-chrome.*|firefox.*|docker.*|podman|nodejs|npm|yarn|golang.*|rustc|cargo|openjdk-.*|` +
 	`dotnet-.*|(python|php|ruby)\d\.\d.*|(gcc|g\+\+|clang|llvm)-\d+.*|linux-.*|language-pack-.*|ubuntu-.*|.*t64|sudo)$`)
@@ -47,7 +51,7 @@ func (r *repository) packages() []Package {
 		switch {
 		case err != nil || seen[name]:
 		case unwantedPackage.MatchString(name):
-			r.files.Skip("the package "+name+" in "+p.Source, "it is a browser, a toolchain or Ubuntu's own; `packages` can add it")
+			r.files.Skip("the package "+name+" in "+p.Source, "it is a browser, a toolchain or Ubuntu's own; if the project needs it, add it "+whereToAddPackages)
 		default:
 			packages = append(packages, Package{Name: name, Source: p.Source})
 		}
@@ -66,7 +70,7 @@ func (r *repository) beforeOtherSources(commands []ciCommand) []ciCommand {
 	}
 	for _, c := range commands[i:] {
 		if len(c.Packages) > 0 {
-			r.files.Skip(c.label(), "its packages may come from a source that CI adds; `packages` can name Debian's")
+			r.files.Skip(c.label(), "its packages may come from a source that CI adds; add Debian's own "+whereToAddPackages)
 		}
 	}
 	return commands[:i]
@@ -115,7 +119,8 @@ func (r *repository) checkSubmodules(work fs.FS) {
 			empty = append(empty, dir)
 		}
 	}
-	const cure = "run `git submodule update --init`, or give actions/checkout `submodules: true`"
+	// Only the terminal shows what was skipped. A workflow and the bot fetch submodules by themselves.
+	const cure = "run `git submodule update --init --recursive`"
 	switch {
 	case len(empty) == 1:
 		r.files.Skip("the submodule "+empty[0], "it is empty, and CI checks it out: "+cure)

@@ -61,7 +61,7 @@ func shallowest(files *index.Index, projects []Project) []Project {
 	if len(projects) <= maxProjects {
 		return projects
 	}
-	files.Skip("further projects", fmt.Sprintf("only the %d nearest to the root are described; run in the folder of the one that you want", maxProjects))
+	files.Skip("further projects", fmt.Sprintf("only the %d nearest to the root are described; to work on another, name its folder in `dir`", maxProjects))
 	kept := slices.SortedStableFunc(slices.Values(projects), func(a, b Project) int { return byDepth(a.Manifest, b.Manifest) })[:maxProjects]
 	return slices.DeleteFunc(projects, func(p Project) bool {
 		return !slices.ContainsFunc(kept, func(other Project) bool { return other.Manifest == p.Manifest })
