@@ -32,7 +32,7 @@ func TestAdviceAboutAHostNamesWhatReachesIt(t *testing.T) {
 	for host, want := range map[string]string{
 		"github.com":     "name it in `allow-hosts` if the project needs it",
 		"10.0.0.1":       "and also in `allow-private` if its address is private",
-		"localhost:4873": "name its port in `forward` if the project needs it",
+		"localhost:4873": "name its server and port in `forward` if the project needs it",
 	} {
 		if got := skips(npmProject.and(files{".npmrc": "registry=http://" + host}).describe(t)); !strings.HasSuffix(got, want) {
 			t.Errorf("what was skipped = %q, want it to end with %q", got, want)

@@ -229,12 +229,12 @@ func (r *repository) makeTest() []Command {
 func (r *repository) listUnusedCommands(used []Command) {
 	for _, job := range r.jobs {
 		if job.Deploys {
-			r.files.Skip(job.label(), job.objection())
+			r.files.Skip(job.Label(), job.objection())
 		}
 	}
 	for _, job := range r.chosenJobs() {
 		if job.objection() != "" {
-			r.files.Skip(job.label(), job.objection())
+			r.files.Skip(job.Label(), job.objection())
 			continue
 		}
 		for _, c := range job.commands {

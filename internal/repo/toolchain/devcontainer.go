@@ -60,18 +60,18 @@ func readDevcontainer(files *index.Index) devcontainer {
 		d.file = others[0]
 	}
 	files.JSON(d.file, &d)
+	d.Image = strings.TrimSpace(d.Image)
 	return d
 }
 
 func (d devcontainer) claims() []project.Claim {
-	var requests []tools.Request
+	var claims []project.Claim
 	for _, id := range slices.Sorted(maps.Keys(d.Features)) {
 		name, _, _ := strings.Cut(path.Base(id), ":")
-		requests = append(requests, version.Parse(tools.CanonicalName(name), d.Features[id].Version))
+		claims = append(claims, project.NewClaim(d.file, tools.CanonicalName(name), d.Features[id].Version, project.Devcontainer))
 	}
 	ofImage, _ := version.OfImage(d.Image)
-	var claims []project.Claim
-	for _, request := range append(requests, ofImage...) {
+	for _, request := range ofImage {
 		claims = append(claims, project.Claim{Request: request, Source: d.file, Strength: project.Devcontainer})
 	}
 	return claims

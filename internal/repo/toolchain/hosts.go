@@ -30,7 +30,10 @@ func (r *repository) hosts() []string {
 	for _, p := range r.projects {
 		for _, registry := range p.Registries(r.files) {
 			address, err := url.Parse(strings.TrimSpace(registry.URL))
-			if err != nil || address.Host == "" {
+			if err != nil && strings.Contains(registry.URL, "://") { // The address is not repeated, since it may hold a password.
+				r.files.Skip("a registry in "+registry.Source, "its address cannot be read; name its host in `allow-hosts` if the project needs it")
+			}
+			if err != nil || address.Host == "" { // A registry can also be a folder.
 				continue
 			}
 			host := strings.ToLower(address.Host)
@@ -58,7 +61,7 @@ func howToAllow(address *url.URL) string {
 	name := strings.ToLower(address.Hostname())
 	switch {
 	case name == "localhost" || net.ParseIP(name).IsLoopback():
-		return "name its port in `forward` if the project needs it"
+		return "name its server and port in `forward` if the project needs it"
 	case !publicName.MatchString(name):
 		return "name it in `allow-hosts` if the project needs it, and also in `allow-private` if its address is private"
 	default:

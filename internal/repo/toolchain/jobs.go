@@ -32,8 +32,6 @@ type ciJob struct {
 	commands []ciCommand
 }
 
-func (j *ciJob) label() string { return "the job " + j.ID + " in " + j.File }
-
 // usesAction reports whether one of the job's steps is an action whose name has the text in it.
 func (j *ciJob) usesAction(text string) bool {
 	return slices.ContainsFunc(j.Steps, func(step workflow.Step) bool { return strings.Contains(step.Action, text) })

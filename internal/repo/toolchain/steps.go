@@ -41,7 +41,7 @@ func (c ciCommand) label() string {
 // commandsOf splits a step into commands, and gives each one that must not be taken over an objection.
 func (r *repository) commandsOf(step workflow.Step) []ciCommand {
 	statements, err := shell.Parse(step.Run, step.Dir, step.Env)
-	if program, _, _ := strings.Cut(step.Shell, " "); err != nil || !slices.Contains([]string{"", "bash", "sh"}, program) {
+	if program, _, _ := strings.Cut(strings.ToLower(strings.TrimSpace(step.Shell)), " "); err != nil || !slices.Contains([]string{"", "bash", "sh"}, program) {
 		whole := shell.Plain(step.Dir, strings.Join(strings.Fields(step.Run), " "))
 		return []ciCommand{{Statement: whole, source: step.File, Verdict: inspect.Verdict{Role: inspect.Other, Objection: "it is not a bash script that can be read"}}}
 	}

@@ -49,7 +49,10 @@ func (r *repository) packages() []Package {
 	for _, p := range wanted {
 		name, err := settings.ParsePackage(p.Name)
 		switch {
-		case err != nil || seen[name]:
+		case err != nil:
+			what := fmt.Sprintf("the package %.60q in %s", strings.ReplaceAll(p.Name, shell.Unknown, "…"), p.Source)
+			r.files.Skip(what, "it is not the name of a Debian package; add the one that is meant "+whereToAddPackages)
+		case seen[name]:
 		case unwantedPackage.MatchString(name):
 			r.files.Skip("the package "+name+" in "+p.Source, "it is a browser, a toolchain or Ubuntu's own; if the project needs it, add it "+whereToAddPackages)
 		default:
@@ -103,7 +106,7 @@ func (r *repository) image() Image {
 // checkSubmodules lists the submodules that CI checks out and that are empty in the tree under work.
 func (r *repository) checkSubmodules(work fs.FS) {
 	fetchesSubmodules := func(step workflow.Step) bool {
-		asked := step.With["submodules"]
+		asked := strings.ToLower(strings.TrimSpace(step.With["submodules"]))
 		return step.Action == "actions/checkout" && (asked == "true" || asked == "recursive") || strings.Contains(step.Run, "git submodule update")
 	}
 	if !slices.ContainsFunc(r.chosenJobs(), func(job *ciJob) bool { return slices.ContainsFunc(job.Steps, fetchesSubmodules) }) {

@@ -1,6 +1,7 @@
 package toolchain
 
 import (
+	"fmt"
 	"slices"
 	"strings"
 
@@ -15,6 +16,7 @@ import (
 func (r *repository) tools(work *repository) []Tool {
 	own := r.claims()
 	fromWork := work.claims()
+	r.listUnknownVersions(own)
 	var needed []Tool
 	for _, tool := range tools.All() {
 		i := slices.IndexFunc(r.projects, func(p project.Project) bool { return slices.Contains(p.Tools, tool.Name) })
@@ -31,6 +33,16 @@ func (r *repository) tools(work *repository) []Tool {
 		needed = append(needed, Tool{Request: claim.Request, Source: claim.Source})
 	}
 	return needed
+}
+
+// listUnknownVersions lists as skipped each version that a file gives and that cannot be understood.
+func (r *repository) listUnknownVersions(claims []project.Claim) {
+	for _, claim := range claims {
+		if tool, known := tools.Find(claim.Name); known && claim.Version == "" && !version.LeavesOpen(claim.Text) {
+			r.files.Skip("the version of "+tool.Title+" in "+claim.Source,
+				fmt.Sprintf("%.60q is not a version that Glovebox can install; `tools` can name one", claim.Text))
+		}
+	}
 }
 
 // claims lists all that the repository says about versions.
@@ -64,13 +76,16 @@ func (r *repository) claimsOfCI(p project.Project) []project.Claim {
 	}
 	var claims []project.Claim
 	for _, setup := range slices.Backward(job.Setups()) { // A later step replaces an earlier one's version.
-		claim := project.Claim{Request: version.Parse(setup.Tool, setup.Version), Source: job.File}
-		if setup.Version == "" {
-			claim = project.PinnedIn(r.files, shell.Join(".", setup.File), setup.Tool)
-		}
-		claim.Strength = project.CI
-		if !strings.Contains(setup.Version, shell.Unknown) {
+		switch {
+		case strings.Contains(setup.Version, shell.Unknown):
+		case setup.Version != "":
+			claims = append(claims, project.NewClaim(job.File, setup.Tool, setup.Version, project.CI))
+		case r.files.Has(shell.Join(".", setup.File)):
+			claim := project.PinnedIn(r.files, shell.Join(".", setup.File), setup.Tool)
+			claim.Strength = project.CI
 			claims = append(claims, claim)
+		case !strings.Contains(setup.File, shell.Unknown):
+			r.files.Skip(fmt.Sprintf("the version file %.60q in %s", setup.File, job.File), "it is not in the repository")
 		}
 	}
 	requests, _ := version.OfImage(job.Container)

@@ -1,6 +1,7 @@
 package project
 
 import (
+	"fmt"
 	"path"
 	"regexp"
 	"slices"
@@ -98,6 +99,9 @@ func dotnetClaims(files *index.Index, p Project) []Claim {
 		sdk = minimum(name, tools.DotNet, version.Prefix(global.SDK.Version, 2))
 	case "feature", "latestfeature", "minor", "latestminor":
 		sdk = pin(name, tools.DotNet, version.Prefix(global.SDK.Version, 2))
+	case "", "patch", "latestpatch", "disable":
+	default:
+		files.Skip("`rollForward` in "+name, fmt.Sprintf("%.60q is not one of its values", global.SDK.RollForward))
 	}
 	// A later SDK builds for an earlier framework, but has no runtime for its tests.
 	newest, source, _ := frameworks(files, p)

@@ -19,7 +19,7 @@ var (
 	gradleBuilds    = []string{"build.gradle.kts", "build.gradle"}
 	gradleToolchain = regexp.MustCompile(`(?:JavaLanguageVersion\.of|jvmToolchain)\(\s*["']?(\d+)`)
 	gradleLevel     = regexp.MustCompile(`(?:VERSION_(?:1_)?|sourceCompatibility\s*=\s*["']?(?:1\.)?)(\d+)`)
-	gradleRegistry  = regexp.MustCompile(`\bmaven\s*[({]\s*(?:url\s*=?\s*)?(?:uri\()?["'](https?://[^"'\s]+)`)
+	gradleRegistry  = regexp.MustCompile(`\bmaven\s*[({]\s*(?:url\s*=?\s*)?(?:uri\()?["']((?i:https?)://[^"'\s]+)`)
 	mavenLevel      = regexp.MustCompile(`<(?:maven\.compiler\.(?:release|source)|java\.version|release|source)>\s*(\d[\d.]*)`)
 	wrapperRelease  = regexp.MustCompile(`(?m)^\s*distributionUrl\s*=.*/(?:gradle|apache-maven)-(\d+(?:\.\d+)+)`)
 )

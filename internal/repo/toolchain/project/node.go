@@ -2,6 +2,7 @@ package project
 
 import (
 	"cmp"
+	"fmt"
 	"path"
 	"regexp"
 	"slices"
@@ -41,7 +42,7 @@ var (
 	yarnRelease    = regexp.MustCompile(`(?m)^yarnPath:[^#\n]*yarn-(\d+\.\d+\.\d+)`)
 	npmrcNode      = regexp.MustCompile(`(?m)^[ \t]*use-node-version[ \t]*=[ \t]*([^\s;#]+)`)
 
-	registrySetting = regexp.MustCompile(`^\s*"?(?:@[\w.-]+:)?(?:registry|npmRegistryServer)"?\s*[=: ]\s*["']?(?:\$\{\w+:?-)?(https?://[^\s"'}]+)`)
+	registrySetting = regexp.MustCompile(`^\s*"?(?:@[\w.-]+:)?(?:registry|npmRegistryServer)"?\s*[=: ]\s*["']?(?:\$\{\w+:?-)?((?i:https?)://[^\s"'}]+)`)
 	resolvedURL     = regexp.MustCompile(`^\s*"?resolved"?:? +"?(?:git\+)?(\w+://[^\s"]+)`)
 )
 
@@ -54,6 +55,9 @@ func readNode(files *index.Index, file string) (Project, bool) {
 	manifest, ok := packagejson.Read(files, dir)
 	p := Project{Kind: npmKind, Tools: []string{tools.Node}, Members: packagejson.Members(files, dir)}
 	declared, declaredVersion := declaredManager(manifest)
+	if declared == "" && strings.TrimSpace(manifest.PackageManager) != "" {
+		files.Skip("`packageManager` in "+file, fmt.Sprintf("%.60q is not npm, pnpm, yarn or bun with a version after an @", manifest.PackageManager))
+	}
 	manager := cmp.Or(declared, managerByFiles(files, dir))
 	switch manager {
 	case tools.PNPM:
@@ -81,11 +85,12 @@ func readNode(files *index.Index, file string) (Project, bool) {
 }
 
 func declaredManager(manifest packagejson.Manifest) (name, version string) {
-	name, version, _ = strings.Cut(strings.TrimPrefix(manifest.PackageManager, "^"), "@")
+	name, version, _ = strings.Cut(strings.TrimLeft(manifest.PackageManager, "^ "), "@")
 	if engines := manifest.DevEngines.PackageManager; name == "" && len(engines) > 0 {
 		name = engines[0].Name
 		version = engines[0].Version
 	}
+	name = strings.ToLower(strings.TrimSpace(name))
 	if !slices.Contains([]string{tools.NPM, tools.PNPM, tools.Yarn, tools.Bun}, name) {
 		return "", ""
 	}
@@ -121,7 +126,7 @@ func nodeClaims(files *index.Index, p Project) []Claim {
 		pin(yarnrc, tools.Yarn, firstGroup(yarnRelease, files.Text(yarnrc))),
 	}
 	for _, engine := range manifest.DevEngines.Runtime {
-		claims = append(claims, pin(p.Manifest, engine.Name, engine.Version))
+		claims = append(claims, pin(p.Manifest, tools.CanonicalName(strings.TrimSpace(engine.Name)), engine.Version))
 	}
 	for _, tool := range p.Tools {
 		claims = append(claims, pin(p.Manifest, tool, manifest.Volta[tool]), bound(p.Manifest, tool, manifest.Engines[tool]))

@@ -2,6 +2,7 @@ package project
 
 import (
 	"encoding/json"
+	"strings"
 
 	"github.com/glovebox/glovebox/internal/repo/toolchain/index"
 	"github.com/glovebox/glovebox/internal/wire/tools"
@@ -61,7 +62,7 @@ func phpRegistries(files *index.Index, p Project) []Registry {
 	manifest, _ := readComposer(files, p.Manifest)
 	var found []Registry
 	for _, repository := range manifest.Repositories {
-		if repository.Type == "composer" {
+		if strings.EqualFold(strings.TrimSpace(repository.Type), "composer") {
 			found = append(found, Registry{URL: repository.URL, Source: p.Manifest})
 		}
 	}

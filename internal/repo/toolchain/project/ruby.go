@@ -13,7 +13,7 @@ var (
 	rakeTest     = regexp.MustCompile(`TestTask|task\W+test\b|load_tasks`)
 	gemfileRuby  = regexp.MustCompile(`(?m)^\s*ruby[\s(]+["']([^"']+)["']`)
 	requiredRuby = regexp.MustCompile(`required_ruby_version\s*=[^"'\n]*["']([^"']+)`)
-	gemSource    = regexp.MustCompile(`^[^#]*\bsource[\s(:]+["'](https?://[^"']+)`)
+	gemSource    = regexp.MustCompile(`^[^#]*\bsource[\s(:]+["']((?i:https?)://[^"']+)`)
 )
 
 func ruby() ecosystem {

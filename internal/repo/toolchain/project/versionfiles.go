@@ -2,7 +2,6 @@ package project
 
 import (
 	"encoding/json"
-	"fmt"
 	"maps"
 	"path"
 	"regexp"
@@ -10,7 +9,6 @@ import (
 	"strings"
 
 	"github.com/glovebox/glovebox/internal/repo/toolchain/index"
-	"github.com/glovebox/glovebox/internal/repo/toolchain/version"
 	"github.com/glovebox/glovebox/internal/wire/tools"
 )
 
@@ -38,7 +36,7 @@ func versionFileClaims(files *index.Index, dir string) []Claim {
 	for _, dir := range index.Upward(dir) {
 		for _, file := range singleToolFiles {
 			name := path.Join(dir, file.name)
-			claims = append(claims, managerPin(files, name, file.tool, versionIn(files, name, file.tool)))
+			claims = append(claims, pin(name, file.tool, versionIn(files, name, file.tool)))
 		}
 		for _, name := range miseFiles {
 			claims = append(claims, miseClaims(files, path.Join(dir, name))...)
@@ -46,7 +44,7 @@ func versionFileClaims(files *index.Index, dir string) []Claim {
 		for _, name := range []string{".tool-versions", ".sdkmanrc"} {
 			for _, line := range files.Lines(path.Join(dir, name)) {
 				if words := strings.Fields(strings.Replace(line, "=", " ", 1)); len(words) > 1 {
-					claims = append(claims, managerPin(files, path.Join(dir, name), tools.CanonicalName(words[0]), words[1]))
+					claims = append(claims, pin(path.Join(dir, name), tools.CanonicalName(words[0]), words[1]))
 				}
 			}
 		}
@@ -80,15 +78,6 @@ func versionIn(files *index.Index, name, tool string) string {
 	return ""
 }
 
-// managerPin is pin for the file of a version manager. It lists a version that cannot be understood as skipped.
-func managerPin(files *index.Index, name, tool, text string) Claim {
-	claim := pin(name, tool, text)
-	if entry, known := tools.Find(tool); known && claim.Version == "" && !version.LeavesOpen(text) {
-		files.Skip("the version of "+entry.Title+" in "+name, fmt.Sprintf("%.60q is not a version that Glovebox can install; `tools` can name one", text))
-	}
-	return claim
-}
-
 func miseClaims(files *index.Index, name string) []Claim {
 	var file struct{ Tools map[string]miseVersion }
 	files.TOML(name, &file)
@@ -103,7 +92,7 @@ func miseClaims(files *index.Index, name string) []Claim {
 	var claims []Claim
 	for _, key := range slices.Sorted(maps.Keys(file.Tools)) {
 		tool := key[strings.LastIndexAny(key, ":/")+1:] // A key may name a back end, as in core:node and aqua:pnpm/pnpm.
-		claims = append(claims, managerPin(files, name, tools.CanonicalName(tool), string(file.Tools[key])))
+		claims = append(claims, pin(name, tools.CanonicalName(tool), string(file.Tools[key])))
 	}
 	return claims
 }

@@ -23,11 +23,20 @@ var (
 	operators  = strings.NewReplacer("~=", "~", "~>", "~", "===", "=", "==", "=")
 )
 
+func isRange(text string) bool {
+	return strings.ContainsAny(text, "<>^~|=") || strings.Contains(text, " - ")
+}
+
+// inNPMSyntax rewrites the operators of Python, Ruby and Composer as npm's.
+func inNPMSyntax(text string) string {
+	text = operators.Replace(compatible.ReplaceAllString(text, "^$1$2"))
+	return or.ReplaceAllString(text, "||")
+}
+
 // parseRange returns a minimum for a range with no upper bound, and otherwise a series inside the range.
 func parseRange(tool tools.Tool, text string) tools.Request {
-	text = operators.Replace(compatible.ReplaceAllString(text, "^$1$2"))
-	alternatives := or.Split(text, -1)
-	whole, err := semver.NewConstraint(strings.Join(alternatives, "||"))
+	text = inNPMSyntax(text)
+	whole, err := semver.NewConstraint(text)
 	if err != nil {
 		return tools.Request{Name: tool.Name}
 	}
@@ -36,7 +45,7 @@ func parseRange(tool tools.Tool, text string) tools.Request {
 	if tool.SeriesParts > 1 && tool.Name != tools.DotNet {
 		future = Prefix(tool.Default, 1)
 	}
-	for _, alternative := range alternatives {
+	for alternative := range strings.SplitSeq(text, "||") {
 		constraint, err := semver.NewConstraint(alternative)
 		if err != nil || !allowsSeries(constraint, future) {
 			continue

@@ -8,6 +8,8 @@ import (
 	"strings"
 	"unicode"
 
+	"github.com/Masterminds/semver/v3"
+
 	"github.com/glovebox/glovebox/internal/wire/tools"
 )
 
@@ -27,7 +29,9 @@ var (
 	rustChannel = regexp.MustCompile(`^(nightly|beta)(-\d{4}-\d\d-\d\d)?`)
 	// otherRuntime has version numbers of its own, which say nothing of the language's.
 	otherRuntime = regexp.MustCompile(`^(jruby|truffleruby|mruby|graalpy|miniconda|anaconda|miniforge|mambaforge|iojs|ref:|path:)`)
-	openChoice   = regexp.MustCompile(`^(|system|latest|lts|stable(-.*)?|\*|v?\d(\.[x*])*)$`)
+	openChoice   = regexp.MustCompile(`^(|system|os-provided|none|default|current|latest|lts|master|oldstable|stable(-.*)?|[x*]|v?\d(\.[x*])*)$`)
+	// deferredChoice leaves the choice to a file that is read anyway: Gradle's wrapper, or one such as .ruby-version.
+	deferredChoice = regexp.MustCompile(`^(wrapper|\.[a-z]+-versions?|mise\.toml)$`)
 	// pythonRelease rules out the number in the name of a virtual environment, such as web2, which pyenv also takes.
 	pythonRelease = regexp.MustCompile(`^[23]\.`)
 	ltsPrefix     = regexp.MustCompile(`^lts[/-]`)
@@ -54,7 +58,7 @@ func Parse(tool, text string) tools.Request {
 	case tool == tools.Node && slices.Contains([]string{"lts", "lts/*", "latest", "current", "node", "stable"}, text):
 		request.Version = nodeLTS
 		request.Minimum = true
-	case strings.ContainsAny(text, "<>^~|=") || strings.Contains(text, " - "):
+	case isRange(text):
 		return parseRange(entry, text)
 	default:
 		request.Version = numbersOf(entry, text)
@@ -62,8 +66,15 @@ func Parse(tool, text string) tools.Request {
 	return request
 }
 
-// LeavesOpen reports whether text deliberately chooses no version, as "system" and "3.x" do.
-func LeavesOpen(text string) bool { return openChoice.MatchString(normalize(text)) }
+// LeavesOpen reports whether a text from which Parse takes no version is meant that way, as "system", "3.x" and ">=3" are.
+func LeavesOpen(text string) bool {
+	text = normalize(text)
+	if isRange(text) && len(text) <= maxLength {
+		_, err := semver.NewConstraint(inNPMSyntax(text))
+		return err == nil
+	}
+	return openChoice.MatchString(text) || deferredChoice.MatchString(text)
+}
 
 // normalize removes what makes no difference to a version: letter case, quotes and space around it,
 // and the words with which mise and asdf ask for the newest release of a series.

@@ -6,6 +6,7 @@ import (
 	"go/token"
 	"maps"
 	"regexp"
+	"slices"
 	"strconv"
 	"strings"
 
@@ -64,12 +65,23 @@ func (v values) expandAll(texts map[string]string) map[string]string {
 	return expanded
 }
 
+// expandInputs is expandAll for a `with`. It puts the names in lower case, since their case makes no difference to GitHub.
+func (v values) expandInputs(with map[string]string) map[string]string {
+	expanded := map[string]string{}
+	for _, name := range slices.Sorted(maps.Keys(with)) {
+		expanded[keyword(name)] = v.expand(with[name])
+	}
+	return expanded
+}
+
 // rulesOut reports whether an `if` is known to be false.
 func (v values) rulesOut(condition string) bool {
 	return condition != "" && isFalse(v.evaluate(placeholder.ReplaceAllString(condition, "$1")))
 }
 
-func isFalse(value string) bool { return value == "" || value == "false" || value == "0" }
+func isFalse(value string) bool {
+	return value == "" || strings.EqualFold(value, "false") || value == "0"
+}
 
 // evaluate works out an expression. Once its operands are written as Go's strings, its grammar is Go's.
 func (v values) evaluate(expression string) string {

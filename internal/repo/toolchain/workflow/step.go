@@ -2,14 +2,18 @@ package workflow
 
 import (
 	"cmp"
+	"fmt"
 	"maps"
 	"path"
+	"regexp"
 	"slices"
 	"strings"
 
 	"github.com/glovebox/glovebox/internal/repo/toolchain/index"
 	"github.com/glovebox/glovebox/internal/repo/toolchain/shell"
 )
+
+var workspace = regexp.MustCompile(`(?i)\$\{\{\s*github\.workspace\s*\}\}`)
 
 // Step is a step whose `if` is not known to be false. In its texts, shell.Unknown stands for what cannot be worked out.
 type Step struct {
@@ -70,6 +74,10 @@ func (r *reader) resolveSteps(steps []stepSyntax, outer surroundings) []Step {
 		if r.steps > maxSteps {
 			break
 		}
+		if syntax.Run == "" && syntax.Uses == "" {
+			r.files.Skip("a step in "+outer.file, "it has neither `run` nor `uses`")
+			continue
+		}
 		s := outer.withEnv(syntax.Env)
 		if s.values.rulesOut(syntax.If) {
 			continue
@@ -79,30 +87,38 @@ func (r *reader) resolveSteps(steps []stepSyntax, outer surroundings) []Step {
 			resolved = append(resolved, r.localAction(syntax, s)...)
 			continue
 		}
-		action, ref, _ := strings.Cut(strings.ToLower(syntax.Uses), "@")
+		action, ref, _ := strings.Cut(keyword(syntax.Uses), "@")
 		resolved = append(resolved, Step{
 			File:        s.file,
 			Name:        syntax.Name,
 			Action:      action,
 			Ref:         ref,
-			With:        s.values.expandAll(syntax.With),
+			With:        s.values.expandInputs(syntax.With),
 			Run:         s.values.expand(syntax.Run),
 			Shell:       s.values.expand(cmp.Or(syntax.Shell, s.shell)),
 			Dir:         shell.Join(".", s.values.expand(withoutWorkspace(cmp.Or(syntax.Dir, s.dir)))),
 			Env:         s.env,
 			UsesSecrets: s.hasSecrets,
-			MayFail:     s.values.expand(syntax.ContinueOnError) == "true",
+			MayFail:     r.mayFail(s.file, s.values.expand(syntax.ContinueOnError)),
 		})
 	}
 	return resolved
 }
 
-func withoutWorkspace(dir string) string {
-	return strings.NewReplacer("${{ github.workspace }}", ".", "${{github.workspace}}", ".").Replace(dir)
+// mayFail reads a `continue-on-error` whose expressions are expanded. It lists a value that is no boolean as skipped.
+func (r *reader) mayFail(file, text string) bool {
+	value := keyword(text)
+	if value != "true" && !isFalse(value) && !strings.Contains(text, unknown) {
+		r.files.Skip("`continue-on-error` in "+file, fmt.Sprintf("%.60q is neither true nor false", text))
+	}
+	return value == "true"
 }
+
+func withoutWorkspace(dir string) string { return workspace.ReplaceAllString(dir, ".") }
 
 // localPath returns the path in the repository that a `uses` names, or "" if it names another repository.
 func localPath(uses string) string {
+	uses = strings.TrimSpace(uses)
 	if !strings.HasPrefix(uses, "./") && !strings.HasPrefix(uses, "$/") {
 		return ""
 	}
@@ -111,13 +127,18 @@ func localPath(uses string) string {
 
 // localAction returns the steps of a composite action in the repository.
 func (r *reader) localAction(caller stepSyntax, s surroundings) []Step {
-	s.file = r.files.First(localPath(caller.Uses), "action.yml", "action.yaml")
+	file := r.files.First(localPath(caller.Uses), "action.yml", "action.yaml")
+	if file == "" {
+		r.files.Skip(fmt.Sprintf("the action %.100q in %s", caller.Uses, s.file), "the repository has no action.yml there")
+		return nil
+	}
+	s.file = file
 	if r.actions[s.file] == nil {
 		r.actions[s.file] = &actionFile{}
 		r.files.YAML(s.file, r.actions[s.file])
 	}
 	action := r.actions[s.file]
-	s.values = s.values.with("inputs", action.Inputs.values(s.values.expandAll(caller.With)))
+	s.values = s.values.with("inputs", action.Inputs.values(s.values.expandInputs(caller.With)))
 	s.dir = "" // A job's defaults do not reach into an action.
 	s.nesting++
 	return r.resolveSteps(action.Runs.Steps, s)

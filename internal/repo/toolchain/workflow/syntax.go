@@ -1,6 +1,10 @@
 package workflow
 
-import "go.yaml.in/yaml/v3"
+import (
+	"strings"
+
+	"go.yaml.in/yaml/v3"
+)
 
 // These types mirror the files of GitHub Actions. A value that has several forms is kept as a node.
 
@@ -9,6 +13,10 @@ type workflowFile struct {
 	Env      map[string]string
 	Defaults defaults
 	Jobs     yaml.Node
+
+	// These two are found out when the file is read.
+	isWellFormed bool
+	runsGlovebox bool
 }
 
 type defaults struct {
@@ -51,6 +59,9 @@ type actionFile struct {
 }
 
 type inputs map[string]struct{ Default string }
+
+// keyword returns a word such as an event's name or "true" in lower case and without space around it.
+func keyword(text string) string { return strings.ToLower(strings.TrimSpace(text)) }
 
 // entry is a key of a mapping with its value.
 type entry struct {

@@ -8,6 +8,7 @@ import (
 	"maps"
 	"regexp"
 	"slices"
+	"strings"
 
 	"go.yaml.in/yaml/v3"
 
@@ -41,6 +42,9 @@ type Job struct {
 	Steps       []Step
 }
 
+// Label names the job for a person.
+func (j Job) Label() string { return "the job " + j.ID + " in " + j.File }
+
 type reader struct {
 	files     *index.Index
 	actions   map[string]*actionFile
@@ -58,10 +62,7 @@ func Read(files *index.Index) []Job {
 	}
 	var jobs []Job
 	for _, name := range names {
-		if glovebox.MatchString(files.Text(name)) {
-			continue
-		}
-		if events := eventsOf(&r.workflow(name).On); len(events) > 0 {
+		if events := r.eventsOf(name); len(events) > 0 {
 			jobs = append(jobs, r.jobs(name, events, nil, 0)...)
 		}
 	}
@@ -73,41 +74,43 @@ func Read(files *index.Index) []Job {
 
 func (r *reader) workflow(name string) *workflowFile {
 	if r.workflows[name] == nil {
-		r.workflows[name] = &workflowFile{}
-		r.files.YAML(name, r.workflows[name])
+		file := &workflowFile{}
+		file.isWellFormed = r.files.YAML(name, file)
+		file.runsGlovebox = glovebox.MatchString(r.files.Text(name))
+		r.workflows[name] = file
 	}
 	return r.workflows[name]
-}
-
-// eventsOf returns the values of each event on which a workflow checks a change.
-func eventsOf(on *yaml.Node) []values {
-	has := func(event string) bool {
-		return field(on, event).Kind != 0 || slices.ContainsFunc(items(on), func(item *yaml.Node) bool { return item.Value == event })
-	}
-	var events []values
-	if has("pull_request") {
-		events = append(events, values{"runner.os": "Linux", "github.event_name": "pull_request", "github.ref": "refs/pull/1/merge", "github.ref_type": "branch"})
-	}
-	push := field(on, "push")
-	onlyTags := field(push, "tags").Kind != 0 && field(push, "branches").Kind == 0 && field(push, "branches-ignore").Kind == 0
-	if has("push") && !onlyTags {
-		events = append(events, values{"runner.os": "Linux", "github.event_name": "push", "github.ref": "refs/heads/main", "github.ref_type": "branch"})
-	}
-	return events
 }
 
 // jobs resolves a workflow's jobs. Given has the inputs from the job that calls it, if any.
 func (r *reader) jobs(name string, events []values, given map[string]string, nesting int) []Job {
 	file := r.workflow(name)
+	switch {
+	case !file.isWellFormed:
+		return nil
+	case file.runsGlovebox:
+		r.files.Skip(name, "it runs Glovebox")
+		return nil
+	case len(entries(&file.Jobs)) == 0:
+		r.files.Skip(name, "it has no job under `jobs`")
+	}
 	var declared inputs
-	_ = field(field(&file.On, "workflow_call"), "inputs").Decode(&declared) // Without them, no input has a default.
+	r.files.YAMLNode(name, field(field(&file.On, "workflow_call"), "inputs"), &declared)
 	var jobs []Job
 	for _, e := range entries(&file.Jobs) {
+		if r.steps++; r.steps > maxSteps { // A job counts as a step, since a called workflow is read again for each caller.
+			break
+		}
 		var syntax jobSyntax
-		_ = e.value.Decode(&syntax) // The values of the expected types are still decoded.
+		r.files.YAMLNode(name, e.value, &syntax)
+		job := Job{File: name, ID: e.key}
+		if why := r.obstacleTo(&syntax, nesting); why != "" {
+			r.files.Skip(job.Label(), why)
+			continue
+		}
 		for _, event := range events {
 			if v := event.with("inputs", declared.values(given)); !v.rulesOut(syntax.If) {
-				jobs = append(jobs, r.bestOfMatrix(Job{File: name, ID: e.key}, &syntax, v, nesting)...)
+				jobs = append(jobs, r.bestOfMatrix(job, &syntax, v, nesting)...)
 				break
 			}
 		}
@@ -115,11 +118,29 @@ func (r *reader) jobs(name string, events []values, given map[string]string, nes
 	return jobs
 }
 
+// obstacleTo returns why a job's steps cannot be read, or "".
+func (r *reader) obstacleTo(job *jobSyntax, nesting int) string {
+	called := localPath(job.Uses)
+	switch {
+	case job.Uses == "" && len(job.Steps) == 0:
+		return "it has neither `steps` nor `uses`"
+	case job.Uses == "":
+		return ""
+	case called == "":
+		return "it calls a workflow in another repository"
+	case !r.files.Has(called):
+		return fmt.Sprintf("it calls %.100q, which is not in the repository", called)
+	case nesting >= maxNesting:
+		return fmt.Sprintf("reusable workflows are followed only %d deep", maxNesting)
+	}
+	return ""
+}
+
 // values returns the inputs that a caller gave, and the defaults of the others.
 func (declared inputs) values(given map[string]string) map[string]string {
 	all := map[string]string{}
 	for name, input := range declared {
-		all[name] = values{}.expand(input.Default)
+		all[strings.ToLower(name)] = values{}.expand(input.Default)
 	}
 	maps.Copy(all, given)
 	return all
@@ -139,9 +160,9 @@ func (r *reader) bestOfMatrix(job Job, syntax *jobSyntax, event values, nesting 
 			v["matrix"] = unknown
 		}
 		var jobs []Job
-		if called := localPath(syntax.Uses); called != "" && nesting < maxNesting && !glovebox.MatchString(r.files.Text(called)) {
-			jobs = r.jobs(called, []values{event}, v.expandAll(syntax.With), nesting+1)
-		} else if syntax.Uses == "" && runsOnLinux(&syntax.RunsOn, v) {
+		if called := localPath(syntax.Uses); called != "" {
+			jobs = r.jobs(called, []values{event}, v.expandInputs(syntax.With), nesting+1)
+		} else if runsOnLinux(&syntax.RunsOn, v) {
 			jobs = []Job{r.resolve(job, syntax, v)}
 		}
 		if len(jobs) > 0 && (best == nil || slices.Compare(jobs[0].preference(), bestRank) > 0) {
@@ -166,10 +187,10 @@ func (r *reader) resolve(job Job, syntax *jobSyntax, v values) Job {
 		dir:    cmp.Or(syntax.Defaults.Run.Dir, file.Defaults.Run.Dir),
 		shell:  cmp.Or(syntax.Defaults.Run.Shell, file.Defaults.Run.Shell),
 	}.withEnv(file.Env).withEnv(syntax.Env)
-	job.Container = v.expand(cmp.Or(syntax.Container.Value, field(&syntax.Container, "image").Value))
+	job.Container = strings.TrimSpace(v.expand(cmp.Or(syntax.Container.Value, field(&syntax.Container, "image").Value)))
 	job.Deploys = syntax.Environment.Kind != 0
 	job.HasServices = len(entries(&syntax.Services)) > 0
-	job.MayFail = v.expand(syntax.ContinueOnError) == "true"
+	job.MayFail = r.mayFail(job.File, v.expand(syntax.ContinueOnError))
 	job.Steps = fromRepositoryRoot(r.resolveSteps(syntax.Steps, outer))
 	return job
 }
