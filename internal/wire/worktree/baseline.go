@@ -26,7 +26,7 @@ type state struct {
 	Folders map[string]bool
 	// Tracked lists the paths in git's index. It is nil if git could not say.
 	Tracked map[string]bool
-	// Taken is a change time that no earlier write is after, and every later write is.
+	// Taken is when the baseline was taken, in nanoseconds. Only a file that is written later has a later change time.
 	Taken int64
 }
 
@@ -39,7 +39,7 @@ type fingerprint struct {
 }
 
 func fingerprintOf(stat unix.Stat_t) fingerprint {
-	return fingerprint{stat.Size, stat.Mtim.Nano(), stat.Ctim.Nano(), stat.Ino, stat.Mode}
+	return fingerprint{Size: stat.Size, Modified: stat.Mtim.Nano(), Changed: stat.Ctim.Nano(), Inode: stat.Ino, Mode: stat.Mode}
 }
 
 // TakeBaseline records dir, apart from the folders in skip, and the paths that
@@ -68,8 +68,8 @@ func TakeBaseline(dir string, skip []contract.Path, tracked map[string]bool) (*B
 	if err != nil {
 		return nil, err
 	}
-	outlast(time.Unix(0, newest))
-	outlast(time.Unix(0, s.Taken))
+	waitUntilAfter(time.Unix(0, newest))
+	waitUntilAfter(time.Unix(0, s.Taken))
 	return &Baseline{dir: dir, state: s}, nil
 }
 
@@ -81,10 +81,10 @@ func newState(skip []contract.Path, tracked map[string]bool) state {
 	return s
 }
 
-// outlast waits until files are stamped later than stamp. The kernel's clock
+// waitUntilAfter waits until files are stamped later than stamp. The kernel's clock
 // for that moves in ticks of some milliseconds, and a second write within one
 // tick would leave the same fingerprint.
-func outlast(stamp time.Time) {
+func waitUntilAfter(stamp time.Time) {
 	if stamp.Nanosecond() == 0 { // this file system keeps whole seconds
 		stamp = stamp.Add(time.Second)
 	}

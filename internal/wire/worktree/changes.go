@@ -16,19 +16,14 @@ import (
 // folders that the baseline did not walk. Tracked is what git's index has now,
 // or nil if git could not say.
 func (b *Baseline) Changes(tracked map[string]bool) ([]contract.Change, error) {
-	root, err := openRoot(b.dir, toRead)
+	l, err := b.openListing()
 	if err != nil {
 		return nil, err
 	}
-	defer root.close()
-	l, err := b.newListing()
-	if err != nil {
-		return nil, err
-	}
-	defer l.upper.close()
+	defer l.close()
 	gone := maps.Clone(b.state.Files)
 	untouched := map[string]bool{}
-	err = root.walk("", func(e entry) error {
+	err = l.root.walk("", func(e entry) error {
 		if e.isFolder() && b.state.Folders[e.path] {
 			if l.upper.isUntouched(e) {
 				untouched[e.path] = true
@@ -49,7 +44,8 @@ func (b *Baseline) Changes(tracked map[string]bool) ([]contract.Change, error) {
 			l.changes[name] = contract.Change{Path: contract.Path(name), Folder: true}
 		}
 	}
-	changes := slices.Collect(maps.Values(l.addIndexChanges(root, tracked)))
+	l.addIndexChanges(tracked)
+	changes := slices.Collect(maps.Values(l.changes))
 	for name := range gone {
 		if !isBelowAny(name, untouched) {
 			changes = append(changes, contract.Change{Path: contract.Path(name), Deleted: true})
@@ -61,24 +57,19 @@ func (b *Baseline) Changes(tracked map[string]bool) ([]contract.Change, error) {
 // ChangesIn lists, in order, the changed files and all the folders that are
 // directly inside folders which an earlier list has named.
 func (b *Baseline) ChangesIn(folders []contract.Path) ([]contract.Change, error) {
-	root, err := openRoot(b.dir, toRead)
+	l, err := b.openListing()
 	if err != nil {
 		return nil, err
 	}
-	defer root.close()
-	l, err := b.newListing()
-	if err != nil {
-		return nil, err
-	}
-	defer l.upper.close()
-	c := cursor{root: root, need: toRead}
-	defer c.retreat(0)
+	defer l.close()
+	c := cursor{root: l.root, need: toRead}
+	defer c.close()
 	for _, name := range folders {
-		e := entry{path: string(name)}
-		if e.parent, e.name, err = c.parent(e.path); err == nil {
+		e, err := c.lookUp(string(name))
+		if err == nil {
 			err = e.walk(l.visit)
 		}
-		if err != nil && !unreachable(err) {
+		if err != nil && !isUnreachable(err) {
 			return nil, fmt.Errorf("listing %q: %w", name, err)
 		}
 	}
@@ -114,6 +105,7 @@ func sorted(changes []contract.Change) []contract.Change {
 // listing collects the changes of one request.
 type listing struct {
 	state
+	root    folder
 	changes map[string]contract.Change
 	// inodes are those of the files that the baseline has.
 	inodes func() map[uint64]bool
@@ -121,19 +113,40 @@ type listing struct {
 	upper *upperFolder
 }
 
-func (b *Baseline) newListing() (listing, error) {
-	inodes := sync.OnceValue(func() map[uint64]bool {
-		inodes := make(map[uint64]bool, len(b.state.Files))
-		for _, file := range b.state.Files {
-			inodes[file.Inode] = true
-		}
-		return inodes
-	})
+// openListing opens the baseline's folder, and the upper folder if it has one. The caller must close the listing.
+func (b *Baseline) openListing() (listing, error) {
+	root, err := openRoot(b.dir, toRead)
+	if err != nil {
+		return listing{}, err
+	}
 	upper, err := b.overlay.open()
-	return listing{b.state, map[string]contract.Change{}, inodes, upper}, err
+	if err != nil {
+		root.close()
+		return listing{}, err
+	}
+	return listing{
+		state:   b.state,
+		root:    root,
+		changes: map[string]contract.Change{},
+		inodes:  sync.OnceValue(b.state.fileInodes),
+		upper:   upper,
+	}, nil
 }
 
-// visit lists a folder or a changed file. It keeps a walk out of every folder.
+func (l listing) close() {
+	l.upper.close()
+	l.root.close()
+}
+
+func (s state) fileInodes() map[uint64]bool {
+	inodes := make(map[uint64]bool, len(s.Files))
+	for _, file := range s.Files {
+		inodes[file.Inode] = true
+	}
+	return inodes
+}
+
+// visit lists a folder or a changed file. It always returns fs.SkipDir, so that a walk enters no folder.
 func (l listing) visit(e entry) error {
 	switch {
 	case e.name == ".git":
@@ -145,6 +158,7 @@ func (l listing) visit(e entry) error {
 	return fs.SkipDir
 }
 
+// wasWritten reports whether a file was written, or was moved to its path, after the baseline was taken.
 func (l listing) wasWritten(e entry) bool {
 	before, known := l.Files[e.path]
 	switch {
@@ -154,7 +168,9 @@ func (l listing) wasWritten(e entry) bool {
 		return before != fingerprintOf(e.stat)
 	case !l.wasSkipped(e.path), e.stat.Ctim.Nano() > l.Taken:
 		return true
-	case l.upper != nil: // A file keeps its change time when a folder above it is moved.
+	// What is left is an old file in a skipped folder. It may have been moved there with a folder above it,
+	// which leaves its change time alone.
+	case l.upper != nil:
 		return l.upper.wasWalked(e.parent)
 	default:
 		return l.inodes()[e.stat.Ino]
@@ -172,9 +188,9 @@ func (l listing) wasSkipped(name string) bool {
 }
 
 // addIndexChanges marks the files that have entered or left git's index, in whichever folder they are.
-func (l listing) addIndexChanges(root folder, tracked map[string]bool) map[string]contract.Change {
+func (l listing) addIndexChanges(tracked map[string]bool) {
 	if l.Tracked == nil || tracked == nil {
-		return l.changes
+		return
 	}
 	moves := map[string]contract.IndexChange{}
 	for name := range tracked {
@@ -187,17 +203,11 @@ func (l listing) addIndexChanges(root folder, tracked map[string]bool) map[strin
 			moves[name] = contract.RemovedFromIndex
 		}
 	}
-	c := cursor{root: root, need: toRead}
-	defer c.retreat(0)
+	c := cursor{root: l.root, need: toRead}
+	defer c.close()
 	for _, name := range slices.Sorted(maps.Keys(moves)) {
-		e := entry{path: name}
-		var err error
-		if e.parent, e.name, err = c.parent(name); err == nil {
-			e.stat, err = e.parent.stat(e.name)
-		}
-		if err == nil && e.isFileOrLink() {
+		if e, err := c.lookUp(name); err == nil && e.isFileOrLink() {
 			l.changes[name] = contract.Change{Path: contract.Path(name), Size: e.stat.Size, Index: moves[name], Unwritten: !l.wasWritten(e)}
 		}
 	}
-	return l.changes
 }

@@ -9,12 +9,13 @@ import (
 	"golang.org/x/sys/unix"
 )
 
-// cursor moves about under a root. It keeps the folders on the way to its last
+// cursor opens paths under a root. It keeps the folders on the way to its last
 // position open, so that visiting paths in order opens each folder once.
 type cursor struct {
-	root    folder
-	need    uint32
-	create  bool // make missing folders, in place of whatever has their names
+	root   folder
+	need   uint32 // toRead or toWrite
+	create bool   // make missing folders, in place of whatever has their names
+	// names and folders describe the open folders on the way to the last position, from the top down.
 	names   []string
 	folders []folder
 }
@@ -34,13 +35,23 @@ func (c *cursor) parent(relative string) (folder, string, error) {
 	for shared < min(len(way), len(c.names)) && way[shared] == c.names[shared] {
 		shared++
 	}
-	c.retreat(shared)
+	c.ascendTo(shared)
 	for _, step := range way[shared:] {
 		if err := c.descend(step); err != nil {
 			return folder{}, "", err
 		}
 	}
 	return c.here(), name, nil
+}
+
+// lookUp returns the entry at a relative path. Its parent is good until the cursor next moves.
+func (c *cursor) lookUp(relative string) (entry, error) {
+	parent, name, err := c.parent(relative)
+	if err != nil {
+		return entry{}, err
+	}
+	stat, err := parent.stat(name)
+	return entry{parent: parent, name: name, path: relative, stat: stat}, err
 }
 
 func (c *cursor) here() folder {
@@ -53,7 +64,7 @@ func (c *cursor) here() folder {
 func (c *cursor) descend(name string) error {
 	here := c.here()
 	next, err := here.enter(name, c.need)
-	if c.create && absent(err) {
+	if c.create && isAbsent(err) {
 		if err = here.replace(name, func() error { return unix.Mkdirat(here.fd, name, 0o755) }); err == nil {
 			next, err = here.enter(name, c.need)
 		}
@@ -66,8 +77,11 @@ func (c *cursor) descend(name string) error {
 	return nil
 }
 
-// retreat closes all but the first depth folders below the root.
-func (c *cursor) retreat(depth int) {
+// close closes the folders that the cursor has opened. The root stays open.
+func (c *cursor) close() { c.ascendTo(0) }
+
+// ascendTo closes all but the first depth folders below the root.
+func (c *cursor) ascendTo(depth int) {
 	for _, f := range c.folders[depth:] {
 		f.close()
 	}

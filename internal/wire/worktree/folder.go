@@ -22,9 +22,9 @@ const permissionBits = 0o7777
 // folder is an open directory.
 type folder struct {
 	fd int
-	// borrowed says that the folder was made readable for us, and gets mode back.
-	borrowed bool
-	mode     uint32
+	// restoreMode is true if the folder had to be made readable, so that close must put its mode back.
+	restoreMode bool
+	mode        uint32
 }
 
 func openRoot(dir string, need uint32) (folder, error) {
@@ -49,14 +49,14 @@ func (f folder) enter(name string, need uint32) (folder, error) {
 	child := folder{mode: stat.Mode & permissionBits}
 	if child.mode&need != need {
 		// If the folder is not ours to change, the open says whether that matters.
-		child.borrowed = unix.Fchmodat(f.fd, name, child.mode|need, 0) == nil && need == toRead
+		child.restoreMode = unix.Fchmodat(f.fd, name, child.mode|need, 0) == nil && need == toRead
 	}
 	child.fd, err = f.open(name, unix.O_RDONLY|unix.O_DIRECTORY, 0)
 	return child, err
 }
 
 func (f folder) close() {
-	if f.borrowed {
+	if f.restoreMode {
 		_ = unix.Fchmod(f.fd, f.mode)
 	}
 	_ = unix.Close(f.fd)
@@ -108,16 +108,6 @@ func (f folder) remove(name string) error {
 	return unix.Unlinkat(f.fd, name, unix.AT_REMOVEDIR)
 }
 
-// Clear deletes all that is in dir.
-func Clear(dir string) error {
-	root, err := openRoot(dir, toWrite)
-	if err != nil {
-		return err
-	}
-	defer root.close()
-	return root.clear()
-}
-
 func (f folder) clear() error {
 	names, err := f.names()
 	if err != nil {
@@ -144,8 +134,8 @@ func (f folder) replace(name string, create func() error) error {
 
 func kind(stat unix.Stat_t) uint32 { return stat.Mode & unix.S_IFMT }
 
-// absent reports whether err says that a path leads nowhere.
-func absent(err error) bool { return errors.Is(err, unix.ENOENT) || errors.Is(err, unix.ENOTDIR) }
+// isAbsent reports whether err says that a path leads nowhere.
+func isAbsent(err error) bool { return errors.Is(err, unix.ENOENT) || errors.Is(err, unix.ENOTDIR) }
 
 // uninterrupted repeats a call that a signal cut short, as happens on the
 // network file systems behind some bind mounts.

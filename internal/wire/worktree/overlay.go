@@ -15,9 +15,9 @@ import (
 
 // overlayState is what a baseline knows about an overlay besides its files.
 //
-// Writing to a file puts it in the overlay's upper folder, with all the folders above it. A folder that is
-// renamed or replaced changes what lies below it without that. The kernel's marks for this take privileges
-// to read, but such a folder has another inode than the one that had its name.
+// Writing to a file copies it into the overlay's upper folder, with all the folders above it. Renaming or replacing
+// a folder changes the files below it without copying them. The kernel marks such a folder, but reading the mark
+// takes privileges, so the folder is recognised by its inode, which differs from that of the folder that had its name.
 type overlayState struct {
 	upperDir string
 	// inodes has each folder that was walked, with "." for the root, and walked has the same numbers as a set.
@@ -28,7 +28,7 @@ type overlayState struct {
 }
 
 // TakeOverlayBaseline is TakeBaseline for a dir that is an overlay, whose upper folder can be read at upperDir.
-// It reads the names in dir, and looks only at files in upperDir. Changes then enters only the folders that upperDir
+// It lists the names in dir, but reads metadata only in upperDir. Changes then enters only the folders that upperDir
 // has. With no upperDir, it is TakeBaseline.
 func TakeOverlayBaseline(dir, upperDir string, skip []contract.Path, tracked map[string]bool) (*Baseline, error) {
 	if upperDir == "" {
@@ -49,14 +49,14 @@ func TakeOverlayBaseline(dir, upperDir string, skip []contract.Path, tracked map
 	if err := b.recordFolder(root, ".", upper); err != nil {
 		return nil, err
 	}
-	outlast(time.Now())
+	waitUntilAfter(time.Now())
 	return b, nil
 }
 
 // recordFolder adds to the baseline all that is in and below a folder of the overlay.
 func (b *Baseline) recordFolder(f folder, dir string, upper *upperFolder) error {
 	entries, err := f.entries()
-	if err != nil && !absent(err) {
+	if err != nil && !isAbsent(err) {
 		return fmt.Errorf("listing %q: %w", dir, err)
 	}
 	b.overlay.inodes[dir] = f.inode()
@@ -86,7 +86,7 @@ func (b *Baseline) recordFolder(f folder, dir string, upper *upperFolder) error 
 
 func (b *Baseline) recordChild(parent folder, name string, upper *upperFolder) error {
 	child, err := parent.enter(path.Base(name), toRead)
-	if unreachable(err) {
+	if isUnreachable(err) {
 		return nil
 	}
 	if err != nil {
@@ -96,7 +96,7 @@ func (b *Baseline) recordChild(parent folder, name string, upper *upperFolder) e
 	return b.recordFolder(child, name, upper)
 }
 
-// entries lists a newly opened folder with the type of each entry, and looks at none of them.
+// entries lists a newly opened folder with the type of each entry, without a stat call for any of them.
 func (f folder) entries() ([]fs.DirEntry, error) {
 	fd, err := unix.FcntlInt(uintptr(f.fd), unix.F_DUPFD_CLOEXEC, 0)
 	if err != nil {
@@ -113,7 +113,7 @@ func (f folder) inode() uint64 {
 	return stat.Ino
 }
 
-// upperFolder is an overlay's upper folder, open for one listing. A nil one stands for a folder that is no overlay.
+// upperFolder is an overlay's upper folder, open for one listing. It is nil if the baseline's folder is not an overlay.
 type upperFolder struct {
 	*overlayState
 	cursor cursor
@@ -129,22 +129,18 @@ func (o *overlayState) open() (*upperFolder, error) {
 
 func (u *upperFolder) close() {
 	if u != nil {
-		u.cursor.retreat(0)
+		u.cursor.close()
 		u.cursor.root.close()
 	}
 }
 
 // fingerprint is zero for a path that the upper folder lacks.
 func (u *upperFolder) fingerprint(name string) (fingerprint, error) {
-	var stat unix.Stat_t
-	parent, base, err := u.cursor.parent(name)
-	if err == nil {
-		stat, err = parent.stat(base)
-	}
-	if absent(err) {
+	e, err := u.cursor.lookUp(name)
+	if isAbsent(err) {
 		return fingerprint{}, nil
 	}
-	return fingerprintOf(stat), err
+	return fingerprintOf(e.stat), err
 }
 
 // mayHave is false only if the upper folder certainly lacks a path.

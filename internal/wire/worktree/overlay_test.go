@@ -1,33 +1,20 @@
 package worktree
 
 import (
-	"os/exec"
 	"slices"
-	"strings"
 	"testing"
 )
-
-func runIn(t *testing.T, dir, script string) string {
-	t.Helper()
-	cmd := exec.Command("sh", "-ec", script)
-	cmd.Dir = dir
-	out, err := cmd.CombinedOutput()
-	if err != nil {
-		t.Fatalf("%s: %v\n%s", script, err, out)
-	}
-	return strings.Join(strings.Fields(string(out)), " ")
-}
 
 // Mounting an overlay takes privileges, so two plain folders stand for one here, and the end-to-end tests use the real thing.
 // That lets this test change a folder behind the upper one's back, to show that such a folder is not read.
 func TestOnlyTouchedFoldersOfAnOverlayAreRead(t *testing.T) {
 	t.Parallel()
 	dir := t.TempDir()
-	runIn(t, dir, "mkdir upper merged; cd merged; for d in written unread a b; do mkdir $d; echo $d > $d/x; echo $d > $d/y; done")
+	sh(t, dir, "mkdir upper merged; cd merged; for d in written unread a b; do mkdir $d; echo $d > $d/x; echo $d > $d/y; done")
 	baseline, err := TakeOverlayBaseline(dir+"/merged", dir+"/upper", nil, nil)
 	must(t, err)
 
-	runIn(t, dir, `mkdir upper/written upper/a upper/b; echo new | tee merged/written/x upper/written/x
+	sh(t, dir, `mkdir upper/written upper/a upper/b; echo new | tee merged/written/x upper/written/x
 		cd merged; rm unread/x; mv a held; mv b a; mv held b; rm b/y`)
 
 	changes, err := baseline.AllChanges()
@@ -41,7 +28,7 @@ func TestOnlyTouchedFoldersOfAnOverlayAreRead(t *testing.T) {
 	}
 
 	must(t, ClearWritten(dir+"/merged", dir+"/upper"))
-	if left := runIn(t, dir, "ls merged/written"); left != "y" {
+	if left := sh(t, dir, "ls merged/written"); left != "y\n" {
 		t.Errorf("after ClearWritten the folder has %q, want y", left)
 	}
 }
@@ -49,13 +36,13 @@ func TestOnlyTouchedFoldersOfAnOverlayAreRead(t *testing.T) {
 func TestKeepOnlyKeepsFoldersAndFollowsNoLink(t *testing.T) {
 	t.Parallel()
 	dir := t.TempDir()
-	runIn(t, dir, `mkdir -p outside/cache home/.npm/cache home/.npm/logs home/pip/http-v2 home/.venv; ln -s ../outside home/linked
+	sh(t, dir, `mkdir -p outside/cache home/.npm/cache home/.npm/logs home/pip/http-v2 home/.venv; ln -s ../outside home/linked
 		touch outside/kept home/.npm/cache/kept home/pip/http-v2/kept home/pip/http-file home/.venv/tool home/.npmrc`)
 
 	must(t, KeepOnly(dir+"/home", []string{".npm/cache", "pip/http*", "linked/cache"}))
 
-	const want = "home/.npm/cache/kept home/pip/http-v2/kept outside/kept"
-	if got := runIn(t, dir, "find home outside ! -type d | sort"); got != want {
+	const want = "home/.npm/cache/kept\nhome/pip/http-v2/kept\noutside/kept\n"
+	if got := sh(t, dir, "find home outside ! -type d | sort"); got != want {
 		t.Errorf("left: %s, want %s", got, want)
 	}
 }

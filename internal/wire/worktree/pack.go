@@ -31,7 +31,7 @@ type packer struct {
 
 func (p packer) pack(request contract.Pack) error {
 	root, err := openRoot(request.Dir, toRead)
-	if absent(err) && !request.All {
+	if isAbsent(err) && !request.All {
 		return nil
 	}
 	if err != nil {
@@ -42,13 +42,10 @@ func (p packer) pack(request contract.Pack) error {
 		return root.walk("", p.add)
 	}
 	c := cursor{root: root, need: toRead}
-	defer c.retreat(0)
+	defer c.close()
 	for _, path := range request.Paths {
-		e := entry{path: string(path)}
-		if e.parent, e.name, err = c.parent(e.path); err == nil {
-			e.stat, err = e.parent.stat(e.name)
-		}
-		if err != nil && !absent(err) {
+		e, err := c.lookUp(string(path))
+		if err != nil && !isAbsent(err) {
 			return fmt.Errorf("packing %q: %w", path, err)
 		}
 		if err == nil && e.isFileOrLink() {
@@ -108,6 +105,7 @@ func (p packer) file(e entry, header *tar.Header) error {
 	if n == header.Size {
 		return err
 	}
+	// Padding keeps the archive well formed.
 	_, _ = io.CopyN(p.archive, zeros{}, header.Size-n)
 	if err == nil {
 		err = errors.New("it shrank while being read")

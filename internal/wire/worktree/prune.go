@@ -7,6 +7,16 @@ import (
 	"strings"
 )
 
+// Clear deletes all that is in dir.
+func Clear(dir string) error {
+	root, err := openRoot(dir, toWrite)
+	if err != nil {
+		return err
+	}
+	defer root.close()
+	return root.clear()
+}
+
 // KeepOnly deletes all that is in dir but the folders whose paths match one of the patterns of path.Match.
 // It follows no link, and keeps none in such a folder's place.
 func KeepOnly(dir string, patterns []string) error {
@@ -48,7 +58,8 @@ func (e entry) keepOnly(patterns []string) error {
 func matchFirstElement(patterns []string, name string) (whole bool, below []string) {
 	for _, pattern := range patterns {
 		first, rest, goesOn := strings.Cut(pattern, "/")
-		switch matches, _ := path.Match(first, name); { // A malformed pattern matches nothing.
+		matches, _ := path.Match(first, name) // A malformed pattern matches nothing.
+		switch {
 		case matches && goesOn:
 			below = append(below, rest)
 		case matches:
@@ -71,7 +82,7 @@ func ClearWritten(dir, upperDir string) error {
 	}
 	defer upper.close()
 	c := cursor{root: root, need: toWrite}
-	defer c.retreat(0)
+	defer c.close()
 	return upper.walk("", func(e entry) error {
 		if !e.isFileOrLink() {
 			return nil
@@ -82,19 +93,4 @@ func ClearWritten(dir, upperDir string) error {
 		}
 		return parent.remove(name)
 	})
-}
-
-// DiskUsage returns how many bytes of the disk are taken by what can be reached under dir.
-func DiskUsage(dir string) (size int64, err error) {
-	const blockSize = 512
-	root, err := openRoot(dir, toRead)
-	if err != nil {
-		return 0, err
-	}
-	defer root.close()
-	err = root.walk("", func(e entry) error {
-		size += e.stat.Blocks * blockSize
-		return nil
-	})
-	return size, err
 }

@@ -37,19 +37,19 @@ func Unpack(request contract.Unpack, archive io.Reader) error {
 		archive: pipe.ReadArchive(archive),
 		buffer:  make([]byte, bufferSize),
 	}
-	defer u.retreat(0)
+	defer u.close()
 	return u.unpack()
 }
 
 func removePaths(root folder, paths []contract.Path) error {
 	c := cursor{root: root, need: toWrite}
-	defer c.retreat(0)
+	defer c.close()
 	for _, path := range paths {
 		parent, name, err := c.parent(string(path))
 		if err == nil {
 			err = parent.remove(name)
 		}
-		if err != nil && !absent(err) {
+		if err != nil && !isAbsent(err) {
 			return fmt.Errorf("removing %q: %w", path, err)
 		}
 	}
@@ -73,7 +73,7 @@ func (u *unpacker) unpack() error {
 	for {
 		header, err := u.archive.Next()
 		if errors.Is(err, io.EOF) {
-			u.dateFolders()
+			u.setFolderTimes()
 			return nil
 		}
 		if err != nil {
@@ -86,7 +86,8 @@ func (u *unpacker) unpack() error {
 }
 
 func (u *unpacker) entry(h *tar.Header) error {
-	if h.Typeflag == tar.TypeXGlobalHeader || h.Typeflag == tar.TypeDir && path.Clean(h.Name) == "." {
+	isRoot := h.Typeflag == tar.TypeDir && path.Clean(h.Name) == "."
+	if isRoot || h.Typeflag == tar.TypeXGlobalHeader {
 		return nil
 	}
 	parent, name, err := u.parent(h.Name)
@@ -96,7 +97,7 @@ func (u *unpacker) entry(h *tar.Header) error {
 	mode := uint32(h.Mode & permissionBits)
 	switch h.Typeflag {
 	case tar.TypeDir:
-		u.folderTimes = append(u.folderTimes, folderTime{h.Name, h.ModTime})
+		u.folderTimes = append(u.folderTimes, folderTime{path: h.Name, modified: h.ModTime})
 		if err := u.descend(name); err != nil {
 			return err
 		}
@@ -113,7 +114,7 @@ func (u *unpacker) entry(h *tar.Header) error {
 	if err != nil {
 		return err
 	}
-	return parent.date(name, h.ModTime)
+	return parent.setModTime(name, h.ModTime)
 }
 
 func (u *unpacker) file(parent folder, name string, mode uint32) error {
@@ -131,7 +132,7 @@ func (u *unpacker) file(parent folder, name string, mode uint32) error {
 
 func (u *unpacker) hardLink(parent folder, name, target string) error {
 	c := cursor{root: u.root, need: toWrite}
-	defer c.retreat(0)
+	defer c.close()
 	targetParent, targetName, err := c.parent(target)
 	if err != nil {
 		return err
@@ -139,17 +140,17 @@ func (u *unpacker) hardLink(parent folder, name, target string) error {
 	return parent.replace(name, func() error { return unix.Linkat(targetParent.fd, targetName, parent.fd, name, 0) })
 }
 
-func (u *unpacker) dateFolders() {
+func (u *unpacker) setFolderTimes() {
 	u.create = false
 	for _, f := range u.folderTimes {
 		// A later entry may have replaced the folder.
 		if parent, name, err := u.parent(f.path); err == nil {
-			_ = parent.date(name, f.modified)
+			_ = parent.setModTime(name, f.modified)
 		}
 	}
 }
 
-func (f folder) date(name string, modified time.Time) error {
+func (f folder) setModTime(name string, modified time.Time) error {
 	stamp, err := unix.TimeToTimespec(modified)
 	if err != nil {
 		return err

@@ -20,14 +20,16 @@ type entry struct {
 // inside of another user's private folder, which the agent cannot reach either.
 func (f folder) walk(prefix string, visit func(entry) error) error {
 	names, err := f.names()
-	if err != nil && !absent(err) {
+	if err != nil && !isAbsent(err) {
 		return fmt.Errorf("listing %q: %w", prefix, err)
 	}
 	for _, name := range names {
 		e := entry{parent: f, name: name, path: prefix + name}
-		if e.stat, err = f.stat(name); unreachable(err) {
+		e.stat, err = f.stat(name)
+		if isUnreachable(err) {
 			continue
-		} else if err != nil {
+		}
+		if err != nil {
 			return fmt.Errorf("looking at %q: %w", e.path, err)
 		}
 		if err = visit(e); err == nil && e.isFolder() {
@@ -42,7 +44,7 @@ func (f folder) walk(prefix string, visit func(entry) error) error {
 
 func (e entry) walk(visit func(entry) error) error {
 	f, err := e.parent.enter(e.name, toRead)
-	if unreachable(err) {
+	if isUnreachable(err) {
 		return nil
 	}
 	if err != nil {
@@ -58,4 +60,20 @@ func (e entry) isFileOrLink() bool {
 	return kind(e.stat) == unix.S_IFREG || kind(e.stat) == unix.S_IFLNK
 }
 
-func unreachable(err error) bool { return absent(err) || errors.Is(err, unix.EACCES) }
+// isUnreachable reports whether err says that a path leads nowhere, or through a folder that may not be entered.
+func isUnreachable(err error) bool { return isAbsent(err) || errors.Is(err, unix.EACCES) }
+
+// DiskUsage returns how many bytes of the disk are taken by what can be reached under dir.
+func DiskUsage(dir string) (size int64, err error) {
+	const blockSize = 512
+	root, err := openRoot(dir, toRead)
+	if err != nil {
+		return 0, err
+	}
+	defer root.close()
+	err = root.walk("", func(e entry) error {
+		size += e.stat.Blocks * blockSize
+		return nil
+	})
+	return size, err
+}

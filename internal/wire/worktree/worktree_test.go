@@ -67,7 +67,8 @@ func archiveOf(t *testing.T, items ...item) *bytes.Buffer {
 
 func itemsOf(t *testing.T, r io.Reader) (items []item) {
 	t.Helper()
-	for archive := pipe.ReadArchive(r); ; {
+	archive := pipe.ReadArchive(r)
+	for {
 		h, err := archive.Next()
 		if errors.Is(err, io.EOF) {
 			return items
@@ -113,7 +114,8 @@ func TestRoundTrip(t *testing.T) {
 
 func TestPathLongerThanTheKernelTakes(t *testing.T) {
 	t.Parallel()
-	dir, deep := t.TempDir(), file(strings.Repeat(strings.Repeat("d", 200)+"/", 30)+"file", "deep")
+	dir := t.TempDir()
+	deep := file(strings.Repeat(strings.Repeat("d", 200)+"/", 30)+"file", "deep")
 	baseline, err := TakeBaseline(dir, nil, nil)
 	must(t, err)
 	must(t, Unpack(contract.Unpack{Dir: dir}, archiveOf(t, deep)))
@@ -226,7 +228,11 @@ func TestChanges(t *testing.T) {
 		must(t, err)
 		var got []string
 		for _, change := range changes {
-			got = append(got, map[bool]string{true: "-"}[change.Deleted]+string(change.Path))
+			name := string(change.Path)
+			if change.Deleted {
+				name = "-" + name
+			}
+			got = append(got, name)
 		}
 		if got := strings.Join(got, " "); got != want {
 			t.Errorf("%s: changes = %q, want %q", script, got, want)
