@@ -11,7 +11,8 @@ import (
 	"github.com/glovebox/glovebox/internal/text/redact"
 )
 
-// GitHub's parser sees no code span between over 80 backticks, and lets 255 close any longer fence.
+// These limits come from GitHub's parser. It takes no run of over 80 backticks for the start of a code span,
+// and it lets a run of 255 close any longer fence.
 const (
 	maxSpanTicks  = 80
 	maxFenceTicks = 200
@@ -52,8 +53,7 @@ func showInvisible(text string) string {
 		r, size := utf8.DecodeRuneInString(text)
 		char := text[:size]
 		if !unicode.IsGraphic(r) || !utf8.ValidString(char) {
-			quoted := strconv.QuoteToASCII(char)
-			char = quoted[1 : len(quoted)-1]
+			char = strings.Trim(strconv.QuoteToASCII(char), `"`)
 		}
 		out.WriteString(char)
 		text = text[size:]
@@ -69,7 +69,8 @@ func codeSpan(text string) (string, bool) {
 	}
 	first := text[0]
 	last := text[len(text)-1]
-	if first == '`' || last == '`' || first == ' ' && last == ' ' && strings.Trim(text, " ") != "" {
+	wouldLoseSpaces := first == ' ' && last == ' ' && strings.Trim(text, " ") != ""
+	if first == '`' || last == '`' || wouldLoseSpaces { // A parser takes one space off each end.
 		text = " " + text + " "
 	}
 	mark := strings.Repeat("`", ticks)

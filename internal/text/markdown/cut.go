@@ -53,14 +53,17 @@ func Cut(markdown string, maxBytes int) string {
 type openBlocks struct {
 	fence   string // "" outside a code block
 	prefix  string // what starts each line of that block
-	details int
+	details int    // how many <details> elements are open
 }
 
+// after returns what is open once a line has been read.
 func (o openBlocks) after(line string) openBlocks {
 	if o.fence != "" {
 		rest := strings.TrimPrefix(line, o.prefix)
 		mark := strings.TrimLeft(rest, " ")
-		if len(rest)-len(mark) < 4 && strings.HasPrefix(mark, o.fence) && strings.Trim(mark, o.fence[:1]+" \t") == "" {
+		indent := len(rest) - len(mark)
+		isFence := strings.HasPrefix(mark, o.fence) && strings.Trim(mark, o.fence[:1]+" \t") == ""
+		if isFence && indent < 4 {
 			o.fence = ""
 			o.prefix = ""
 		}
@@ -82,6 +85,7 @@ func (o openBlocks) after(line string) openBlocks {
 	return o
 }
 
+// ending returns the text that closes the open blocks and says that the rest was cut.
 func (o openBlocks) ending() string {
 	ending := strings.Repeat(endDetails, o.details) + cutNote
 	if o.fence != "" {
@@ -90,8 +94,7 @@ func (o openBlocks) ending() string {
 	return ending
 }
 
-// endingSize returns the length of the text that closes the open blocks, which would be slow to build for every
-// line.
+// endingSize returns the length of the ending, which would be slow to build for every line.
 func (o openBlocks) endingSize() int {
 	size := o.details*len(endDetails) + len(cutNote)
 	if o.fence != "" {
@@ -168,6 +171,7 @@ func tokenSize(text string) int {
 	return 1
 }
 
+// spanSize returns the length of the code span that text starts with, or of all the text if the span is not closed.
 func spanSize(text string) int {
 	rest := strings.TrimLeft(text, "`")
 	opening := len(text) - len(rest)
@@ -177,7 +181,8 @@ func spanSize(text string) int {
 			return len(text)
 		}
 		run := rest[start:]
-		if rest = strings.TrimLeft(run, "`"); len(run)-len(rest) == opening {
+		rest = strings.TrimLeft(run, "`")
+		if len(run)-len(rest) == opening {
 			return len(text) - len(rest)
 		}
 	}

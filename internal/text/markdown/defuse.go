@@ -50,13 +50,14 @@ func defuse(text string, doc document) string {
 type document struct {
 	source    []byte
 	closing   closingBreaker
-	linkBytes int // of the destinations so far
-	// ownLevels has the headings that keep a level of their own, by their text.
-	ownLevels map[string]int
-	unlinked  bool
+	linkBytes int // the total size of the links' destinations so far
+	// templateLevels has the level of each of a template's headings, by its text. Those headings keep their levels.
+	templateLevels map[string]int
+	// unlinked is true for DefuseUnlinked.
+	unlinked bool
 }
 
-// blocks writes the children of parent. Those of a tight list item get no blank line that they can do without.
+// blocks writes the children of parent. In an item of a tight list, it leaves out every blank line that it can.
 func (d *document) blocks(parent ast.Node, tight bool) string {
 	var out strings.Builder
 	var previous ast.Node
@@ -82,8 +83,8 @@ func mayAdjoin(previous, next ast.Node) bool {
 	if list, ok := next.(*ast.List); ok {
 		return previous.Kind() == ast.KindTextBlock && (!list.IsOrdered() || list.Start == 1)
 	}
-	return next.Kind() == ast.KindFencedCodeBlock ||
-		previous.Kind() == ast.KindFencedCodeBlock && next.Kind() == ast.KindTextBlock
+	isTextAfterFence := previous.Kind() == ast.KindFencedCodeBlock && next.Kind() == ast.KindTextBlock
+	return next.Kind() == ast.KindFencedCodeBlock || isTextAfterFence
 }
 
 func (d *document) block(node ast.Node) string {
@@ -111,9 +112,9 @@ func (d *document) block(node ast.Node) string {
 
 func (d *document) heading(heading *ast.Heading) string {
 	title := d.headingText(heading)
-	level := cmp.Or(d.ownLevels[title], min(max(heading.Level+2, 4), 6))
+	level := cmp.Or(d.templateLevels[title], min(max(heading.Level+2, 4), 6))
 	if strings.HasSuffix(title, "#") {
-		title += " #" // or the title's own would be read as the closing one
+		title += " #" // Otherwise the title's own # would be read as the heading's closing mark.
 	}
 	return strings.Repeat("#", level) + " " + title
 }

@@ -2,6 +2,8 @@ package markdown
 
 import (
 	"bytes"
+	"cmp"
+	"slices"
 
 	"github.com/yuin/goldmark/ast"
 	gfm "github.com/yuin/goldmark/extension/ast"
@@ -24,11 +26,12 @@ type editor struct {
 	source    []byte
 	edits     []edit
 	tails     map[ast.Node]text.Segment
-	linkBytes int  // of the destinations so far
-	quotes    int  // around the node at hand
+	linkBytes int  // the total size of the links' destinations so far
+	quotes    int  // how many block quotes are around the current node
 	inComment bool // the last of edits is a comment that is still open
 }
 
+// findEdits returns the edits that remove the hidden parts of a text, in the order of their starts.
 func findEdits(source []byte) []edit {
 	e := editor{source: source, tails: map[ast.Node]text.Segment{}}
 	marks := new(markBudget)
@@ -42,6 +45,7 @@ func findEdits(source []byte) []edit {
 		),
 	).Parse(text.NewReader(source))
 	e.visit(root)
+	slices.SortStableFunc(e.edits, func(a, b edit) int { return cmp.Compare(a.start, b.start) })
 	return e.edits
 }
 
@@ -68,6 +72,7 @@ func (e *editor) add(change edit) {
 	}
 }
 
+// keep protects a range, such as code, from the edits that lie within it.
 func (e *editor) keep(start, stop int) {
 	e.add(edit{start: start, stop: stop, text: string(e.source[start:stop])})
 }
@@ -78,9 +83,9 @@ func (e *editor) visit(node ast.Node) {
 		e.quotes++
 		defer func() { e.quotes-- }()
 	case *ast.Paragraph, *ast.TextBlock, *ast.Heading, *gfm.TableCell:
-		e.ownLines(node)
+		e.markOwnLines(node)
 	case *gfm.TableRow:
-		e.surplusCells(node)
+		e.dropSurplusCells(node)
 	case *ast.CodeSpan:
 		if last, ok := node.LastChild().(*ast.Text); ok {
 			e.keep(node.Pos(), last.Segment.Stop)
@@ -123,7 +128,8 @@ func extent(lines *text.Segments) (start, stop int) {
 	return lines.At(0).Start, lines.At(lines.Len() - 1).Stop
 }
 
-func (e *editor) ownLines(block ast.Node) {
+// markOwnLines adds an empty edit at each line of a block that starts with the author's own words.
+func (e *editor) markOwnLines(block ast.Node) {
 	marks := 0
 	for _, line := range block.Lines().Sliced(0, block.Lines().Len()) {
 		// Past the budget, a line might be in a code span that was not recognised.
@@ -139,8 +145,8 @@ func (e *editor) ownLines(block ast.Node) {
 	}
 }
 
-// surplusCells drops what a row has beyond its table's columns.
-func (e *editor) surplusCells(row *gfm.TableRow) {
+// dropSurplusCells removes the cells of a row that lie beyond its table's columns, which GitHub does not show.
+func (e *editor) dropSurplusCells(row *gfm.TableRow) {
 	if !row.HasChildren() || row.LastChild().Lines().Len() == 0 {
 		return
 	}
@@ -150,13 +156,16 @@ func (e *editor) surplusCells(row *gfm.TableRow) {
 	}
 }
 
+// destination returns a link's address as a browser gets it. It returns "" once the text's links have grown past their limit.
 func (e *editor) destination(written []byte) string {
-	if e.linkBytes += len(written); e.linkBytes > len(e.source)+maxLinkBytes {
+	e.linkBytes += len(written)
+	if e.linkBytes > len(e.source)+maxLinkBytes {
 		return ""
 	}
 	return decode([]byte(withoutInvisible(string(written))))
 }
 
+// ifAttachment returns url if it is the address of an upload to GitHub, and otherwise "".
 func ifAttachment(url string) string {
 	if at := attachment.FindStringIndex(url); at == nil || at[0] > 0 {
 		return ""

@@ -1,9 +1,7 @@
 package markdown
 
 import (
-	"cmp"
 	"regexp"
-	"slices"
 	"strings"
 
 	"github.com/yuin/goldmark/ast"
@@ -18,7 +16,7 @@ var layoutTag = regexp.MustCompile(`^(?i)</?(details|summary|div|p|br|b|strong|i
 // level, since checks on pull requests look for it. HTML comments, in which templates give their
 // hints, are left out, and so are the tags for layout, so that a folded section shows unfolded.
 func DefuseFilledIn(text, template string) string {
-	return defuse(withoutTemplateMarkup(text), document{ownLevels: headingLevels(withoutTemplateMarkup(template))})
+	return defuse(withoutTemplateMarkup(text), document{templateLevels: headingLevels(withoutTemplateMarkup(template))})
 }
 
 // headingLevels maps the text of each of a template's headings to its level.
@@ -38,11 +36,9 @@ func withoutTemplateMarkup(text string) string {
 	if len(source) > maxSource {
 		return text
 	}
-	edits := findEdits([]byte(source))
-	slices.SortStableFunc(edits, func(a, b edit) int { return cmp.Compare(a.start, b.start) })
 	var out strings.Builder
 	done := 0
-	for _, e := range edits {
+	for _, e := range findEdits([]byte(source)) {
 		if replacement, found := replaceMarkup(source[e.start:e.stop]); found && e.start >= done {
 			out.WriteString(source[done:e.start] + replacement)
 			done = e.stop

@@ -39,20 +39,25 @@ type inlineWriter struct {
 func (d *document) inlines(parent ast.Node) string {
 	w := inlineWriter{document: d, inCell: parent.Kind() == gfm.KindTableCell}
 	w.children(parent)
-	w.markup("")
+	w.flush()
 	d.closing.scan("\n")
 	return w.out.String()
 }
 
-// markup writes the pending text, escaped, and then s as it is.
+// markup writes the pending text, and then s as it is.
 func (w *inlineWriter) markup(s string) {
+	w.flush()
+	w.out.WriteString(s)
+}
+
+// flush writes the pending text, escaped.
+func (w *inlineWriter) flush() {
 	text := w.closing.scan(w.pending.String())
 	if w.unlinked {
 		text = foreignReference.ReplaceAllString(text, "$1$2"+zeroWidth)
 	}
 	w.out.WriteString(escapeInline(text))
 	w.pending.Reset()
-	w.out.WriteString(s)
 }
 
 func (w *inlineWriter) children(parent ast.Node) {
@@ -129,9 +134,9 @@ func (w *inlineWriter) span(code string) {
 		w.pending.WriteString(code)
 		return
 	}
-	w.markup("")
+	w.flush()
 	if strings.HasSuffix(w.out.String(), "`") {
-		w.markup(zeroWidth) // or the two runs of backticks would be one
+		w.markup(zeroWidth) // Otherwise the two runs of backticks would be one.
 	}
 	w.markup(span)
 	w.closing.scan("`")
@@ -169,10 +174,10 @@ func (w *inlineWriter) autoLink(node *ast.AutoLink) {
 	}
 	w.openLink("<")
 	w.markup(url + ">")
-	w.closing.scan(url) // it shows, and may end in a keyword
+	w.closing.scan(url) // The address is visible text, and may end in a closing keyword.
 }
 
-// link writes what label writes, as a link to url if it may be one.
+// link calls label to write a link's text. It makes that text a link to url, if such an address may be linked to.
 func (w *inlineWriter) link(url string, label func()) {
 	if w.inLink || !linkable.MatchString(url) {
 		label()
@@ -193,7 +198,7 @@ func (w *inlineWriter) link(url string, label func()) {
 
 // openLink treats every link as one to an issue, since an address can be spelt in many ways.
 func (w *inlineWriter) openLink(mark string) {
-	w.markup("")
+	w.flush()
 	w.markup(w.closing.beforeReference() + mark)
 }
 

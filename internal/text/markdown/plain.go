@@ -30,7 +30,7 @@ var (
 // Owner is the account that owns the repository. A name such as @types/node is left alone, since GitHub takes
 // it for a team, and only the owner's teams can be mentioned there. With no owner, every such name is broken.
 func Plain(text, owner string) string {
-	text = strings.TrimSpace(disarm(redact.Printable(text), owner))
+	text = strings.TrimSpace(neutralize(redact.Printable(text), owner))
 	last := strings.LastIndex(text, "\n\n") + 1 // Git looks for trailers only in the last paragraph.
 	return text[:last] + anyTrailer.ReplaceAllString(text[last:], "$1 - ")
 }
@@ -39,9 +39,10 @@ func Plain(text, owner string) string {
 // ellipsis if need be. A subject's prefix, as in "my-package: fix it", is not taken for a trailer.
 func Subject(text, owner string, maxChars int) string {
 	line := strings.Join(strings.Fields(redact.Printable(text)), " ")
-	for { // Disarming makes the line longer, and a cut can turn @types/node into a mention of @types.
+	for { // Neutralizing makes the line longer, and a cut can turn @types/node into a mention of @types.
 		short := shorten(line, maxChars)
-		if line = strings.TrimSpace(disarm(short, owner)); line == short {
+		line = strings.TrimSpace(neutralize(short, owner))
+		if line == short {
 			return line
 		}
 	}
@@ -66,8 +67,8 @@ func shorten(text string, maxChars int) string {
 	return kept + ellipsis
 }
 
-// disarm breaks what acts at any place in plain text.
-func disarm(text, owner string) string {
+// neutralize breaks the mentions, directives, trailers and markers that take effect anywhere in plain text.
+func neutralize(text, owner string) string {
 	text = skipDirective.ReplaceAllString(text, "($1$2)")
 	text = knownTrailer.ReplaceAllString(text, "$1 - ")
 	text = marker.ReplaceAllString(text, "<! $1")

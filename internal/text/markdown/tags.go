@@ -12,7 +12,7 @@ var (
 	// shownTag matches the elements that GitHub draws, and those whose tags it shows as text.
 	shownTag = regexp.MustCompile(`^(?:a|b|blockquote|br|code|dd|del|details|div|dl|dt|em|h[1-6]|hr|i|img|ins|kbd|li|ol|p|pre|q|s|samp|` +
 		`strike|strong|sub|summary|sup|table|tbody|td|tfoot|th|thead|tr|tt|ul|var|video|iframe|script|style|textarea|title)$`)
-	// asideTag matches the elements whose content is not the author speaking in plain view.
+	// asideTag matches the elements whose content is quoted, is code or is folded away, and so is not the author's own words.
 	asideTag = regexp.MustCompile(`^(?:blockquote|code|details|kbd|pre|q|samp|tt)$`)
 )
 
@@ -31,9 +31,11 @@ func (e *editor) html(lines *text.Segments) {
 		}
 		content = rest
 		at = stop - len(rest)
-		e.edits[len(e.edits)-1].stop, e.inComment = at, false
+		e.edits[len(e.edits)-1].stop = at
+		e.inComment = false
 	}
-	for tokens := html.NewTokenizer(bytes.NewReader(content)); ; {
+	tokens := html.NewTokenizer(bytes.NewReader(content))
+	for {
 		kind := tokens.Next()
 		tokens.NextIsNotRawText()
 		raw := tokens.Raw()
@@ -54,7 +56,7 @@ func (e *editor) html(lines *text.Segments) {
 	}
 }
 
-// forTag fills in what is left of a tag: its name and address, if it shows at all.
+// forTag returns the edit for a tag. Of a tag that GitHub shows, it keeps the name and the address. It removes any other.
 func (e edit) forTag(tag html.Token) edit {
 	if tag.Type == html.CommentToken || tag.Type == html.DoctypeToken || !shownTag.MatchString(tag.Data) {
 		return e

@@ -12,7 +12,7 @@ const zeroWidth = "\u200b"
 
 const (
 	longestKeyword   = len("resolves")
-	longestReference = 256 // a host, an owner and a repository
+	longestReference = 256 // This is enough for a host, an owner and a repository.
 )
 
 var (
@@ -24,7 +24,7 @@ var (
 	bareReference  = regexp.MustCompile(`^#\d`)
 )
 
-// breakMarkers spoils the comments by which we recognise our own text.
+// breakMarkers breaks each HTML comment that looks like a marker by which Glovebox recognises its own text.
 func breakMarkers(text string) string {
 	return marker.ReplaceAllString(text, "<!"+zeroWidth+"$1")
 }
@@ -51,7 +51,7 @@ func BreakClosingKeywords(text string) string {
 	return out.String() + text[done:]
 }
 
-// closingBreaker parts closing keywords from the issue references after them, which go on working as
+// closingBreaker separates closing keywords from the issue references after them, which go on working as
 // links. It is given visible text piece by piece, so markup in or after a keyword changes nothing.
 type closingBreaker struct {
 	tail string // the end of the text so far, enough to hold a keyword

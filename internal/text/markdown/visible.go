@@ -1,7 +1,6 @@
 package markdown
 
 import (
-	"cmp"
 	"html"
 	"regexp"
 	"slices"
@@ -55,18 +54,16 @@ type view struct {
 // lies within an earlier edit has no effect.
 func newView(text string) *view {
 	source := lineEnds.Replace(strings.TrimPrefix(text, "\ufeff"))
-	edits := findEdits([]byte(source))
-	slices.SortStableFunc(edits, func(a, b edit) int { return cmp.Compare(a.start, b.start) })
-
 	v := new(view)
 	done := 0
 	asides := 0
-	for _, e := range edits {
+	for _, e := range findEdits([]byte(source)) {
 		if e.start < done {
 			continue
 		}
 		v.prose(source[done:e.start])
-		if asides = max(0, asides+e.asides); e.ownLine && asides == 0 {
+		asides = max(0, asides+e.asides)
+		if e.ownLine && asides == 0 {
 			v.starts = append(v.starts, v.text.Len())
 		}
 		if e.image != "" {
@@ -112,8 +109,9 @@ func invisible(r rune) bool {
 // modifiesPrevious reports whether r changes how the character before it is drawn, as in emoji and some scripts.
 func modifiesPrevious(previous, r rune) bool {
 	const emojiStyle = '\ufe0f'
+	followsVisibleNonASCII := previous >= utf8.RuneSelf && !invisible(previous)
 	if unicode.Is(unicode.Join_Control, r) {
-		return previous == emojiStyle || previous >= utf8.RuneSelf && !invisible(previous)
+		return previous == emojiStyle || followsVisibleNonASCII
 	}
-	return r == emojiStyle && previous >= utf8.RuneSelf && !invisible(previous)
+	return r == emojiStyle && followsVisibleNonASCII
 }

@@ -66,7 +66,7 @@ func (l List) Match(path string) (pattern string, ok bool) {
 		if !r.covers(path) {
 			continue
 		}
-		if r.takesBack {
+		if r.negated {
 			break
 		}
 		return r.pattern, true
@@ -83,7 +83,7 @@ func (l List) MayMatchUnder(dir string) (pattern string, ok bool) {
 	}
 	dir = strings.TrimSuffix(dir, "/") + "/"
 	for i, r := range slices.Backward(l.rules) {
-		if !r.anchored || r.takesBack || !strings.HasPrefix(r.place(), dir) {
+		if !r.anchored || r.negated || !strings.HasPrefix(r.fixedPath(), dir) {
 			continue
 		}
 		if !slices.ContainsFunc(l.rules[i+1:], r.undoneBy) {

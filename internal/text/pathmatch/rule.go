@@ -18,13 +18,15 @@ type rule struct {
 	ending  string // what every match of glob ends with
 	plain   bool   // glob has no wildcard, so literal is its only match
 
-	takesBack, anchored, foldersOnly bool
+	negated     bool // the pattern starts with !
+	anchored    bool // it matches only from the root
+	foldersOnly bool
 }
 
 var windowsSeparator = regexp.MustCompile(`(^|[^\\])\\([\pL\d.]|\*\*)`)
 
 func parseRule(pattern string) (rule, error) {
-	glob, takesBack := strings.CutPrefix(pattern, "!")
+	glob, negated := strings.CutPrefix(pattern, "!")
 	glob = strings.TrimSpace(glob)
 	switch {
 	case glob == "":
@@ -38,7 +40,7 @@ func parseRule(pattern string) (rule, error) {
 	}
 	r := rule{
 		pattern:     pattern,
-		takesBack:   takesBack,
+		negated:     negated,
 		anchored:    strings.Contains(strings.TrimSuffix(glob, "/"), "/"),
 		foldersOnly: strings.HasSuffix(glob, "/"),
 		glob:        path.Clean("/" + glob)[1:],
@@ -99,9 +101,9 @@ func (r rule) matches(name string) bool {
 	return doublestar.MatchUnvalidated(r.glob, name)
 }
 
-// place is the deepest path that an anchored rule spells out, with a slash at
+// fixedPath is the deepest path that an anchored rule spells out, with a slash at
 // its end if it must be a folder.
-func (r rule) place() string {
+func (r rule) fixedPath() string {
 	switch {
 	case !r.plain:
 		return r.literal[:strings.LastIndexByte(r.literal, '/')+1]
@@ -114,5 +116,6 @@ func (r rule) place() string {
 
 // undoneBy reports whether a later rule takes back all that r covers.
 func (r rule) undoneBy(later rule) bool {
-	return later.takesBack && (later.covers(r.place()) || later.anchored && later.glob == r.glob)
+	isSamePattern := later.anchored && later.glob == r.glob
+	return later.negated && (later.covers(r.fixedPath()) || isSamePattern)
 }

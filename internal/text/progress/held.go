@@ -7,7 +7,7 @@ import (
 	"github.com/glovebox/glovebox/internal/wire/contract"
 )
 
-// maxHeld is how many bytes of one command's output are held. Past that, its earliest lines go.
+// maxHeld is how many bytes of one command's output are held. Past that, its earliest lines are dropped.
 const maxHeld = 1 << 20
 
 // Held is the output of one command, which is kept back until it is known whether anybody needs to read it.
@@ -19,7 +19,7 @@ type Held struct {
 	dropped int
 }
 
-// Hold returns a place for a command's output. The caller owes one call of Fold or Show.
+// Hold returns a place for a command's output. The caller must call either Fold or Show, once.
 func (l *Log) Hold() *Held { return &Held{log: l} }
 
 // Event holds a line.

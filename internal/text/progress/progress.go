@@ -22,9 +22,11 @@ const (
 	Step Kind = iota
 	Detail
 	Warning
+	// Say is the agent's own words, Tool is its use of a tool, and Output is what a command prints.
 	Say
 	Tool
 	Output
+	// Trouble is a warning from the sandbox.
 	Trouble
 	// Folded is the output of a command that has passed. A door shows it only to a reader who asks for it.
 	Folded
@@ -48,7 +50,7 @@ type output struct {
 	show    func(Kind, string)
 	onStep  func(string)
 	secrets *redact.Redactor
-	shown   int
+	shown   int // how many bytes the sandbox has printed
 }
 
 // New returns a log that calls show with one line at a time.
@@ -57,7 +59,7 @@ func New(show func(kind Kind, line string)) *Log {
 }
 
 // Labelled returns a log for work that goes on beside other work. Each of its lines
-// starts with the label, and its steps are kept from the function that watches the run's.
+// starts with the label, and its steps are not passed to the function that WatchSteps was given.
 func (l *Log) Labelled(label string) *Log { return &Log{output: l.output, label: "[" + label + "] "} }
 
 // Hide masks secrets from now on.

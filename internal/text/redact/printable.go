@@ -28,11 +28,10 @@ func Printable(s string) string {
 		case r == '\r':
 			out.WriteByte('\n')
 		case r == '\u200b', r == '\u2060', r == '\ufeff', r == '\u00ad':
-			r = previous
+			r = previous // The character is dropped, so the next one follows the one before it.
 		case r == utf8.RuneError && size == 1, hidden(previous, r):
-			quoted := strconv.QuoteToASCII(s[:size])
-			out.WriteString(quoted[1 : len(quoted)-1])
-			r = '\\'
+			out.WriteString(strings.Trim(strconv.QuoteToASCII(s[:size]), `"`))
+			r = '\\' // The next character follows an escape, which is ASCII.
 		default:
 			out.WriteString(s[:size])
 		}

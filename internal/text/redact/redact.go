@@ -1,4 +1,4 @@
-// Package redact keeps secrets and terminal tricks out of text that is logged or published.
+// Package redact keeps secrets and control characters out of text that is logged or published.
 package redact
 
 import (
@@ -25,7 +25,7 @@ const (
 // A nil *Redactor knows no secret.
 type Redactor struct {
 	mu sync.Mutex
-	// forms is replaced as a whole, and never changed in place.
+	// forms has every secret in each of its encodings. It is replaced as a whole, and never changed in place.
 	forms [][]byte
 }
 
@@ -51,10 +51,12 @@ func (r *Redactor) Learn(key secret.Key) {
 func withFormsOf(known [][]byte, secrets []string) [][]byte {
 	forms := slices.Clone(known)
 	for _, secret := range secrets {
-		if secret = strings.TrimSpace(secret); len(appendUnwrapped(nil, []byte(secret))) >= minSecret {
-			for _, form := range formsOf(secret) {
-				forms = append(forms, appendUnwrapped(nil, form))
-			}
+		secret = strings.TrimSpace(secret)
+		if len(unwrapped([]byte(secret))) < minSecret {
+			continue
+		}
+		for _, form := range formsOf(secret) {
+			forms = append(forms, unwrapped(form))
 		}
 	}
 	slices.SortFunc(forms, bytes.Compare)
@@ -176,12 +178,13 @@ func (r *Redactor) find(data []byte) []span {
 	var found []span
 	flat := unwrapped(data)
 	for _, form := range r.known() {
-		for from := 0; ; {
+		from := 0
+		for {
 			i := bytes.Index(flat[from:], form)
 			if i < 0 {
 				break
 			}
-			found = append(found, span{from + i, from + i + len(form)})
+			found = append(found, span{start: from + i, end: from + i + len(form)})
 			from += i + len(form)
 		}
 	}

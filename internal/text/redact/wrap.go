@@ -24,14 +24,14 @@ func rewrap(spans []span, data []byte) []span {
 	if len(spans) == 0 {
 		return nil
 	}
-	var breaks []int // for each, how many other bytes come before it
+	var breaks []int // For each line break, this has the number of other bytes before it.
 	for i, b := range data {
 		if b == '\n' || b == '\r' {
 			breaks = append(breaks, i-len(breaks))
 		}
 	}
 	for i, s := range spans {
-		spans[i] = span{s.start + sort.SearchInts(breaks, s.start+1), s.end + sort.SearchInts(breaks, s.end)}
+		spans[i] = span{start: s.start + sort.SearchInts(breaks, s.start+1), end: s.end + sort.SearchInts(breaks, s.end)}
 	}
 	return spans
 }

@@ -31,7 +31,10 @@ func FuzzWrappedSecret(f *testing.F) {
 	f.Add([]byte(strings.Repeat("x", 48<<10+25)), uint8(0), true) // across two of Scan's windows
 	r := redact.New(secret)
 	f.Fuzz(func(t *testing.T, before []byte, width uint8, crlf bool) {
-		end := map[bool]string{false: "\n", true: "\r\n"}[crlf]
+		end := "\n"
+		if crlf {
+			end = "\r\n"
+		}
 		encoded := base64.StdEncoding.AppendEncode(nil, slices.Concat(before, []byte(secret+"\n")))
 		text := bytes.Join(slices.Collect(slices.Chunk(encoded, int(width)+1)), []byte(end))
 
