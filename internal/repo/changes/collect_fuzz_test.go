@@ -28,7 +28,8 @@ func FuzzCollect(f *testing.F) {
 			if isLink {
 				entry = symlink(name, outside)
 			}
-			listed, box.entries = append(listed, name), append(box.entries, entry)
+			listed = append(listed, name)
+			box.entries = append(box.entries, entry)
 		}
 		box.listed = changesAt(listed...)
 		defer func() {

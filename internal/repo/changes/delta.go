@@ -45,7 +45,7 @@ func (s *Set) writeDelta(ctx context.Context, w io.Writer, f File, secrets *reda
 	return err
 }
 
-// binaryPatch leads from one version of a file to another. It has no reverse half, which would hold the old content.
+// binaryPatch returns a patch from one version of a file to another. It has no reverse half, which would hold the old content.
 func binaryPatch(before, after git.Entry, old, content []byte, secrets *redact.Redactor) string {
 	instructions, result := delta(old, content, secrets)
 	file := gitdiff.File{
@@ -56,7 +56,7 @@ func binaryPatch(before, after git.Entry, old, content []byte, secrets *redact.R
 		IsRename:       before.Path != after.Path,
 		OldMode:        patchMode(before.Mode),
 		OldOIDPrefix:   before.ID,
-		NewOIDPrefix:   blobID(result),
+		NewOIDPrefix:   git.BlobID(result),
 		IsBinary:       true,
 		BinaryFragment: fragment(gitdiff.BinaryPatchDelta, instructions),
 	}
@@ -85,8 +85,8 @@ func patchMode(mode git.Mode) fs.FileMode {
 	return fs.FileMode(number)
 }
 
-// delta returns instructions, in git's delta format, that make result of old. Result is
-// content, with each secret copied from old or, if old does not have it, masked.
+// delta returns instructions in git's delta format that turn old into result, and quote no secret.
+// Result is the same as content, except that a secret which old does not have is masked.
 func delta(old, content []byte, secrets *redact.Redactor) (instructions, result []byte) {
 	const (
 		longestInsert = 0x7f

@@ -2,6 +2,7 @@ package changes
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"os"
 	"slices"
@@ -9,17 +10,18 @@ import (
 	"github.com/docker/go-units"
 
 	"github.com/glovebox/glovebox/internal/repo/git"
+	"github.com/glovebox/glovebox/internal/repo/repopath"
 	"github.com/glovebox/glovebox/internal/wire/contract"
 )
 
-// What is fetched from the sandbox at most, unless max-change-size is higher.
+// These limits bound what is fetched from the sandbox, unless max-change-size is higher.
 // They lie far above that setting's default, so that a refused change still has its patch.
 const (
 	MaxFileSize  = 100 << 20
 	MaxTotalSize = 1 << 30
 )
 
-// download is the files of a listing, in a folder of ours.
+// download holds the files of a listing, in a temporary folder.
 type download struct {
 	dir     string
 	written []string
@@ -30,14 +32,14 @@ type download struct {
 // download fetches what a listing names. The caller must remove the folder.
 func (t *Tracker) download(ctx context.Context, l listing) (d *download, err error) {
 	d = &download{leftOut: l.leftOut}
-	size := t.admit(d, l.changes)
+	size := t.classify(d, l.changes)
 	if d.dir, err = os.MkdirTemp(t.checkout.Scratch(), "changes-*"); err != nil {
 		return nil, err
 	}
-	wanted := slices.Concat(d.written, ruleFiles(d.written, ".gitattributes", map[string]bool{}))
+	wanted := slices.Concat(d.written, attributeFiles(d.written))
 	digests, err := receive(ctx, t.sandbox, d.dir, wanted, size+maxRuleFiles)
 	if err != nil {
-		return nil, err
+		return nil, errors.Join(err, os.RemoveAll(d.dir))
 	}
 	d.written = slices.DeleteFunc(d.written, func(path string) bool {
 		digest, arrived := digests[path]
@@ -49,17 +51,18 @@ func (t *Tracker) download(ctx context.Context, l listing) (d *download, err err
 			d.leaveOut(path, err.Error())
 			return true
 		}
+		// A file that is still as `setup` wrote it is no change.
 		return t.origin != nil && t.origin.afterSetup[path] == digest
 	})
 	return d, nil
 }
 
-// admit sorts the listed paths into d, and returns the size of those to fetch.
-func (t *Tracker) admit(d *download, listed []contract.Change) (size int64) {
-	occupied := map[string]bool{}
-	applied := setOf(t.applied) // An applied path is listed even if it has gone.
+// classify records each listed path in d as written, deleted or left out. It returns the size of the written files.
+func (t *Tracker) classify(d *download, listed []contract.Change) (size int64) {
+	isFileOrLink := map[string]bool{}
+	applied := repopath.SetOf(t.applied) // An applied path is listed even if it has gone.
 	for _, c := range listed {
-		occupied[string(c.Path)] = !c.Deleted && !applied[string(c.Path)]
+		isFileOrLink[string(c.Path)] = !c.Deleted && !applied[string(c.Path)]
 	}
 	maxFile := max(MaxFileSize, t.maxChangeSize)
 	maxTotal := max(MaxTotalSize, t.maxChangeSize)
@@ -69,7 +72,7 @@ func (t *Tracker) admit(d *download, listed []contract.Change) (size int64) {
 			d.leaveOut(path, "it would replace a file that was kept out of the sandbox, as a credential or by `exclude`")
 		case c.Deleted:
 			d.deleted = append(d.deleted, path)
-		case slices.ContainsFunc(parents(path), func(dir string) bool { return occupied[dir] }):
+		case slices.ContainsFunc(repopath.Parents(path), func(dir string) bool { return isFileOrLink[dir] }):
 			d.leaveOut(path, "it lies beyond a symbolic link")
 		case c.Size < 0 || c.Size > min(maxFile, maxTotal-size):
 			d.leaveOut(path, fmt.Sprintf("at %s it is too large even for the patch; raise `max-change-size` if it is wanted", units.BytesSize(float64(c.Size))))
@@ -82,5 +85,5 @@ func (t *Tracker) admit(d *download, listed []contract.Change) (size int64) {
 }
 
 func (d *download) leaveOut(path, reason string) {
-	d.leftOut = append(d.leftOut, LeftOut{path, reason})
+	d.leftOut = append(d.leftOut, LeftOut{Path: path, Reason: reason})
 }

@@ -10,7 +10,7 @@ import (
 	"slices"
 	"strconv"
 
-	"github.com/go-git/go-git/v5/plumbing"
+	"github.com/glovebox/glovebox/internal/repo/git"
 )
 
 var (
@@ -27,7 +27,8 @@ func (s *Set) keepLineEndings(ctx context.Context, dir string) error {
 		return nil // The change may be about line endings.
 	}
 	for _, f := range s.Files {
-		if f.Binary || !f.Mode.IsFile() || !f.OldMode.IsFile() || s.checkout.Locate(f.Paths()[0]).Dir == "" {
+		isEditedText := !f.Binary && f.Mode.IsFile() && f.OldMode.IsFile()
+		if !isEditedText || s.checkout.Locate(f.oldName()).Dir == "" {
 			continue
 		}
 		if err := s.keepLineEndingsOf(ctx, f, filepath.Join(dir, f.Path)); err != nil {
@@ -38,7 +39,7 @@ func (s *Set) keepLineEndings(ctx context.Context, dir string) error {
 }
 
 func (s *Set) keepLineEndingsOf(ctx context.Context, f File, file string) error {
-	old, err := os.ReadFile(filepath.Join(s.checkout.Root, f.Paths()[0]))
+	old, err := os.ReadFile(filepath.Join(s.checkout.Root, f.oldName()))
 	if err != nil {
 		return err
 	}
@@ -46,16 +47,20 @@ func (s *Set) keepLineEndingsOf(ctx context.Context, f File, file string) error 
 	if err != nil {
 		return err
 	}
-	hasCRLF := bytes.Contains(old, crlf) || bytes.Contains(checkedOut, crlf)
 	stored := bytes.ReplaceAll(checkedOut, crlf, lf)
-	// Git does not convert a file that was committed with CRLF, so it would store the CRLF that a checkout adds.
-	if bytes.Contains(old, crlf) && blobID(old) == f.oldBlob && blobID(stored) == f.blob {
-		return os.WriteFile(file, stored, 0o600)
-	}
-	// This holds only if git does convert the file's line endings, and nothing else about it.
-	if !hasCRLF || !bytes.Contains(old, lf) || blobID(bytes.ReplaceAll(old, crlf, lf)) != f.oldBlob || blobID(stored) != f.blob {
+	if git.BlobID(stored) != f.blob { // Git converts more about this file than its line endings, or does not convert those.
 		return nil
 	}
+	// Git does not convert a file that was committed with CRLF, so it would store the CRLF that a checkout adds.
+	if bytes.Contains(old, crlf) && git.BlobID(old) == f.oldBlob {
+		return os.WriteFile(file, stored, 0o600)
+	}
+	hasCRLF := bytes.Contains(old, crlf) || bytes.Contains(checkedOut, crlf)
+	oldIsStoredWithLF := git.BlobID(bytes.ReplaceAll(old, crlf, lf)) == f.oldBlob
+	if !hasCRLF || !bytes.Contains(old, lf) || !oldIsStoredWithLF {
+		return nil
+	}
+	// New lines get the ending that most of the old ones have.
 	withCRLF := bytes.Count(old, crlf)
 	all := bytes.Count(old, lf)
 	content := stored
@@ -99,8 +104,4 @@ func lineRange(first, count string) (start, end int) {
 		start--
 	}
 	return start, start + length
-}
-
-func blobID(content []byte) string {
-	return plumbing.ComputeHash(plumbing.BlobObject, content).String()
 }

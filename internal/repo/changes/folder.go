@@ -11,22 +11,24 @@ import (
 
 	"github.com/glovebox/glovebox/internal/repo/checkout"
 	"github.com/glovebox/glovebox/internal/repo/git"
+	"github.com/glovebox/glovebox/internal/repo/repopath"
 )
 
 // permissions are the bits that chmod(2) sets.
 const permissions = fs.ModePerm | fs.ModeSetuid | fs.ModeSetgid | fs.ModeSticky
 
-// folderWriter puts files from source, a folder of ours, into the user's.
+// folderWriter copies files from source, a temporary folder, into the user's folder at root.
 type folderWriter struct {
 	root   *os.Root
 	source string
 }
 
+// write removes the paths in leaving, and then writes each file that the change does not delete.
 func (w folderWriter) write(files []File, leaving map[string]bool) error {
 	// A file that is renamed keeps its permissions and its owner.
 	before := make([]fs.FileInfo, len(files))
 	for i, f := range files {
-		if info, err := w.root.Lstat(f.Paths()[0]); err == nil && f.Status != Added && info.Mode().IsRegular() {
+		if info, err := w.root.Lstat(f.oldName()); err == nil && f.Status != Added && info.Mode().IsRegular() {
 			before[i] = info
 		}
 	}
@@ -47,7 +49,7 @@ func (w folderWriter) write(files []File, leaving map[string]bool) error {
 	return nil
 }
 
-// writeOne writes a file or link. Before is the regular file that it follows on from, or nil.
+// writeOne writes a file or link. Before describes the regular file that it replaces, and is nil if there was none.
 func (w folderWriter) writeOne(f File, before fs.FileInfo) error {
 	source := filepath.Join(w.source, f.Path)
 	if target, err := os.Readlink(source); err == nil {
@@ -64,7 +66,8 @@ func (w folderWriter) writeOne(f File, before fs.FileInfo) error {
 		return err
 	}
 	mode := withExecutableBit(before.Mode()&permissions, f)
-	if now, err := w.root.Lstat(f.Path); err != nil || now.Mode()&permissions == mode {
+	now, err := w.root.Lstat(f.Path)
+	if err != nil || now.Mode()&permissions == mode {
 		return err
 	}
 	return w.root.Chmod(f.Path, mode)
@@ -91,12 +94,13 @@ func (w folderWriter) replaceContent(f File, before fs.FileInfo) error {
 	return nil // Only root can give a file away.
 }
 
+// withExecutableBit returns mode with the executable bit set or cleared, if the change to f does that.
 func withExecutableBit(mode fs.FileMode, f File) fs.FileMode {
 	switch {
 	case (f.Mode == git.ModeExecutable) == (f.OldMode == git.ModeExecutable):
 		return mode
 	case f.Mode == git.ModeExecutable: // Whoever may read it may run it.
-		return mode | 0o100 | mode&0o044>>2
+		return mode | 0o100 | (mode&0o044)>>2
 	default:
 		return mode &^ 0o111
 	}
@@ -119,7 +123,7 @@ func (w folderWriter) copyIn(name string, flags int, mode fs.FileMode) error {
 	return errors.Join(err, target.Close())
 }
 
-// create clears the way for a path and calls write. What is new goes to the owner of the folder that it is made in.
+// create clears the way for a path and calls write. New files and folders get the owner of the folder above them.
 func (w folderWriter) create(name string, write func() error) error {
 	made := []string{filepath.Join(w.root.Name(), name)}
 	existing := path.Dir(name)
@@ -147,7 +151,7 @@ func (w folderWriter) removeEmptied(removed map[string]bool) {
 		if !w.onlyFoldersAbove(name) {
 			continue
 		}
-		for _, parent := range parents(name) {
+		for _, parent := range repopath.Parents(name) {
 			if filepath.Join(w.root.Name(), parent) == here || w.root.Remove(parent) != nil {
 				break
 			}
@@ -157,7 +161,7 @@ func (w folderWriter) removeEmptied(removed map[string]bool) {
 
 // onlyFoldersAbove is false if a file or link has taken the place of a folder that a path was in.
 func (w folderWriter) onlyFoldersAbove(name string) bool {
-	for _, parent := range parents(name) {
+	for _, parent := range repopath.Parents(name) {
 		if info, err := w.root.Lstat(parent); err != nil || !info.IsDir() {
 			return false
 		}

@@ -7,8 +7,8 @@ import (
 	"io"
 	"slices"
 
-	"github.com/glovebox/glovebox/internal/repo/git"
 	"github.com/glovebox/glovebox/internal/repo/lfs"
+	"github.com/glovebox/glovebox/internal/repo/repopath"
 )
 
 // The problems that keep a file's change from being published or applied.
@@ -25,105 +25,18 @@ const (
 		"check out with `lfs: true`, or have the agent write the whole file"
 )
 
-// staged is three versions of the files in a download. Each tree has Head's files at all other paths.
-type staged struct {
-	given      string // as the sandbox was given them; empty if the download is
-	afterSetup string
-	now        string
-	filters    map[string]string // by path, for the written files that have one
-}
-
-func (t *Tracker) stage(ctx context.Context, d *download) (s staged, err error) {
-	paths := slices.Concat(d.written, d.deleted)
-	if len(paths) == 0 {
-		return s, nil
-	}
-	x, err := t.givenIndex(ctx, paths)
-	if err != nil {
-		return s, err
-	}
-	defer x.RemoveIndex()
-	if s.given, err = x.WriteTree(ctx); err != nil {
-		return s, err
-	}
-	var setupEdits []git.Entry
-	for _, path := range paths {
-		if edit, found := t.setupEdits[path]; found {
-			setupEdits = append(setupEdits, edit)
-		}
-	}
-	if s.afterSetup = s.given; len(setupEdits) > 0 {
-		if err := x.SetEntries(ctx, setupEdits); err != nil {
-			return s, err
-		}
-		if s.afterSetup, err = x.WriteTree(ctx); err != nil {
-			return s, err
-		}
-	}
-	if err := x.remove(ctx, d.deleted); err != nil {
-		return s, err
-	}
-	if s.filters, err = x.add(ctx, d.dir, d.written, x.keepObject); err != nil {
-		return s, err
-	}
-	if err := t.undoCheckouts(ctx, x, s); err != nil {
-		return s, err
-	}
-	s.now, err = x.WriteTree(ctx)
-	return s, err
-}
-
-// givenIndex returns an index with paths as the sandbox was given them. The caller must call RemoveIndex.
-func (t *Tracker) givenIndex(ctx context.Context, paths []string) (index, error) {
-	if t.origin != nil {
-		return newIndex(ctx, t.checkout, t.origin.Tree)
-	}
-	x, err := newIndex(ctx, t.checkout, t.checkout.HeadTree())
-	if err != nil {
-		return x, err
-	}
-	return x, x.addLocated(ctx, slices.Concat(paths, inTheWayOf(paths, t.copy.Missing())), t.copy.Locate)
-}
-
-// undoCheckouts takes back each file that git in the sandbox has merely checked out as it is committed, and
-// which the user's git would not have: one that it hides, or one that it would have passed through a filter.
-func (t *Tracker) undoCheckouts(ctx context.Context, x index, s staged) error {
-	isSpecial := func(path string) bool { return t.hides(path) || s.filters[path] != "" && s.filters[path] != lfs.Filter }
-	if len(s.filters) == 0 && len(t.checkout.Hidden()) == 0 {
-		return nil
-	}
-	now, err := x.WriteTree(ctx)
-	if err != nil {
-		return err
-	}
-	head := t.checkout.HeadTree()
-	if t.origin != nil {
-		head = t.origin.Head
-	}
-	unlikeHead, err := x.Differences(ctx, head, now)
-	if err != nil {
-		return err
-	}
-	before, err := x.Differences(ctx, now, s.afterSetup)
-	if err != nil {
-		return err
-	}
-	edited := setOf(git.Paths(unlikeHead))
-	return x.SetEntries(ctx, slices.DeleteFunc(before, func(e git.Entry) bool { return edited[e.Path] || !isSpecial(e.Path) }))
-}
-
-// isolate makes a set of the agent's own edits, without those of `setup` or, for a commit, anybody else's.
+// isolate returns the agent's own edits. It leaves out those of `setup` and, for a commit, the user's uncommitted ones.
 // If that cannot be done for a file, the set has the file as the sandbox does, and says what the problem is.
 func (t *Tracker) isolate(ctx context.Context, d *download, forCommit bool) (*Set, error) {
-	s, err := t.stage(ctx, d)
-	if err != nil || s.given == "" {
+	trees, err := t.stage(ctx, d)
+	if err != nil || trees.given == "" {
 		return &Set{checkout: t.checkout}, err
 	}
-	own, err := compare(ctx, t.checkout, s.afterSetup, s.now)
+	own, err := compare(ctx, t.checkout, trees.afterSetup, trees.now)
 	if err != nil {
 		return nil, err
 	}
-	set, overlaps, err := own.transplant(ctx, s.given, s.given)
+	set, overlaps, err := own.rebase(ctx, trees.given, trees.given)
 	if err != nil {
 		return nil, err
 	}
@@ -133,7 +46,7 @@ func (t *Tracker) isolate(ctx context.Context, d *download, forCommit bool) (*Se
 	if err != nil {
 		return nil, err
 	}
-	hasProblem := set.mark(func(f File) string {
+	hasProblem := set.markProblems(func(f File) string {
 		switch {
 		case overwritesHidden[f.Path]:
 			return hiddenFile
@@ -142,7 +55,7 @@ func (t *Tracker) isolate(ctx context.Context, d *download, forCommit bool) (*Se
 		case overlaps[f.Path]:
 			return overlapsSetup
 		case forCommit:
-			return t.commitProblem(f, s.filters[f.Path])
+			return t.commitProblem(f, trees.filters[f.Path])
 		default:
 			return ""
 		}
@@ -169,24 +82,30 @@ func (t *Tracker) ontoHead(ctx context.Context, set *Set) (*Set, error) {
 	if err != nil {
 		return nil, err
 	}
-	onHead, overlaps, err := set.transplant(ctx, head.Tree, fresh)
+	onHead, overlaps, err := set.rebase(ctx, head.Tree, fresh)
 	if err != nil {
 		return nil, err
 	}
 	// A file that was deleted uncommitted must not vanish from the commit to make room for a folder.
-	named := setOf(set.Paths())
+	named := repopath.SetOf(set.Paths())
 	displaced := slices.DeleteFunc(onHead.Paths(), func(path string) bool { return named[path] })
 	for _, path := range inTheWayOf(displaced, set.Paths()) {
 		overlaps[path] = true
 	}
-	if set.mark(func(f File) string { return when(overlaps[f.Path], overlapsUncommitted) }) {
+	hasProblem := set.markProblems(func(f File) string {
+		if overlaps[f.Path] {
+			return overlapsUncommitted
+		}
+		return ""
+	})
+	if hasProblem {
 		return set, nil
 	}
 	return onHead, nil
 }
 
-// mark gives each file the problem that find returns, and reports whether there was any.
-func (s *Set) mark(find func(File) string) (found bool) {
+// markProblems gives each file the problem that find returns, and reports whether there was any.
+func (s *Set) markProblems(find func(File) string) (found bool) {
 	for i, f := range s.Files {
 		s.Files[i].Problem = find(f)
 		found = found || s.Files[i].Problem != ""
@@ -194,17 +113,10 @@ func (s *Set) mark(find func(File) string) (found bool) {
 	return found
 }
 
-func when(condition bool, problem string) string {
-	if condition {
-		return problem
-	}
-	return ""
-}
-
-// overwritingHidden has each of paths that is a file which a sparse checkout hides, or takes the place of one.
+// overwritingHidden returns those of paths at which a file would overwrite one that a sparse checkout hides.
 func (t *Tracker) overwritingHidden(paths []string) map[string]bool {
 	hidden := slices.DeleteFunc(t.checkout.Hidden(), func(path string) bool { return !t.hides(path) })
-	found := setOf(inTheWayOf(hidden, paths))
+	found := repopath.SetOf(inTheWayOf(hidden, paths))
 	for _, path := range paths {
 		found[path] = found[path] || t.hides(path)
 	}
@@ -214,7 +126,7 @@ func (t *Tracker) overwritingHidden(paths []string) map[string]bool {
 // commitProblem says why a commit of ours would store a file wrongly, if it would.
 func (t *Tracker) commitProblem(f File, filter string) string {
 	for _, submodule := range t.checkout.Submodules() {
-		if slices.ContainsFunc(f.Paths(), func(path string) bool { return within(path, submodule) }) {
+		if slices.ContainsFunc(f.Paths(), func(path string) bool { return repopath.Within(path, submodule) }) {
 			return fmt.Sprintf("cannot be committed: it belongs to the submodule %s, which is another repository; %s", submodule, commitByHand)
 		}
 	}
@@ -223,13 +135,15 @@ func (t *Tracker) commitProblem(f File, filter string) string {
 		return ""
 	case filter != "" && filter != lfs.Filter:
 		return fmt.Sprintf("cannot be committed: git stores it through the %q filter, which Glovebox does not run; %s", filter, commitByHand)
+	case t.copy.Locate(f.oldName()).Lost:
+		return overlapsUncommitted
 	default:
-		return when(t.copy.Locate(f.Paths()[0]).Lost, overlapsUncommitted)
+		return ""
 	}
 }
 
-// editedPointers has the Git LFS files whose new content is a pointer with something added. Stored,
-// that would take the place of all that the file holds.
+// editedPointers returns the Git LFS files whose new content is a pointer with something added.
+// If that text were stored, it would replace the file's real content.
 func (s *Set) editedPointers(ctx context.Context) (edited map[string]bool, err error) {
 	edited = map[string]bool{}
 	inLFS := slices.DeleteFunc(slices.Clone(s.Files), func(f File) bool { return f.object == nil })

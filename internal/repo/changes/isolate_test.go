@@ -1,6 +1,7 @@
 package changes
 
 import (
+	"slices"
 	"strings"
 	"testing"
 
@@ -10,7 +11,7 @@ import (
 
 const runSecret = "ghs_5d02e7a19c44b0"
 
-// wantProblem checks that a set has a file with that problem, and that its patch has the agent's work.
+// wantProblem checks that a set has a file with that problem.
 func wantProblem(t *testing.T, set *Set, path, problem string) {
 	t.Helper()
 	for _, f := range set.Files {
@@ -30,7 +31,8 @@ func wantCommit(t *testing.T, set *Set, repo, script string) {
 	if set.Empty() {
 		set = &Set{Tree: sh(t, repo, "git rev-parse HEAD^{tree}")}
 	}
-	if set.Tree != want || set.mark(func(f File) string { return f.Problem }) || len(set.LeftOut) > 0 {
+	hasProblem := slices.ContainsFunc(set.Files, func(f File) bool { return f.Problem != "" })
+	if set.Tree != want || hasProblem || len(set.LeftOut) > 0 {
 		t.Errorf("the set has %+v and leaves out %q, want:\n%s", set.Files, set.LeftOut, sh(t, fresh, "git diff --cached --raw"))
 	}
 }

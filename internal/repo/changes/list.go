@@ -32,8 +32,8 @@ type listing struct {
 	ignoredFolders []string
 }
 
-// lister walks the sandbox's changes a level of folders at a time, and goes
-// by the sandbox's own .gitignore files, so that no ignored folder is entered.
+// lister walks the sandbox's changes, one level of folders at a time. It applies the sandbox's
+// own .gitignore files as it goes, so that it enters no ignored folder.
 type lister struct {
 	*Tracker
 	listing
@@ -42,7 +42,7 @@ type lister struct {
 	folders map[string]bool
 	pending []string
 
-	// rules is a folder of ours with the sandbox's .gitignore files, and ruleFolders says where those were looked for.
+	// rules is a temporary folder with the sandbox's .gitignore files, and ruleFolders says where those were looked for.
 	rules       *os.Root
 	ruleFolders map[string]bool
 	ruleBudget  int64
@@ -69,7 +69,7 @@ func (t *Tracker) list(ctx context.Context) (listing, error) {
 		return listing{}, err
 	}
 	defer l.rules.Close()
-	visit := func(batch []contract.Change) error { return l.take(ctx, batch) }
+	visit := func(batch []contract.Change) error { return l.addBatch(ctx, batch) }
 	err = t.sandbox.Changes(ctx, nil, visit)
 	for err == nil && len(l.pending) > 0 {
 		folders := l.pending[:min(len(l.pending), folderBatch)]
@@ -77,7 +77,7 @@ func (t *Tracker) list(ctx context.Context) (listing, error) {
 		err = t.sandbox.Changes(ctx, folders, visit)
 	}
 	if err == nil {
-		err = l.take(ctx, l.unlisted(t.applied))
+		err = l.addBatch(ctx, l.unlisted(t.applied))
 	}
 	for _, name := range slices.Sorted(maps.Keys(l.files)) {
 		l.changes = append(l.changes, l.files[name])
@@ -95,35 +95,37 @@ func (l *lister) unlisted(paths []string) (changes []contract.Change) {
 	return changes
 }
 
-// take sorts one batch of what the sandbox lists.
-func (l *lister) take(ctx context.Context, batch []contract.Change) error {
+// addBatch records one batch of what the sandbox lists. It fails once the listing is past its limits.
+func (l *lister) addBatch(ctx context.Context, batch []contract.Change) error {
 	var legal []contract.Change
-	var questions []string
+	var mayBeIgnored []string
 	for _, change := range batch {
 		name := string(change.Path)
 		if l.isBuildProduct(change) {
 			continue
 		}
 		if err := git.CheckPath(name); err != nil {
-			l.takeIllegal(change, err)
+			l.addIllegal(change, err)
 			continue
 		}
-		if legal = append(legal, change); l.couldBeIgnored(change) {
-			questions = append(questions, name)
+		legal = append(legal, change)
+		if l.couldBeIgnored(change) {
+			mayBeIgnored = append(mayBeIgnored, name)
 			if change.Folder { // A rule that ends in a slash matches only what git can see is a folder.
 				_ = l.rules.MkdirAll(name, 0o755) // A path that cannot be made is matched as a file's.
 			}
 		}
 	}
-	ignored, err := l.ignored(ctx, questions)
+	ignored, err := l.ignored(ctx, mayBeIgnored)
 	if err != nil {
 		return err
 	}
 	for _, change := range legal {
 		// A tracked file that has given way to an ignored folder has the same path, and is deleted all the same.
-		l.takeLegal(change, ignored[string(change.Path)] && l.couldBeIgnored(change))
+		l.addLegal(change, ignored[string(change.Path)] && l.couldBeIgnored(change))
 	}
-	if count := len(l.files) + len(l.leftOut) + max(len(l.folders), len(l.ruleFolders)); count > MaxChangedPaths || l.nameBytes > maxNameBytes {
+	count := len(l.files) + len(l.leftOut) + max(len(l.folders), len(l.ruleFolders))
+	if count > MaxChangedPaths || l.nameBytes > maxNameBytes {
 		return contract.Failf(contract.CauseGuard, "over %d files and folders that git does not ignore, or %d MiB of their names, were written under %s; "+
 			"add build products to .gitignore, or have the task keep scratch files in %s", MaxChangedPaths, maxNameBytes>>20, contract.WorkDir, contract.TempDir)
 	}
@@ -133,25 +135,37 @@ func (l *lister) take(ctx context.Context, batch []contract.Change) error {
 // couldBeIgnored is false for what git tracks, to which no ignore rule applies.
 func (l *lister) couldBeIgnored(change contract.Change) bool {
 	name := string(change.Path)
-	if change.Folder {
+	switch {
+	case change.Folder:
 		return !l.trackedFolders()[name]
+	case change.Index == contract.RemovedFromIndex:
+		return true
+	case change.Index == contract.AddedToIndex:
+		return false
+	default:
+		return !l.checkout.Tracks(name)
 	}
-	return change.Index == contract.RemovedFromIndex || change.Index != contract.AddedToIndex && !l.checkout.Tracks(name)
 }
 
-func (l *lister) takeIllegal(change contract.Change, reason error) {
+// addIllegal records a change at a path that no repository may have.
+func (l *lister) addIllegal(change contract.Change, reason error) {
 	name := string(change.Path)
 	l.nameBytes += len(name)
-	if change.Folder && git.CheckPath(strings.Repeat("a", len(name))) == nil { // Like git, only the files in it matter.
+	if change.Folder && len(name) <= git.MaxPathBytes { // Git stores no folders, so only the files in this one are a problem.
 		l.enter(name)
 		return
 	}
-	l.leftOut = append(l.leftOut, LeftOut{name, reason.Error()})
+	l.leftOut = append(l.leftOut, LeftOut{Path: name, Reason: reason.Error()})
 }
 
-func (l *lister) takeLegal(change contract.Change, ignored bool) {
+// addLegal records a change, unless git would ignore it or the sandbox has listed it before.
+func (l *lister) addLegal(change contract.Change, ignored bool) {
 	name := string(change.Path)
-	if _, repeated := l.files[name]; repeated && !change.Folder || l.folders[name] && change.Folder {
+	_, isRepeat := l.files[name]
+	if change.Folder {
+		isRepeat = l.folders[name]
+	}
+	if isRepeat {
 		return
 	}
 	if change.Index == contract.RemovedFromIndex && (!ignored || !l.checkout.Tracks(name)) { // `git add` would put it back.
@@ -171,13 +185,14 @@ func (l *lister) takeLegal(change contract.Change, ignored bool) {
 	l.nameBytes += len(name)
 }
 
+// enter queues a folder to be listed, unless it is nested too deeply.
 func (l *lister) enter(folder string) {
 	if l.folders[folder] {
 		return
 	}
 	l.folders[folder] = true
 	if strings.Count(folder, "/") >= maxDepth && !l.trackedFolders()[folder] {
-		l.leftOut = append(l.leftOut, LeftOut{folder, fmt.Sprintf("it is more than %d folders deep; ignore it in .gitignore", maxDepth)})
+		l.leftOut = append(l.leftOut, LeftOut{Path: folder, Reason: fmt.Sprintf("it is more than %d folders deep; ignore it in .gitignore", maxDepth)})
 		return
 	}
 	l.pending = append(l.pending, folder)
@@ -197,9 +212,11 @@ func (l *lister) ignored(ctx context.Context, paths []string) (map[string]bool, 
 		return nil, err
 	}
 	l.ruleBudget = r.budget
+	// A .gitignore that was kept out of the sandbox applies as it is committed.
 	neverGiven := slices.DeleteFunc(wanted, func(name string) bool {
 		_, arrived := r.digests[name]
-		return arrived || !l.withheld[name] && !l.hides(name)
+		wasKeptOut := l.withheld[name] || l.hides(name)
+		return arrived || !wasKeptOut
 	})
 	if err := l.checkout.ExtractIgnoreFiles(ctx, l.rules.Name(), neverGiven); err != nil {
 		return nil, err

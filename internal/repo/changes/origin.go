@@ -12,12 +12,13 @@ import (
 
 	"github.com/glovebox/glovebox/internal/repo/checkout"
 	"github.com/glovebox/glovebox/internal/repo/git"
+	"github.com/glovebox/glovebox/internal/repo/repopath"
 	"github.com/glovebox/glovebox/internal/wire/contract"
 )
 
-// Origin is what a lasting sandbox and its folder last had in common: the files
-// that it was given, with whatever has been applied since. It is stored as this
-// JSON, followed directly by a git pack of all that Tree and Setup have and Head lacks.
+// Origin is the state that a lasting sandbox and the user's folder last had in common: the files
+// that the sandbox was given, with whatever has been applied since. It is stored as this JSON,
+// followed directly by a git pack of the objects that Tree and Setup have and Head lacks.
 type Origin struct {
 	Version int    `json:"version"`
 	Head    string `json:"head"` // a tree that the user's repository has
@@ -85,7 +86,8 @@ func (o *Origin) Write(ctx context.Context, w io.Writer) error {
 	if _, err := w.Write(header); err != nil {
 		return err
 	}
-	return o.checkout.Git.Stream(ctx, strings.NewReader(o.Tree+"\n"+o.Setup+"\n^"+o.Head+"\n"), w, "pack-objects", "--quiet", "--revs", "--stdout", "--window=0")
+	revisions := fmt.Sprintf("%s\n%s\n^%s\n", o.Tree, o.Setup, o.Head)
+	return o.checkout.Git.Stream(ctx, strings.NewReader(revisions), w, "pack-objects", "--quiet", "--revs", "--stdout", "--window=0")
 }
 
 // ReadOrigin reads what Write stored, for the same folder.
@@ -132,10 +134,10 @@ func (o *Origin) Changes(ctx context.Context, box Sandbox, maxChangeSize int64) 
 		sandbox:       box,
 		maxChangeSize: maxChangeSize,
 		origin:        o,
-		withheld:      setOf(fromWire(o.Withheld)),
+		withheld:      repopath.SetOf(fromWire(o.Withheld)),
 		applied:       fromWire(o.Applied),
 		setupEdits:    map[string]git.Entry{},
-		madeBySetup:   setOf(fromWire(o.MadeBySetup)),
+		madeBySetup:   repopath.SetOf(fromWire(o.MadeBySetup)),
 	}
 	edits, err := o.checkout.Git.Differences(ctx, o.Tree, o.Setup)
 	if err != nil {
@@ -148,99 +150,11 @@ func (o *Origin) Changes(ctx context.Context, box Sandbox, maxChangeSize int64) 
 	for _, f := range o.AfterSetup {
 		var sum [sha256.Size]byte
 		copy(sum[:], f.SHA256)
-		o.afterSetup[string(f.Path)] = digest{f.Mode, sum}
+		o.afterSetup[string(f.Path)] = digest{mode: f.Mode, sum: sum}
 	}
 	for _, path := range t.applied {
 		delete(o.afterSetup, path)
 		delete(t.madeBySetup, path)
 	}
 	return t.Collect(ctx, false)
-}
-
-// Apply makes the folder's files what they are in set, which came from Changes,
-// and moves the origin on. It changes nothing, and returns the conflicts, if the
-// folder's version of any of them is neither the origin's nor the sandbox's.
-func (o *Origin) Apply(ctx context.Context, set *Set) (conflicts []string, err error) {
-	todo, conflicts, err := o.planWrites(ctx, set, entries(set.Files))
-	if err != nil || len(conflicts) > 0 {
-		return conflicts, err
-	}
-	return nil, o.commitWrites(ctx, set, todo)
-}
-
-// ApplyMerged is Apply for a user who has merged the conflicts by hand. It leaves each conflicting
-// path as the folder has it, applies the rest, and moves the origin past the whole set.
-// It returns what it wrote, and the paths of the set that it left alone.
-func (o *Origin) ApplyMerged(ctx context.Context, set *Set) (written *Set, kept []string, err error) {
-	_, conflicts, err := o.planWrites(ctx, set, entries(set.Files))
-	if err != nil {
-		return nil, nil, err
-	}
-	// A file can also conflict with a folder of the same name, on either side.
-	conflicting := setOf(conflicts)
-	holdsConflict := map[string]bool{}
-	for _, path := range conflicts {
-		maps.Copy(holdsConflict, setOf(parents(path)))
-	}
-	var rest []git.Entry
-	for _, entry := range entries(set.Files) {
-		belowConflict := slices.ContainsFunc(parents(entry.Path), func(parent string) bool { return conflicting[parent] })
-		if conflicting[entry.Path] || holdsConflict[entry.Path] || belowConflict {
-			kept = append(kept, entry.Path)
-		} else {
-			rest = append(rest, entry)
-		}
-	}
-	written, conflicts, err = o.planWrites(ctx, set, rest)
-	if err != nil {
-		return nil, nil, err
-	}
-	if len(conflicts) > 0 {
-		return nil, nil, fmt.Errorf("%q changed in the folder while the sandbox's changes were being applied: nothing was changed, so try again", conflicts[0])
-	}
-	slices.Sort(kept)
-	return written, kept, o.commitWrites(ctx, set, written)
-}
-
-// planWrites returns what must be written to give the folder these entries of set, and the
-// paths at which that would overwrite something that has changed in the folder since the origin.
-func (o *Origin) planWrites(ctx context.Context, set *Set, wanted []git.Entry) (todo *Set, conflicts []string, err error) {
-	c := o.checkout
-	paths := set.Paths()
-	folder, err := folderTree(ctx, c, paths)
-	if err != nil {
-		return nil, nil, err
-	}
-	result, err := c.Git.EditTree(ctx, folder, wanted)
-	if err != nil {
-		return nil, nil, err
-	}
-	if todo, err = compare(ctx, c, folder, result); err != nil {
-		return nil, nil, err
-	}
-	edits, err := c.Git.Differences(ctx, set.Base, folder)
-	if err != nil {
-		return nil, nil, err
-	}
-	// A path that the set does not name is in the way of one that it does.
-	edited := setOf(git.Paths(edits))
-	named := setOf(paths)
-	return todo, slices.DeleteFunc(todo.Paths(), func(path string) bool { return named[path] && !edited[path] }), nil
-}
-
-// commitWrites writes todo to the folder, and moves the origin past set. It cannot be cancelled half-way.
-func (o *Origin) commitWrites(ctx context.Context, set, todo *Set) error {
-	ctx = context.WithoutCancel(ctx)
-	if err := todo.writeToFolder(ctx); err != nil {
-		return err
-	}
-	return o.moveOn(ctx, set)
-}
-
-// moveOn records that the folder has the set's change.
-func (o *Origin) moveOn(ctx context.Context, set *Set) (err error) {
-	o.Applied = toWire(setOf(slices.Concat(fromWire(o.Applied), git.Paths(set.inSandbox))))
-	o.Tree = set.Tree
-	o.Setup, err = o.checkout.Git.EditTree(ctx, o.Setup, set.inSandbox)
-	return err
 }

@@ -17,7 +17,7 @@ func (s *Set) With(ctx context.Context, other *Set) (*Set, error) {
 	return s.edited(ctx, s.Tree, entries(other.Files))
 }
 
-// edited returns the set that leads from Base to a tree with some edits.
+// edited makes some edits to a tree, and returns the change from Base to the result.
 func (s *Set) edited(ctx context.Context, tree string, edits []git.Entry) (*Set, error) {
 	tree, err := s.checkout.Git.EditTree(ctx, tree, edits)
 	if err != nil {

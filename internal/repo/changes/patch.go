@@ -29,7 +29,7 @@ func (s *Set) WriteMaskedPatch(ctx context.Context, w io.Writer, secrets *redact
 	if err != nil {
 		return err
 	}
-	held, err := s.heldSecretsBefore(ctx, secrets)
+	held, err := s.withSecretsBefore(ctx, secrets)
 	if err != nil {
 		return err
 	}
@@ -54,9 +54,9 @@ func (s *Set) WriteMaskedPatch(ctx context.Context, w io.Writer, secrets *redact
 
 // WriteSafePatch writes a patch that holds no secret and still applies, so that it can be stored and uploaded.
 // A secret that the change adds is masked. A file that already held one gets a binary delta, which
-// copies the secret from the old file and quotes none of its lines. Readable is false if any file does.
+// copies the secret from the old file and quotes none of its lines. Readable is false if the patch has such a delta.
 func (s *Set) WriteSafePatch(ctx context.Context, w io.Writer, secrets *redact.Redactor) (readable bool, err error) {
-	held, err := s.heldSecretsBefore(ctx, secrets)
+	held, err := s.withSecretsBefore(ctx, secrets)
 	if err != nil {
 		return false, err
 	}
@@ -65,21 +65,21 @@ func (s *Set) WriteSafePatch(ctx context.Context, w io.Writer, secrets *redact.R
 		return false, err
 	}
 	var deltas strings.Builder
-	var paths []git.Entry
+	var removals []git.Entry
 	for _, f := range held {
 		if err := s.writeDelta(ctx, &deltas, f, secrets); err != nil {
 			return false, err
 		}
 		for _, path := range f.Paths() {
-			paths = append(paths, git.Removal(path))
+			removals = append(removals, git.Removal(path))
 		}
 	}
 	// With those files in neither tree, git writes the rest of the patch.
-	base, err := s.checkout.Git.EditTree(ctx, s.Base, paths)
+	base, err := s.checkout.Git.EditTree(ctx, s.Base, removals)
 	if err != nil {
 		return false, err
 	}
-	if tree, err = s.checkout.Git.EditTree(ctx, tree, paths); err != nil {
+	if tree, err = s.checkout.Git.EditTree(ctx, tree, removals); err != nil {
 		return false, err
 	}
 	if err := maskLines(w, strings.NewReader(deltas.String()), secrets); err != nil {
@@ -89,9 +89,10 @@ func (s *Set) WriteSafePatch(ctx context.Context, w io.Writer, secrets *redact.R
 }
 
 // treeWithContents returns Tree with each Git LFS file's new content in place of its pointer, and with any
-// secrets masked in the files themselves. In a patch, a binary file's secret is compressed, and a long one broken up.
+// secrets masked in the files themselves. Masking the patch would not do, since a patch compresses binary files
+// and can break a long secret across lines.
 func (s *Set) treeWithContents(ctx context.Context, secrets *redact.Redactor) (string, error) {
-	holding, err := s.holding(ctx, secrets)
+	holding, err := s.withSecretsAfter(ctx, secrets)
 	if err != nil {
 		return "", err
 	}

@@ -1,24 +1,18 @@
 package changes
 
 import (
-	"fmt"
 	"path"
-	"strings"
+
+	"github.com/glovebox/glovebox/internal/repo/repopath"
 )
 
-func within(name, dir string) bool { return name == dir || strings.HasPrefix(name, dir+"/") }
-
-// parents lists the folders above a path, nearest first, down to ".".
-func parents(name string) []string {
-	var dirs []string
-	for name != "." {
-		name = path.Dir(name)
-		dirs = append(dirs, name)
-	}
-	return dirs
+// attributeFiles lists the places at which a .gitattributes file would apply to one of paths.
+func attributeFiles(paths []string) []string {
+	return ruleFiles(paths, ".gitattributes", map[string]bool{})
 }
 
-// ruleFiles lists where files of that name would bear on paths. It passes over the folders in seen, and adds to those.
+// ruleFiles lists the places at which a file with that name, such as .gitignore, would apply to one of paths.
+// It leaves out the folders in seen, and adds the others to seen.
 func ruleFiles(paths []string, name string, seen map[string]bool) []string {
 	var files []string
 	for _, dir := range paths {
@@ -30,12 +24,13 @@ func ruleFiles(paths []string, name string, seen map[string]bool) []string {
 	return files
 }
 
-// inTheWayOf returns those of others that a file at one of paths would take the place of, as a folder or as a file in one.
+// inTheWayOf returns those of others that cannot exist beside files at paths, because one of the two needs
+// the other's name for a folder.
 func inTheWayOf(paths, others []string) []string {
-	files := setOf(paths)
+	files := repopath.SetOf(paths)
 	folders := map[string]bool{}
 	for _, name := range paths {
-		for _, dir := range parents(name) {
+		for _, dir := range repopath.Parents(name) {
 			folders[dir] = true
 		}
 	}
@@ -50,22 +45,4 @@ func inTheWayOf(paths, others []string) []string {
 		}
 	}
 	return found
-}
-
-func setOf(paths []string) map[string]bool {
-	set := make(map[string]bool, len(paths))
-	for _, name := range paths {
-		set[name] = true
-	}
-	return set
-}
-
-// listed names the first few paths, for a note.
-func listed(paths []string) string {
-	const most = 10
-	text := "`" + strings.Join(paths[:min(len(paths), most)], "`, `") + "`"
-	if len(paths) > most {
-		text += fmt.Sprintf(" and %d more", len(paths)-most)
-	}
-	return text
 }

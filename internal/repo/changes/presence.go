@@ -12,6 +12,7 @@ import (
 
 	"github.com/glovebox/glovebox/internal/repo/checkout"
 	"github.com/glovebox/glovebox/internal/repo/git"
+	"github.com/glovebox/glovebox/internal/repo/repopath"
 )
 
 // Presence is the evidence in a folder of whether a patch has been applied there.
@@ -41,7 +42,7 @@ func FindPresence(ctx context.Context, c *checkout.Checkout, name string) (Prese
 	if err != nil {
 		return Presence{}, err
 	}
-	_, err = fit(ctx, c, patch.paths, func(g git.Git) error {
+	_, err = previewOnFolder(ctx, c, patch.paths, func(g git.Git) error {
 		return apply(ctx, g, patch.reader(), io.Discard, "--cached", "--reverse")
 	})
 	if err != nil && !errors.Is(err, ErrConflict) {
@@ -65,7 +66,7 @@ func folderFiles(ctx context.Context, c *checkout.Checkout, paths []string) (fil
 	if err != nil {
 		return nil, "", err
 	}
-	wanted := setOf(paths)
+	wanted := repopath.SetOf(paths)
 	files = map[string]git.Entry{}
 	digest := sha256.New()
 	for _, entry := range all {

@@ -15,6 +15,7 @@ import (
 	fakegithub "github.com/glovebox/glovebox/internal/dev/fake/github"
 	"github.com/glovebox/glovebox/internal/repo/checkout"
 	"github.com/glovebox/glovebox/internal/repo/git"
+	"github.com/glovebox/glovebox/internal/repo/repopath"
 	"github.com/glovebox/glovebox/internal/wire/secret"
 )
 
@@ -123,7 +124,8 @@ func TestEveryCheckoutPublishesWhatGitWould(t *testing.T) {
 
 // wantOnlyTheChangeApplied applies the set's patch to a clone whose files have unusual modes and owners.
 func (s scenario) wantOnlyTheChangeApplied(set *Set, want string) {
-	t, dir := s.t, s.checkOut("", "", "topic")
+	t := s.t
+	dir := s.checkOut("", "", "topic")
 	for name, about := range describeAll(t, dir) {
 		if !about.mode.IsDir() && !about.mode.IsRegular() {
 			continue
@@ -136,17 +138,21 @@ func (s scenario) wantOnlyTheChangeApplied(set *Set, want string) {
 	}
 	before := describeAll(t, dir)
 	must(t, applyFile(t, dir, savePatch(t, set)))
-	after, changed := describeAll(t, dir), setOf(set.Paths())
+	after := describeAll(t, dir)
+	changed := repopath.SetOf(set.Paths())
 	for name, was := range before {
 		now, isThere := after[name]
-		if changed[name] && (!isThere || now.mode.Type() != was.mode.Type()) || was.mode.IsDir() && !now.mode.IsDir() {
+		wasReplaced := changed[name] && (!isThere || now.mode.Type() != was.mode.Type())
+		folderIsGone := was.mode.IsDir() && !now.mode.IsDir()
+		if wasReplaced || folderIsGone {
 			continue
 		}
 		if slices.ContainsFunc(set.Files, func(f File) bool { return f.Path == name && !was.mode.IsRegular() }) {
 			continue
 		}
 		if changed[name] { // Only its content and executable bits may differ.
-			was.content, was.mode = now.content, was.mode&^0o111|now.mode&0o111
+			was.content = now.content
+			was.mode = (was.mode &^ 0o111) | (now.mode & 0o111)
 		}
 		if now != was {
 			t.Errorf("%q was %+v, and is %+v", name, was, now)
@@ -177,7 +183,8 @@ func describeAll(t *testing.T, dir string) map[string]description {
 		}
 		stat := info.Sys().(*syscall.Stat_t)
 		about := description{mode: info.Mode(), uid: stat.Uid, gid: stat.Gid}
-		if about.content, _ = os.Readlink(file); info.Mode().IsRegular() {
+		about.content, _ = os.Readlink(file) // It stays empty for anything but a link.
+		if info.Mode().IsRegular() {
 			content, err := os.ReadFile(file)
 			must(t, err)
 			about.content = string(content)

@@ -13,6 +13,7 @@ import (
 	"slices"
 
 	"github.com/glovebox/glovebox/internal/repo/git"
+	"github.com/glovebox/glovebox/internal/repo/repopath"
 	"github.com/glovebox/glovebox/internal/wire/contract"
 )
 
@@ -52,22 +53,22 @@ func receive(ctx context.Context, box Sandbox, dir string, paths []string, budge
 }
 
 func newReceiver(root *os.Root, paths []string, budget int64) *receiver {
-	return &receiver{root: root, wanted: setOf(paths), budget: budget, links: map[string]string{}, digests: map[string]digest{}}
+	return &receiver{root: root, wanted: repopath.SetOf(paths), budget: budget, links: map[string]string{}, digests: map[string]digest{}}
 }
 
 // fetch writes the wanted files, and only records the links.
 func (r *receiver) fetch(ctx context.Context, box Sandbox) error {
-	return box.Pack(ctx, contract.WorkDir, slices.Sorted(maps.Keys(r.wanted)), r.archive)
+	return box.Pack(ctx, contract.WorkDir, slices.Sorted(maps.Keys(r.wanted)), r.readArchive)
 }
 
-func (r *receiver) archive(tr *tar.Reader) error {
+func (r *receiver) readArchive(tr *tar.Reader) error {
 	for {
 		h, err := tr.Next()
 		if errors.Is(err, io.EOF) {
 			return nil
 		}
 		if err == nil {
-			err = r.entry(h, tr)
+			err = r.readEntry(h, tr)
 		}
 		if err != nil {
 			return err
@@ -75,12 +76,13 @@ func (r *receiver) archive(tr *tar.Reader) error {
 	}
 }
 
-func (r *receiver) entry(h *tar.Header, content io.Reader) error {
+func (r *receiver) readEntry(h *tar.Header, content io.Reader) error {
 	if !r.wanted[h.Name] {
 		return fmt.Errorf("the sandbox sent %q, which was not asked for", h.Name)
 	}
 	delete(r.wanted, h.Name)
-	if r.budget -= int64(len(h.Linkname)); h.Size < 0 || h.Size > r.budget {
+	r.budget -= int64(len(h.Linkname))
+	if h.Size < 0 || h.Size > r.budget {
 		return fmt.Errorf("the sandbox sent more bytes than it had listed, at %q", h.Name)
 	}
 	r.budget -= h.Size
@@ -89,17 +91,17 @@ func (r *receiver) entry(h *tar.Header, content io.Reader) error {
 	}
 	switch h.Typeflag {
 	case tar.TypeReg:
-		return r.file(h, content)
+		return r.writeFile(h, content)
 	case tar.TypeSymlink:
 		r.links[h.Name] = h.Linkname
-		r.digests[h.Name] = digest{git.ModeSymlink, sha256.Sum256([]byte(h.Linkname))}
+		r.digests[h.Name] = digest{mode: git.ModeSymlink, sum: sha256.Sum256([]byte(h.Linkname))}
 		return nil
 	default:
 		return fmt.Errorf("the sandbox sent %q, which is neither a file nor a symbolic link", h.Name)
 	}
 }
 
-func (r *receiver) file(h *tar.Header, content io.Reader) error {
+func (r *receiver) writeFile(h *tar.Header, content io.Reader) error {
 	mode := git.ModeFile
 	perm := os.FileMode(0o600)
 	if h.Mode&0o100 != 0 {
@@ -112,6 +114,6 @@ func (r *receiver) file(h *tar.Header, content io.Reader) error {
 	}
 	hash := sha256.New()
 	_, err = io.Copy(io.MultiWriter(f, hash), content)
-	r.digests[h.Name] = digest{mode, [sha256.Size]byte(hash.Sum(nil))}
+	r.digests[h.Name] = digest{mode: mode, sum: [sha256.Size]byte(hash.Sum(nil))}
 	return errors.Join(err, f.Close())
 }

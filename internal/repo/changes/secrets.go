@@ -10,7 +10,7 @@ import (
 	"github.com/glovebox/glovebox/internal/text/redact"
 )
 
-// WithMaskedNames returns a copy that is fit to be shown, and for nothing else.
+// WithMaskedNames returns a copy with secrets masked in the files' names. Use it only to show the set.
 func (s *Set) WithMaskedNames(secrets *redact.Redactor) *Set {
 	if s == nil {
 		return nil
@@ -27,7 +27,7 @@ func (s *Set) WithMaskedNames(secrets *redact.Redactor) *Set {
 
 // AddingSecrets lists the files whose new content has a secret that their old content did not.
 func (s *Set) AddingSecrets(ctx context.Context, secrets *redact.Redactor) (adding []File, err error) {
-	holding, err := s.holding(ctx, secrets)
+	holding, err := s.withSecretsAfter(ctx, secrets)
 	if err != nil {
 		return nil, err
 	}
@@ -49,13 +49,13 @@ func (s *Set) AddingSecrets(ctx context.Context, secrets *redact.Redactor) (addi
 	return adding, err
 }
 
-// holding lists the files whose new content has a secret in it.
-func (s *Set) holding(ctx context.Context, secrets *redact.Redactor) ([]File, error) {
+// withSecretsAfter lists the files whose new content has a secret in it.
+func (s *Set) withSecretsAfter(ctx context.Context, secrets *redact.Redactor) ([]File, error) {
 	return s.search(ctx, secrets, s.contents)
 }
 
-// heldSecretsBefore lists the files whose old content has a secret in it.
-func (s *Set) heldSecretsBefore(ctx context.Context, secrets *redact.Redactor) ([]File, error) {
+// withSecretsBefore lists the files whose old content has a secret in it.
+func (s *Set) withSecretsBefore(ctx context.Context, secrets *redact.Redactor) ([]File, error) {
 	return s.search(ctx, secrets, s.oldContents)
 }
 

@@ -4,12 +4,10 @@
 package changes
 
 import (
+	"cmp"
 	"context"
-	"fmt"
 	"io"
 	"slices"
-	"strconv"
-	"strings"
 
 	"github.com/glovebox/glovebox/internal/repo/checkout"
 	"github.com/glovebox/glovebox/internal/repo/git"
@@ -19,6 +17,7 @@ import (
 // Set is the difference between two trees in the checkout's private git directory.
 // Both are as the user's git would store them, so a Git LFS file is a pointer there.
 type Set struct {
+	// Base is the tree before the change, and Tree is the one after it.
 	Base, Tree string
 	Files      []File
 	// LeftOut are changes that could not even be put in Tree. The guard refuses a set that has any.
@@ -51,7 +50,7 @@ type File struct {
 	OldMode git.Mode
 	Size    int64 // of the new content
 	Binary  bool
-	// Lines added and removed, unless it is binary.
+	// Insertions and Deletions count lines. They are zero for a binary file.
 	Insertions, Deletions int
 	// Problem, if set, says why this file's change belongs in the patch and nowhere
 	// else, and what to do about that. The guard refuses a set that has one.
@@ -70,10 +69,15 @@ func (f File) Paths() []string {
 	return []string{f.Path}
 }
 
-// before is the file as the set's Base has it, and after as its Tree does.
+// oldName is the file's path before the change.
+func (f File) oldName() string { return cmp.Or(f.OldPath, f.Path) }
+
+// before is the file as the set's Base has it.
 func (f File) before() git.Entry {
-	return git.Entry{Path: f.Paths()[0], Mode: f.OldMode, ID: f.oldBlob}
+	return git.Entry{Path: f.oldName(), Mode: f.OldMode, ID: f.oldBlob}
 }
+
+// after is the file as the set's Tree has it.
 func (f File) after() git.Entry { return git.Entry{Path: f.Path, Mode: f.Mode, ID: f.blob} }
 
 // LeftOut is a path and why it is not in the set.
@@ -100,12 +104,12 @@ func (s *Set) Paths() []string {
 	return paths
 }
 
-// entries make the files' change to any tree, through Git.EditTree.
+// entries returns the edits with which Git.EditTree makes the files' change to any tree.
 func entries(files []File) []git.Entry {
 	var removals, additions []git.Entry
 	for _, f := range files {
 		if f.Status == Deleted || f.Status == Renamed {
-			removals = append(removals, git.Removal(f.Paths()[0]))
+			removals = append(removals, git.Removal(f.oldName()))
 		}
 		if f.Status != Deleted {
 			additions = append(additions, f.after())
@@ -137,75 +141,4 @@ func blobsOf(files []File) (ids []string) {
 		}
 	}
 	return ids
-}
-
-// compare makes the set that leads from base to tree.
-func compare(ctx context.Context, c *checkout.Checkout, base, tree string) (*Set, error) {
-	records, err := c.Git.List(ctx, nil, "diff-tree", "-r", "-z", "--raw", "--numstat", "--find-renames", base, tree)
-	if err != nil {
-		return nil, err
-	}
-	s := &Set{Base: base, Tree: tree, checkout: c}
-	next := func() (record string) {
-		record = records[0]
-		records = records[1:]
-		return record
-	}
-	for len(records) > 0 && records[0][0] == ':' {
-		raw := strings.Fields(next()[1:]) // These are both modes, both IDs and the status.
-		f := File{OldMode: git.Mode(raw[0]), Mode: git.Mode(raw[1]), oldBlob: raw[2], blob: raw[3], Status: Status(raw[4][0]), Path: next()}
-		switch f.Status {
-		case Renamed:
-			f.OldPath = f.Path
-			f.Path = next()
-		case 'T': // A file became a link, or the reverse.
-			f.Status = Modified
-		}
-		s.Files = append(s.Files, f)
-	}
-	for i := range s.Files { // The same files come again, with their line counts.
-		f := &s.Files[i]
-		counts := strings.SplitN(next(), "\t", 3)
-		f.Binary = counts[0] == "-"
-		f.Insertions, _ = strconv.Atoi(counts[0])
-		f.Deletions, _ = strconv.Atoi(counts[1])
-		if f.Status == Renamed {
-			records = records[2:]
-		}
-	}
-	return s, s.measure(ctx)
-}
-
-// measure finds the size of each file's new content.
-func (s *Set) measure(ctx context.Context) error {
-	blobs := blobsOf(s.Files)
-	if len(blobs) == 0 {
-		return nil
-	}
-	out, err := s.checkout.Git.Feed(ctx, strings.Join(blobs, "\n"), "cat-file", "--batch-check=%(objectsize)", "--buffer")
-	if err != nil {
-		return err
-	}
-	sizes := strings.Split(out, "\n")
-	for i := range s.Files {
-		f := &s.Files[i]
-		if f.Status == Deleted {
-			continue
-		}
-		if f.Size, err = strconv.ParseInt(sizes[0], 10, 64); err != nil {
-			return fmt.Errorf("git has no content for %s: %s", f.Path, sizes[0])
-		}
-		sizes = sizes[1:]
-		if s.checkout.LFS == nil || f.blob == f.oldBlob {
-			continue
-		}
-		if object, isLFS := s.checkout.LFS.Added(f.blob); isLFS {
-			f.object = &object
-			f.Size = object.Size
-			f.Binary = true
-			f.Insertions = 0
-			f.Deletions = 0
-		}
-	}
-	return nil
 }

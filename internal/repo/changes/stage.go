@@ -2,183 +2,103 @@ package changes
 
 import (
 	"context"
-	"errors"
-	"os"
-	"path/filepath"
 	"slices"
 
-	"github.com/glovebox/glovebox/internal/repo/checkout"
 	"github.com/glovebox/glovebox/internal/repo/git"
 	"github.com/glovebox/glovebox/internal/repo/lfs"
+	"github.com/glovebox/glovebox/internal/repo/repopath"
 )
 
-// index is a git index of our own. The git CLI stores files in it, so that .gitattributes
-// and the user's settings apply just as they would to `git add`.
-type index struct {
-	git.Git
-	checkout *checkout.Checkout
+// stagedTrees holds three versions of the files in a download. Each tree has Head's files at all other paths.
+type stagedTrees struct {
+	// given has the files as the sandbox was given them. It is "" if the download has no files.
+	given      string
+	afterSetup string
+	now        string
+	// filters has the name of the git filter of each written file that has one, by path.
+	filters map[string]string
 }
 
-// newIndex starts an index from a tree. The caller must call RemoveIndex.
-func newIndex(ctx context.Context, c *checkout.Checkout, tree string) (index, error) {
-	g, err := c.Git.NewIndex(ctx, tree)
-	return index{g, c}, err
-}
-
-func (x index) remove(ctx context.Context, paths []string) error {
-	removals := make([]git.Entry, len(paths))
-	for i, path := range paths {
-		removals[i] = git.Removal(path)
-	}
-	return x.SetEntries(ctx, removals)
-}
-
-// pointerFunc returns the Git LFS pointer to a file's content.
-type pointerFunc func(file string) (lfs.Pointer, error)
-
-// keepObject is the pointerFunc for new content, which a patch or an upload will need.
-func (x index) keepObject(file string) (lfs.Pointer, error) {
-	f, err := os.Open(file)
-	if err != nil {
-		return lfs.Pointer{}, err
-	}
-	defer f.Close()
-	return x.checkout.LFS.Add(f)
-}
-
-// add stores files of dir, those under Git LFS as pointers. It returns each file's filter, if it has one.
-func (x index) add(ctx context.Context, dir string, paths []string, pointerTo pointerFunc) (filters map[string]string, err error) {
-	if filters, err = x.WithWorkTree(dir).Filters(ctx, paths); err != nil {
-		return nil, err
-	}
-	var plain, inLFS []string
-	for _, path := range paths {
-		if filters[path] == lfs.Filter && x.checkout.LFS != nil && needsPointer(filepath.Join(dir, path)) {
-			inLFS = append(inLFS, path)
-		} else {
-			plain = append(plain, path)
-		}
-	}
-	if err := x.addAsTheyAre(ctx, dir, plain); err != nil || len(inLFS) == 0 {
-		return filters, err
-	}
-	pointers, err := os.MkdirTemp(x.checkout.Scratch(), "pointers-*")
-	if err != nil {
-		return nil, err
-	}
-	defer os.RemoveAll(pointers)
-	for _, path := range inLFS {
-		if err := writePointer(filepath.Join(dir, path), filepath.Join(pointers, path), pointerTo); err != nil {
-			return nil, err
-		}
-	}
-	return filters, x.addAsTheyAre(ctx, pointers, inLFS)
-}
-
-func (x index) addAsTheyAre(ctx context.Context, dir string, paths []string) error {
+// stage stores the three versions of a download's files in git.
+func (t *Tracker) stage(ctx context.Context, d *download) (s stagedTrees, err error) {
+	paths := slices.Concat(d.written, d.deleted)
 	if len(paths) == 0 {
+		return s, nil
+	}
+	x, err := t.givenIndex(ctx, paths)
+	if err != nil {
+		return s, err
+	}
+	defer x.RemoveIndex()
+	if s.given, err = x.WriteTree(ctx); err != nil {
+		return s, err
+	}
+	var setupEdits []git.Entry
+	for _, path := range paths {
+		if edit, found := t.setupEdits[path]; found {
+			setupEdits = append(setupEdits, edit)
+		}
+	}
+	s.afterSetup = s.given
+	if len(setupEdits) > 0 {
+		if err := x.SetEntries(ctx, setupEdits); err != nil {
+			return s, err
+		}
+		if s.afterSetup, err = x.WriteTree(ctx); err != nil {
+			return s, err
+		}
+	}
+	if err := x.remove(ctx, d.deleted); err != nil {
+		return s, err
+	}
+	if s.filters, err = x.add(ctx, d.dir, d.written, x.keepObject); err != nil {
+		return s, err
+	}
+	if err := t.undoCheckouts(ctx, x, s); err != nil {
+		return s, err
+	}
+	s.now, err = x.WriteTree(ctx)
+	return s, err
+}
+
+// givenIndex returns an index with paths as the sandbox was given them. The caller must call RemoveIndex.
+func (t *Tracker) givenIndex(ctx context.Context, paths []string) (index, error) {
+	if t.origin != nil {
+		return newIndex(ctx, t.checkout, t.origin.Tree)
+	}
+	x, err := newIndex(ctx, t.checkout, t.checkout.HeadTree())
+	if err != nil {
+		return x, err
+	}
+	return x, x.addLocated(ctx, slices.Concat(paths, inTheWayOf(paths, t.copy.Missing())), t.copy.Locate)
+}
+
+// undoCheckouts drops from the change each file that git in the sandbox has only restored to its committed content.
+// Such a file looks edited if a sparse checkout hid it, or if the user's git would have passed it through a filter.
+func (t *Tracker) undoCheckouts(ctx context.Context, x index, s stagedTrees) error {
+	isHiddenOrFiltered := func(path string) bool {
+		filter := s.filters[path]
+		return t.hides(path) || (filter != "" && filter != lfs.Filter)
+	}
+	if len(s.filters) == 0 && len(t.checkout.Hidden()) == 0 {
 		return nil
 	}
-	_, err := x.WithWorkTree(dir).List(ctx, paths, "update-index", "--add", "--replace", "-z", "--stdin")
-	return err
-}
-
-// needsPointer is false for what Git LFS stores as it is: a link, an empty file, or a pointer.
-func needsPointer(file string) bool {
-	if info, err := os.Lstat(file); err != nil || !info.Mode().IsRegular() || info.Size() == 0 {
-		return false
-	}
-	_, isPointer, _ := lfs.ReadPointerFile(file) // If it cannot be read, making its pointer says so.
-	return !isPointer
-}
-
-func writePointer(file, pointerFile string, pointerTo pointerFunc) error {
-	info, err := os.Lstat(file)
+	now, err := x.WriteTree(ctx)
 	if err != nil {
 		return err
 	}
-	pointer, err := pointerTo(file)
+	head := t.checkout.HeadTree()
+	if t.origin != nil {
+		head = t.origin.Head
+	}
+	unlikeHead, err := x.Differences(ctx, head, now)
 	if err != nil {
 		return err
 	}
-	return errors.Join(os.MkdirAll(filepath.Dir(pointerFile), 0o700), os.WriteFile(pointerFile, []byte(pointer.String()), info.Mode()|0o600))
-}
-
-// addLocated makes each of paths what locate finds for it. The index must have started from Head.
-func (x index) addLocated(ctx context.Context, paths []string, locate func(string) checkout.Location) error {
-	var absent []string
-	byDir := map[string][]string{}
-	for _, path := range paths {
-		switch location := locate(path); {
-		case location.Dir != "":
-			byDir[location.Dir] = append(byDir[location.Dir], path)
-		case !location.InHead:
-			absent = append(absent, path)
-		}
-	}
-	// On disk a submodule is a folder of files, and a patch must not seem to delete it.
-	for _, submodule := range x.checkout.Submodules() {
-		if slices.ContainsFunc(paths, func(path string) bool { return within(path, submodule) }) {
-			absent = append(absent, submodule)
-		}
-	}
-	if err := x.remove(ctx, absent); err != nil {
+	before, err := x.Differences(ctx, now, s.afterSetup)
+	if err != nil {
 		return err
 	}
-	for dir, paths := range byDir {
-		if _, err := x.add(ctx, dir, paths, lfs.PointerTo); err != nil {
-			return err
-		}
-	}
-	return nil
-}
-
-// locatedTree returns Head's tree with each of paths as locate finds it.
-func locatedTree(ctx context.Context, c *checkout.Checkout, paths []string, locate func(string) checkout.Location) (string, error) {
-	x, err := newIndex(ctx, c, c.HeadTree())
-	if err != nil {
-		return "", err
-	}
-	defer x.RemoveIndex()
-	if err := x.addLocated(ctx, paths, locate); err != nil {
-		return "", err
-	}
-	return x.WriteTree(ctx)
-}
-
-// folderTree returns Head's tree with each of paths as the folder has it now, and likewise the attributes that bear on those.
-func folderTree(ctx context.Context, c *checkout.Checkout, paths []string) (string, error) {
-	attributes := slices.DeleteFunc(ruleFiles(paths, ".gitattributes", map[string]bool{}), func(path string) bool { return c.Locate(path).Dir == "" })
-	deleted := slices.DeleteFunc(inTheWayOf(paths, c.Tracked()), func(path string) bool { return c.Locate(path).Dir != "" })
-	return locatedTree(ctx, c, slices.Concat(paths, attributes, deleted), c.Locate)
-}
-
-// restage returns onto with some files of tree, as git would store them after checking them out. They can
-// differ from tree's own, if those were stored without Git LFS or before a rule about line endings.
-func restage(ctx context.Context, c *checkout.Checkout, tree string, files []git.Entry, onto string) (string, error) {
-	x, err := newIndex(ctx, c, onto)
-	if err != nil {
-		return "", err
-	}
-	defer x.RemoveIndex()
-	var paths, others []git.Entry
-	for _, file := range files {
-		if file.Mode.IsFile() {
-			paths = append(paths, file)
-		} else {
-			others = append(others, file)
-		}
-	}
-	dir, err := c.Extract(ctx, tree, slices.Concat(git.Paths(paths), ruleFiles(git.Paths(paths), ".gitattributes", map[string]bool{})))
-	if err != nil {
-		return "", err
-	}
-	defer os.RemoveAll(dir)
-	if err := x.SetEntries(ctx, others); err != nil {
-		return "", err
-	}
-	if _, err := x.add(ctx, dir, git.Paths(paths), x.keepObject); err != nil {
-		return "", err
-	}
-	return x.WriteTree(ctx)
+	edited := repopath.SetOf(git.Paths(unlikeHead))
+	return x.SetEntries(ctx, slices.DeleteFunc(before, func(e git.Entry) bool { return edited[e.Path] || !isHiddenOrFiltered(e.Path) }))
 }

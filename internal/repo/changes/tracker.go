@@ -10,6 +10,7 @@ import (
 
 	"github.com/glovebox/glovebox/internal/repo/checkout"
 	"github.com/glovebox/glovebox/internal/repo/git"
+	"github.com/glovebox/glovebox/internal/repo/repopath"
 	"github.com/glovebox/glovebox/internal/wire/contract"
 )
 
@@ -34,7 +35,7 @@ type Tracker struct {
 	origin *Origin
 	// withheld are the checkout's files that the sandbox was not given, and so must not replace.
 	withheld map[string]bool
-	// applied are the paths at which the origin has moved on since the sandbox's baseline.
+	// applied are the paths at which the origin has advanced since the sandbox's baseline.
 	applied []string
 
 	ignoredFolders []string
@@ -50,7 +51,7 @@ func NewTracker(c *checkout.Checkout, given *checkout.Copy, box Sandbox, maxChan
 		sandbox:        box,
 		maxChangeSize:  maxChangeSize,
 		copy:           given,
-		withheld:       setOf(given.Withheld),
+		withheld:       repopath.SetOf(given.Withheld),
 		ignoredFolders: given.IgnoredFolders,
 		setupEdits:     map[string]git.Entry{},
 		madeBySetup:    map[string]bool{},
@@ -60,7 +61,7 @@ func NewTracker(c *checkout.Checkout, given *checkout.Copy, box Sandbox, maxChan
 // Follow makes the tracker read another sandbox, which has the same files.
 func (t *Tracker) Follow(box Sandbox) { t.sandbox = box }
 
-// Baseline makes the sandbox's files as they are now what later changes are measured from.
+// Baseline records the sandbox's files as they are now. Later changes are measured from that state.
 func (t *Tracker) Baseline(ctx context.Context) error {
 	return t.sandbox.Baseline(ctx, t.ignoredFolders)
 }
@@ -69,7 +70,9 @@ func (t *Tracker) Baseline(ctx context.Context) error {
 func (t *Tracker) Rewritten(ctx context.Context) (paths []string, err error) {
 	err = t.sandbox.Changes(ctx, nil, func(batch []contract.Change) error {
 		for _, change := range batch {
-			if name := string(change.Path); !change.Folder && !change.Unwritten && t.copy.Has(name) && !t.copy.WasIgnored(name) {
+			name := string(change.Path)
+			isWrittenFile := !change.Folder && !change.Unwritten
+			if isWrittenFile && t.copy.Has(name) && !t.copy.WasIgnored(name) {
 				paths = append(paths, name)
 			}
 		}
@@ -141,7 +144,7 @@ func (t *Tracker) Collect(ctx context.Context, forCommit bool) (*Set, error) {
 	if err != nil {
 		return nil, fmt.Errorf("reading the agent's changes: %w", err)
 	}
-	notes := t.keepAgentsOwn(&l, forCommit)
+	notes := t.dropOthersFiles(&l, forCommit)
 	d, err := t.download(ctx, l)
 	if err != nil {
 		return nil, fmt.Errorf("reading the agent's changes: %w", err)
@@ -156,12 +159,13 @@ func (t *Tracker) Collect(ctx context.Context, forCommit bool) (*Set, error) {
 	return set, nil
 }
 
-// keepAgentsOwn drops from the listing the files that are somebody else's, and returns notes that say so.
-func (t *Tracker) keepAgentsOwn(l *listing, forCommit bool) (notes []string) {
+// dropOthersFiles drops from the listing the files that `setup` or the user made, and returns notes that say so.
+func (t *Tracker) dropOthersFiles(l *listing, forCommit bool) (notes []string) {
 	var own []contract.Change
 	var fromSetup, uncommitted []string
 	for _, change := range l.changes {
 		name := string(change.Path)
+		wasGiven := t.copy != nil && t.copy.Has(name)
 		switch {
 		case t.madeBySetup[name] && change.Index != contract.AddedToIndex:
 			if !change.Deleted {
@@ -170,7 +174,7 @@ func (t *Tracker) keepAgentsOwn(l *listing, forCommit bool) (notes []string) {
 		case change.Index == contract.RemovedFromIndex && forCommit:
 			// A folder keeps a file that git no longer tracks, but a commit loses it.
 			own = append(own, contract.Change{Path: change.Path, Deleted: true, Index: change.Index})
-		case change.Unwritten && (change.Index == contract.RemovedFromIndex || t.copy != nil && t.copy.Has(name)):
+		case change.Unwritten && (change.Index == contract.RemovedFromIndex || wasGiven):
 			if forCommit && !t.checkout.Tracks(name) {
 				uncommitted = append(uncommitted, name)
 			}
@@ -180,10 +184,10 @@ func (t *Tracker) keepAgentsOwn(l *listing, forCommit bool) (notes []string) {
 	}
 	l.changes = own
 	if len(fromSetup) > 0 {
-		notes = append(notes, fmt.Sprintf("These files are not part of the change, since `setup` made them and they were not added to git: %s.", listed(fromSetup)))
+		notes = append(notes, fmt.Sprintf("These files are not part of the change, since `setup` made them and they were not added to git: %s.", repopath.Summary(fromSetup)))
 	}
 	if len(uncommitted) > 0 {
-		notes = append(notes, fmt.Sprintf("The agent added these files to git, but they are not part of the change, since they were in the checkout before the run: %s.", listed(uncommitted)))
+		notes = append(notes, fmt.Sprintf("The agent added these files to git, but they are not part of the change, since they were in the checkout before the run: %s.", repopath.Summary(uncommitted)))
 	}
 	return notes
 }
@@ -193,8 +197,8 @@ func (t *Tracker) hides(name string) bool {
 	return t.checkout.Hides(name) && t.checkout.Tracks(name) && (t.copy == nil || !t.copy.Has(name))
 }
 
-// isBuildProduct knows the few names that are never source. It is for a lasting
-// sandbox, in which a person may work for days on a folder with no .gitignore.
+// isBuildProduct reports whether a file is in one of the few folders that never hold source. It is true only in a
+// lasting sandbox, in which a person may work for days on a folder with no .gitignore.
 func (t *Tracker) isBuildProduct(change contract.Change) bool {
 	return t.origin != nil && !change.Folder && isBuildProduct(t.checkout, string(change.Path))
 }

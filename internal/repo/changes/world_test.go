@@ -12,6 +12,7 @@ import (
 	"testing"
 
 	"github.com/glovebox/glovebox/internal/repo/checkout"
+	"github.com/glovebox/glovebox/internal/repo/repopath"
 	"github.com/glovebox/glovebox/internal/wire/contract"
 	"github.com/glovebox/glovebox/internal/wire/worktree"
 
@@ -26,13 +27,13 @@ type folder struct {
 }
 
 func (f *folder) Baseline(_ context.Context, skip []string) (err error) {
-	f.baseline, err = worktree.TakeBaseline(f.dir, toWire(setOf(skip)), f.tracked())
+	f.baseline, err = worktree.TakeBaseline(f.dir, toWire(repopath.SetOf(skip)), f.tracked())
 	return err
 }
 
 func (f *folder) Changes(_ context.Context, folders []string, visit func([]contract.Change) error) error {
 	f.entered = append(f.entered, folders...)
-	changes, err := f.baseline.ChangesIn(toWire(setOf(folders)))
+	changes, err := f.baseline.ChangesIn(toWire(repopath.SetOf(folders)))
 	if len(folders) == 0 {
 		changes, err = f.baseline.Changes(f.tracked())
 	}
@@ -46,7 +47,7 @@ func (f *folder) tracked() map[string]bool {
 	if err != nil {
 		return nil
 	}
-	return setOf(strings.FieldsFunc(string(out), func(r rune) bool { return r == 0 }))
+	return repopath.SetOf(strings.FieldsFunc(string(out), func(r rune) bool { return r == 0 }))
 }
 
 func (f *folder) Pack(_ context.Context, _ string, paths []string, read func(*tar.Reader) error) error {

@@ -6,8 +6,11 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
+	"slices"
 
 	"golang.org/x/sys/unix"
+
+	"github.com/glovebox/glovebox/internal/repo/repopath"
 )
 
 // writeToFolder changes the checkout's folder, which has the set's Base, after checking all that could
@@ -18,7 +21,7 @@ func (s *Set) writeToFolder(ctx context.Context) error {
 	leaving := map[string]bool{}
 	for _, f := range s.Files {
 		if f.Status == Deleted || f.Status == Renamed {
-			leaving[f.Paths()[0]] = true
+			leaving[f.oldName()] = true
 		}
 		if f.Status != Deleted {
 			written = append(written, f.Path)
@@ -45,23 +48,24 @@ func (s *Set) writeToFolder(ctx context.Context) error {
 		return err
 	}
 	defer root.Close()
-	return folderWriter{root, source}.write(s.Files, leaving)
+	return folderWriter{root: root, source: source}.write(s.Files, leaving)
 }
 
-// checkRoom refuses a path whose folder is read-only, or that has a file which
-// is not leaving above or below it.
+// checkRoom refuses a path that cannot be written: its folder is read-only, or a file that is not leaving
+// has the name of a folder above it, or the path is a folder that holds such a file.
 func checkRoom(root, path string, leaving map[string]bool) error {
 	inTheWay := func(other string) error {
 		return fmt.Errorf("%w: %q is in the way of %q; move it and try again", ErrConflict, other, path)
 	}
-	above := parents(path)
-	for i := len(above) - 1; i >= 0; i-- { // from the top, so as to pass through no link
-		if info, err := os.Lstat(filepath.Join(root, above[i])); err == nil && info.IsDir() {
+	for _, parent := range slices.Backward(repopath.Parents(path)) { // Starting at the top means passing through no link.
+		info, err := os.Lstat(filepath.Join(root, parent))
+		if err == nil && info.IsDir() {
 			continue
-		} else if err == nil && !leaving[above[i]] {
-			return inTheWay(above[i])
 		}
-		return checkWritable(filepath.Dir(filepath.Join(root, above[i])))
+		if err == nil && !leaving[parent] {
+			return inTheWay(parent)
+		}
+		return checkWritable(filepath.Dir(filepath.Join(root, parent)))
 	}
 	file := filepath.Join(root, path)
 	if info, err := os.Lstat(file); err == nil && info.IsDir() {

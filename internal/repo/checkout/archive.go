@@ -18,7 +18,7 @@ import (
 // bufferSize is the size up to which a file is read only once, to be searched and sent.
 const bufferSize = 1 << 20
 
-// Archive writes what the sandbox gets: the folder's files, what lies over them, and the Histories.
+// Archive writes what the sandbox gets: the folder's files, the overlays that replace some of them, and the Histories.
 func (c *Checkout) Archive(ctx context.Context, tw *tar.Writer, filter Filter) (*Copy, error) {
 	a := newArchiver(writeTo(tw))
 	copied, histories, err := c.copyTo(ctx, destination{send: a.add, parent: c.scratch}, filter)
@@ -33,7 +33,7 @@ func (c *Checkout) Archive(ctx context.Context, tw *tar.Writer, filter Filter) (
 	return copied, nil
 }
 
-// ArchiveAgain writes files as the sandbox was given them. It leaves out one that the user has edited since, if no spare was kept.
+// ArchiveAgain writes files as the sandbox was given them. It leaves out one that the user has edited since, if no backup was kept.
 func (c *Copy) ArchiveAgain(tw *tar.Writer, paths []string) error {
 	a := newArchiver(writeTo(tw))
 	for _, name := range paths {
@@ -53,7 +53,7 @@ func (c *Copy) ArchiveAgain(tw *tar.Writer, paths []string) error {
 	return nil
 }
 
-// Mount is what must lie over a folder that is mounted in the sandbox, not copied.
+// Mount says what must be covered up when a folder is mounted in the sandbox instead of being copied.
 type Mount struct {
 	*Copy
 	// GitDirs lists every .git in the folder, and Histories what stands in for some of them.

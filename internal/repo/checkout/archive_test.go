@@ -3,8 +3,6 @@ package checkout
 import (
 	"archive/tar"
 	"bytes"
-	"os"
-	"os/exec"
 	"slices"
 	"strings"
 	"testing"
@@ -13,13 +11,8 @@ import (
 func TestFilter(t *testing.T) {
 	t.Parallel()
 	dir := t.TempDir()
-	cmd := exec.Command("sh", "-ec", `git init -q; mkdir build; printf 'build/\n*.log\n' > .gitignore
-		touch a.go .env build/out build/tracked x.log untracked; git add -f .gitignore a.go build/tracked
-		git -c user.name=Test -c user.email=test@example.com commit -qm start`)
-	cmd.Dir, cmd.Env = dir, []string{"PATH=" + os.Getenv("PATH"), "GIT_CONFIG_NOSYSTEM=1"}
-	if out, err := cmd.CombinedOutput(); err != nil {
-		t.Fatalf("%v\n%s", err, out)
-	}
+	shell(t, dir, `git init -q; mkdir build; printf 'build/\n*.log\n' > .gitignore
+		touch a.go .env build/out build/tracked x.log untracked; git add -f .gitignore a.go build/tracked; git commit -qm start`)
 	for name, c := range map[string]struct {
 		filter       Filter
 		in, withheld string
@@ -40,12 +33,8 @@ func TestFilter(t *testing.T) {
 
 func archived(t *testing.T, dir string, filter Filter) (files, withheld []string) {
 	t.Helper()
-	c, err := Open(t.Context(), dir, t.TempDir(), nil)
-	if err != nil {
-		t.Fatal(err)
-	}
 	var archive bytes.Buffer
-	given, err := c.Archive(t.Context(), tar.NewWriter(&archive), filter)
+	given, err := open(t, dir).Archive(t.Context(), tar.NewWriter(&archive), filter)
 	if err != nil {
 		t.Fatal(err)
 	}

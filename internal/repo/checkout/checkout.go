@@ -22,14 +22,14 @@ import (
 
 // Checkout is a repository's work tree, or a plain folder.
 type Checkout struct {
+	Root   string     // absolute
+	Dir    string     // where under Root the run was started; "." at the top
+	Head   string     // the commit that the run starts from; empty if there is none
+	Branch string     // empty when HEAD is detached
+	Git    git.Git    // the private git directory
+	LFS    *lfs.Store // nil in the view that Verbatim returns
 	// MergeBase is where a pull request left its base branch. It is empty until FetchToMergeBase.
 	MergeBase string
-	Root      string     // absolute
-	Dir       string     // where under Root the run was started; "." at the top
-	Head      string     // the commit that the run starts from; empty if there is none
-	Branch    string     // empty when HEAD is detached
-	Git       git.Git    // the private git directory
-	LFS       *lfs.Store // nil in the view that Verbatim returns
 
 	scratch string
 	environ []string
@@ -71,11 +71,11 @@ func Open(ctx context.Context, dir, scratch string, environ []string) (*Checkout
 	if c.Dir, err = filepath.Rel(c.Root, dir); err != nil {
 		return nil, err
 	}
-	return c, c.index(ctx, c.repo)
+	return c, c.recordTracked(ctx, c.repo)
 }
 
-// index records the files that repo tracks, and goes on into its submodules.
-func (c *Checkout) index(ctx context.Context, repo *repository) error {
+// recordTracked records the files that repo tracks, and goes on into its submodules.
+func (c *Checkout) recordTracked(ctx context.Context, repo *repository) error {
 	for _, entry := range repo.entries {
 		name := repo.prefix + entry.Path
 		c.tracked[name] = true
@@ -99,7 +99,7 @@ func (c *Checkout) index(ctx context.Context, repo *repository) error {
 		}
 		sub.prefix = name + "/"
 		c.nested = append(c.nested, sub)
-		if err := c.index(ctx, sub); err != nil {
+		if err := c.recordTracked(ctx, sub); err != nil {
 			return err
 		}
 	}
@@ -146,6 +146,8 @@ func withoutConversions(g git.Git) git.Git {
 // Scratch is the folder that Open was given for its own files.
 func (c *Checkout) Scratch() string { return c.scratch }
 
+func (c *Checkout) tempDir(pattern string) (string, error) { return os.MkdirTemp(c.scratch, pattern) }
+
 // Tracks reports whether git tracks path, so that no ignore rule applies to it.
 func (c *Checkout) Tracks(path string) bool { return c.tracked[path] }
 
@@ -158,7 +160,7 @@ func (c *Checkout) Hides(path string) bool { return c.hidden[path] }
 // Hidden lists the files that a sparse checkout leaves out of the folder.
 func (c *Checkout) Hidden() []string { return slices.Collect(maps.Keys(c.hidden)) }
 
-// TrackedFolders has each folder with a tracked path somewhere below it.
+// TrackedFolders returns each folder with a tracked path somewhere below it.
 func (c *Checkout) TrackedFolders() map[string]bool {
 	folders := map[string]bool{}
 	for name := range c.tracked {
@@ -187,7 +189,7 @@ func (c *Checkout) submoduleAt(name string) *repository {
 	return nil
 }
 
-// byRepository sorts paths by the innermost repository that each is in, and makes them relative to that.
+// byRepository groups paths by the innermost repository that each is in, and makes them relative to that.
 func (c *Checkout) byRepository(paths []string) map[*repository][]string {
 	groups := map[*repository][]string{}
 	repositories := c.repositories()
@@ -212,10 +214,10 @@ func treeOf(commit string) string {
 	return commit + "^{tree}"
 }
 
-// Origin is the URL of the remote "origin", or empty.
+// Origin returns the URL of the remote "origin", or empty.
 func (c *Checkout) Origin(ctx context.Context) string { return OriginOf(ctx, c.Root) }
 
-// OriginOf is the URL of the remote "origin" of the repository in dir, or empty.
+// OriginOf returns the URL of the remote "origin" of the repository in dir, or empty.
 func OriginOf(ctx context.Context, dir string) string {
 	url, _ := git.Find(dir).Run(ctx, "config", "--get", "remote.origin.url") // It fails if there is none.
 	return url
@@ -240,9 +242,4 @@ func (c *Checkout) lstat(path string) (fs.FileInfo, error) {
 		}
 	}
 	return os.Lstat(filepath.Join(c.Root, path))
-}
-
-func within(path, dir string) bool {
-	rest, ok := strings.CutPrefix(path, dir)
-	return ok && (rest == "" || rest[0] == '/')
 }

@@ -10,6 +10,7 @@ import (
 
 	"github.com/glovebox/glovebox/internal/repo/git"
 	"github.com/glovebox/glovebox/internal/repo/lfs"
+	"github.com/glovebox/glovebox/internal/repo/repopath"
 	"github.com/glovebox/glovebox/internal/text/pathmatch"
 	"github.com/glovebox/glovebox/internal/wire/secret"
 )
@@ -70,15 +71,15 @@ func (c *Checkout) Complete(ctx context.Context, with Completion) (Gaps, error) 
 		return Gaps{}, fmt.Errorf("checking out %.7s: %w", c.Head, err)
 	}
 	if len(k.pointers) > 0 {
-		k.note("Git LFS files were left as pointers: %s.", listed(k.pointers))
+		k.note("Git LFS files were left as pointers: %s.", repopath.Summary(k.pointers))
 	}
 	return k.gaps, nil
 }
 
 func (r *repository) hasLFSContent() bool { return r.settings.LFSInstalled || r.lfs.UserHasObjects() }
 
-// complete lays r's head over its folder, and goes on into its submodules. Trusted is as
-// Completion.TrustedCommit, or empty. Depth is how deep r is among submodules.
+// complete adds the overlays that turn r's folder into a checkout of its head, and then does the same for its submodules.
+// Trusted is r's counterpart of Completion.TrustedCommit, or empty. Depth is how deeply r is nested among submodules.
 func (k *completer) complete(ctx context.Context, r *repository, remote git.Remote, trusted string, depth int) error {
 	dir, err := k.tempDir("empty-*") // With no files there, attributes come from the index.
 	if err != nil {
@@ -93,11 +94,11 @@ func (k *completer) complete(ctx context.Context, r *repository, remote git.Remo
 	if err != nil {
 		return err
 	}
-	replaced, err := k.unlikeFolder(ctx, r, entries)
+	replaced, err := k.pathsToReplace(ctx, r, entries)
 	if err != nil {
 		return err
 	}
-	if err := k.downloadLFS(ctx, r, g, remote, setOf(replaced)); err != nil {
+	if err := k.downloadLFS(ctx, r, g, remote, repopath.SetOf(replaced)); err != nil {
 		return err
 	}
 	k.setSubmodules(r, submodulesIn(entries), replaced)
@@ -109,13 +110,13 @@ func (k *completer) complete(ctx context.Context, r *repository, remote git.Remo
 	return k.completeSubmodules(ctx, r, remote, trusted, depth)
 }
 
-// unlikeFolder lists the paths at which r's folder does not have what a checkout of its head, whose entries are given, would.
-func (k *completer) unlikeFolder(ctx context.Context, r *repository, entries []git.Entry) ([]string, error) {
+// pathsToReplace lists the paths at which r's folder differs from a checkout of its head. Entries are the files of that head.
+func (k *completer) pathsToReplace(ctx context.Context, r *repository, entries []git.Entry) ([]string, error) {
 	differences, err := r.git.Differences(ctx, treeOf(r.checkedOut), r.head)
 	if err != nil {
 		return nil, err
 	}
-	paths := setOf(git.Paths(differences))
+	paths := repopath.SetOf(git.Paths(differences))
 	var newAttributes []string // These folders' files may now be checked out with other line endings.
 	for name := range paths {
 		if path.Base(name) == ".gitattributes" {
@@ -151,7 +152,8 @@ func (k *completer) replace(ctx context.Context, r *repository, entries []git.En
 func (k *completer) setSubmodules(r *repository, recorded []git.Entry, replaced []string) {
 	for _, old := range r.submodules {
 		stays := slices.ContainsFunc(recorded, func(e git.Entry) bool { return e.Path == old.Path })
-		if stays || k.KeepSubmodules && !slices.Contains(replaced, old.Path) {
+		isKept := k.KeepSubmodules && !slices.Contains(replaced, old.Path)
+		if stays || isKept {
 			continue
 		}
 		folder := r.prefix + old.Path + "/"
@@ -167,7 +169,8 @@ func (c *Checkout) forget(prefix string) {
 	maps.DeleteFunc(c.tracked, func(name string, _ bool) bool { return strings.HasPrefix(name, prefix) })
 }
 
-// downloadLFS fetches the objects of the replaced Git LFS files if the checkout has those of its own, and notes the rest.
+// downloadLFS fetches the objects of the replaced Git LFS files, if the user's checkout has Git LFS content too.
+// It records the files that stay pointers.
 func (k *completer) downloadLFS(ctx context.Context, r *repository, g git.Git, remote git.Remote, replaced map[string]bool) error {
 	pointers, _, err := filteredFiles(ctx, g)
 	if err != nil {
@@ -184,15 +187,20 @@ func (k *completer) downloadLFS(ctx context.Context, r *repository, g git.Git, r
 		}
 	}
 	if len(wanted) > 0 && remote.URL != "" && r.checkLFSServer(ctx, remote) == nil {
-		if err := r.lfs.Download(ctx, remote, wanted); ctx.Err() != nil {
+		err := r.lfs.Download(ctx, remote, wanted)
+		if ctx.Err() != nil {
 			return context.Cause(ctx)
-		} else if err != nil {
+		}
+		if err != nil {
 			k.note("Git LFS objects could not be downloaded: %v", err)
 		}
 	}
 	for _, name := range slices.Sorted(maps.Keys(pointers)) {
-		_, hasContent := r.lfs.Find(pointers[name])
-		if info, err := k.lstat(r.prefix + name); !replaced[name] {
+		var hasContent bool
+		if replaced[name] {
+			_, hasContent = r.lfs.Find(pointers[name])
+		} else { // The sandbox gets the folder's own file, which is a pointer if it has a pointer's size.
+			info, err := k.lstat(r.prefix + name)
 			hasContent = err != nil || info.Size() != int64(len(pointers[name].String()))
 		}
 		if !hasContent {
@@ -204,14 +212,4 @@ func (k *completer) downloadLFS(ctx context.Context, r *repository, g git.Git, r
 
 func (k *completer) note(format string, args ...any) {
 	k.gaps.Notes = append(k.gaps.Notes, fmt.Sprintf(format, args...))
-}
-
-// listed names the first few paths, for a note.
-func listed(paths []string) string {
-	const most = 10
-	text := "`" + strings.Join(paths[:min(len(paths), most)], "`, `") + "`"
-	if len(paths) > most {
-		text += fmt.Sprintf(" and %d more", len(paths)-most)
-	}
-	return text
 }

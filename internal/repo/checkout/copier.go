@@ -36,14 +36,14 @@ type destination struct {
 type copier struct {
 	*Copy
 	destination
-	sieve *sieve
+	exclusions *exclusions
 	// skipped has the ignored files and folders, if those stay out.
 	skipped map[string]bool
 }
 
-// copyTo sends the files. Meanwhile it exports the Histories, and makes the spares.
+// copyTo sends the files. Meanwhile it exports the Histories, and makes the backups.
 func (c *Checkout) copyTo(ctx context.Context, to destination, filter Filter) (*Copy, []History, error) {
-	sieve, err := c.newSieve(filter)
+	exclusions, err := c.newExclusions(filter)
 	if err != nil {
 		return nil, nil, err
 	}
@@ -52,16 +52,18 @@ func (c *Checkout) copyTo(ctx context.Context, to destination, filter Filter) (*
 		statuses[r] = sync.OnceValues(func() (status, error) { return c.status(ctx, r) })
 	}
 	statusOf := func(r *repository) (status, error) { return statuses[r]() }
-	k := &copier{Copy: &Copy{checkout: c, given: map[string]stamp{}, elsewhere: map[string]string{}}, sieve: sieve, destination: to}
+	k := &copier{Copy: &Copy{checkout: c, given: map[string]stamp{}, elsewhere: map[string]string{}}, exclusions: exclusions, destination: to}
 
 	var histories []History
 	var group errgroup.Group
 	group.Go(func() (err error) {
-		histories, err = exporter{c, sieve, statusOf, to.mounted, to.held}.histories(ctx, to.parent)
+		e := exporter{Checkout: c, exclusions: exclusions, status: statusOf, mounted: to.mounted, held: to.held}
+		histories, err = e.histories(ctx, to.parent)
 		return err
 	})
 	noteStatus := sync.OnceValue(func() error { return k.noteStatus(statusOf) })
 	group.Go(noteStatus)
+	// Only a copy without ignored files must wait for the status. The group reports its error.
 	if filter.Ignored && noteStatus() == nil {
 		k.skipped = k.ignored
 	}
@@ -73,10 +75,10 @@ func (c *Checkout) copyTo(ctx context.Context, to destination, filter Filter) (*
 
 func (k *copier) copyFiles(ctx context.Context) error {
 	overlays := k.checkout.overlays
-	if err := k.walk(ctx, k.checkout.Root, replacedBy(overlays), k.visitFolder); err != nil {
+	if err := k.walk(ctx, k.checkout.Root, replacedBy(overlays), k.visitOwn); err != nil {
 		return err
 	}
-	if err := k.sendDoubtful(ctx); err != nil {
+	if err := k.sendSensitive(ctx); err != nil {
 		return err
 	}
 	for i, o := range overlays {
@@ -109,7 +111,7 @@ func (k *copier) walk(ctx context.Context, root string, replaced replacements, v
 		switch {
 		case ctx.Err() != nil:
 			return context.Cause(ctx)
-		case errors.Is(err, fs.ErrNotExist), err != nil && k.sieve.excludes(name):
+		case errors.Is(err, fs.ErrNotExist), err != nil && k.exclusions.excludes(name):
 			return nil
 		case err != nil:
 			return unreadable(name, err)
@@ -117,9 +119,9 @@ func (k *copier) walk(ctx context.Context, root string, replaced replacements, v
 			return nil
 		case entry.Name() == ".git": // That of a stray clone stays out too, since its configuration may hold a token.
 			k.gitDirs = append(k.gitDirs, name)
-		case entry.IsDir() && replaced.folders[name]:
-		case root == k.checkout.Root && k.skipped[name] && !k.sieve.tracked[name]:
-		case entry.IsDir() && replaced.parents[name]:
+		case entry.IsDir() && replaced.folders[name]: // An overlay has this whole folder.
+		case root == k.checkout.Root && k.skipped[name] && !k.exclusions.tracked[name]: // Git ignores it.
+		case entry.IsDir() && replaced.parents[name]: // The folder is entered, but is made only if a file in it is sent.
 			return nil
 		case entry.IsDir():
 			return visit(name, file, entry.Type())
@@ -138,7 +140,8 @@ func (k *copier) walk(ctx context.Context, root string, replaced replacements, v
 // withholds reports whether a path stays out because of its name. The walk goes
 // on into such a folder, since a later "!" pattern may let a file in it through.
 func (k *copier) withholds(name string, kind fs.FileMode) bool {
-	if !k.sieve.excludes(name) && (k.sieve.tracked[name] || !k.sieve.secrets.Contains([]byte(name))) {
+	isNamedAfterSecret := !k.exclusions.tracked[name] && k.exclusions.secrets.Contains([]byte(name))
+	if !k.exclusions.excludes(name) && !isNamedAfterSecret {
 		return false
 	}
 	if !kind.IsDir() {
@@ -147,8 +150,8 @@ func (k *copier) withholds(name string, kind fs.FileMode) bool {
 	return true
 }
 
-// visitFolder sends one of the user's own files, if it may go in as it is.
-func (k *copier) visitFolder(name, file string, kind fs.FileMode) error {
+// visitOwn sends one of the user's own files, if it may go in as it is. If not, a tracked file is left to sendSensitive.
+func (k *copier) visitOwn(name, file string, kind fs.FileMode) error {
 	if k.withholds(name, kind) {
 		return nil
 	}
@@ -156,19 +159,20 @@ func (k *copier) visitFolder(name, file string, kind fs.FileMode) error {
 		_, err := k.send(name, file, kind, nil)
 		return err
 	}
-	if !k.sieve.tracked[name] || !k.sieve.isCredential(name) {
-		if sent, err := k.sendOwn(name, kind, k.sieve.secrets); sent || err != nil {
+	if !k.exclusions.tracked[name] || !k.exclusions.isCredential(name) {
+		if sent, err := k.sendOwn(name, kind, k.exclusions.secrets); sent || err != nil {
 			return err
 		}
 	}
-	if k.sieve.tracked[name] {
-		k.doubtful = append(k.doubtful, name)
+	if k.exclusions.tracked[name] {
+		k.sensitive = append(k.sensitive, name)
 	} else {
 		k.Withheld = append(k.Withheld, name)
 	}
 	return nil
 }
 
+// sendOwn sends a file of the user's folder, unless it holds one of the secrets or the sandbox has it already.
 func (k *copier) sendOwn(name string, kind fs.FileMode, secrets *redact.Redactor) (sent bool, err error) {
 	file := filepath.Join(k.checkout.Root, name)
 	before := stampOf(file)
@@ -182,9 +186,9 @@ func (k *copier) sendOwn(name string, kind fs.FileMode, secrets *redact.Redactor
 	return sent, err
 }
 
-// sendDoubtful gives the sandbox nothing of the doubtful files that the history does not hold already.
-func (k *copier) sendDoubtful(ctx context.Context) error {
-	for r, paths := range k.checkout.byRepository(k.doubtful) {
+// sendSensitive sends the tracked files that may hold a credential, and reveals no more of them than the history does.
+func (k *copier) sendSensitive(ctx context.Context) error {
+	for r, paths := range k.checkout.byRepository(k.sensitive) {
 		committed, err := k.checkout.newOverlay(ctx, r, treeOf(r.head), paths)
 		if err != nil {
 			return err
@@ -200,6 +204,7 @@ func (k *copier) sendDoubtful(ctx context.Context) error {
 	return nil
 }
 
+// sendOwnOrCommitted sends the user's version of a sensitive file if that adds no credential, and otherwise the committed one.
 func (k *copier) sendOwnOrCommitted(name, committedDir string) error {
 	own := filepath.Join(k.checkout.Root, name)
 	committed := filepath.Join(committedDir, name)
@@ -208,8 +213,8 @@ func (k *copier) sendOwnOrCommitted(name, committedDir string) error {
 		k.Withheld = append(k.Withheld, name)
 		return nil //nolint:nilerr // It has been staged, and never committed.
 	}
-	if ownInfo, err := os.Lstat(own); err == nil && (!k.sieve.isCredential(name) || sameContent(own, committed)) {
-		newSecrets, err := secretsNotIn(committed, info, k.sieve.secrets)
+	if ownInfo, err := os.Lstat(own); err == nil && (!k.exclusions.isCredential(name) || sameContent(own, committed)) {
+		newSecrets, err := secretsNotIn(committed, info, k.exclusions.secrets)
 		if err != nil {
 			return err
 		}

@@ -10,13 +10,13 @@ import (
 	"slices"
 	"strings"
 
-	"golang.org/x/sys/unix"
+	"github.com/glovebox/glovebox/internal/repo/repopath"
 )
 
-// Spares are for work in progress, not for data sets and build products.
+// These limits keep backups to work in progress, and leave out data sets and build products.
 const (
-	maxSpares    = 1000
-	maxSpareSize = 1 << 20
+	maxBackups    = 1000
+	maxBackupSize = 1 << 20
 )
 
 // Copy is the record of what one sandbox was given.
@@ -30,23 +30,23 @@ type Copy struct {
 
 	checkout  *Checkout
 	given     map[string]stamp  // the files that came from the folder
-	elsewhere map[string]string // those that came from a folder of ours, with that folder
+	elsewhere map[string]string // those that came from a temporary folder, with that folder
 	gitDirs   []string          // the .git entries that were passed over
-	doubtful  []string          // the tracked files that are credential files or hold a secret
+	sensitive []string          // the tracked files that are credential files or hold a secret
 
 	uncommitted map[string]bool  // tracked files that were not as committed
 	ignored     map[string]bool  // files and whole folders
-	spares      map[string]stamp // the files that spareDir has a copy of
-	spareDir    string
+	backups     map[string]stamp // the files that backupDir has a copy of
+	backupDir   string
 }
 
 // Location says where to find what a path held when a sandbox was given it.
 type Location struct {
-	// Dir is a folder that still has it under that path. If it is empty, none has.
+	// Dir is a folder that still has the file under that path. It is empty if no folder has.
 	Dir string
-	// InHead is true if the best record of it is what Head has there. With no Dir and no InHead, there was no such file.
+	// InHead is true if Head has the best record of the file. With no Dir and no InHead, there was no such file.
 	InHead bool
-	// Lost is true if it had uncommitted content, which Head is therefore a poor record of.
+	// Lost is true if the file had uncommitted content, which Head lacks.
 	Lost bool
 }
 
@@ -56,13 +56,14 @@ func (c *Copy) Locate(path string) Location {
 	if dir, found := c.elsewhere[path]; found {
 		return Location{Dir: dir}
 	}
-	switch then, found := c.given[path]; {
+	whenGiven, found := c.given[path]
+	switch {
 	case !found:
 		return Location{}
-	case c.checkout.Locate(path).Dir != "" && then == stampOf(filepath.Join(c.checkout.Root, path)):
+	case c.checkout.Locate(path).Dir != "" && whenGiven == stampOf(filepath.Join(c.checkout.Root, path)):
 		return Location{Dir: c.checkout.Root}
-	case then == c.spares[path]:
-		return Location{Dir: c.spareDir}
+	case whenGiven == c.backups[path]:
+		return Location{Dir: c.backupDir}
 	default:
 		return Location{InHead: true, Lost: c.uncommitted[path] || !c.checkout.tracked[path]}
 	}
@@ -89,7 +90,7 @@ func (c *Copy) Paths() []string {
 
 // Missing lists the tracked files that the sandbox was not given: those that were deleted, hidden or withheld.
 func (c *Copy) Missing() []string {
-	submodules := setOf(c.checkout.Submodules())
+	submodules := repopath.SetOf(c.checkout.Submodules())
 	for _, r := range c.checkout.nested {
 		for _, entry := range r.submodules {
 			submodules[r.prefix+entry.Path] = true
@@ -116,7 +117,7 @@ func (c *Copy) WasIgnored(name string) bool {
 
 // IgnoredFiles returns the files that the sandbox was given in each of IgnoredFolders, in order. It leaves out a folder with none.
 func (c *Copy) IgnoredFiles() map[string][]string {
-	folders := setOf(c.IgnoredFolders)
+	folders := repopath.SetOf(c.IgnoredFolders)
 	byFolder := map[string][]string{}
 	for name := range c.given {
 		for dir := path.Dir(name); dir != "."; dir = path.Dir(dir) {
@@ -132,7 +133,7 @@ func (c *Copy) IgnoredFiles() map[string][]string {
 	return byFolder
 }
 
-// noteStatus records what is uncommitted or ignored, and makes the spares.
+// noteStatus records what is uncommitted or ignored, and makes the backups.
 func (c *Copy) noteStatus(statusOf func(*repository) (status, error)) (err error) {
 	c.ignored = map[string]bool{}
 	var uncommitted []string
@@ -146,7 +147,8 @@ func (c *Copy) noteStatus(statusOf func(*repository) (status, error)) (err error
 		}
 		for _, name := range s.ignored {
 			name, isFolder := strings.CutSuffix(r.prefix+name, "/")
-			if c.ignored[name] = true; isFolder {
+			c.ignored[name] = true
+			if isFolder {
 				c.IgnoredFolders = append(c.IgnoredFolders, name)
 			}
 		}
@@ -156,26 +158,28 @@ func (c *Copy) noteStatus(statusOf func(*repository) (status, error)) (err error
 		tracked := c.checkout.TrackedFolders()
 		c.IgnoredFolders = slices.DeleteFunc(c.IgnoredFolders, func(name string) bool { return tracked[name] })
 	}
-	c.uncommitted = setOf(uncommitted)
-	if c.spareDir, err = c.checkout.tempDir("spares-*"); err == nil {
-		c.makeSpares(uncommitted[:min(len(uncommitted), maxSpares)])
+	c.uncommitted = repopath.SetOf(uncommitted)
+	if c.backupDir, err = c.checkout.tempDir("backups-*"); err != nil {
+		return err
 	}
-	return err
+	c.makeBackups(uncommitted[:min(len(uncommitted), maxBackups)])
+	return nil
 }
 
-// makeSpares copies the files that have uncommitted work. If the user edits one
+// makeBackups copies the files that have uncommitted work. If the user edits one
 // again during the run, nothing else could say which version the agent had. A
 // file that cannot be copied goes without, and Head stands in for it.
-func (c *Copy) makeSpares(paths []string) {
-	c.spares = map[string]stamp{}
+func (c *Copy) makeBackups(paths []string) {
+	c.backups = map[string]stamp{}
 	for _, name := range paths {
 		info, err := c.checkout.lstat(name)
-		if err != nil || !info.Mode().IsRegular() || info.Size() > maxSpareSize {
+		if err != nil || !info.Mode().IsRegular() || info.Size() > maxBackupSize {
 			continue
 		}
 		file := filepath.Join(c.checkout.Root, name)
-		if before := stampOf(file); copyFile(file, filepath.Join(c.spareDir, name), info.Mode()) == nil {
-			c.spares[name] = before
+		before := stampOf(file)
+		if copyFile(file, filepath.Join(c.backupDir, name), info.Mode()) == nil {
+			c.backups[name] = before
 		}
 	}
 }
@@ -186,20 +190,6 @@ func copyFile(from, to string, mode fs.FileMode) error {
 		return err
 	}
 	return errors.Join(os.MkdirAll(filepath.Dir(to), 0o700), os.WriteFile(to, content, mode|0o600))
-}
-
-// stamp differs after any write to a file. It is zero if there is no file.
-type stamp struct {
-	inode         uint64
-	size, changed int64
-}
-
-func stampOf(file string) stamp {
-	var stat unix.Stat_t
-	if unix.Lstat(file, &stat) != nil {
-		return stamp{}
-	}
-	return stamp{stat.Ino, stat.Size, stat.Ctim.Nano()}
 }
 
 func isFileOrLink(mode fs.FileMode) bool { return mode.IsRegular() || mode.Type() == fs.ModeSymlink }

@@ -15,6 +15,8 @@ import (
 	"slices"
 	"strings"
 	"sync"
+
+	"github.com/glovebox/glovebox/internal/repo/repopath"
 )
 
 // NoLimit lets a difference be of any weight.
@@ -46,9 +48,10 @@ func (c *Checkout) ArchiveDifference(ctx context.Context, tw *tar.Writer, filter
 		if _, stays := d.entries[name]; stays {
 			continue
 		}
-		if d.allowance -= entry.weight(); d.allowance < 0 {
-			return nil, ErrTooDifferent
+		if err := d.spend(entry); err != nil {
+			return nil, err
 		}
+		// Removing a folder removes all that is below it, so only the topmost path is listed.
 		if dir := path.Dir(name); dir == "." || d.entries[dir].Mode.IsDir() {
 			removed = append(removed, name)
 		}
@@ -80,8 +83,8 @@ type differ struct {
 	entries   map[string]manifestEntry
 	histories map[string]historyExtent
 	sent      map[string]bool
-	// lost lists the earlier copy's folders that a file or link has replaced.
-	lost []string
+	// replacedFolders lists the earlier copy's folders that a file or link has replaced.
+	replacedFolders []string
 }
 
 func (c *Checkout) newDiffer(ctx context.Context, tw *tar.Writer, earlier *Manifest, limit int64) *differ {
@@ -128,7 +131,8 @@ func (d *differ) copy(ctx context.Context, filter Filter) (*Copy, error) {
 // keep takes a file over from the earlier copy if its stamp proves that it is the same.
 func (d *differ) keep(name string, now stamp) bool {
 	before, found := d.held(name)
-	if !found || before.Changed == 0 || now != (stamp{before.Inode, before.StampSize, before.Changed}) {
+	then := stamp{inode: before.Inode, size: before.StampSize, changed: before.Changed}
+	if !found || before.Changed == 0 || now != then {
 		return false
 	}
 	d.record(name, before)
@@ -148,14 +152,14 @@ func (d *differ) held(name string) (entry manifestEntry, found bool) {
 	if entry, found = d.entries[name]; found {
 		return entry, true
 	}
-	if slices.ContainsFunc(d.lost, func(folder string) bool { return within(name, folder) }) {
+	if slices.ContainsFunc(d.replacedFolders, func(folder string) bool { return repopath.Within(name, folder) }) {
 		return entry, false
 	}
 	entry, found = d.earlier.Entries[name]
 	return entry, found
 }
 
-// write is a writeFunc.
+// write is a writeFunc. It puts an entry in the archive, unless the sandbox has the same one already.
 func (d *differ) write(h *tar.Header, content io.ReadSeeker) (err error) {
 	now := manifestEntry{Mode: h.FileInfo().Mode(), Size: h.Size, Modified: h.ModTime.Unix(), Content: h.Linkname}
 	before, found := d.held(h.Name)
@@ -172,8 +176,8 @@ func (d *differ) write(h *tar.Header, content io.ReadSeeker) (err error) {
 		return nil
 	}
 
-	if d.allowance -= now.weight(); d.allowance < 0 {
-		return ErrTooDifferent
+	if err := d.spend(now); err != nil {
+		return err
 	}
 	if err := d.tw.WriteHeader(h); err != nil {
 		return err
@@ -184,11 +188,20 @@ func (d *differ) write(h *tar.Header, content io.ReadSeeker) (err error) {
 		}
 	}
 	if before.Mode.IsDir() && !now.Mode.IsDir() {
-		d.lost = append(d.lost, h.Name)
-		maps.DeleteFunc(d.entries, func(name string, _ manifestEntry) bool { return within(name, h.Name) })
+		d.replacedFolders = append(d.replacedFolders, h.Name)
+		maps.DeleteFunc(d.entries, func(name string, _ manifestEntry) bool { return repopath.Within(name, h.Name) })
 	}
 	d.sent[h.Name] = true
 	d.record(h.Name, now)
+	return nil
+}
+
+// spend counts an entry that is sent or removed against the limit.
+func (d *differ) spend(entry manifestEntry) error {
+	d.allowance -= entry.weight()
+	if d.allowance < 0 {
+		return ErrTooDifferent
+	}
 	return nil
 }
 

@@ -12,6 +12,7 @@ import (
 	"time"
 
 	"github.com/glovebox/glovebox/internal/dev/expect"
+	"github.com/glovebox/glovebox/internal/repo/repopath"
 	"github.com/glovebox/glovebox/internal/text/redact"
 	"github.com/glovebox/glovebox/internal/wire/contract"
 	"github.com/glovebox/glovebox/internal/wire/worktree"
@@ -57,7 +58,9 @@ func TestDifferenceLeadsToAWholeCopy(t *testing.T) {
 	} {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
-			folder, updated, whole := t.TempDir(), t.TempDir(), t.TempDir()
+			folder := t.TempDir()
+			updated := t.TempDir()
+			whole := t.TempDir()
 			shell(t, folder, start)
 			time.Sleep(60 * time.Millisecond) // Only then do the files' stamps count.
 			var manifest *Manifest
@@ -80,7 +83,7 @@ func TestDifferenceLeadsToAWholeCopy(t *testing.T) {
 			})
 
 			expect.Equal(t, "the updated copy", shell(t, updated, describe), shell(t, whole, describe))
-			sent = slices.DeleteFunc(sent, func(name string) bool { return within(name, ".git") })
+			sent = slices.DeleteFunc(sent, func(name string) bool { return repopath.Within(name, ".git") })
 			expect.Equal(t, "what was sent", strings.Join(sent, " "), c.sent)
 			if name == "a commit" {
 				expect.Equal(t, "packs", shell(t, updated, "ls .git/objects/pack/*.pack | wc -l"), "2\n")

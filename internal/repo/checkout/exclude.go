@@ -21,7 +21,7 @@ func CredentialFiles() []string {
 
 // Filter says what stays out of the sandbox.
 type Filter struct {
-	// Exclude is the setting. It applies to any file, and can take back one of CredentialFiles.
+	// Exclude is the setting. It applies to any file, and a "!" pattern in it can let one of CredentialFiles in.
 	Exclude []string
 	// Secrets keeps out any file that holds one, unless it was committed with it.
 	Secrets *redact.Redactor
@@ -29,33 +29,33 @@ type Filter struct {
 	Ignored bool
 }
 
-// sieve is a Filter made ready for one checkout. It is safe for concurrent use.
-type sieve struct {
+// exclusions is a Filter that is compiled for one checkout. It is safe for concurrent use.
+type exclusions struct {
 	tracked     map[string]bool
 	excluded    pathmatch.List
 	credentials pathmatch.List // CredentialFiles, as the setting amends them
 	secrets     *redact.Redactor
 }
 
-func (c *Checkout) newSieve(filter Filter) (s *sieve, err error) {
-	s = &sieve{tracked: c.tracked, secrets: filter.Secrets}
-	if s.excluded, err = pathmatch.Compile(filter.Exclude); err != nil {
+func (c *Checkout) newExclusions(filter Filter) (e *exclusions, err error) {
+	e = &exclusions{tracked: c.tracked, secrets: filter.Secrets}
+	if e.excluded, err = pathmatch.Compile(filter.Exclude); err != nil {
 		return nil, err
 	}
-	s.credentials, err = pathmatch.Compile(slices.Concat(CredentialFiles(), filter.Exclude))
-	return s, err
+	e.credentials, err = pathmatch.Compile(slices.Concat(CredentialFiles(), filter.Exclude))
+	return e, err
 }
 
 // excludes reports whether a path stays out because of its name.
-func (s *sieve) excludes(path string) bool {
-	if !s.tracked[path] {
-		return s.isCredential(path)
+func (e *exclusions) excludes(path string) bool {
+	if !e.tracked[path] {
+		return e.isCredential(path)
 	}
-	_, excluded := s.excluded.Match(path)
+	_, excluded := e.excluded.Match(path)
 	return excluded
 }
 
-func (s *sieve) isCredential(path string) bool {
-	_, matches := s.credentials.Match(path)
+func (e *exclusions) isCredential(path string) bool {
+	_, matches := e.credentials.Match(path)
 	return matches
 }

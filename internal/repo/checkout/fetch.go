@@ -4,7 +4,6 @@ import (
 	"context"
 	"io"
 	"math"
-	"os"
 	"slices"
 	"strings"
 
@@ -20,9 +19,9 @@ func (c *Checkout) Fetch(ctx context.Context, remote git.Remote, ref string) (st
 	return c.repo.fetch(ctx, remote, ref, 1)
 }
 
-// fetchTip is Fetch from a repository that may not be the one which is checked out, and whose history is then of no use.
+// fetchTip is like Fetch, but the remote may be another repository than the checkout's. It then fetches no history.
 func (c *Checkout) fetchTip(ctx context.Context, remote git.Remote, ref string) (string, error) {
-	origin, _ := locate(remote.URL, c.Origin(ctx)) // One that is on another server has no name here.
+	origin, _ := repositoryOnServer(remote.URL, c.Origin(ctx)) // One that is on another server has no name here.
 	if strings.HasSuffix(strings.ToLower(remote.URL), "/"+strings.ToLower(origin)) {
 		return c.Fetch(ctx, remote, ref)
 	}
@@ -106,7 +105,8 @@ func (r *repository) hasCommitsSince(ctx context.Context, ancestor, tip string, 
 // deepen fetches tip's history until it reaches ancestor, which is at most count commits away.
 // Where branches were merged, it is much nearer than that, so the depth grows in steps.
 func (r *repository) deepen(ctx context.Context, remote git.Remote, tip, ancestor string, count int) error {
-	for depth := min(firstDepth, count+1); ; {
+	depth := min(firstDepth, count+1)
+	for {
 		if _, err := r.git.Run(ctx, "merge-base", "--is-ancestor", ancestor, tip); err == nil {
 			return nil
 		}
@@ -194,17 +194,7 @@ func (r *repository) sideStore() (git.Git, error) {
 func (r *repository) setBoundary(ctx context.Context, commits []string) error {
 	slices.Sort(commits)
 	commits = slices.Compact(commits)
-	parents := make([][]string, len(commits))
-	err := r.git.ReadObjects(ctx, commits, func(i int, content *io.LimitedReader) error {
-		commit, err := io.ReadAll(content)
-		header, _, _ := strings.Cut(string(commit), "\n\n")
-		for line := range strings.SplitSeq(header, "\n") {
-			if parent, found := strings.CutPrefix(line, "parent "); found {
-				parents[i] = append(parents[i], parent)
-			}
-		}
-		return err
-	})
+	parents, err := r.parentsOf(ctx, commits)
 	if err != nil {
 		return err
 	}
@@ -226,4 +216,18 @@ func (r *repository) setBoundary(ctx context.Context, commits []string) error {
 	return writeShallow(r.git, boundary)
 }
 
-func (c *Checkout) tempDir(pattern string) (string, error) { return os.MkdirTemp(c.scratch, pattern) }
+// parentsOf returns each commit's parents. It reads the commits themselves, since git hides the parents of a shallow one.
+func (r *repository) parentsOf(ctx context.Context, commits []string) ([][]string, error) {
+	parents := make([][]string, len(commits))
+	err := r.git.ReadObjects(ctx, commits, func(i int, content *io.LimitedReader) error {
+		commit, err := io.ReadAll(content)
+		header, _, _ := strings.Cut(string(commit), "\n\n")
+		for line := range strings.SplitSeq(header, "\n") {
+			if parent, found := strings.CutPrefix(line, "parent "); found {
+				parents[i] = append(parents[i], parent)
+			}
+		}
+		return err
+	})
+	return parents, err
+}

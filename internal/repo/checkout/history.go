@@ -4,7 +4,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"io"
 	"maps"
 	"os"
 	"path"
@@ -15,7 +14,7 @@ import (
 	"golang.org/x/sync/errgroup"
 
 	"github.com/glovebox/glovebox/internal/repo/git"
-	"github.com/glovebox/glovebox/internal/repo/lfs"
+	"github.com/glovebox/glovebox/internal/repo/repopath"
 	"github.com/glovebox/glovebox/internal/wire/contract"
 )
 
@@ -47,8 +46,8 @@ type historyExtent struct {
 // exporter makes the Histories for one sandbox.
 type exporter struct {
 	*Checkout
-	sieve  *sieve
-	status func(*repository) (status, error)
+	exclusions *exclusions
+	status     func(*repository) (status, error)
 	// mounted is true if the folder itself is mounted in the sandbox.
 	mounted bool
 	// held describes the histories that the sandbox has already, by History.Path.
@@ -86,7 +85,7 @@ func (e exporter) export(ctx context.Context, r *repository, h *History) error {
 	if err != nil {
 		return err
 	}
-	g, err := r.borrow(h.Dir, h.Target, append(slices.Clip(r.objects), r.git.Path("objects")), shallow)
+	g, err := r.newGitDir(h.Dir, h.Target, append(slices.Clip(r.objects), r.git.Path("objects")), shallow)
 	if err != nil {
 		return err
 	}
@@ -94,7 +93,8 @@ func (e exporter) export(ctx context.Context, r *repository, h *History) error {
 	var group errgroup.Group
 	group.Go(func() error {
 		held, found := e.held[h.Path]
-		if h.incremental = found && held.isWithin(ctx, g, h.extent); h.incremental {
+		h.incremental = found && held.isWithin(ctx, g, h.extent)
+		if h.incremental {
 			return pack(ctx, g, historyPack, eachOnALine("^", held.Tips), "--all")
 		}
 		return r.exportObjects(ctx, g)
@@ -117,7 +117,7 @@ func (r *repository) tips() []string {
 // isWithin reports whether g, whose extent is now, still reaches every object of an earlier history. If it does not,
 // that history must not be built on: the user may have amended a commit to get rid of a credential.
 func (earlier historyExtent) isWithin(ctx context.Context, g git.Git, now historyExtent) bool {
-	if earlier.Partial || now.Partial || len(earlier.Tips) == 0 || !maps.Equal(setOf(earlier.Shallow), setOf(now.Shallow)) {
+	if earlier.Partial || now.Partial || len(earlier.Tips) == 0 || !maps.Equal(repopath.SetOf(earlier.Shallow), repopath.SetOf(now.Shallow)) {
 		return false
 	}
 	dropped, err := g.Feed(ctx, eachOnALine("", earlier.Tips), "rev-list", "--objects", "--max-count=1", "--stdin", "--not", "--all")
@@ -145,115 +145,4 @@ func pack(ctx context.Context, g git.Git, name, objects string, options ...strin
 	args := []string{"pack-objects", "--quiet", "--non-empty", "--window=0", "--compression=1", "--delta-base-offset", g.Path(name)}
 	_, err := g.Feed(ctx, objects, append(args, options...)...)
 	return err
-}
-
-// exportIndex writes an index with which `git status` says in the sandbox what it says outside.
-func (e exporter) exportIndex(ctx context.Context, r *repository, exported git.Git) error {
-	empty, err := e.tempDir("empty-*") // With no files there, attributes come from the index.
-	if err != nil {
-		return err
-	}
-	g := r.git.WithWorkTree(empty).WithIndex(exported.Path("index"))
-	if _, err := g.Run(ctx, "read-tree", treeOf(r.head)); err != nil {
-		return err
-	}
-	s, err := e.status(r)
-	if err != nil {
-		return err
-	}
-	if r.head == r.checkedOut && !e.committedOnly {
-		if err := e.exportStaged(ctx, r, g, exported, s); err != nil {
-			return err
-		}
-	}
-	pointers, filtered, err := filteredFiles(ctx, g)
-	if err != nil {
-		return err
-	}
-	// With these, git in the sandbox can put a file's content back.
-	for name, pointer := range pointers {
-		if _, found := r.lfs.Find(pointer); found && !e.sieve.excludes(r.prefix+name) {
-			if err := r.lfs.CopyTo(pointer, lfs.ObjectPath(exported.Path("lfs"), pointer)); err != nil {
-				return err
-			}
-		}
-	}
-	modified := setOf(s.modified)
-	return e.exportFlags(ctx, r, g, slices.DeleteFunc(filtered, func(name string) bool { return modified[name] }))
-}
-
-// exportStaged repeats in g's index what the user has staged, unless that could be a credential.
-func (e exporter) exportStaged(ctx context.Context, r *repository, g, exported git.Git, s status) error {
-	mayGoIn := func(name string) bool {
-		return !e.sieve.excludes(r.prefix+name) && !e.sieve.isCredential(r.prefix+name)
-	}
-	staged := setOf(slices.DeleteFunc(slices.Clone(s.staged), func(name string) bool { return !mayGoIn(name) }))
-	entries := slices.DeleteFunc(slices.Clone(r.entries), func(entry git.Entry) bool { return !staged[entry.Path] })
-	ids := make([]string, len(entries))
-	for i, entry := range entries {
-		ids[i] = entry.ID
-	}
-	var present []int
-	err := r.git.ReadObjects(ctx, ids, func(i int, content *io.LimitedReader) error {
-		holdsSecret, err := e.sieve.secrets.Scan(content)
-		if present = append(present, i); holdsSecret {
-			delete(staged, entries[i].Path)
-		}
-		return err
-	})
-	if err != nil {
-		return err
-	}
-	var objects strings.Builder
-	for _, i := range present {
-		if staged[entries[i].Path] {
-			objects.WriteString(ids[i] + "\n")
-		}
-	}
-	var edits []git.Entry
-	for name := range staged {
-		edits = append(edits, git.Removal(name))
-	}
-	edits = append(edits, slices.DeleteFunc(entries, func(entry git.Entry) bool { return !staged[entry.Path] })...)
-	if len(edits) > 0 {
-		if err := errors.Join(g.SetEntries(ctx, edits), pack(ctx, exported, stagedPack, objects.String())); err != nil {
-			return err
-		}
-	}
-	if intended := slices.DeleteFunc(slices.Clone(s.intentToAdd), func(name string) bool { return !mayGoIn(name) }); len(intended) > 0 {
-		_, err = g.WithWorkTree(r.root).List(ctx, intended,
-			"--literal-pathspecs", "add", "--intent-to-add", "--force", "--pathspec-from-file=-", "--pathspec-file-nul")
-	}
-	return err
-}
-
-// exportFlags keeps git in the sandbox from looking at some files: those that the user's git does not look at, those
-// that stay out, and the filtered ones. Without its filter, git would call such a file modified, and overwrite it.
-func (e exporter) exportFlags(ctx context.Context, r *repository, g git.Git, filtered []string) error {
-	skipped := setOf(filtered)
-	assumed := map[string]bool{}
-	replaced := replacedBy(e.overlays).files
-	for _, entry := range r.entries {
-		name := r.prefix + entry.Path
-		if entry.SkipWorktree && !replaced[name] || e.sieve.excludes(name) {
-			skipped[entry.Path] = true
-		}
-		if entry.AssumeUnchanged && !replaced[name] {
-			assumed[entry.Path] = true
-		}
-	}
-	if len(skipped)+len(assumed) == 0 {
-		return nil
-	}
-	entries, err := g.Entries(ctx)
-	if err != nil {
-		return err
-	}
-	for option, flagged := range map[string]map[string]bool{"--skip-worktree": skipped, "--assume-unchanged": assumed} {
-		paths := git.Paths(slices.DeleteFunc(slices.Clone(entries), func(entry git.Entry) bool { return !flagged[entry.Path] || entry.Stage > 0 }))
-		if _, err := g.List(ctx, paths, "update-index", option, "-z", "--stdin"); err != nil {
-			return err
-		}
-	}
-	return nil
 }

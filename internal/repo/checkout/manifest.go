@@ -7,6 +7,8 @@ import (
 	"io/fs"
 	"path/filepath"
 	"time"
+
+	"github.com/glovebox/glovebox/internal/repo/repopath"
 )
 
 const (
@@ -33,10 +35,10 @@ type manifestEntry struct {
 	Modified int64
 	// Content is a file's SHA-256, or a link's target.
 	Content string
-	// Inode and Changed are from the stamp of the user's file. They are zero unless that proves the content, and that it has none of the secrets.
-	Inode   uint64
-	Changed int64
-	// StampSize is the stamp's size, which for a link is not Size.
+	// Inode, Changed and StampSize are the stamp of the user's file. They are set only if a file with the same
+	// stamp must have the same content, which has none of the secrets. For a link, StampSize differs from Size.
+	Inode     uint64
+	Changed   int64
 	StampSize int64
 }
 
@@ -64,10 +66,11 @@ func (c *Checkout) ArchiveWithManifest(ctx context.Context, tw *tar.Writer, filt
 	}
 	m := &Manifest{Entries: d.entries, Histories: d.histories, Salt: rand.Text()}
 	m.Secrets = filter.Secrets.Fingerprint(m.Salt)
-	doubtful := setOf(copied.doubtful)
+	sensitive := repopath.SetOf(copied.sensitive)
 	for name, given := range copied.given {
 		entry, found := m.Entries[name]
-		if found && !entry.Mode.IsDir() && given.settledBy(started) && !doubtful[name] && copied.elsewhere[name] == "" {
+		isPlainCopy := found && !entry.Mode.IsDir() && !sensitive[name] && copied.elsewhere[name] == ""
+		if isPlainCopy && given.settledBy(started) {
 			entry.Inode = given.inode
 			entry.Changed = given.changed
 			entry.StampSize = given.size
@@ -75,16 +78,6 @@ func (c *Checkout) ArchiveWithManifest(ctx context.Context, tw *tar.Writer, filt
 		}
 	}
 	return &Difference{Copy: copied, Digest: digest(m.Entries, nil, nil)}, m, nil
-}
-
-// settledBy reports whether any write after a moment gives another stamp. A second write within one tick of the file system's clock does not.
-func (s stamp) settledBy(moment time.Time) bool {
-	changed := time.Unix(0, s.changed)
-	tick := 50 * time.Millisecond
-	if changed.Nanosecond() == 0 { // This file system keeps whole seconds, or only even ones.
-		tick = 2 * time.Second
-	}
-	return changed.Add(tick).Before(moment)
 }
 
 // IsSmall reports whether the folder, with its .git, is so small that a plain copy is the quickest way to give it to a sandbox.

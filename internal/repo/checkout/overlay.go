@@ -10,9 +10,10 @@ import (
 
 	"github.com/glovebox/glovebox/internal/repo/git"
 	"github.com/glovebox/glovebox/internal/repo/lfs"
+	"github.com/glovebox/glovebox/internal/repo/repopath"
 )
 
-// overlay is a set of paths that the sandbox gets from a folder of ours, or not at all if that lacks them.
+// overlay replaces some paths of the user's folder. The sandbox gets each from dir, or not at all if dir lacks it.
 type overlay struct {
 	dir string // empty if it only removes
 	// paths are relative to the checkout's root. One that ends in a slash covers a whole folder.
@@ -56,7 +57,7 @@ func (r *repository) extract(ctx context.Context, tree string, paths []string, d
 	if err != nil {
 		return err
 	}
-	wanted := setOf(paths)
+	wanted := repopath.SetOf(paths)
 	present = slices.DeleteFunc(present, func(name string) bool { return !wanted[name] })
 	filters, err := g.Filters(ctx, present)
 	if err != nil {
@@ -156,7 +157,7 @@ type replacements struct {
 }
 
 func replacedBy(overlays []overlay) replacements {
-	r := replacements{map[string]bool{}, map[string]bool{}, map[string]bool{}}
+	r := replacements{files: map[string]bool{}, folders: map[string]bool{}, parents: map[string]bool{}}
 	for _, o := range overlays {
 		for _, name := range o.paths {
 			if folder, isFolder := strings.CutSuffix(name, "/"); isFolder {
@@ -168,12 +169,4 @@ func replacedBy(overlays []overlay) replacements {
 		}
 	}
 	return r
-}
-
-func setOf(paths []string) map[string]bool {
-	set := make(map[string]bool, len(paths))
-	for _, name := range paths {
-		set[name] = true
-	}
-	return set
 }

@@ -52,11 +52,14 @@ func (c *Checkout) findRepository(ctx context.Context, dir string) (*repository,
 		return nil, fmt.Errorf("reading the repository at %s: %w", dir, err)
 	}
 	answers := strings.SplitN(out, "\n", 4)
-	if format := answers[0]; format != "sha1" {
+	format := answers[0]
+	commonDir := answers[1]
+	gitDir := answers[2]
+	if format != "sha1" {
 		return nil, contract.Failf(contract.CauseSettings, "%s is a %s repository, and Glovebox works only with sha1 ones", dir, format)
 	}
-	r := &repository{root: answers[3], indexFile: filepath.Join(answers[2], "index")}
-	if err := c.read(ctx, r, answers[1]); err != nil {
+	r := &repository{root: answers[3], indexFile: filepath.Join(gitDir, "index")}
+	if err := c.readRepository(ctx, r, commonDir); err != nil {
 		return nil, fmt.Errorf("reading the repository at %s: %w", r.root, err)
 	}
 	// A folder that merely lies under a repository, say a home folder kept in
@@ -77,8 +80,8 @@ func (c *Checkout) plainFolder(ctx context.Context, dir string) (r *repository, 
 	return r, r.makePrivate(c.scratch)
 }
 
-// read fills in r from its git directory. CommonDir is the part that all its work trees share.
-func (c *Checkout) read(ctx context.Context, r *repository, commonDir string) error {
+// readRepository fills in r from its git directory. CommonDir is the part that all its work trees share.
+func (c *Checkout) readRepository(ctx context.Context, r *repository, commonDir string) error {
 	g := git.Find(r.root)
 	optional := func(into *string, args ...string) func() error {
 		return func() (err error) {
@@ -173,16 +176,16 @@ func (r *repository) makePrivate(scratch string) error {
 	if err != nil {
 		return err
 	}
-	if r.git, err = r.borrow(dir, dir, r.objects, r.shallow); err != nil {
+	if r.git, err = r.newGitDir(dir, dir, r.objects, r.shallow); err != nil {
 		return err
 	}
 	r.lfs = lfs.NewStore(r.git.Path("lfs"), r.settings.LFSStorage)
 	return nil
 }
 
-// borrow makes a git directory with the repository's history, refs and Settings, and none
+// newGitDir makes a git directory with the repository's history, refs and Settings, and none
 // of its other configuration, hooks, stashes or logs. SeenAt is as for Git.Configure.
-func (r *repository) borrow(gitDir, seenAt string, objects, shallow []string) (git.Git, error) {
+func (r *repository) newGitDir(gitDir, seenAt string, objects, shallow []string) (git.Git, error) {
 	g, err := git.Init(gitDir, objects...)
 	if err != nil {
 		return g, err

@@ -63,12 +63,12 @@ func (c *Checkout) status(ctx context.Context, r *repository) (status, error) {
 			s.unchecked = append(s.unchecked, entry.Path)
 		}
 	}
-	s.modified, err = r.withoutFilteredLookalikes(ctx, s.modified)
+	s.modified, err = r.withoutUnchangedFiltered(ctx, s.modified)
 	return s, err
 }
 
-// withoutFilteredLookalikes drops the files that look modified only because our git runs no filter.
-func (r *repository) withoutFilteredLookalikes(ctx context.Context, modified []string) ([]string, error) {
+// withoutUnchangedFiltered drops the files that look modified only because the private git directory runs no filter.
+func (r *repository) withoutUnchangedFiltered(ctx context.Context, modified []string) ([]string, error) {
 	filters, err := r.workTree().Filters(ctx, modified)
 	if err != nil || len(filters) == 0 {
 		return modified, err
@@ -90,7 +90,7 @@ func (r *repository) withoutFilteredLookalikes(ctx context.Context, modified []s
 	return slices.DeleteFunc(modified, func(name string) bool { return unchanged[name] }), err
 }
 
-// sameSizeAndTime has each of the filtered files that still has the size and time which the index records for it.
+// sameSizeAndTime returns each of the filtered files that still has the size and time which the index records for it.
 func (r *repository) sameSizeAndTime(ctx context.Context, filters map[string]string) (map[string]bool, error) {
 	// Each record is a path, and before the next path come five lines about it.
 	records, err := r.workTree().List(ctx, nil, "ls-files", "-z", "--debug")
@@ -117,12 +117,8 @@ func (r *repository) sameSizeAndTime(ctx context.Context, filters map[string]str
 
 // readPointers returns the Git LFS pointer of each of entries that is one, by path.
 func readPointers(ctx context.Context, g git.Git, entries []git.Entry) (map[string]lfs.Pointer, error) {
-	ids := make([]string, len(entries))
-	for i, entry := range entries {
-		ids[i] = entry.ID
-	}
 	pointers := map[string]lfs.Pointer{}
-	err := g.ReadObjects(ctx, ids, func(i int, content *io.LimitedReader) error {
+	err := g.ReadObjects(ctx, git.IDs(entries), func(i int, content *io.LimitedReader) error {
 		pointer, isPointer, err := lfs.ReadPointer(content)
 		if isPointer && entries[i].Mode.IsFile() {
 			pointers[entries[i].Path] = pointer

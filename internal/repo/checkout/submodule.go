@@ -5,7 +5,6 @@ import (
 	"errors"
 	"fmt"
 	"net/url"
-	"path"
 	"regexp"
 	"strings"
 
@@ -53,7 +52,8 @@ func (k *completer) completeSubmodules(ctx context.Context, parent *repository, 
 		}
 		// What a submodule's own .gitmodules says is trusted only at the commit that the maintainers chose.
 		trustedBelow := ""
-		if chosen, _ := parent.git.Run(ctx, "rev-parse", "--verify", trusted+":"+recorded.Path); about.trusted && chosen == r.head {
+		chosen, _ := parent.git.Run(ctx, "rev-parse", "--verify", trusted+":"+recorded.Path) // It fails if that commit lacks the submodule.
+		if about.trusted && chosen == r.head {
 			trustedBelow = r.head
 		}
 		if err := k.complete(ctx, r, from, trustedBelow, depth+1); err != nil {
@@ -86,7 +86,8 @@ func (k *completer) moveSubmodule(ctx context.Context, parent *repository, recor
 		r.detach(commit)
 		return r, remote, nil
 	}
-	switch k.fetched++; {
+	k.fetched++
+	switch {
 	case about.problem != nil:
 		return nil, remote, about.problem
 	case depth >= maxSubmoduleDepth:
@@ -102,7 +103,7 @@ func (k *completer) moveSubmodule(ctx context.Context, parent *repository, recor
 		}
 	}
 	_, err := r.fetch(ctx, remote, commit, 1)
-	if err != nil && !remote.Token.IsZero() && accessDenied.MatchString(err.Error()) { // A token can be refused where nobody is.
+	if err != nil && !remote.Token.IsZero() && accessDenied.MatchString(err.Error()) { // A public repository can still refuse a token.
 		remote.Token = secret.Key{}
 		_, err = r.fetch(ctx, remote, commit, 1)
 	}
@@ -123,7 +124,8 @@ func (r *repository) detach(commit string) {
 	}
 }
 
-// submoduleRemote is where a submodule is fetched from; zero if it cannot be. Held is the submodule if it is checked out.
+// submoduleRemote returns where a submodule is fetched from, or the zero Remote if it cannot be fetched.
+// Held is the submodule's repository, or nil if it is not checked out.
 func (k *completer) submoduleRemote(ctx context.Context, held *repository, about submodule) git.Remote {
 	server, err := url.Parse(k.Remote.URL)
 	if err != nil || about.repository == "" {
@@ -132,7 +134,7 @@ func (k *completer) submoduleRemote(ctx context.Context, held *repository, about
 	remote := git.Remote{URL: server.Scheme + "://" + server.Host + "/" + about.repository}
 	checkedOut := false
 	if held != nil {
-		origin, _ := locate(k.Remote.URL, OriginOf(ctx, held.root)) // One that is elsewhere has no name here.
+		origin, _ := repositoryOnServer(k.Remote.URL, OriginOf(ctx, held.root)) // One that is elsewhere has no name here.
 		checkedOut = strings.EqualFold(origin, about.repository)
 	}
 	if about.trusted || checkedOut {
@@ -152,81 +154,4 @@ func explainFetch(repository string, err error) error {
 	default:
 		return fmt.Errorf("%.300s", strings.Join(strings.Fields(text), " "))
 	}
-}
-
-// describeSubmodules reads the .gitmodules of parent's head, by path.
-func (k *completer) describeSubmodules(ctx context.Context, parent *repository, remote git.Remote, trusted string) map[string]submodule {
-	chosen := map[string]bool{}
-	if trusted != "" {
-		for _, about := range readGitmodules(ctx, parent.git, trusted, remote.URL) {
-			chosen[strings.ToLower(about.repository)] = true
-		}
-	}
-	described := readGitmodules(ctx, parent.git, parent.head, remote.URL)
-	for name, about := range described {
-		about.trusted = chosen[strings.ToLower(about.repository)]
-		described[name] = about
-	}
-	return described
-}
-
-// readGitmodules finds no submodule in a file that is absent or broken.
-func readGitmodules(ctx context.Context, g git.Git, commit, parentURL string) map[string]submodule {
-	records, _ := g.List(ctx, nil, "config", "--no-includes", "--blob", commit+":.gitmodules", "-z", "--list")
-	values := map[string]string{}
-	for _, record := range records {
-		key, value, _ := strings.Cut(record, "\n")
-		values[key] = value
-	}
-	described := map[string]submodule{}
-	for key, value := range values {
-		section, isPath := strings.CutSuffix(key, ".path")
-		if !isPath || values[section+".url"] == "" {
-			continue
-		}
-		var about submodule
-		about.repository, about.problem = locate(parentURL, values[section+".url"])
-		if values[section+".update"] == "none" {
-			about.problem = errors.New("`.gitmodules` sets `update = none` for it")
-		}
-		described[path.Clean(value)] = about
-	}
-	return described
-}
-
-var (
-	// scpForm is git's [USER@]HOST:PATH.
-	scpForm        = regexp.MustCompile(`^([^/:]+):/?([^/].*)$`)
-	repositoryName = regexp.MustCompile(`^[\w-]+/[\w.-]*[\w-][\w.-]*$`)
-)
-
-// locate returns the OWNER/NAME that a submodule's address names on its parent's server.
-// Only the name is taken from the address, so one written for ssh is fetched as the parent was.
-func locate(parentURL, address string) (string, error) {
-	parent, err := url.Parse(parentURL + "/")
-	if err != nil {
-		return "", err
-	}
-	target, err := url.Parse(scpForm.ReplaceAllString(address, "ssh://$1/$2"))
-	if err == nil && (strings.HasPrefix(address, "../") || strings.HasPrefix(address, "./")) {
-		target = parent.ResolveReference(target)
-	}
-	if err != nil || !sameServer(parent, target) {
-		return "", errors.New("it is not on this GitHub server")
-	}
-	name := strings.TrimSuffix(strings.Trim(target.Path, "/"), ".git")
-	if !repositoryName.MatchString(name) {
-		return "", errors.New("its address names no repository")
-	}
-	return name, nil
-}
-
-func sameServer(server, target *url.URL) bool {
-	switch target.Scheme {
-	case "http", "https":
-		return strings.EqualFold(target.Host, server.Host)
-	case "ssh", "git":
-		return strings.EqualFold(target.Hostname(), server.Hostname())
-	}
-	return false
 }

@@ -24,11 +24,13 @@ type files = fakegithub.Files
 // module is a submodule to commit.
 type module struct{ path, url, commit string }
 
+// link commits submodules to a branch, and returns the commit.
 func link(repo *fakegithub.Repo, branch string, modules ...module) string {
 	change := fakegithub.Change{Write: files{}, Modes: map[string]fakegithub.Mode{}}
 	for _, m := range modules {
 		change.Write[".gitmodules"] += fmt.Sprintf("[submodule %q]\r\n\tpath = %[1]s\r\n\turl = %s\r\n", m.path, m.url)
-		change.Write[m.path], change.Modes[m.path] = m.commit, fakegithub.Submodule
+		change.Write[m.path] = m.commit
+		change.Modes[m.path] = fakegithub.Submodule
 	}
 	return repo.Commit(branch, change)
 }
@@ -87,9 +89,11 @@ func completed(t *testing.T, repo *fakegithub.Repo, options fakegithub.CheckoutO
 func TestSubmodulesComeOnlyFromThisServer(t *testing.T) {
 	t.Parallel()
 	server, other := startGitHub(t), startGitHub(t)
-	open, private := server.CreateRepo("else/open", files{"f": "open"}), server.CreateRepo("acme/secret", files{"f": "secret"})
+	open := server.CreateRepo("else/open", files{"f": "open"})
+	private := server.CreateRepo("acme/secret", files{"f": "secret"})
 	open.Configure(fakegithub.Settings{Public: true})
-	lib, at := server.CreateRepo("acme/lib", files{"f": "lib"}), open.Head("main")
+	lib := server.CreateRepo("acme/lib", files{"f": "lib"})
+	at := open.Head("main")
 	pinned := link(lib, "side", module{"inner", "git@127.0.0.1:else/open.git", at})
 	top := server.CreateRepo("acme/top", files{".gitattributes": "*.bin filter=lfs\n", "big.bin": lib.StoreLFS("big"), "real.bin": "data"})
 	head := link(top, "main",
@@ -129,7 +133,8 @@ func TestSubmodulesComeOnlyFromThisServer(t *testing.T) {
 func TestChangeToGitmodulesCannotChooseWhatATokenReads(t *testing.T) {
 	t.Parallel()
 	server := startGitHub(t)
-	lib, payroll := server.CreateRepo("acme/lib", files{"f": "old"}), server.CreateRepo("acme/payroll", files{"f": "salaries"})
+	lib := server.CreateRepo("acme/lib", files{"f": "old"})
+	payroll := server.CreateRepo("acme/payroll", files{"f": "salaries"})
 	top := server.CreateRepo("acme/top", files{"f": "top"})
 	link(top, "main", module{"lib", "../lib", lib.Head("main")})
 	lib.Commit("main", fakegithub.Change{Write: files{"f": "new"}})
@@ -152,7 +157,8 @@ func TestChangeToGitmodulesCannotChooseWhatATokenReads(t *testing.T) {
 func TestSubmoduleThatTheCommitNoLongerHasStaysOut(t *testing.T) {
 	t.Parallel()
 	server := startGitHub(t)
-	lib, top := server.CreateRepo("acme/lib", files{"f": "lib", "sub/f": "lib"}), server.CreateRepo("acme/top", files{"f": "top"})
+	lib := server.CreateRepo("acme/lib", files{"f": "lib", "sub/f": "lib"})
+	top := server.CreateRepo("acme/top", files{"f": "top"})
 	lib.Configure(fakegithub.Settings{Public: true})
 	link(top, "main", module{"gone", "../lib", lib.Head("main")}, module{"vendored", "../lib", lib.Head("main")})
 	head := top.Commit("topic", fakegithub.Change{Delete: []string{"gone", "vendored", ".gitmodules"}, Write: files{"vendored/f": "vendored"}})

@@ -86,7 +86,7 @@ func RunBy(command, file string) bool {
 	for i, word := range words {
 		named := strings.HasSuffix("/"+file, "/"+path.Clean(word))
 		isRun := i == 0 || strings.HasPrefix(word, "./") || slices.Contains([]string{"sh", "bash", "node", "python", "python3", "ruby", "php"}, words[i-1])
-		if word == program || named && isRun {
+		if word == program || (named && isRun) {
 			return true
 		}
 	}

@@ -60,6 +60,7 @@ func Of(file string) Kind {
 	dir, name := path.Split(file)
 	folders := strings.Split(dir, "/")
 	inDocs := slices.Contains(folders, "docs") || slices.Contains(folders, "doc")
+	isDocsPage := inDocs && !slices.Contains(folders, "testdata") && (docsName.MatchString(name) || docsAsset.MatchString(name))
 	switch {
 	case folders[0] == ".github":
 		return Code
@@ -69,7 +70,7 @@ func Of(file string) Kind {
 		return Code
 	case testName.MatchString(name):
 		return Test
-	case strings.EqualFold(name, "README.md"), inDocs && !slices.Contains(folders, "testdata") && (docsName.MatchString(name) || docsAsset.MatchString(name)):
+	case strings.EqualFold(name, "README.md"), isDocsPage:
 		return Docs
 	case inTestFolder(folders, file):
 		return Test
@@ -82,11 +83,14 @@ func Of(file string) Kind {
 
 func inTestFolder(folders []string, file string) bool {
 	return slices.ContainsFunc(folders, func(folder string) bool {
-		return testFolder.MatchString(folder) || (folder == "spec" || folder == "specs") && specFile.MatchString(file)
+		if folder == "spec" || folder == "specs" {
+			return specFile.MatchString(file)
+		}
+		return testFolder.MatchString(folder)
 	})
 }
 
-// GoesWithTests reports whether a file is on the tests' side when a change is taken apart.
+// GoesWithTests reports whether a file counts among the tests when a change is split into its tests and the rest.
 func GoesWithTests(file string) bool {
 	kind := Of(file)
 	return kind == Test || kind == TestConfig

@@ -118,6 +118,15 @@ func Paths(entries []Entry) []string {
 	return paths
 }
 
+// IDs lists the entries' object IDs.
+func IDs(entries []Entry) []string {
+	ids := make([]string, len(entries))
+	for i, entry := range entries {
+		ids[i] = entry.ID
+	}
+	return ids
+}
+
 // Filters returns the name of the filter for each of paths that .gitattributes gives one.
 func (g Git) Filters(ctx context.Context, paths []string) (map[string]string, error) {
 	if len(paths) == 0 {

@@ -7,6 +7,8 @@ import (
 	"io"
 	"strconv"
 	"strings"
+
+	"github.com/go-git/go-git/v5/plumbing"
 )
 
 // ReadObjects calls read with the content of each of ids, in order. It passes
@@ -55,4 +57,9 @@ func (g Git) WriteBlob(ctx context.Context, content io.Reader) (string, error) {
 	var id strings.Builder
 	err := g.Stream(ctx, content, &id, "hash-object", "-w", "--stdin")
 	return strings.TrimSpace(id.String()), err
+}
+
+// BlobID returns the ID under which git would store content.
+func BlobID(content []byte) string {
+	return plumbing.ComputeHash(plumbing.BlobObject, content).String()
 }

@@ -4,15 +4,17 @@ import (
 	"errors"
 	"fmt"
 	"strings"
+	"unicode"
 )
 
-const maxPathBytes = 4000
+// MaxPathBytes is the length of the longest path that CheckPath accepts.
+const MaxPathBytes = 4000
 
 // CheckPath says why no checkout, on any system, should be given a file at
 // path: it leaves the tree, or some file system would take part of it for .git.
 func CheckPath(path string) error {
-	if len(path) > maxPathBytes {
-		return fmt.Errorf("its name is longer than %d bytes", maxPathBytes)
+	if len(path) > MaxPathBytes {
+		return fmt.Errorf("its name is longer than %d bytes", MaxPathBytes)
 	}
 	for part := range strings.SplitSeq(path, "/") {
 		if part == "" || part == "." || part == ".." || strings.ContainsRune(part, 0) {
@@ -27,7 +29,7 @@ func CheckPath(path string) error {
 	return nil
 }
 
-// CheckLink is CheckPath's addition for a symbolic link.
+// CheckLink says why git would refuse a symbolic link at a path that CheckPath accepts.
 func CheckLink(path string) error {
 	for name := range strings.FieldsFuncSeq(path, func(r rune) bool { return r == '/' || r == '\\' }) {
 		if name = fold(name); name == ".gitmodules" || strings.HasPrefix(name, "gitmod~") || strings.HasPrefix(name, "gi7eba~") {
@@ -37,12 +39,20 @@ func CheckLink(path string) error {
 	return nil
 }
 
+// ignoredByHFS has the characters that HFS+ leaves out when it compares names.
+var ignoredByHFS = &unicode.RangeTable{R16: []unicode.Range16{
+	{Lo: 0x200c, Hi: 0x200f, Stride: 1},
+	{Lo: 0x202a, Hi: 0x202e, Stride: 1},
+	{Lo: 0x206a, Hi: 0x206f, Stride: 1},
+	{Lo: 0xfeff, Hi: 0xfeff, Stride: 1},
+}}
+
 // fold reduces a name to what NTFS or HFS+ would compare.
 func fold(name string) string {
 	name, _, _ = strings.Cut(name, ":") // an NTFS data stream
 	name = strings.Map(func(r rune) rune {
-		if r >= 0x200c && r <= 0x200f || r >= 0x202a && r <= 0x202e || r >= 0x206a && r <= 0x206f || r == 0xfeff {
-			return -1 // HFS+ skips these
+		if unicode.Is(ignoredByHFS, r) {
+			return -1
 		}
 		return r
 	}, name)

@@ -69,16 +69,16 @@ func (g Git) Fetch(ctx context.Context, remote Remote, ref string, depth int) (s
 	pauses := &backoff.ExponentialBackOff{InitialInterval: time.Second, Multiplier: 2, MaxInterval: backoff.DefaultMaxInterval}
 	_, err := backoff.Retry(ctx, func() (struct{}, error) {
 		var err error
-		ended := newtoken.Retry(ctx, remote.Token, time.Second, func() (refused bool) {
+		ctxErr := newtoken.Retry(ctx, remote.Token, time.Second, func() (refused bool) {
 			err = g.runWatched(ctx, remote, args...)
 			return failedWith(err, tokenRefusal)
 		})
 		if failedWith(err, transientFailure) {
 			return struct{}{}, err
 		}
-		return struct{}{}, backoff.Permanent(cmp.Or(ended, err))
+		return struct{}{}, backoff.Permanent(cmp.Or(ctxErr, err))
 	}, backoff.WithBackOff(pauses), backoff.WithMaxTries(fetchAttempts), backoff.WithMaxElapsedTime(0))
-	// The library leaves its mark on the last try's error, where it would also stop a caller's retries.
+	// The last try's error is still wrapped as permanent, which would also stop a caller's retries.
 	if permanent, ok := errors.AsType[*backoff.PermanentError](err); ok {
 		err = permanent.Err
 	}

@@ -67,7 +67,8 @@ func ReadSettings(ctx context.Context, dir, commonDir string, environ []string) 
 	if err := s.readGlobalRules(ctx, c); err != nil || commonDir == "" {
 		return s, err
 	}
-	if s.LFSStorage = cmp.Or(c.values["lfs.storage"], "lfs"); !filepath.IsAbs(s.LFSStorage) {
+	s.LFSStorage = cmp.Or(c.values["lfs.storage"], "lfs")
+	if !filepath.IsAbs(s.LFSStorage) {
 		s.LFSStorage = filepath.Join(commonDir, s.LFSStorage)
 	}
 	if s.LocalIgnore, err = readRules(filepath.Join(commonDir, "info/exclude")); err != nil {
@@ -104,7 +105,8 @@ func readRules(files ...string) (string, error) {
 		content, err := os.ReadFile(file)
 		if errors.Is(err, fs.ErrNotExist) || errors.Is(err, syscall.ENOTDIR) {
 			continue
-		} else if err != nil {
+		}
+		if err != nil {
 			return "", fmt.Errorf("reading git's rules: %w", err)
 		}
 		// Git skips a byte order mark only at the start of a file.
@@ -186,7 +188,9 @@ func readConfig(ctx context.Context, dir string, inRepository bool, environ []st
 			value = "true"
 		}
 		c.values[key] = value
-		c.lfsInstalled = c.lfsInstalled || isLocal && key == "filter.lfs.smudge" && !strings.Contains(value, "--skip")
+		if isLocal && key == "filter.lfs.smudge" && !strings.Contains(value, "--skip") {
+			c.lfsInstalled = true
+		}
 	}
 	return c, nil
 }

@@ -8,19 +8,20 @@ import (
 	"path/filepath"
 	"sync"
 
-	"github.com/go-git/go-git/v5/plumbing"
+	"github.com/glovebox/glovebox/internal/repo/git"
 )
 
 // Store finds objects in a folder of its own, which is the only one that it
 // writes to, and in the user's. It is safe for concurrent use.
 type Store struct {
-	own, users string
+	own   string
+	users string // This is empty if the user has no such folder.
 
 	mu    sync.Mutex
 	added map[string]Pointer // by the ID of the pointer's blob
 }
 
-// NewStore takes two folders laid out as .git/lfs is. The user's may be empty.
+// NewStore takes two folders laid out as .git/lfs is. Users is "" if the user has none.
 func NewStore(own, users string) *Store {
 	return &Store{own: own, users: users, added: map[string]Pointer{}}
 }
@@ -33,8 +34,11 @@ func ObjectPath(dir string, p Pointer) string {
 // Find returns the file that holds a pointer's object.
 func (s *Store) Find(p Pointer) (file string, found bool) {
 	for _, dir := range []string{s.own, s.users} {
+		if dir == "" {
+			continue
+		}
 		file := ObjectPath(dir, p)
-		if info, err := os.Stat(file); dir != "" && err == nil && info.Size() == p.Size {
+		if info, err := os.Stat(file); err == nil && info.Size() == p.Size {
 			return file, true
 		}
 	}
@@ -67,7 +71,7 @@ func (s *Store) Add(content io.Reader) (Pointer, error) {
 	}
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	s.added[plumbing.ComputeHash(plumbing.BlobObject, []byte(p.String())).String()] = p
+	s.added[git.BlobID([]byte(p.String()))] = p
 	return p, nil
 }
 

@@ -119,11 +119,11 @@ func eachObject(ctx context.Context, remote git.Remote, operation string, pointe
 			Objects []batchObject `json:"objects"`
 		}
 		var err error
-		ended := newtoken.Retry(ctx, remote.Token, time.Second, func() (refused bool) {
+		ctxErr := newtoken.Retry(ctx, remote.Token, time.Second, func() (refused bool) {
 			err = endpoint.post(ctx, remote, batchRequest{Operation: operation, Transfers: []string{"basic"}, Objects: batch}, &answer)
 			return errors.Is(err, errNoAccess)
 		})
-		if err := cmp.Or(ended, err); err != nil {
+		if err := cmp.Or(ctxErr, err); err != nil {
 			return err
 		}
 		for _, object := range answer.Objects {
@@ -181,14 +181,19 @@ func (a action) send(ctx context.Context, remote git.Remote, method, contentType
 		return response, nil
 	}
 	defer response.Body.Close()
+	return nil, failureOf(response)
+}
+
+// failureOf explains a response that is no success. The error wraps ErrRefused unless trying again might help.
+func failureOf(response *http.Response) error {
 	var said struct{ Message string }
 	_ = json.NewDecoder(io.LimitReader(response.Body, maxAnswerSize)).Decode(&said) // The status is enough without it.
 	if response.StatusCode >= http.StatusInternalServerError || response.StatusCode == http.StatusTooManyRequests {
-		return nil, fmt.Errorf("the Git LFS server answered %s: %.500s", response.Status, said.Message)
+		return fmt.Errorf("the Git LFS server answered %s: %.500s", response.Status, said.Message)
 	}
 	refusal := ErrRefused
 	if newtoken.IsRefusal(response.StatusCode) {
 		refusal = errNoAccess
 	}
-	return nil, fmt.Errorf("%w the request with %s: %.500s", refusal, response.Status, said.Message)
+	return fmt.Errorf("%w the request with %s: %.500s", refusal, response.Status, said.Message)
 }

@@ -41,12 +41,18 @@ func Start(ctx context.Context, g git.Git, head, base string) (*Merge, error) {
 	return m, nil
 }
 
+// conflictMessage matches git's words on one conflict.
+var conflictMessage = regexp.MustCompile(`CONFLICT \([^)\x00]*\): [^\x00]*`)
+
 func (m *Merge) merge(ctx context.Context) error {
-	if _, err := m.git.Feed(ctx, fmt.Sprintf("update refs/heads/%s %s\nupdate refs/heads/%s %s\n", Ours, m.Head, Theirs, m.Base), "update-ref", "--stdin"); err != nil {
+	// Git names the sides in conflict markers after the branches that it merges.
+	branches := fmt.Sprintf("update refs/heads/%s %s\nupdate refs/heads/%s %s\n", Ours, m.Head, Theirs, m.Base)
+	if _, err := m.git.Feed(ctx, branches, "update-ref", "--stdin"); err != nil {
 		return err
 	}
 	out, err := m.git.Run(ctx, "merge-tree", "--write-tree", "--name-only", "-z", Ours, Theirs)
-	if err != nil && (!git.IsNo(err) || out == "") {
+	hasConflicts := git.IsNo(err) && out != ""
+	if err != nil && !hasConflicts {
 		return err
 	}
 	// The output is the tree's ID, the conflicted paths, an empty record, and then the messages.
@@ -54,7 +60,7 @@ func (m *Merge) merge(ctx context.Context) error {
 	records := strings.Split(paths, "\x00")
 	m.Tree = records[0]
 	m.Conflicted = records[1:]
-	for _, match := range regexp.MustCompile(`CONFLICT \([^)\x00]*\): [^\x00]*`).FindAllString(messages, -1) {
+	for _, match := range conflictMessage.FindAllString(messages, -1) {
 		m.Messages = append(m.Messages, strings.TrimSpace(match))
 	}
 	commit := fmt.Sprintf("tree %s\nparent %s\nparent %s\nauthor %[4]s\ncommitter %[4]s\n\nMerge, with conflicts to resolve\n",

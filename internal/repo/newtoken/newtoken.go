@@ -13,11 +13,12 @@ import (
 )
 
 const (
-	// youth is how long after its issue a token's refusals are doubted.
-	youth = 45 * time.Second
-	// settling is how long the API's refusals are still doubted after it has first accepted a token.
-	settling = 5 * time.Second
-	// maxPauses, which grow to maxPauseFactor times the first, outlast a token's youth if the first is a second.
+	// newTokenAge is the age up to which a token's refusals are doubted.
+	newTokenAge = 45 * time.Second
+	// settleTime is how long the API's refusals are still doubted after it has first accepted a token.
+	settleTime = 5 * time.Second
+	// Retry pauses at most maxPauses times, and each pause doubles up to maxPauseFactor times the first.
+	// If the first is a second, they add up to more than newTokenAge.
 	maxPauses      = 8
 	maxPauseFactor = 8
 )
@@ -25,7 +26,7 @@ const (
 // IsYoung reports whether some of GitHub's servers may not know a token yet.
 func IsYoung(token secret.Key) bool {
 	age := token.Age()
-	return age != nil && time.Since(age.Issued) < youth
+	return age != nil && time.Since(age.Issued) < newTokenAge
 }
 
 // Accepted records that the API has accepted a token.
@@ -42,7 +43,7 @@ func IsSettled(token secret.Key) bool {
 		return true
 	}
 	accepted := token.Age().FirstAccepted.Load()
-	return accepted != nil && time.Since(*accepted) > settling
+	return accepted != nil && time.Since(*accepted) > settleTime
 }
 
 // IsRefusal reports whether an HTTP status is one that a token may get for being too new.

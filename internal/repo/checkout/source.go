@@ -14,6 +14,7 @@ import (
 	"golang.org/x/sync/errgroup"
 
 	"github.com/glovebox/glovebox/internal/repo/git"
+	"github.com/glovebox/glovebox/internal/repo/repopath"
 )
 
 // Source is where configuration, or what steers the agent, is read from.
@@ -25,7 +26,7 @@ type Source struct {
 	Commit string
 
 	dir string
-	// fill, if set, puts a path's files in dir and returns where the links among them lead.
+	// fill is nil for a folder. For a commit, it checks a path's files out into dir, and returns the targets of the links among them.
 	fill func(path string) (targets []string, err error)
 	list func(context.Context) ([]string, error)
 }
@@ -37,7 +38,8 @@ func (c *Checkout) Folder() *Source {
 
 // Open implements fs.FS.
 func (s *Source) Open(name string) (fs.File, error) {
-	for paths := []string{name}; s.fill != nil && len(paths) > 0; {
+	paths := []string{name}
+	for s.fill != nil && len(paths) > 0 {
 		targets, err := s.fill(paths[0])
 		if err != nil {
 			return nil, fmt.Errorf("reading %s from %s: %w", name, s.Name, err)
@@ -96,7 +98,7 @@ func (l *lazyCommit) extract(ctx context.Context, name string) (targets []string
 	defer l.mu.Unlock()
 	var files, links []string
 	l.pending = slices.DeleteFunc(l.pending, func(entry git.Entry) bool {
-		if !within(entry.Path, name) && !within(name, entry.Path) {
+		if !repopath.Within(entry.Path, name) && !repopath.Within(name, entry.Path) {
 			return false
 		}
 		files = append(files, entry.Path)

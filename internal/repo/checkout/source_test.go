@@ -1,12 +1,9 @@
-package checkout_test
+package checkout
 
 import (
-	"os"
-	"os/exec"
 	"strings"
 	"testing"
 
-	"github.com/glovebox/glovebox/internal/repo/checkout"
 	"github.com/glovebox/glovebox/internal/repo/git"
 )
 
@@ -25,18 +22,8 @@ func TestASourceListsItsFiles(t *testing.T) {
 		t.Run(c.name, func(t *testing.T) {
 			t.Parallel()
 			dir := t.TempDir()
-			script := exec.CommandContext(t.Context(), "sh", "-ec", c.script)
-			script.Dir = dir
-			script.Env = []string{
-				"PATH=" + os.Getenv("PATH"), "GIT_CONFIG_NOSYSTEM=1", "EMAIL=a@example.com", "GIT_AUTHOR_NAME=a", "GIT_COMMITTER_NAME=a",
-			}
-			if output, err := script.CombinedOutput(); err != nil {
-				t.Fatalf("%v\n%s", err, output)
-			}
-			opened, err := checkout.Open(t.Context(), dir, t.TempDir(), nil)
-			if err != nil {
-				t.Fatal(err)
-			}
+			shell(t, dir, c.script)
+			opened := open(t, dir)
 			wantFiles(t, opened.Folder(), c.onDisk)
 			if opened.Head != "" {
 				branch, err := opened.DefaultBranch(t.Context(), git.Remote{}, opened.Branch, opened.Head)
@@ -49,7 +36,7 @@ func TestASourceListsItsFiles(t *testing.T) {
 	}
 }
 
-func wantFiles(t *testing.T, source *checkout.Source, want string) {
+func wantFiles(t *testing.T, source *Source, want string) {
 	t.Helper()
 	files, err := source.Files(t.Context())
 	if got := strings.Join(files, " "); err != nil || got != want {

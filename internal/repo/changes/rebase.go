@@ -10,11 +10,11 @@ import (
 	"github.com/glovebox/glovebox/internal/repo/git"
 )
 
-// transplant makes the set's edits, and nothing else, to another tree. Where that tree's version
-// of a file is not the one that the set starts from, the two are merged line by line; the
-// versions to merge with are taken from equivalent. A file whose edits overlap the other
-// lines is taken whole from the set, and its path is in overlaps.
-func (s *Set) transplant(ctx context.Context, onto, equivalent string) (moved *Set, overlaps map[string]bool, err error) {
+// rebase makes the set's edits, and nothing else, to the tree onto. Where onto has another version of a file
+// than the set starts from, the two are merged line by line. The version to merge with is taken from equivalent,
+// which is onto itself or onto as a fresh checkout would store it. If the edits to a file overlap, the file is
+// taken whole from the set, and its path is in overlaps.
+func (s *Set) rebase(ctx context.Context, onto, equivalent string) (moved *Set, overlaps map[string]bool, err error) {
 	overlaps = map[string]bool{}
 	if onto == s.Base {
 		return s, overlaps, nil
@@ -32,7 +32,7 @@ func (s *Set) transplant(ctx context.Context, onto, equivalent string) (moved *S
 	for i, f := range s.Files {
 		merged := f.after()
 		clean := true
-		if other, differs := others[f.Paths()[0]]; differs && f.Status != Deleted {
+		if other, differs := others[f.oldName()]; differs && f.Status != Deleted {
 			if merged, clean, err = mergeFile(ctx, g, s.checkout.Scratch(), f.before(), other, f.after()); err != nil {
 				return nil, nil, err
 			}
@@ -40,7 +40,8 @@ func (s *Set) transplant(ctx context.Context, onto, equivalent string) (moved *S
 		if taken, differs := others[f.Path]; differs && f.Status == Renamed && taken != merged {
 			clean = false // The new name is that of a file which the sandbox never saw.
 		}
-		if files[i] = f; clean {
+		files[i] = f
+		if clean {
 			files[i].Mode = merged.Mode
 			files[i].blob = merged.ID
 		} else {
@@ -99,7 +100,8 @@ func mergeLines(ctx context.Context, g git.Git, scratch, ours, base, theirs stri
 	merged, err := g.Feed(ctx, "", args...)
 	if _, refused := errors.AsType[*git.Error](err); refused {
 		return "", nil
-	} else if err != nil {
+	}
+	if err != nil {
 		return "", err
 	}
 	return g.WriteBlob(ctx, strings.NewReader(merged))
