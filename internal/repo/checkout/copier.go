@@ -111,7 +111,9 @@ func (k *copier) walk(ctx context.Context, root string, replaced replacements, v
 		switch {
 		case ctx.Err() != nil:
 			return context.Cause(ctx)
-		case errors.Is(err, fs.ErrNotExist), err != nil && k.exclusions.excludes(name):
+		case errors.Is(err, fs.ErrNotExist):
+			return nil
+		case err != nil && k.exclusions.excludesFolder(name): // Only the listing of a folder can fail here.
 			return nil
 		case err != nil:
 			return unreadable(name, err)

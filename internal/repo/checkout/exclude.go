@@ -55,6 +55,11 @@ func (e *exclusions) excludes(path string) bool {
 	return excluded
 }
 
+// excludesFolder is excludes for a folder, which a pattern that ends in a slash matches too.
+func (e *exclusions) excludesFolder(path string) bool {
+	return e.excludes(path) || e.excludes(path+"/")
+}
+
 func (e *exclusions) isCredential(path string) bool {
 	_, matches := e.credentials.Match(path)
 	return matches
