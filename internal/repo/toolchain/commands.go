@@ -133,7 +133,10 @@ func (r *repository) usableCommands(job *ciJob, p project.Project) []ciCommand {
 }
 
 func (r *repository) hasUsableTest(job *ciJob, p project.Project) bool {
-	return job != nil && job.objection() == "" && slices.ContainsFunc(job.commands, func(c ciCommand) bool { return c.Objection == "" && r.tests(c, p) })
+	if job == nil || job.objection() != "" {
+		return false
+	}
+	return slices.ContainsFunc(job.commands, func(c ciCommand) bool { return c.Objection == "" && r.tests(c, p) })
 }
 
 func (r *repository) planFromCI(job *ciJob, p project.Project, recipe project.Recipe) plan {

@@ -63,7 +63,8 @@ func (j *ciJob) stepsLeftOut() int {
 		if c.Role == inspect.Test {
 			break
 		}
-		if c.Role == inspect.Other || c.Objection != "" && c.Role != inspect.Nothing && c.Role != inspect.Lint {
+		mayBeNeeded := c.Role != inspect.Nothing && c.Role != inspect.Lint
+		if c.Role == inspect.Other || (mayBeNeeded && c.Objection != "") {
 			count++
 		}
 	}
@@ -122,9 +123,13 @@ func (r *repository) ownerOf(command ciCommand) string {
 
 // tests reports whether a command runs a project's tests.
 func (r *repository) tests(command ciCommand, p project.Project) bool {
-	return command.Role == inspect.Test && (r.ownerOf(command) == p.Manifest || slices.ContainsFunc(command.Actions, func(action inspect.Action) bool {
+	if command.Role != inspect.Test {
+		return false
+	}
+	testsProject := func(action inspect.Action) bool {
 		return action.Role == inspect.Test && r.projectOf(action) == p.Manifest
-	}))
+	}
+	return r.ownerOf(command) == p.Manifest || slices.ContainsFunc(command.Actions, testsProject)
 }
 
 // chooseJobs finds for each project the job that is likeliest to run its ordinary tests.

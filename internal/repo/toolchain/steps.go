@@ -41,9 +41,11 @@ func (c ciCommand) label() string {
 // commandsOf splits a step into commands, and gives each one that must not be taken over an objection.
 func (r *repository) commandsOf(step workflow.Step) []ciCommand {
 	statements, err := shell.Parse(step.Run, step.Dir, step.Env)
-	if program, _, _ := strings.Cut(strings.ToLower(strings.TrimSpace(step.Shell)), " "); err != nil || !slices.Contains([]string{"", "bash", "sh"}, program) {
+	program, _, _ := strings.Cut(strings.ToLower(strings.TrimSpace(step.Shell)), " ")
+	if err != nil || !slices.Contains([]string{"", "bash", "sh"}, program) {
 		whole := shell.Plain(step.Dir, strings.Join(strings.Fields(step.Run), " "))
-		return []ciCommand{{Statement: whole, source: step.File, Verdict: inspect.Verdict{Role: inspect.Other, Objection: "it is not a bash script that can be read"}}}
+		verdict := inspect.Verdict{Role: inspect.Other, Objection: "it is not a bash script that can be read"}
+		return []ciCommand{{Statement: whole, Verdict: verdict, source: step.File}}
 	}
 	var commands []ciCommand
 	for _, statement := range statements {
@@ -104,7 +106,8 @@ func portableEnv(statement shell.Statement) shell.Env {
 	env := shell.Env{}
 	for name, value := range statement.Env {
 		isKnown := !strings.Contains(value, shell.Unknown) && !strings.Contains(value, "\n")
-		if isKnown && (slices.Contains(statement.Reads, name) || value != "" && !machineVariable.MatchString(name)) {
+		isAboutProject := value != "" && !machineVariable.MatchString(name)
+		if isKnown && (isAboutProject || slices.Contains(statement.Reads, name)) {
 			env[name] = value
 		}
 	}

@@ -107,7 +107,8 @@ func (r *repository) image() Image {
 func (r *repository) checkSubmodules(work fs.FS) {
 	fetchesSubmodules := func(step workflow.Step) bool {
 		asked := strings.ToLower(strings.TrimSpace(step.With["submodules"]))
-		return step.Action == "actions/checkout" && (asked == "true" || asked == "recursive") || strings.Contains(step.Run, "git submodule update")
+		byAction := step.Action == "actions/checkout" && (asked == "true" || asked == "recursive")
+		return byAction || strings.Contains(step.Run, "git submodule update")
 	}
 	if !slices.ContainsFunc(r.chosenJobs(), func(job *ciJob) bool { return slices.ContainsFunc(job.Steps, fetchesSubmodules) }) {
 		return
@@ -115,9 +116,10 @@ func (r *repository) checkSubmodules(work fs.FS) {
 	var empty []string
 	for _, line := range r.files.Lines(".gitmodules") {
 		key, dir, _ := strings.Cut(line, "=")
-		if dir = strings.Trim(dir, " \t\""); strings.TrimSpace(key) != "path" {
+		if !strings.EqualFold(strings.TrimSpace(key), "path") {
 			continue
 		}
+		dir = strings.Trim(dir, " \t\"")
 		if entries, _ := fs.ReadDir(work, dir); len(entries) == 0 { // A folder that cannot be read is not checked out either.
 			empty = append(empty, dir)
 		}

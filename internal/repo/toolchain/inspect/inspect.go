@@ -118,8 +118,11 @@ type scope struct {
 	functions []string
 }
 
+// object records why the statement cannot run, unless it has an objection already. An empty reason is none.
+// The zero scope makes an objection count however the call was reached.
 func (w *walk) object(s scope, why string) {
-	if !s.uncertain && (why != rewrites || !s.inBuild) {
+	isAllowedInBuild := why == rewrites && s.inBuild
+	if !s.uncertain && !isAllowedInBuild {
 		w.Objection = cmp.Or(w.Objection, why)
 	}
 }
@@ -131,6 +134,7 @@ func (w *walk) refusePublishing(what string) {
 	}
 }
 
+// act records that the statement does some work in dir. Language is "" if no toolchain does that work.
 func (w *walk) act(language, dir string, role Role) {
 	w.Role = max(w.Role, role)
 	if language != "" && role != Nothing {
@@ -156,6 +160,7 @@ func (w *walk) enter(file, name, language string, s *scope) bool {
 	return true
 }
 
+// script follows each call of a shell script that starts in dir.
 func (w *walk) script(text, dir string, s scope) {
 	statements, err := shell.Parse(text, dir, nil)
 	if err != nil {
@@ -173,6 +178,7 @@ func (w *walk) script(text, dir string, s scope) {
 	}
 }
 
+// call judges one program with its arguments, and follows whatever it starts.
 func (w *walk) call(call shell.Call, s scope) {
 	w.calls++
 	if s.depth > maxDepth || w.calls > maxCalls {

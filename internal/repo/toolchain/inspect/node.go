@@ -83,7 +83,7 @@ func (w *walk) packageManager(manager string, call shell.Call, s scope) {
 	}
 	s.language = tools.Node
 	s.depth++
-	role, isOwn := managerRoles[command]
+	role, isBuiltIn := managerRoles[command]
 	switch {
 	case command == "global" || hasFlag(own, "-g", "--global", "-fg", "-gf"):
 	case command == "" || role == Install && len(operands(rest, withValue...)) == 1:
@@ -91,7 +91,7 @@ func (w *walk) packageManager(manager string, call shell.Call, s scope) {
 	case role == Install || command == "add":
 		w.object(s, "it changes the project's dependencies")
 		w.act(tools.Node, dir, Other)
-	case isOwn:
+	case isBuiltIn:
 		w.act(tools.Node, dir, role)
 	case command == "exec" || command == "dlx" || command == "x":
 		w.call(shell.Call{Dir: dir, Args: afterOptions(rest[1:], "-p", "--package")}, s)

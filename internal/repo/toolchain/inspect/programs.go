@@ -175,7 +175,7 @@ var assignment = regexp.MustCompile(`^(\w+=|\d+[smh]?$)`)
 
 // unwrap returns the command that a program such as npx or `bundle exec` starts, and the toolchain whose programs it finds.
 func unwrap(program string, args []string) (inner []string, language string, found bool) {
-	if program == "corepack" && toolOf[first(args)] != "" || program == "command" && !hasFlag(args, "-v") {
+	if (program == "corepack" && toolOf[first(args)] != "") || (program == "command" && !hasFlag(args, "-v")) {
 		return args, "", true
 	}
 	withValue, found := wrappers[program]
