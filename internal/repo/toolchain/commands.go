@@ -133,7 +133,10 @@ func (r *repository) usableCommands(job *ciJob, p project.Project) []ciCommand {
 }
 
 func (r *repository) hasUsableTest(job *ciJob, p project.Project) bool {
-	return job != nil && job.objection() == "" && slices.ContainsFunc(job.commands, func(c ciCommand) bool { return c.Objection == "" && r.tests(c, p) })
+	if job == nil || job.objection() != "" {
+		return false
+	}
+	return slices.ContainsFunc(job.commands, func(c ciCommand) bool { return c.Objection == "" && r.tests(c, p) })
 }
 
 func (r *repository) planFromCI(job *ciJob, p project.Project, recipe project.Recipe) plan {
@@ -229,12 +232,12 @@ func (r *repository) makeTest() []Command {
 func (r *repository) listUnusedCommands(used []Command) {
 	for _, job := range r.jobs {
 		if job.Deploys {
-			r.files.Skip(job.label(), job.objection())
+			r.files.Skip(job.Label(), job.objection())
 		}
 	}
 	for _, job := range r.chosenJobs() {
 		if job.objection() != "" {
-			r.files.Skip(job.label(), job.objection())
+			r.files.Skip(job.Label(), job.objection())
 			continue
 		}
 		for _, c := range job.commands {

@@ -32,8 +32,6 @@ type ciJob struct {
 	commands []ciCommand
 }
 
-func (j *ciJob) label() string { return "the job " + j.ID + " in " + j.File }
-
 // usesAction reports whether one of the job's steps is an action whose name has the text in it.
 func (j *ciJob) usesAction(text string) bool {
 	return slices.ContainsFunc(j.Steps, func(step workflow.Step) bool { return strings.Contains(step.Action, text) })
@@ -45,7 +43,7 @@ func (j *ciJob) objection() string {
 	case j.Deploys:
 		return "it has an `environment`, so it may deploy"
 	case j.HasServices:
-		return "it needs service containers; `packages` and `services` can stand in for them"
+		return "it needs service containers; start their servers with `services`, after adding them " + whereToAddPackages
 	case j.isNamed(specialJobWords) && j.stepsLeftOut() > 0:
 		return "it is no ordinary test job, and needs steps that cannot be taken over"
 	}
@@ -65,7 +63,8 @@ func (j *ciJob) stepsLeftOut() int {
 		if c.Role == inspect.Test {
 			break
 		}
-		if c.Role == inspect.Other || c.Objection != "" && c.Role != inspect.Nothing && c.Role != inspect.Lint {
+		mayBeNeeded := c.Role != inspect.Nothing && c.Role != inspect.Lint
+		if c.Role == inspect.Other || (mayBeNeeded && c.Objection != "") {
 			count++
 		}
 	}
@@ -124,9 +123,13 @@ func (r *repository) ownerOf(command ciCommand) string {
 
 // tests reports whether a command runs a project's tests.
 func (r *repository) tests(command ciCommand, p project.Project) bool {
-	return command.Role == inspect.Test && (r.ownerOf(command) == p.Manifest || slices.ContainsFunc(command.Actions, func(action inspect.Action) bool {
+	if command.Role != inspect.Test {
+		return false
+	}
+	testsProject := func(action inspect.Action) bool {
 		return action.Role == inspect.Test && r.projectOf(action) == p.Manifest
-	}))
+	}
+	return r.ownerOf(command) == p.Manifest || slices.ContainsFunc(command.Actions, testsProject)
 }
 
 // chooseJobs finds for each project the job that is likeliest to run its ordinary tests.

@@ -16,6 +16,10 @@ import (
 	"github.com/glovebox/glovebox/internal/settings"
 )
 
+// whereToAddPackages ends each piece of advice about a package. It must hold for every back end, since `glovebox init`
+// cannot know which one the runs will use, and Kubernetes refuses `packages`.
+const whereToAddPackages = "to `packages` or, on Kubernetes, to your `image`"
+
 // unwantedPackage is a browser, a container engine, a toolchain that the catalogue has, or a package that only Ubuntu has.
 var unwantedPackage = regexp.MustCompile(`^(chromium.*|google-chrome.*|firefox.*|docker.*|podman|nodejs|npm|yarn|golang.*|rustc|cargo|openjdk-.*|` +
 	`dotnet-.*|(python|php|ruby)\d\.\d.*|(gcc|g\+\+|clang|llvm)-\d+.*|linux-.*|language-pack-.*|ubuntu-.*|.*t64|sudo)$`)
@@ -45,9 +49,12 @@ func (r *repository) packages() []Package {
 	for _, p := range wanted {
 		name, err := settings.ParsePackage(p.Name)
 		switch {
-		case err != nil || seen[name]:
+		case err != nil:
+			what := fmt.Sprintf("the package %.60q in %s", strings.ReplaceAll(p.Name, shell.Unknown, "…"), p.Source)
+			r.files.Skip(what, "it is not the name of a Debian package; add the one that is meant "+whereToAddPackages)
+		case seen[name]:
 		case unwantedPackage.MatchString(name):
-			r.files.Skip("the package "+name+" in "+p.Source, "it is a browser, a toolchain or Ubuntu's own; `packages` can add it")
+			r.files.Skip("the package "+name+" in "+p.Source, "it is a browser, a toolchain or Ubuntu's own; if the project needs it, add it "+whereToAddPackages)
 		default:
 			packages = append(packages, Package{Name: name, Source: p.Source})
 		}
@@ -66,7 +73,7 @@ func (r *repository) beforeOtherSources(commands []ciCommand) []ciCommand {
 	}
 	for _, c := range commands[i:] {
 		if len(c.Packages) > 0 {
-			r.files.Skip(c.label(), "its packages may come from a source that CI adds; `packages` can name Debian's")
+			r.files.Skip(c.label(), "its packages may come from a source that CI adds; add Debian's own "+whereToAddPackages)
 		}
 	}
 	return commands[:i]
@@ -99,8 +106,9 @@ func (r *repository) image() Image {
 // checkSubmodules lists the submodules that CI checks out and that are empty in the tree under work.
 func (r *repository) checkSubmodules(work fs.FS) {
 	fetchesSubmodules := func(step workflow.Step) bool {
-		asked := step.With["submodules"]
-		return step.Action == "actions/checkout" && (asked == "true" || asked == "recursive") || strings.Contains(step.Run, "git submodule update")
+		asked := strings.ToLower(strings.TrimSpace(step.With["submodules"]))
+		byAction := step.Action == "actions/checkout" && (asked == "true" || asked == "recursive")
+		return byAction || strings.Contains(step.Run, "git submodule update")
 	}
 	if !slices.ContainsFunc(r.chosenJobs(), func(job *ciJob) bool { return slices.ContainsFunc(job.Steps, fetchesSubmodules) }) {
 		return
@@ -108,14 +116,16 @@ func (r *repository) checkSubmodules(work fs.FS) {
 	var empty []string
 	for _, line := range r.files.Lines(".gitmodules") {
 		key, dir, _ := strings.Cut(line, "=")
-		if dir = strings.Trim(dir, " \t\""); strings.TrimSpace(key) != "path" {
+		if !strings.EqualFold(strings.TrimSpace(key), "path") {
 			continue
 		}
+		dir = strings.Trim(dir, " \t\"")
 		if entries, _ := fs.ReadDir(work, dir); len(entries) == 0 { // A folder that cannot be read is not checked out either.
 			empty = append(empty, dir)
 		}
 	}
-	const cure = "run `git submodule update --init`, or give actions/checkout `submodules: true`"
+	// Only the terminal shows what was skipped. A workflow and the bot fetch submodules by themselves.
+	const cure = "run `git submodule update --init --recursive`"
 	switch {
 	case len(empty) == 1:
 		r.files.Skip("the submodule "+empty[0], "it is empty, and CI checks it out: "+cure)

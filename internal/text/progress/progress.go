@@ -23,9 +23,11 @@ const (
 	Step Kind = iota
 	Detail
 	Warning
+	// Say is the agent's own words, Tool is its use of a tool, and Output is what a command prints.
 	Say
 	Tool
 	Output
+	// Trouble is a warning from the sandbox.
 	Trouble
 	// Folded is the output of a command that has passed. A door shows it only to a reader who asks for it.
 	Folded
@@ -49,7 +51,7 @@ type output struct {
 	show    func(Kind, string)
 	onStep  func(string)
 	secrets *redact.Redactor
-	shown   int
+	shown   int // how many bytes the sandbox has printed
 }
 
 // New returns a log that calls show with one line at a time.
@@ -58,7 +60,7 @@ func New(show func(kind Kind, line string)) *Log {
 }
 
 // ForAttempt returns a log for one of several attempts, which work side by side. Each of its lines starts
-// with a label such as "[2 codex] ", and its steps are kept from the function that watches the run's.
+// with a label such as "[2 codex] ", and its steps are not passed to the function that WatchSteps was given.
 func (l *Log) ForAttempt(number int, agent string) *Log {
 	return &Log{output: l.output, label: fmt.Sprintf("[%d %s] ", number, agent)}
 }
