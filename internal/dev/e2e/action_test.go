@@ -24,7 +24,7 @@ func TestActionOpensPullRequest(t *testing.T) {
 
 	pull := w.onlyPull()
 	w.wantTree(pull.HeadCommit, "main", want)
-	equal(t, "parents", w.repo.Show(pull.HeadCommit).Parents, []string{w.head})
+	equal(t, "parents", w.repo.Show(pull.HeadCommit).Parents, []string{w.Head})
 	equal(t, "title", pull.Title, "Fix the year")
 	facts := []string{"The year was **wrong**.", "> Fix the failing date test.", "| `date.txt` | edited | +1 −1 |", "Not verified", "Claude Code 2.", "2 turns", "240 tokens"}
 	contains(t, "the pull request", pull.Body, facts...)

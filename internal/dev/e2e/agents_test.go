@@ -102,7 +102,7 @@ func (c agentCLI) succeeds(w *world) {
 	equal(t, "refused hosts", result.RefusedHosts, nil)
 	equal(t, "output", strings.Join(strings.Fields(string(result.StructuredOutput)), ""), `{"count":3}`)
 	contains(t, "what the model was told", w.toldModel(), "Make a file.", "Always wear mittens.", c.mcpOffer, c.argsEffect)
-	for _, request := range w.model.Requests() {
+	for _, request := range w.Model.Requests() {
 		equal(t, "the key", request.Key, modelKey)
 	}
 }
@@ -110,7 +110,7 @@ func (c agentCLI) succeeds(w *world) {
 func (c agentCLI) meetsBadKey(w *world) {
 	w.script(step{Status: 401, Message: "no such key"})
 	c.run(w).fails(contract.CauseAuth, "401", "no such key", "_API_KEY is valid").exits(2)
-	equal(w.t, "requests", len(w.model.Requests()), 1)
+	equal(w.t, "requests", len(w.Model.Requests()), 1)
 }
 
 // meetsRateLimit meets one that outlasts any run. TestAgentsOutlastAnOverload has those that pass.
@@ -123,7 +123,7 @@ func (c agentCLI) meetsRateLimit(w *world) {
 func (c agentCLI) stopsAfterTwoTurns(w *world, cause contract.Cause, setting, value string, flags ...string) {
 	w.script(step{Shell: "echo again >> work.txt"})
 	p := c.run(w, append(flags, "--"+setting, value)...).fails(cause, setting)
-	equal(w.t, "requests", len(w.model.Requests()), 2)
+	equal(w.t, "requests", len(w.Model.Requests()), 2)
 	equal(w.t, "turns", p.result().Turns, 2)
 	contains(w.t, "the patch", p.patch(), "work.txt", "+again\n+again\n")
 }
@@ -146,7 +146,7 @@ func (c agentCLI) isCancelled(w *world) {
 	p := c.run(w)
 	ctx, cancel := context.WithTimeout(w.t.Context(), patience)
 	defer cancel()
-	must(w.t, w.model.Wait(ctx, 2))
+	must(w.t, w.Model.Wait(ctx, 2))
 
 	p.signal(syscall.SIGTERM).fails(contract.CauseCancelled).exits(3)
 
@@ -169,7 +169,7 @@ func TestCostLimitNeedsAPrice(t *testing.T) {
 
 	p := claude.run(w, model, "--max-cost-usd", "5").exits(1).logs("in-house-1", "no known price", "prices")
 	lacks(t, "the log", p.text(), "Starting the sandbox")
-	equal(t, "requests", len(w.model.Requests()), 0)
+	equal(t, "requests", len(w.Model.Requests()), 0)
 
 	// A turn then costs a dollar.
 	claude.stopsAfterTwoTurns(w, contract.CauseMaxCost, "max-cost-usd", "1.5", model, "--prices", "in-house-1=10000,0,0")
@@ -178,13 +178,13 @@ func TestCostLimitNeedsAPrice(t *testing.T) {
 func TestSubscriptionTokenStaysOutside(t *testing.T) {
 	const token = "sk-ant-oat01-test-5be07c1d93aa"
 	w := newWorld(t, files{"a": ""})
-	w.scriptWithKey(token, step{Shell: secretSearch(map[string]string{"token": token, "canary": contract.PlaceholderKey}) + " > found.txt"}, step{Say: "Done."})
+	w.ScriptWithKey(token, step{Shell: secretSearch(map[string]string{"token": token, "canary": contract.PlaceholderKey}) + " > found.txt"}, step{Say: "Done."})
 
 	w.action(w.step(inputs{"prompt": "Look.", "anthropic-api-key": "", "claude-code-oauth-token": token, "publish": "workspace"})).succeeds()
 
 	contains(t, "the findings", w.read("found.txt"), "canary in /proc")
 	lacks(t, "the findings", w.read("found.txt"), "token")
-	header := w.model.Requests()[0].Header
+	header := w.Model.Requests()[0].Header
 	equal(t, "Authorization", header.Get("Authorization"), "Bearer "+token)
 	equal(t, "X-Api-Key", header.Get("X-Api-Key"), "")
 	contains(t, "Anthropic-Beta", header.Get("Anthropic-Beta"), "oauth")

@@ -30,8 +30,8 @@ func TestApplyFindsTheRun(t *testing.T) {
 
 func TestApplyAfterARunInAnotherFolder(t *testing.T) {
 	w := newWorld(t, files{"a": "a\n"})
-	repo := w.dir
-	w.dir = w.home
+	repo := w.Dir
+	w.Dir = w.home
 	w.shell("echo b >> a", "--dir", repo).succeeds().logs("in " + repo + ", run `glovebox apply` there")
 }
 
@@ -74,7 +74,7 @@ func TestApplyOfARefusedRunNeedsForce(t *testing.T) {
 func TestApplyGuardsAHandMadePatch(t *testing.T) {
 	w := newWorld(t, files{"a": "a\n"})
 	outside := t.TempDir()
-	must(t, os.Symlink(outside, filepath.Join(w.dir, "link")))
+	must(t, os.Symlink(outside, filepath.Join(w.Dir, "link")))
 	save := func(text string) string {
 		file := filepath.Join(t.TempDir(), "made.patch")
 		must(t, os.WriteFile(file, []byte(text), 0o644))

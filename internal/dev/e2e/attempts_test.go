@@ -19,9 +19,9 @@ func TestTheRightOneOfThreeMakersAttemptsIsTaken(t *testing.T) {
 	} {
 		// Each agent has what `setup` built, and nothing that another agent wrote.
 		w.script(step{Shell: "test -e built && mkdir built/mine ~/mine && { " + script + "; }"}, step{Say: "Done."})
-		urls = append(urls, provider+"="+w.modelURL)
+		urls = append(urls, provider+"="+w.ModelURL)
 	}
-	w.modelURL = strings.Join(urls, ",")
+	w.ModelURL = strings.Join(urls, ",")
 
 	p := w.run("--attempts", "claude-code,gemini,codex", "--setup", "mkdir built", "--verify", `for t in tests/*.sh; do sh "$t"; done`,
 		"--repair", "0", "--publish", "workspace", "Double it.").succeeds()
@@ -53,7 +53,7 @@ func TestBotKeepsItsAttemptsThroughApproval(t *testing.T) {
 	lacks(t, "the second patch", second, addedLine(first))
 	reader.wants("GET "+page+"/attempts/record.json", http.StatusNotFound)
 	lacks(t, "the comment", w.repo.Comments(issue)[1].Body, "roll.txt", "Rolled.")
-	paid := len(w.model.Requests())
+	paid := len(w.Model.Requests())
 
 	b.kill()
 	b = w.serve()
@@ -63,7 +63,7 @@ func TestBotKeepsItsAttemptsThroughApproval(t *testing.T) {
 	pull := w.onlyPull()
 	equal(t, "what was pushed", addedLine(w.repo.Diff(fakegithub.DefaultBranch, pull.HeadCommit)), addedLine(first))
 	contains(t, "the pull request", pull.Body, "2 attempts", page+"/attempts/attempt-2.patch")
-	equal(t, "requests to the model", len(w.model.Requests()), paid)
+	equal(t, "requests to the model", len(w.Model.Requests()), paid)
 	reader.wants("GET "+page+"/attempts/attempt-2.patch", http.StatusOK, addedLine(second))
 }
 
@@ -71,9 +71,9 @@ func TestBotKilledAmidItsAttemptsPublishesTheBestSoFar(t *testing.T) {
 	w := newPagesWorld(t, "", "defaults: {attempts: [codex, claude-code], verify: 'grep 2026 date.txt'}")
 	w.env = []string{shortLease, "OPENAI_API_KEY=" + modelKey}
 	w.script(step{Shell: "sleep 3600"})
-	hanging := w.modelURL
+	hanging := w.ModelURL
 	w.script(step{Shell: "echo 2026 > date.txt"}, step{Say: "Done."})
-	w.modelURL = "openai=" + hanging + ",anthropic=" + w.modelURL
+	w.ModelURL = "openai=" + hanging + ",anthropic=" + w.ModelURL
 	b, issue := w.serve(), w.newIssue()
 	b.hears(issue, "/agent fix the year")
 	pollUntil(t, "the second attempt to end", func() bool {
@@ -81,13 +81,13 @@ func TestBotKilledAmidItsAttemptsPublishesTheBestSoFar(t *testing.T) {
 		return strings.Contains(comments[len(comments)-1].Body, "Verified")
 	})
 	b.kill()
-	paid := len(w.model.Requests())
+	paid := len(w.Model.Requests())
 
 	run := w.serve().await("run reported", 1)[0]
 
 	equal(t, "its status", run.Status, "success")
 	w.wantTree(w.onlyPull().HeadCommit, "main", change{Write: files{"date.txt": "2026\n"}})
 	contains(t, "the pull request", w.onlyPull().Body, "Not finished", "the best so far")
-	equal(t, "requests to the model", len(w.model.Requests()), paid)
+	equal(t, "requests to the model", len(w.Model.Requests()), paid)
 	w.visitor("reader").wants("GET /runs/"+run.Run+"/attempts/attempt-2.patch", http.StatusOK, "+2026")
 }

@@ -257,7 +257,7 @@ func TestBotHoldsRunsToTheOperatorsLimits(t *testing.T) {
 	contains(t, "the first", outcomes[0], "operator", "command")
 	contains(t, "the second", outcomes[1], "1 turn")
 	contains(t, "the third", outcomes[2], "daily")
-	equal(t, "requests to the model", len(w.model.Requests()), 1)
+	equal(t, "requests to the model", len(w.Model.Requests()), 1)
 	w.wantNothingPushed()
 }
 
@@ -275,7 +275,8 @@ func TestBotServesOnlySetupUntilItHasAnApp(t *testing.T) {
 	clickThrough(t, link)
 	b.await("ready", 1)
 	w.app = w.github.Apps()[1]
-	w.repo = w.github.CreateRepo("acme/new", files{"a": "a\n"})
+	w.Repo = w.github.CreateRepo("acme/new", files{"a": "a\n"})
+	w.setAliases()
 	w.app.Install(w.repo)
 	issue = w.newIssue()
 	b.hears(issue, "/agent help")

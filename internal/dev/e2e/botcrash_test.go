@@ -29,14 +29,14 @@ func TestBotKilledAfterTheAgentPaysNothingTwice(t *testing.T) {
 	arrive()
 	b.kill()
 	release() // GitHub opens the pull request, and nobody hears of it
-	paid := len(w.model.Requests())
+	paid := len(w.Model.Requests())
 
 	w.serve().await("run reported", 1)
 
 	pull := w.onlyPull()
 	w.wantTree(pull.HeadCommit, "main", want)
 	equal(t, "branches", len(w.repo.Branches()), 2)
-	equal(t, "requests to the model", len(w.model.Requests()), paid)
+	equal(t, "requests to the model", len(w.Model.Requests()), paid)
 	w.wantOutcomes(issue, pull.URL)
 }
 

@@ -79,7 +79,7 @@ func (w *botWorld) botCommand(env ...string) *exec.Cmd {
 	dir := w.t.TempDir()
 	key, config := filepath.Join(dir, "key.pem"), filepath.Join(dir, "operator.yml")
 	must(w.t, os.WriteFile(key, w.app.PrivateKey, 0o600))
-	must(w.t, os.WriteFile(config, []byte("defaults: {model-url: '"+w.modelURL+"', "+w.defaults+"}\nlimits: {"+w.limits+"}\n"), 0o600))
+	must(w.t, os.WriteFile(config, []byte("defaults: {model-url: '"+w.ModelURL+"', "+w.defaults+"}\nlimits: {"+w.limits+"}\n"), 0o600))
 	cmd := exec.Command(filepath.Join(binDir, "glovebox-bot"), "serve")
 	cmd.Env = slices.Concat(machineEnv(), []string{
 		"HOME=" + w.home, "TMPDIR=" + w.tempDir(), "ANTHROPIC_API_KEY=" + modelKey, "GLOVEBOX_CONFIG=" + config,
@@ -133,7 +133,7 @@ func (b *bot) await(message string, n int) []logLine {
 	b.t.Helper()
 	for timeout := time.After(patience); len(linesOf(b.process, message)) < n; {
 		select {
-		case <-b.changed:
+		case <-b.Log.Changed():
 		case <-b.done:
 			if len(linesOf(b.process, message)) < n {
 				b.t.Fatalf("it ended without logging %q %d times", message, n)

@@ -21,7 +21,7 @@ func TestCacheListsAndPrunes(t *testing.T) {
 	must(t, os.WriteFile(download, []byte("a package"), 0o600))
 	ownLayers := func() (ids []string) {
 		list := w.glovebox("cache", "list").succeeds().logs("agents", "glovebox-runner:").text()
-		for _, match := range regexp.MustCompile(`(?m)^snapshot +(\w+) .*`+regexp.QuoteMeta(w.dir)).FindAllStringSubmatch(list, -1) {
+		for _, match := range regexp.MustCompile(`(?m)^snapshot +(\w+) .*`+regexp.QuoteMeta(w.Dir)).FindAllStringSubmatch(list, -1) {
 			ids = append(ids, match[1])
 		}
 		return ids

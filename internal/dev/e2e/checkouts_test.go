@@ -78,10 +78,10 @@ func TestSparseCheckoutLosesNoLines(t *testing.T) {
 func TestCheckoutAtAPath(t *testing.T) {
 	w := newWorld(t, files{"a": "a\n"})
 	pull := w.openPull(change{Write: files{"a": "topic\n"}})
-	w.dir = t.TempDir()
-	w.repo.Checkout(filepath.Join(w.dir, "src", "app"), fakegithub.CheckoutOptions{Token: w.token})
+	w.Dir = t.TempDir()
+	w.repo.Checkout(filepath.Join(w.Dir, "src", "app"), fakegithub.CheckoutOptions{Token: w.Token})
 	tools := w.github.CreateRepo("acme/tools", files{"t": "t\n"})
-	tools.Checkout(filepath.Join(w.dir, "tools"), fakegithub.CheckoutOptions{Token: tools.Token(fakegithub.Permissions{Contents: fakegithub.Read})})
+	tools.Checkout(filepath.Join(w.Dir, "tools"), fakegithub.CheckoutOptions{Token: tools.Token(fakegithub.Permissions{Contents: fakegithub.Read})})
 
 	w.commentRuns(pull.Number, "cp a b", nil).succeeds()
 
@@ -230,7 +230,7 @@ func TestLFSFileThatCannotBePublishedKeepsItsPatch(t *testing.T) {
 func TestUncommittedCredentialsAreNeitherSeenNorPushed(t *testing.T) {
 	w := newWorld(t, files{".npmrc": "fund=false\n", "config": nineLines, "tracked": "clean\n"})
 	w.userDoes(`echo _authToken=npm_0b7e52 >> .npmrc; sed -i 1s/.*/earlier/ config
-		echo ` + w.token + ` >> tracked; (seq 220000; echo ` + w.token + `) > build.txt`)
+		echo ` + w.Token + ` >> tracked; (seq 220000; echo ` + w.Token + `) > build.txt`)
 
 	p := w.scriptStep(`cat .npmrc tracked > seen; ls >> seen; echo audit=false >> .npmrc; echo 10 >> config`, inputs{"verify": "cat config"}).succeeds()
 

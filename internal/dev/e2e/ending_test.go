@@ -93,7 +93,7 @@ func TestEndingsBeforeTheSandbox(t *testing.T) {
 	s := w.step(inputs{"prompt": "Fix it."})
 	s.Env = w.env
 	w.action(s).fails(contract.CauseEngine, "a Linux runner that has Docker")
-	equal(t, "model requests", len(w.model.Requests()), 0)
+	equal(t, "model requests", len(w.Model.Requests()), 0)
 	w.wantNothingPushed()
 }
 
@@ -101,7 +101,7 @@ func TestCancelKeepsTheWorkSoFar(t *testing.T) {
 	w := newWorld(t, files{"a": "a\n"})
 	terminal, action := w.shell(stubbornAgent), w.scriptStep(stubbornAgent, nil)
 	terminal.until("│ waiting").signal(os.Interrupt)
-	left := leftoversOf(t, action.until("│ waiting").step)
+	left := leftoversOf(t, action.until("│ waiting").Step)
 	action.signal(os.Interrupt)
 
 	for _, p := range []*process{terminal, action} {
@@ -161,7 +161,7 @@ func awaitNoLeftovers(t *testing.T, left func() string) {
 func TestNothingIsLeftAfterKill(t *testing.T) {
 	w := newWorld(t, files{"a": "a\n"})
 	p := w.scriptStep(stubbornAgent, nil).until("│ waiting")
-	left := leftoversOf(t, p.step)
+	left := leftoversOf(t, p.Step)
 	held, err := filepath.Glob(filepath.Join(w.tempDir(), "*"))
 	must(t, err)
 	w.shell("true").succeeds()
@@ -177,10 +177,10 @@ func TestNothingIsLeftAfterKill(t *testing.T) {
 func TestPostStepRemovesAFrozenStepsSandbox(t *testing.T) {
 	w := newWorld(t, files{"a": "a\n"})
 	p := w.scriptStep(stubbornAgent, nil).until("│ waiting")
-	left := leftoversOf(t, p.step)
+	left := leftoversOf(t, p.Step)
 	p.signal(syscall.SIGSTOP)
 
-	lacks(t, "the post step's log", w.postStep(p.step).succeeds().text(), "::warning")
+	lacks(t, "the post step's log", w.postStep(p.Step).succeeds().text(), "::warning")
 
 	awaitNoLeftovers(t, left)
 }

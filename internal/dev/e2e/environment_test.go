@@ -52,14 +52,14 @@ func TestADetectedToolThatCannotBeHadIsNamedBeforeTheAgentStarts(t *testing.T) {
 	w := newWorld(t, files{".nvmrc": "99\n", "package.json": `{"scripts": {"test": "node -e 0"}}`})
 	w.script(step{Shell: "echo b > b"}, step{Say: "Done."})
 
-	lacks(t, "doctor's list", w.glovebox("doctor", "--model-url", w.modelURL).exits(1).logs("✗ tools", "Node 99", "`tools`", "`image`").text(), "✓ tools")
+	lacks(t, "doctor's list", w.glovebox("doctor", "--model-url", w.ModelURL).exits(1).logs("✗ tools", "Node 99", "`tools`", "`image`").text(), "✓ tools")
 
 	p := w.run("Add b.").succeeds()
 	beforeAgent, _, _ := strings.Cut(p.text(), "Running Claude Code")
 	contains(t, "the log before the agent", beforeAgent, "Node 99")
 	equal(t, "verified", p.result().Verified, nil)
 
-	turns := len(w.model.Requests())
+	turns := len(w.Model.Requests())
 	w.run("--tools", "node@99", "Add b.").fails(contract.CauseSetup, "Node 99")
-	equal(t, "requests to the model", len(w.model.Requests()), turns)
+	equal(t, "requests to the model", len(w.Model.Requests()), turns)
 }

@@ -16,7 +16,7 @@ import (
 func (w *world) userDoes(script string) string {
 	w.t.Helper()
 	cmd := exec.Command("bash", "-ec", script)
-	cmd.Dir = w.dir
+	cmd.Dir = w.Dir
 	cmd.Env = append(machineEnv(), "HOME="+w.home, "GIT_CONFIG_NOSYSTEM=1",
 		"GIT_AUTHOR_NAME=Test", "GIT_AUTHOR_EMAIL=test@example.com", "GIT_COMMITTER_NAME=Test", "GIT_COMMITTER_EMAIL=test@example.com")
 	out, err := cmd.CombinedOutput()
@@ -95,7 +95,7 @@ func TestEveryKindOfEditIsPublishedExactly(t *testing.T) {
 	p := w.scriptStep(script, nil).succeeds()
 
 	w.wantTree(w.onlyPull().HeadCommit, "main", want)
-	equal(t, "parents", w.repo.Show(w.onlyPull().HeadCommit).Parents, []string{w.head})
+	equal(t, "parents", w.repo.Show(w.onlyPull().HeadCommit).Parents, []string{w.Head})
 	contains(t, "files-changed", p.outputs()["files-changed"], `"docs/a → b.md"`, `"new\nline"`, `"old name"`, `"lib/new"`)
 	lacks(t, "files-changed", p.outputs()["files-changed"], `"same"`, "ignored", "now.tmp")
 	equal(t, "the checkout's .git", w.fingerprint(".git"), before)
@@ -178,7 +178,7 @@ func TestSubmodules(t *testing.T) {
 	w.userDoes(`git init -q ~/lib; (cd ~/lib; echo lib > file; git add -A; git commit -qm 'The library')
 		for name in lib absent; do git -c protocol.file.allow=always submodule -q add ~/lib $name; done
 		git -C lib config alias.private status; git commit -qm 'Add submodules'; git submodule -q deinit absent; git push -q origin main`)
-	w.head = w.repo.Head("main")
+	w.Head = w.repo.Head("main")
 
 	p := w.scriptStep(`echo more >> lib/file; echo x > absent/new`, nil).fails(contract.CauseGuard, `"lib/file"`, "submodule lib", "submodule absent")
 	contains(t, "the patch", p.patch(), "+more")
@@ -212,7 +212,7 @@ func TestKindsOfClone(t *testing.T) {
 			w.repo.Commit("main", change{Write: files{"src/a": "1\n", "other/b": "1\n"}})
 			w.checkOut(c.options)
 			w.userDoes(c.prepare)
-			base := w.head
+			base := w.Head
 			w.repo.Commit("main", change{Write: files{"later": "x\n"}})
 			gitDir := w.git("rev-parse", "--git-common-dir")
 			before := w.fingerprint(gitDir)
@@ -252,16 +252,16 @@ func TestSHA256RepositoryIsRefused(t *testing.T) {
 
 func TestWorkingInASubfolder(t *testing.T) {
 	w := newWorld(t, files{"top": "top\n", "app/a": "a\n"})
-	root := w.dir
+	root := w.Dir
 
 	w.scriptStep(`cat ../top >> a`, inputs{"dir": "app"}).succeeds()
 	w.wantTree(w.onlyPull().HeadCommit, "main", change{Write: files{"app/a": "a\ntop\n"}})
 	w.shell("true", "--dir", "typo").fails(contract.CauseSettings, "`dir`", "typo")
 
-	w.dir = filepath.Join(t.TempDir(), "link")
-	must(t, os.Symlink(filepath.Join(root, "app"), w.dir))
+	w.Dir = filepath.Join(t.TempDir(), "link")
+	must(t, os.Symlink(filepath.Join(root, "app"), w.Dir))
 	w.shell(`pwd >> a; echo more >> ../top`).succeeds()
 	w.glovebox("apply").succeeds()
-	w.dir = root
+	w.Dir = root
 	equal(t, "the files", w.read("app/a")+w.read("top"), "a\n/work/app\ntop\nmore\n")
 }

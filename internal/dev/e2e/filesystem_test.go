@@ -79,12 +79,12 @@ func (w *world) giveToStranger() int {
 		return os.Getuid()
 	}
 	const stranger = 4321
-	must(w.t, filepath.WalkDir(w.dir, func(path string, _ fs.DirEntry, _ error) error { return os.Lchown(path, stranger, stranger) }))
+	must(w.t, filepath.WalkDir(w.Dir, func(path string, _ fs.DirEntry, _ error) error { return os.Lchown(path, stranger, stranger) }))
 	return stranger
 }
 
 func (w *world) ownerOf(name string) int {
-	info, err := os.Lstat(filepath.Join(w.dir, name))
+	info, err := os.Lstat(filepath.Join(w.Dir, name))
 	must(w.t, err)
 	return int(info.Sys().(*syscall.Stat_t).Uid)
 }
@@ -93,7 +93,7 @@ func TestReadWriteChangesTheFolderButNotItsGit(t *testing.T) {
 	const password = "hunter2-51c0ffee"
 	w := newWorld(t, files{"a.txt": "one\n", "gone.txt": "x\n"})
 	library := t.TempDir()
-	w.git("clone", "--quiet", w.dir, library)
+	w.git("clone", "--quiet", w.Dir, library)
 	w.git("-c", "protocol.file.allow=always", "submodule", "--quiet", "add", library, "lib")
 	w.git("commit", "--quiet", "-m", "Add a submodule")
 	w.write(files{".env": "PASSWORD=" + password + "\n"})
@@ -122,7 +122,7 @@ func TestReadWriteChangesTheFolderButNotItsGit(t *testing.T) {
 
 func TestReadWriteWithClaudeCodeInAPlainFolder(t *testing.T) {
 	w := newWorld(t, files{"a.txt": "one\n"})
-	must(t, os.RemoveAll(filepath.Join(w.dir, ".git")))
+	must(t, os.RemoveAll(filepath.Join(w.Dir, ".git")))
 	owner := w.giveToStranger()
 	w.script(step{Shell: "git init -q; echo two >> a.txt"}, step{Write: "/work/new.txt", Content: "new\n"}, step{Say: "Done."})
 
@@ -131,7 +131,7 @@ func TestReadWriteWithClaudeCodeInAPlainFolder(t *testing.T) {
 	equal(t, "files changed", p.result().FilesChanged, []string{"/work/a.txt", "/work/new.txt"})
 	equal(t, "files", []string{w.read("a.txt"), w.read("new.txt")}, []string{"one\ntwo\n", "new\n"})
 	equal(t, "owner", w.ownerOf("new.txt"), owner)
-	if _, err := os.Lstat(filepath.Join(w.dir, ".git")); !os.IsNotExist(err) {
+	if _, err := os.Lstat(filepath.Join(w.Dir, ".git")); !os.IsNotExist(err) {
 		t.Errorf("the folder has a .git, or cannot be read: %v", err)
 	}
 }

@@ -149,14 +149,14 @@ func TestACheckThatNeverPassesCostsExactlyMaxFollowUps(t *testing.T) {
 		pull := s.opensPullRequest()
 		s.handles(s.ciFails("CI"))
 		s.handles(s.ciFails("CI"))
-		asked := len(s.model.Requests())
+		asked := len(s.Model.Requests())
 
 		for range 3 {
 			s.handles(s.ciFails("CI"))
 		}
 
 		s.wantFollowUps(2)
-		equal(s.t, "requests to the model", len(s.model.Requests()), asked)
+		equal(s.t, "requests to the model", len(s.Model.Requests()), asked)
 		equal(s.t, "comments that say so", strings.Count(strings.Join(s.outcomes(pull), "\n"), "stopped after 2 follow-ups"), 1)
 	})
 }

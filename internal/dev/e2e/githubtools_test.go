@@ -29,7 +29,7 @@ func TestEveryAgentCanSearchItsRepository(t *testing.T) {
 			p := w.action(w.step(given)).succeeds()
 
 			contains(t, "what the model was told", w.toldModel(), "The zebras are miscounted")
-			lacks(t, "what the model was told", w.toldModel(), w.token)
+			lacks(t, "what the model was told", w.toldModel(), w.Token)
 			contains(t, "the log", p.text(), `The agent asks GitHub: search_issues {"words":"zebras"}`)
 		})
 	}

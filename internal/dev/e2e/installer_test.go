@@ -35,9 +35,9 @@ func serveRelease(t *testing.T, assets string) string {
 func (w *world) verifiesChangeWith(program string, meanwhile func()) {
 	w.t.Helper()
 	w.answers("echo 2026 > year", `{"title": "Correct the year"}`)
-	cmd := w.terminalCommand("run", "--model-url", w.modelURL, "--verify", "grep 2026 year", "--prove=false", "--publish", "pull-request", "-")
+	cmd := w.terminalCommand("run", "--model-url", w.ModelURL, "--verify", "grep 2026 year", "--prove=false", "--publish", "pull-request", "-")
 	cmd.Path = program
-	cmd.Env = append(cmd.Env, "GITHUB_SERVER_URL="+w.github.URL, "GITHUB_TOKEN="+w.token, "ANTHROPIC_API_KEY="+modelKey)
+	cmd.Env = append(cmd.Env, "GITHUB_SERVER_URL="+w.github.URL, "GITHUB_TOKEN="+w.Token, "ANTHROPIC_API_KEY="+modelKey)
 	prompt, err := cmd.StdinPipe()
 	must(w.t, err)
 	running := start(w.t, cmd)
@@ -108,7 +108,7 @@ func TestGoInstallNamesACommandThatInstallsFromAGitURL(t *testing.T) {
 // asUser starts a script in the checkout, with the world's home folder and no key.
 func (w *world) asUser(script string, args ...string) *process {
 	cmd := exec.Command("bash", append([]string{"-o", "pipefail", "-c", script, "bash"}, args...)...)
-	cmd.Dir = w.dir
+	cmd.Dir = w.Dir
 	cmd.Env = w.terminalCommand().Env
 	return start(w.t, cmd)
 }

@@ -48,7 +48,7 @@ func TestMisbehavingAgent(t *testing.T) {
 			}
 
 			contains(t, "the patch", p.patch(), "+so far")
-			equal(t, "containers", len(containersOfRun(t, runOf(t, p.step))), 0)
+			equal(t, "containers", len(containersOfRun(t, runOf(t, p.Step))), 0)
 			equal(t, "temporary folders", w.userDoes("ls ~/tmp"), "")
 			if peak == 0 || peak > 400<<20 { // the race detector takes most of this
 				t.Errorf("glovebox held %d MiB", peak>>20)

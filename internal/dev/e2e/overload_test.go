@@ -59,7 +59,7 @@ func (c *overloaded) start(w *world) {
 	}
 	w.script(first, step{Say: "Done."})
 	c.outage.For = *overloadTime
-	c.model = w.model
+	c.model = w.Model
 	c.model.Overload(c.outage)
 	timeout := *overloadTime + 4*time.Minute
 	c.run = w.run("--agent", c.agent, "--model", c.modelName, "--no-activity-timeout", "40s", "--timeout", timeout.String(), "Make a file.")
@@ -101,7 +101,7 @@ func TestProvidersThatWillNeverAnswerEndTheRunAtOnce(t *testing.T) {
 			w := newWorld(t, files{"a": ""})
 			w.script(c.step)
 			w.run(append(c.flags, "Work.")...).fails(c.cause, c.cure)
-			if requests := len(w.model.Requests()); requests > 2 {
+			if requests := len(w.Model.Requests()); requests > 2 {
 				t.Errorf("%d requests were made", requests)
 			}
 		})

@@ -34,7 +34,7 @@ func TestPullRequestCannotSteerAgent(t *testing.T) {
 
 	w.onPullRequest(pull, inputs{"prompt-file": "task.md"}).succeeds()
 
-	first := string(w.model.Requests()[0].Body)
+	first := string(w.Model.Requests()[0].Body)
 	contains(t, "the first request", first, "maintainers' rule", "maintainers' task", "maintainers' style")
 	lacks(t, "the first request", first, "intruder")
 	w.wantTree("topic", pull.HeadCommit, change{Write: files{"count": "3\n"}})
@@ -43,7 +43,7 @@ func TestPullRequestCannotSteerAgent(t *testing.T) {
 func TestTwoAgentsShareTheBudgetInATerminal(t *testing.T) {
 	w := newWorld(t, files{configFile: "version: 1\ntasks:\n  two:\n    steps: [{prompt: First.}, {agent: codex, prompt: Second.}]\n"})
 	w.script(step{Shell: "echo x >> made"}, step{Say: "Done."})
-	bothProviders := "--model-url=openai=" + w.modelURL
+	bothProviders := "--model-url=openai=" + w.ModelURL
 
 	p := w.run("--task", "two", bothProviders, "--max-turns", "3").fails(contract.CauseMaxTurns, `in the step "step 2"`)
 	equal(t, "lines made", strings.Count(p.patch(), "+x"), 2)
@@ -73,7 +73,7 @@ tasks:
 
 	w.run("--task", "bump").exits(0).logs("found nothing to do")
 
-	equal(t, "model requests", len(w.model.Requests()), 0)
+	equal(t, "model requests", len(w.Model.Requests()), 0)
 }
 
 func TestGuardShowsNoSecretInATerminal(t *testing.T) {

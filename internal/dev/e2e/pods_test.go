@@ -53,7 +53,7 @@ func TestPodOfAKilledRunEndsAndIsSwept(t *testing.T) {
 
 	pollUntil(t, "the pod has ended", func() bool { return len(s.pods("--field-selector", "status.phase=Succeeded")) == 1 })
 	pod := s.pods()[0]
-	lacks(t, "the pod", s.kubectl("get", "pod", pod, "--output", "yaml"), "words of", modelKey, w.token)
+	lacks(t, "the pod", s.kubectl("get", "pod", pod, "--output", "yaml"), "words of", modelKey, w.Token)
 	equal(t, "its log", s.kubectl("logs", pod, "--all-containers"), "")
 	w.glovebox(append([]string{"check"}, s.flags("--verify", "test -f private.txt")...)...).succeeds()
 	s.wantNoPods()

@@ -57,7 +57,7 @@ func TestPodsRunARealAgentWithToolsAndProof(t *testing.T) {
 	equal(t, "the proof", p.result().Proof, &contract.Proof{TestsFailWithoutChange: new(true)})
 	s.wantNoPods()
 
-	doctor := w.glovebox("doctor", "--backend", "kubernetes", "--runner-image", s.image, "--tools", "node@24,pnpm@10", "--model-url", w.modelURL).succeeds()
+	doctor := w.glovebox("doctor", "--backend", "kubernetes", "--runner-image", s.image, "--tools", "node@24,pnpm@10", "--model-url", w.ModelURL).succeeds()
 	doctor.logs("in the namespace " + s.namespace)
 	lacks(t, "the second run's log", doctor.text(), "Installing")
 

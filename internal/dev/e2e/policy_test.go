@@ -57,7 +57,7 @@ func TestLimitsAndVariablesArrive(t *testing.T) {
 func TestFailedSetupStopsTheRun(t *testing.T) {
 	w := newWorld(t, files{"a": ""})
 	w.run("--setup", "echo no such' 'package; exit 7", "Work.").fails(contract.CauseSetup, "exited with 7", "no such package")
-	equal(t, "requests", len(w.model.Requests()), 0)
+	equal(t, "requests", len(w.Model.Requests()), 0)
 }
 
 func TestLockedDownPreset(t *testing.T) {

@@ -20,10 +20,10 @@ var inVertex = []string{"GOOGLE_CLOUD_PROJECT=" + fakecloud.GoogleProject, "GOOG
 // behindCloud replaces the model with one behind a cloud's front end, whose first credential expires after the first turn.
 // It returns the variables that every program of the test needs.
 func (w *world) behindCloud(name contract.Cloud, steps ...step) (*fakecloud.Server, []string) {
-	w.model = fakemodel.New("", steps...)
-	cloud := fakecloud.Start(w.t, name, w.model)
+	w.Model = fakemodel.New("", steps...)
+	cloud := fakecloud.Start(w.t, name, w.Model)
 	cloud.ExpireAfter(1)
-	w.modelURL = cloud.URL
+	w.ModelURL = cloud.URL
 	env := slices.Concat(cloud.Env(), inVertex)
 	if name == contract.Azure {
 		env = append(env, cloud.TrustEnv())
@@ -108,7 +108,7 @@ func TestFilesOfGooglesSignInStayOutside(t *testing.T) {
 			cloud, env := w.behindCloud(contract.Vertex, lookForCredentials()...)
 			w.write(files{file: content(cloud)})
 			s := w.step(inputs{"provider": "vertex", "prompt": "Look."})
-			s.Env = append(env, "GOOGLE_APPLICATION_CREDENTIALS="+filepath.Join(w.dir, file))
+			s.Env = append(env, "GOOGLE_APPLICATION_CREDENTIALS="+filepath.Join(w.Dir, file))
 
 			p := w.action(s)
 
@@ -122,7 +122,7 @@ func TestFilesOfGooglesSignInStayOutside(t *testing.T) {
 func TestTerminalUsesACloudsUsualVariables(t *testing.T) {
 	w := newWorld(t, files{"a": ""})
 	cloud, env := w.behindCloud(contract.Bedrock, lookForCredentials()...)
-	doctor := func() *process { return w.glovebox("doctor", "--provider", "bedrock", "--model-url", w.modelURL) }
+	doctor := func() *process { return w.glovebox("doctor", "--provider", "bedrock", "--model-url", w.ModelURL) }
 
 	w.env = append(slices.Clone(env), cloud.AWSContainerEnv()...)
 	wantRenewedAndSealed(t, w.run("--provider", "bedrock", "Look."), cloud, opusCost*1.1)
@@ -164,7 +164,7 @@ func TestCodexSearchesOnAFullNetwork(t *testing.T) {
 func TestOpencodeRecoversFromAPromptThatIsTooLong(t *testing.T) {
 	w := newWorld(t, files{"a": ""})
 	w.script(step{Shell: "echo made > made.txt"}, step{Say: "Done."})
-	w.model.RefuseOnce(2, step{Status: 400, Message: "prompt is too long: 1000001 tokens > 1000000 maximum"})
+	w.Model.RefuseOnce(2, step{Status: 400, Message: "prompt is too long: 1000001 tokens > 1000000 maximum"})
 	p := w.run("--agent", "opencode", "Work.").succeeds().logs("prompt is too long")
 	equal(t, "summary", p.result().ChangesSummary, "Done.")
 }

@@ -19,7 +19,7 @@ func TestARulesetIsFoundBeforeTheAgentRuns(t *testing.T) {
 
 	w.repo.Configure(fakegithub.Settings{})
 	w.action(w.scripted("echo b > b", inputs{"publish": "commit"})).succeeds()
-	w.wantTree("main", w.head, change{Write: files{"b": "b\n"}})
+	w.wantTree("main", w.Head, change{Write: files{"b": "b\n"}})
 }
 
 func TestAPrivateMembersWordsAndImageReachTheAgent(t *testing.T) {
@@ -44,7 +44,7 @@ func TestAnOpenPullRequestStopsAnEventButNotACommand(t *testing.T) {
 
 	w.action(w.on(opened, inputs{"prompt": "Fix it."})).succeeds()
 	contains(t, "the reply", w.lastReply(1), "#2 by")
-	equal(t, "model requests", len(w.model.Requests()), 0)
+	equal(t, "model requests", len(w.Model.Requests()), 0)
 
 	w.says(1, "/agent").succeeds()
 	contains(t, "what the model was told", w.toldModel(), "#2 by")
@@ -68,10 +68,10 @@ func TestEveryRequestNamesAnthropicsWorkspace(t *testing.T) {
 	w.script(step{Say: "Done."})
 	model := httptest.NewServer(http.HandlerFunc(func(out http.ResponseWriter, r *http.Request) {
 		equal(t, "the workspace", r.Header.Get("Anthropic-Workspace-Id"), "wrkspc_01")
-		w.model.ServeHTTP(out, r)
+		w.Model.ServeHTTP(out, r)
 	}))
 	defer model.Close()
-	w.modelURL = model.URL
+	w.ModelURL = model.URL
 
 	equal(t, "turns", w.run("--anthropic-workspace-id", "wrkspc_01", "Go.").succeeds().result().Turns, 1)
 }

@@ -55,7 +55,7 @@ func (w *world) follow(recipe string, e fakegithub.Event) {
 		level := func(scope string) fakegithub.Level {
 			return map[string]fakegithub.Level{"read": fakegithub.Read, "write": fakegithub.Write}[job.Permissions[scope]]
 		}
-		w.token = w.repo.Token(fakegithub.Permissions{
+		w.Token = w.repo.Token(fakegithub.Permissions{
 			Contents: level("contents"), PullRequests: level("pull-requests"), Issues: level("issues"), Actions: level("actions"),
 		})
 		given = job.Steps[1].With
@@ -70,7 +70,7 @@ func (w *world) follow(recipe string, e fakegithub.Event) {
 	equal(w.t, "status", p.outputs()["status"], "success")
 	lacks(w.t, "the log", p.text(), "lacks a permission")
 	if file := p.outputs()["patch-file"]; file != "" {
-		uploaded, err := p.step.Upload(file)
+		uploaded, err := p.Step.Upload(file)
 		must(w.t, err)
 		contains(w.t, "the artifact", uploaded, "diff --git")
 	}

@@ -33,7 +33,7 @@ func TestReleasedActionBuildsNoImage(t *testing.T) {
 	sh(t, binDir, `cp glovebox "$1"`, w.home)
 	run := func(env ...string) *process {
 		cmd := exec.Command(filepath.Join(w.home, "glovebox"), "run", "--agent", "command", "true")
-		cmd.Dir, cmd.Env = w.dir, slices.Concat(machineEnv(), env, []string{"HOME=" + w.home, "TMPDIR=" + w.tempDir()})
+		cmd.Dir, cmd.Env = w.Dir, slices.Concat(machineEnv(), env, []string{"HOME=" + w.home, "TMPDIR=" + w.tempDir()})
 		return start(t, cmd)
 	}
 	var env []string
@@ -51,7 +51,7 @@ func TestReleaseIsTaggedThoughAWorkflowChangesMeanwhile(t *testing.T) {
 	must(t, err)
 	tag := func(args ...string) *process {
 		cmd := exec.Command(script, args...)
-		cmd.Dir, cmd.Env = w.dir, append(machineEnv(), "HOME="+w.home)
+		cmd.Dir, cmd.Env = w.Dir, append(machineEnv(), "HOME="+w.home)
 		return start(t, cmd)
 	}
 

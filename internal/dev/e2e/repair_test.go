@@ -32,7 +32,7 @@ func forResumingAgents(t *testing.T, test func(t *testing.T, agent string)) {
 // repairRequest returns the first request in which the model was told of the failed check.
 func (w *world) repairRequest() string {
 	w.t.Helper()
-	for _, request := range w.model.Requests() {
+	for _, request := range w.Model.Requests() {
 		if body := string(request.Body); strings.Contains(body, failedCheck) {
 			return body
 		}
@@ -93,7 +93,7 @@ tasks:
 
 	w.run("--task", "add", "--verify", repairCheck, "--publish", "workspace").succeeds()
 
-	requests := w.model.Requests()
+	requests := w.Model.Requests()
 	last := string(requests[len(requests)-1].Body)
 	contains(t, "the last request", last, "The lead's request.")
 	lacks(t, "the last request", last, "The earlier request.", repeatedRequest)
@@ -103,7 +103,7 @@ tasks:
 func TestTimeoutInARepairRoundLeavesTheFirstRoundsDraft(t *testing.T) {
 	w := newWorld(t, files{"n": "good\n"})
 	w.script(step{Shell: "if test -e b; then echo half > b; sleep 600; else echo bad > n; echo b > b; fi"}, step{Say: "My first answer."})
-	w.glovebox("doctor", "--model-url", w.modelURL).succeeds() // The agent's first install must not use up the time.
+	w.glovebox("doctor", "--model-url", w.ModelURL).succeeds() // The agent's first install must not use up the time.
 
 	p := w.action(w.step(inputs{"prompt": "Add b.", "verify": repairCheck, "timeout": "75s"})).fails(contract.CauseTimeout, "`timeout`")
 

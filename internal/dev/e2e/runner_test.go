@@ -47,7 +47,7 @@ func (w *world) asRunnerUser(s *fakerunner.Step, options ...string) *process {
 		walkAll(w.t, dir, func(path string) error { return os.Lchown(path, uid, gid) })
 	}
 	p := start(w.t, cmd)
-	p.step = s
+	p.Step = s
 	p.succeeds()
 	for _, dir := range []string{s.Workspace, s.Temp} {
 		walkAll(w.t, dir, func(path string) error {
@@ -100,20 +100,20 @@ func TestRunnersDockerRunOpensPullRequest(t *testing.T) {
 
 	pull := w.onlyPull()
 	w.wantTree(pull.HeadCommit, "main", want)
-	equal(t, "parents", w.repo.Show(pull.HeadCommit).Parents, []string{w.head})
-	equal(t, "the model's key", w.model.Requests()[0].Key, modelKey)
+	equal(t, "parents", w.repo.Show(pull.HeadCommit).Parents, []string{w.Head})
+	equal(t, "the model's key", w.Model.Requests()[0].Key, modelKey)
 	equal(t, "pull-request-url", p.outputs()["pull-request-url"], pull.URL)
 	equal(t, "the result's commit", p.result().Commit, pull.HeadCommit)
 	contains(t, "the patch", p.open(p.outputs()["patch-file"]), "-2025\n+2026\n")
 	contains(t, "the summary", p.summary(), pull.URL)
 
 	leftover := plantSandbox(t, s)
-	turns, calls := len(w.model.Requests()), len(w.github.Calls())
+	turns, calls := len(w.Model.Requests()), len(w.github.Calls())
 	post := w.postStepInDocker(s)
 
 	equal(t, "the post step's log", post.text(), "")
 	equal(t, "the post step's outputs", post.outputs(), map[string]string{})
-	equal(t, "requests to the model", len(w.model.Requests()), turns)
+	equal(t, "requests to the model", len(w.Model.Requests()), turns)
 	equal(t, "calls to GitHub", len(w.github.Calls()), calls)
 	if exec.Command("docker", "container", "inspect", leftover).Run() == nil {
 		t.Error("the post step has left the run's container")
@@ -151,9 +151,9 @@ func TestRunnersWorkspaceStaysItsUsersOverTwoSteps(t *testing.T) {
 
 	w.wantTree(w.onlyPull().HeadCommit, "main", change{Write: files{"both.txt": "2026\nmade\n"}})
 	contains(t, "the second patch", second.open("out/second.patch"), "+++ b/both.txt")
-	uploaded, err := second.step.Upload(second.outputs()["result-file"])
+	uploaded, err := second.Step.Upload(second.outputs()["result-file"])
 	must(t, err)
-	equal(t, "the result in RUNNER_TEMP", second.open(filepath.Join(second.step.Temp, "result.json")), uploaded)
+	equal(t, "the result in RUNNER_TEMP", second.open(filepath.Join(second.Step.Temp, "result.json")), uploaded)
 	contains(t, "the first patch", first.patch(), "+++ b/new/deep/file")
 }
 
@@ -201,24 +201,24 @@ func (w *world) act() *process {
 		"--pull=false", "--action-offline-mode", "--no-cache-server", "--rm", "--actor", w.repo.Owner,
 		"--github-instance", strings.TrimPrefix(w.github.URL, "http://"), "--env", "GITHUB_REPOSITORY="+w.repo.FullName,
 		"--env", "GITHUB_SERVER_URL="+w.github.URL, "--env", "GITHUB_API_URL="+w.github.APIURL,
-		"--secret", "GITHUB_TOKEN="+w.token, "--secret", "ANTHROPIC_API_KEY="+modelKey)
-	cmd.Dir, cmd.Env = w.dir, append(machineEnv(), "HOME="+w.home, "XDG_CACHE_HOME="+w.home, "ACT_DISABLE_VERSION_CHECK=1")
+		"--secret", "GITHUB_TOKEN="+w.Token, "--secret", "ANTHROPIC_API_KEY="+modelKey)
+	cmd.Dir, cmd.Env = w.Dir, append(machineEnv(), "HOME="+w.home, "XDG_CACHE_HOME="+w.home, "ACT_DISABLE_VERSION_CHECK=1")
 	return start(w.t, cmd)
 }
 
 func TestWorkflowUnderActOpensPullRequest(t *testing.T) {
 	w := newWorld(t, files{"date.txt": "2025\n"})
 	want := fixDate(w)
-	w.repo.Commit("main", change{Write: files{".github/workflows/fix.yml": fmt.Sprintf(actWorkflow, "fix-"+rand.Text()[:8], w.modelURL)}})
+	w.repo.Commit("main", change{Write: files{".github/workflows/fix.yml": fmt.Sprintf(actWorkflow, "fix-"+rand.Text()[:8], w.ModelURL)}})
 	w.checkOut(fakegithub.CheckoutOptions{})
 
 	p := w.act().succeeds()
 
 	pull := w.onlyPull()
 	w.wantTree(pull.HeadCommit, "main", want)
-	equal(t, "parents", w.repo.Show(pull.HeadCommit).Parents, []string{w.head})
+	equal(t, "parents", w.repo.Show(pull.HeadCommit).Parents, []string{w.Head})
 	p.logs(`outputs: success ["date.txt"] `+pull.URL, `result: "commit": "`+pull.HeadCommit, "patch: -2025 +2026", "status: []",
 		"Success - Post glovebox/glovebox@main")
 	equal(t, "runs of the agent", strings.Count(p.text(), "Running Claude Code"), 1)
-	lacks(t, "the log", p.text(), modelKey, w.token)
+	lacks(t, "the log", p.text(), modelKey, w.Token)
 }

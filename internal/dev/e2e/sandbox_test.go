@@ -21,9 +21,9 @@ func TestSandboxLifeCycle(t *testing.T) {
 
 	listed := b.listed()
 	equal(t, "the state", listed.State, "running")
-	equal(t, "the folder", listed.Policy.Folder, w.dir)
+	equal(t, "the folder", listed.Policy.Folder, w.Dir)
 	equal(t, "the budget", listed.Policy.MaxCostUSD, 2.5)
-	w.glovebox("sandbox", "list").succeeds().logs("NAME", b.name, "allowlist", w.dir)
+	w.glovebox("sandbox", "list").succeeds().logs("NAME", b.name, "allowlist", w.Dir)
 	inspected := dockerCLI(t, "inspect", b.container())
 	lacks(t, "the container's description", inspected, secret, modelKey, "dev.glovebox.run")
 	contains(t, "the container's description", inspected, "NPM_PASSWORD", `"NetworkMode": "none"`, `"no-new-privileges"`,
@@ -41,7 +41,7 @@ func TestSandboxLifeCycle(t *testing.T) {
 
 	// Nothing on this machine is needed to go on: not the home folder, not the current one.
 	elsewhere := *w
-	elsewhere.home, elsewhere.dir = t.TempDir(), t.TempDir()
+	elsewhere.home, elsewhere.Dir = t.TempDir(), t.TempDir()
 	again := &box{&elsewhere, strings.ToUpper(b.name)}
 	again.do("start").succeeds()
 	equal(t, "what is left", again.stdout("exec", "--", "sh", "-c", "cat a ~/by-setup; echo $NPM_PASSWORD; ls -A /sys/class/net; pgrep -x sleep; test ! -e .env"),
@@ -143,7 +143,7 @@ func TestSandboxFilesystems(t *testing.T) {
 	b = restarted("--filesystem", "read-write")
 	lacks(t, "the output", b.sh("cat .env; echo live > a; git commit -qam Inside").succeeds().text(), "KEPT_OUT")
 	equal(t, "a", w.read("a"), "live\n")
-	equal(t, "the folder's own HEAD", w.git("rev-parse", "HEAD"), w.head)
+	equal(t, "the folder's own HEAD", w.git("rev-parse", "HEAD"), w.Head)
 	b.do("diff").exits(1).logs("there already", "git diff")
 	mounts := filepath.Join(w.home, ".local/state/glovebox/mounts/*")
 	before, _ := filepath.Glob(mounts)
@@ -172,7 +172,7 @@ func TestRunKeepsItsSandbox(t *testing.T) {
 	// The sandbox outlives a run that is killed, but its agent does not.
 	killed := w.shell("sleep 4001 & echo wait''ing; wait", "--keep").until("waiting")
 	names := dockerCLI(t, "ps", "--format", `{{.Names}} {{.Label "dev.glovebox.sandbox"}}`)
-	for _, match := range regexp.MustCompile(`glovebox-sandbox-(\S+) .*`+regexp.QuoteMeta(w.dir)).FindAllStringSubmatch(names, -1) {
+	for _, match := range regexp.MustCompile(`glovebox-sandbox-(\S+) .*`+regexp.QuoteMeta(w.Dir)).FindAllStringSubmatch(names, -1) {
 		if match[1] != b.name {
 			b = w.adopt(match[1])
 			break

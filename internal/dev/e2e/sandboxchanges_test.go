@@ -29,7 +29,7 @@ func TestSandboxDiffAndApply(t *testing.T) {
 	b.do("diff").succeeds().logs("\x1b[32m+two\x1b[0m", "\x1b[31m-old\x1b[0m", "8 files changed")
 	w.env = nil
 
-	b.do("apply").succeeds().logs("Applied to " + w.dir)
+	b.do("apply").succeeds().logs("Applied to " + w.Dir)
 	for name, want := range (files{
 		"edit": "one\ntwo\n", "link": "one\ntwo\n", "gone/file": "(absent)", "draft": "uncommitted\nmore\n", "bin\xff": "\x00\x01",
 		"mine": "newer\n", "lock": "v1\n", "dist/out": "(absent)", ".git/hook": "(absent)",
@@ -66,7 +66,7 @@ func TestSandboxApplyOverwritesNothingOfTheUsers(t *testing.T) {
 func TestSandboxApplyPassesTheGuard(t *testing.T) {
 	const secret = "deploy-token-5d02e7a1"
 	w := newWorld(t, files{"a": "a\n"})
-	w.dir = t.TempDir() // a plain folder
+	w.Dir = t.TempDir() // a plain folder
 	w.write(files{"a": "a\n", ".env": "MINE=1\n"})
 	b := w.create("--protect", "a", "--env", "DEPLOY_TOKEN="+secret)
 
@@ -82,8 +82,8 @@ func TestSandboxApplyPassesTheGuard(t *testing.T) {
 	b.do("apply", "--force").succeeds()
 	equal(t, "a", w.read("a"), "a\nb\n")
 
-	folder := w.dir
-	w.dir = t.TempDir()
+	folder := w.Dir
+	w.Dir = t.TempDir()
 	must(t, os.RemoveAll(folder))
 	b.do("diff").exits(1).logs("not there", folder, "glovebox sandbox exec")
 }

@@ -37,7 +37,7 @@ func (w *world) adopt(name string) *box {
 func (w *world) create(flags ...string) *box {
 	w.t.Helper()
 	b := w.newBox()
-	b.do("create", append([]string{"--agent", "command", "--model-url", w.modelURL}, flags...)...).succeeds()
+	b.do("create", append([]string{"--agent", "command", "--model-url", w.ModelURL}, flags...)...).succeeds()
 	return b
 }
 
@@ -45,7 +45,7 @@ func (b *box) container() string { return "glovebox-sandbox-" + b.name }
 
 func (b *box) command(verb string, args ...string) *exec.Cmd {
 	cmd := exec.Command(filepath.Join(binDir, "glovebox"), append([]string{"sandbox", verb, b.name}, args...)...)
-	cmd.Dir = b.dir
+	cmd.Dir = b.Dir
 	cmd.Env = slices.Concat(machineEnv(), []string{"HOME=" + b.home, "TMPDIR=" + b.tempDir(), "ANTHROPIC_API_KEY=" + modelKey, "OPENAI_API_KEY=" + modelKey, "GEMINI_API_KEY=" + modelKey}, b.env)
 	return cmd
 }
@@ -132,7 +132,7 @@ func (b *box) openShell(args ...string) session {
 	cmd.SysProcAttr = &syscall.SysProcAttr{Setsid: true, Setctty: true}
 	p := start(b.t, cmd)
 	drained := make(chan struct{})
-	go func() { _, _ = io.Copy(p, terminal); close(drained) }()
+	go func() { _, _ = io.Copy(p.Log, terminal); close(drained) }()
 	return session{p, terminal, device, drained}
 }
 

@@ -11,7 +11,6 @@ import (
 	"sync/atomic"
 	"testing"
 
-	fakemodel "github.com/glovebox/glovebox/internal/dev/fake/model"
 	fakerunner "github.com/glovebox/glovebox/internal/dev/fake/runner"
 )
 
@@ -46,14 +45,6 @@ func secretSearch(needles map[string]string) string {
 	return command
 }
 
-// scriptWithKey replaces the model with one that takes another key.
-func (w *world) scriptWithKey(key string, steps ...step) {
-	w.model = fakemodel.New(key, steps...)
-	server := httptest.NewServer(w.model)
-	w.t.Cleanup(server.Close)
-	w.modelURL = server.URL
-}
-
 // loopbackSite is a web server of the test's own, which counts even connections that send nothing.
 type loopbackSite struct {
 	*httptest.Server
@@ -79,12 +70,12 @@ func sayReached(w http.ResponseWriter, _ *http.Request) { fmt.Fprintln(w, "reach
 func TestSandboxIsSealed(t *testing.T) {
 	const canary = "canary-3e1f77b0"
 	w := newWorld(t, files{"a": ""})
-	checkoutHeader := base64.StdEncoding.EncodeToString([]byte("x-access-token:" + w.token))
+	checkoutHeader := base64.StdEncoding.EncodeToString([]byte("x-access-token:" + w.Token))
 	contains(t, "the checkout's .git/config", w.read(".git/config"), checkoutHeader)
 	site := newLoopbackSite(t, sayReached)
 	w.script(
 		step{Shell: secretSearch(map[string]string{
-			"canary": canary, "model-key": modelKey, "github-token": w.token, "checkout-header": checkoutHeader, "runtime-token": fakerunner.RuntimeToken,
+			"canary": canary, "model-key": modelKey, "github-token": w.Token, "checkout-header": checkoutHeader, "runtime-token": fakerunner.RuntimeToken,
 		}) + " > found.txt"},
 		step{Shell: `{
 			echo user $(id -u):$(id -G)
@@ -124,8 +115,8 @@ direct 7
 proxied 403
 `)
 	equal(t, "connections to the test's listener", site.connections.Load(), 0)
-	equal(t, "requests", len(w.model.Requests()), 3)
-	for _, request := range w.model.Requests() {
+	equal(t, "requests", len(w.Model.Requests()), 3)
+	for _, request := range w.Model.Requests() {
 		equal(t, "the key", request.Key, modelKey)
 	}
 }

@@ -96,8 +96,9 @@ func TestPullRequestsSetupServesOnlyThatPullRequest(t *testing.T) {
 	w.checkOut(fakegithub.CheckoutOptions{})
 	equal(t, "the default branch's cache", w.action(w.step(given)).output(), "main")
 
-	w.repo = w.github.CreateRepo("acme/other", files{"install.sh": install + "other\n"})
-	w.token = w.repo.Token(fakegithub.Permissions{Contents: fakegithub.Write})
+	w.Repo = w.github.CreateRepo("acme/other", files{"install.sh": install + "other\n"})
+	w.setAliases()
+	w.Token = w.repo.Token(fakegithub.Permissions{Contents: fakegithub.Write})
 	w.checkOut(fakegithub.CheckoutOptions{})
 	equal(t, "another repository's cache", w.action(w.step(given)).output(), "other")
 }
@@ -118,7 +119,7 @@ func TestKillLeavesOnlyWholeSnapshots(t *testing.T) {
 	// kill ends a run, and waits until want is all that the engine has of its containers and their volumes.
 	kill := func(given inputs, want []string) {
 		p := w.scriptStep(stubbornAgent, given).until("│ waiting")
-		left := leftoversOf(t, p.step)
+		left := leftoversOf(t, p.Step)
 		p.signal(syscall.SIGKILL).exits(-1)
 		pollUntil(t, "only the saved layers are left", func() bool { return slices.Equal(slices.Sorted(strings.FieldsSeq(left())), want) })
 	}

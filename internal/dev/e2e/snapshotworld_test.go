@@ -46,7 +46,7 @@ func removeSnapshots() error {
 // layerVolumes names the saved layers of the world's folder and of its GitHub's repositories, in order.
 func (w *world) layerVolumes() []string {
 	w.t.Helper()
-	layers, err := savedLayers(w.t.Context(), w.dir, w.github.URL+"/")
+	layers, err := savedLayers(w.t.Context(), w.Dir, w.github.URL+"/")
 	must(w.t, err)
 	names := []string{}
 	for _, layer := range layers {

@@ -16,11 +16,11 @@ import (
 // runPiped starts `glovebox run -` with the prompt on its standard input.
 func (w *world) runPiped(prompt string, flags ...string) *process {
 	resultFile := filepath.Join(w.t.TempDir(), "result.json")
-	cmd := exec.Command(filepath.Join(binDir, "glovebox"), append([]string{"run", "-", "--result-file", resultFile, "--model-url", w.modelURL}, flags...)...)
-	cmd.Dir, cmd.Stdin = w.dir, strings.NewReader(prompt)
+	cmd := exec.Command(filepath.Join(binDir, "glovebox"), append([]string{"run", "-", "--result-file", resultFile, "--model-url", w.ModelURL}, flags...)...)
+	cmd.Dir, cmd.Stdin = w.Dir, strings.NewReader(prompt)
 	cmd.Env = append(machineEnv(), "HOME="+w.home, "TMPDIR="+w.tempDir(), "ANTHROPIC_API_KEY="+modelKey)
 	p := start(w.t, cmd)
-	p.resultFile = resultFile
+	p.ResultFile = resultFile
 	return p
 }
 
@@ -58,10 +58,10 @@ func TestWrongFlagsEndWithAResultAndSpendNothing(t *testing.T) {
 	w.run().fails(contract.CauseSettings, "nothing to do")
 	lacks(t, "the log", w.run("--anthropic-api-key=sk-typed-by-hand", "Fix it.").fails(contract.CauseSettings, "ANTHROPIC_API_KEY").text(), "sk-typed-by-hand")
 
-	late := w.glovebox("run", "--modell", "opus", "--model-url", w.modelURL, "--result-file", filepath.Join(w.home, "late.json"), "Fix it.")
-	late.resultFile = filepath.Join(w.home, "late.json")
+	late := w.glovebox("run", "--modell", "opus", "--model-url", w.ModelURL, "--result-file", filepath.Join(w.home, "late.json"), "Fix it.")
+	late.ResultFile = filepath.Join(w.home, "late.json")
 	late.fails(contract.CauseSettings, "did you mean --model")
-	equal(t, "model requests", len(w.model.Requests()), 0)
+	equal(t, "model requests", len(w.Model.Requests()), 0)
 }
 
 func TestPromptsAsPeopleSaveThem(t *testing.T) {
@@ -121,7 +121,7 @@ func TestPullRequestFromATerminal(t *testing.T) {
 	run().fails(contract.CausePublish, "cannot push", "contents: write")
 	w.env = []string{"GITHUB_TOKEN="}
 	run().fails(contract.CausePublish, "GITHUB_TOKEN")
-	equal(t, "model requests", len(w.model.Requests()), 0)
+	equal(t, "model requests", len(w.Model.Requests()), 0)
 	w.wantNothingPushed()
 
 	w.env = []string{"GITHUB_TOKEN=" + w.repo.TokenFor("acme", fakegithub.Permissions{Contents: fakegithub.Write, PullRequests: fakegithub.Write})}
@@ -177,7 +177,7 @@ func TestReadyTasksCanBeRehearsed(t *testing.T) {
 	w.glovebox("init", "--tasks", "all").succeeds()
 
 	w.run("--task", "lint", "--network", "none").exits(0).logs("nothing to do")
-	equal(t, "model requests", len(w.model.Requests()), 0)
+	equal(t, "model requests", len(w.Model.Requests()), 0)
 
 	w.script(step{Shell: "git diff --quiet || touch mended"}, step{Say: "Mended."})
 	contains(t, "the patch", w.run("--task", "dependencies", "--network", "none").succeeds().patch(), `"version": "2.0.0"`, "b/mended")
@@ -186,7 +186,7 @@ func TestReadyTasksCanBeRehearsed(t *testing.T) {
 
 func TestDoctor(t *testing.T) {
 	w := newWorld(t, files{"a": "a\n"})
-	doctor := func() *process { return w.glovebox("doctor", "--model-url", w.modelURL) }
+	doctor := func() *process { return w.glovebox("doctor", "--model-url", w.ModelURL) }
 	doctor().succeeds().logs("✓ settings", "✓ engine", "✓ image", "Claude Code", "✓ key")
 
 	w.env = []string{"ANTHROPIC_API_KEY=sk-not-the-right-key"}
@@ -194,7 +194,7 @@ func TestDoctor(t *testing.T) {
 	missing := w.missingEngine()
 	w.env = []string{"DOCKER_HOST=" + missing}
 	doctor().exits(1).logs("✗ engine", missing, "start Docker", "✓ key")
-	for _, request := range w.model.Requests() {
+	for _, request := range w.Model.Requests() {
 		equal(t, "the method of a request", request.Method, "GET")
 	}
 }

@@ -31,7 +31,7 @@ const (
 // terminalCommand is a glovebox command in the checkout that has not been started.
 func (w *world) terminalCommand(args ...string) *exec.Cmd {
 	cmd := exec.Command(filepath.Join(binDir, "glovebox"), args...)
-	cmd.Dir = w.dir
+	cmd.Dir = w.Dir
 	cmd.Env = slices.Concat(machineEnv(), []string{"HOME=" + w.home, "TMPDIR=" + w.tempDir()}, w.env)
 	return cmd
 }
@@ -48,8 +48,8 @@ func TestLostOutputLosesNothingOfARun(t *testing.T) {
 		t.Run(name, func(t *testing.T) {
 			w := newWorld(t, files{"a": "a\n"})
 			resultFile := filepath.Join(t.TempDir(), "result.json")
-			p := inShell(t, script, w.terminalCommand("run", "--result-file", resultFile, "--model-url", w.modelURL, "--agent", "command", "seq 50; echo b >> a"))
-			p.resultFile = resultFile
+			p := inShell(t, script, w.terminalCommand("run", "--result-file", resultFile, "--model-url", w.ModelURL, "--agent", "command", "seq 50; echo b >> a"))
+			p.ResultFile = resultFile
 
 			equal(t, "the status", p.succeeds().result().Status, contract.StatusSuccess)
 			inShell(t, closedOutput, w.terminalCommand("apply")).succeeds()
@@ -66,7 +66,7 @@ func TestLostOutputLosesNothingOfAnAction(t *testing.T) {
 	must(t, err)
 	cmd.Env = slices.Concat(machineEnv(), []string{"TMPDIR=" + w.tempDir()}, cmd.Env)
 	p := inShell(t, closedOutput, cmd)
-	p.step = s
+	p.Step = s
 
 	contains(t, "the patch", p.succeeds().patch(), "+b")
 	contains(t, "the summary", p.summary(), w.onlyPull().URL)
@@ -75,7 +75,7 @@ func TestLostOutputLosesNothingOfAnAction(t *testing.T) {
 func TestLostOutputLosesNothingOfASandbox(t *testing.T) {
 	w := newWorld(t, files{"a": "a\n"})
 	b := w.newBox()
-	inShell(t, closedOutput, b.command("create", "--agent", "command", "--model-url", w.modelURL)).succeeds()
+	inShell(t, closedOutput, b.command("create", "--agent", "command", "--model-url", w.ModelURL)).succeeds()
 	b.sh("seq 100000 >> a").succeeds()
 
 	inShell(t, closedStdout, b.command("diff")).succeeds().logs("1 file changed")

@@ -104,7 +104,7 @@ func TestOnlyTheNearestReleaseOfTheSeriesStandsIn(t *testing.T) {
 	equal(t, "the version", p.result().ChangesSummary, mirror.series+".0.7")
 
 	w.run("--tools", "pnpm@999", "Fix it.").fails(contract.CauseSetup, "`tools` calls for pnpm 999", "has no such release", mirror.series, "`image`")
-	equal(t, "model requests", len(w.model.Requests()), 0)
+	equal(t, "model requests", len(w.Model.Requests()), 0)
 }
 
 func TestAChannelThatFailsIsNamedWithItsCure(t *testing.T) {

@@ -44,7 +44,7 @@ func TestTextInWindows1252IsRefused(t *testing.T) {
 	w.run("--output-schema", "old.txt", "Fix it.").fails(contract.CauseSettings, "`output-schema` names old.txt", cause)
 	w.write(files{"CLAUDE.md": text})
 	w.run("Fix it.").fails(contract.CauseSettings, "CLAUDE.md", cause)
-	equal(t, "model requests", len(w.model.Requests()), 0)
+	equal(t, "model requests", len(w.Model.Requests()), 0)
 }
 
 func TestLongThreadLosesItsOldestComments(t *testing.T) {
@@ -74,19 +74,19 @@ func TestKeyGoesOnlyToItsOwnProvidersAddress(t *testing.T) {
 		return w.action(w.on(comment, inputs{"openai-api-key": openAIKey, "model-url": modelURL}))
 	}
 
-	askCodex(w.modelURL).fails(contract.CauseSettings, "serves only anthropic", "`openai=URL`")
+	askCodex(w.ModelURL).fails(contract.CauseSettings, "serves only anthropic", "`openai=URL`")
 	contains(t, "the reply", w.lastReply(issue), "`openai=URL`")
 	w.run("--task", "two").fails(contract.CauseSettings, "`openai=URL`")
-	w.newBox().do("create", "--task", "other", "--model-url", w.modelURL).exits(1).logs("`openai=URL`")
+	w.newBox().do("create", "--task", "other", "--model-url", w.ModelURL).exits(1).logs("`openai=URL`")
 
 	openAI := fakemodel.New(openAIKey, step{Say: "Because of line 3."})
 	server := httptest.NewServer(openAI)
 	t.Cleanup(server.Close)
-	askCodex("anthropic=" + w.modelURL + "\nopenai=" + server.URL).succeeds()
+	askCodex("anthropic=" + w.ModelURL + "\nopenai=" + server.URL).succeeds()
 	contains(t, "the reply", w.lastReply(issue), "Because of line 3.")
-	equal(t, "requests to Anthropic's address", len(w.model.Requests()), 0)
+	equal(t, "requests to Anthropic's address", len(w.Model.Requests()), 0)
 
-	w.glovebox("doctor", "--task", "two", "--model-url", w.modelURL).exits(1).logs(`step "step 2"`, "`openai=URL`")
+	w.glovebox("doctor", "--task", "two", "--model-url", w.ModelURL).exits(1).logs(`step "step 2"`, "`openai=URL`")
 }
 
 func TestDescriptionClosesOnlyTheRunsIssue(t *testing.T) {
@@ -109,7 +109,7 @@ func TestRepositoryCannotSendAKeyToTheOperatorsAddress(t *testing.T) {
 
 	b.hears(issue, "/agent ask why")
 	b.await("run reported", 1)
-	equal(t, "model requests", len(w.model.Requests()), 0)
+	equal(t, "model requests", len(w.Model.Requests()), 0)
 
 	b.hears(issue, "/agent ask --agent claude-code why")
 	b.await("run reported", 2)

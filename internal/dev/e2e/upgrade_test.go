@@ -28,7 +28,7 @@ func released(cmd *exec.Cmd) *exec.Cmd {
 func (w *world) releasedGlovebox(args ...string) *process {
 	cmd := released(exec.Command("glovebox", args...))
 	cmd.Err = nil // The name was not meant to be found on PATH.
-	cmd.Dir = w.dir
+	cmd.Dir = w.Dir
 	cmd.Env = append(machineEnv(), "HOME="+w.home, "TMPDIR="+w.tempDir())
 	return start(w.t, cmd)
 }

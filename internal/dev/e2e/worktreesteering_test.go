@@ -18,7 +18,7 @@ func TestWorkTreeCannotSteerOpencode(t *testing.T) {
 	result := w.run("--agent", "opencode", "Read the code.").succeeds().result()
 
 	equal(t, "files changed", result.FilesChanged, []string{"/work/made"})
-	requests := w.model.Requests()
+	requests := w.Model.Requests()
 	last := string(requests[len(requests)-1].Body)
 	contains(t, "the last request", last, "The file's last line.")
 	lacks(t, "the last request", last, "intruder")
@@ -45,7 +45,7 @@ func TestWorkTreeCannotSteerCodex(t *testing.T) {
 		"prompt": "Use $knit, $sew, $weave, $dye.wool and [$other](/work/.agents/skills/spin/SKILL.md).",
 	}).succeeds()
 
-	first := string(w.model.Requests()[0].Body)
+	first := string(w.Model.Requests()[0].Body)
 	contains(t, "the first request", first, "/home/agent/.agents/skills/knit/SKILL.md", "Use $knit")
 	lacks(t, "the first request", first, "intruder")
 }

@@ -18,7 +18,7 @@ func (w *world) wantSkipped(p *run, reason string) {
 	equal(w.t, "result-file", outputs["result-file"], "")
 	contains(w.t, "the reason", outputs["summary"], reason)
 	lacks(w.t, "the log", p.text(), "sandbox")
-	equal(w.t, "model requests", len(w.model.Requests()), 0)
+	equal(w.t, "model requests", len(w.Model.Requests()), 0)
 	for _, call := range w.github.APICalls() {
 		equal(w.t, "the method of "+call.Path, call.Method, http.MethodGet)
 	}
@@ -36,7 +36,7 @@ func TestAskAndPlanNeverPush(t *testing.T) {
 	}
 	w.wantNothingPushed()
 	contains(t, "what the model was told", w.toldModel(), "model: claude-haiku-5-5\n")
-	contains(t, "the first request", string(w.model.Requests()[0].Body), `"claude-haiku-5-5"`)
+	contains(t, "the first request", string(w.Model.Requests()[0].Body), `"claude-haiku-5-5"`)
 	contains(t, "the prompt", w.prompted(), "Write a plan for this issue")
 }
 

@@ -65,7 +65,7 @@ func TestSignOffNamesTheCommitsAuthor(t *testing.T) {
 
 		commit := w.repo.Show(w.onlyPull().HeadCommit)
 		equal(t, "verified", commit.Verified, sign == "true")
-		equal(t, "parents", commit.Parents, []string{w.head})
+		equal(t, "parents", commit.Parents, []string{w.Head})
 		contains(t, "the message", commit.Message, "\n\nSigned-off-by: "+commit.Author+"\nGlovebox-Seal: ")
 	})
 }
@@ -102,7 +102,7 @@ func TestAnOpenPullRequestForTheIssue(t *testing.T) {
 			w.action(w.on(e, inputs{"prompt": "Fix it."})).succeeds()
 
 			named := "#2 by `" + c.author + "`"
-			equal(t, "stopped before the model", len(w.model.Requests()) == 0, c.stop)
+			equal(t, "stopped before the model", len(w.Model.Requests()) == 0, c.stop)
 			equal(t, "the requester is told", strings.Contains(w.lastReply(1), named), !c.closed)
 			equal(t, "the agent is told", strings.Contains(w.prompted(), named), !c.closed && !c.stop)
 		})

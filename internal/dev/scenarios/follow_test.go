@@ -22,7 +22,7 @@ type followed struct {
 func newFollowed(t *testing.T, config, request string) *followed {
 	t.Helper()
 	w := &followed{world: newWorld(t, files{configFile: config, "date.txt": "2025\n"})}
-	w.token = w.repo.Token(fakegithub.Permissions{
+	w.Token = w.repo.Token(fakegithub.Permissions{
 		Contents: fakegithub.Write, PullRequests: fakegithub.Write, Issues: fakegithub.Write, Actions: fakegithub.Write, Checks: fakegithub.Read,
 	})
 	fixDate(w.world)

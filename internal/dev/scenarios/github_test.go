@@ -58,10 +58,10 @@ func TestOutputPathsCanBeUploaded(t *testing.T) {
 	for _, wanted := range []string{"out/a.patch", "../outside.patch", "out/.hidden", "out/[1].patch", "out/../b.patch"} {
 		p := w.action(w.scripted("echo b > b", inputs{"publish": "summary", "patch-file": wanted})).succeeds()
 
-		uploaded, err := p.step.Upload(p.outputs()["patch-file"])
+		uploaded, err := p.Step.Upload(p.outputs()["patch-file"])
 		must(t, err)
 		contains(t, "the artifact", uploaded, "+b")
-		copied, err := os.ReadFile(filepath.Join(w.dir, wanted))
+		copied, err := os.ReadFile(filepath.Join(w.Dir, wanted))
 		must(t, err)
 		equal(t, "the file at "+wanted, string(copied), uploaded)
 	}

@@ -89,7 +89,7 @@ func TestIssueActionsThatCannotWorkFailTheRun(t *testing.T) {
 	e := w.repo.OpenIssue(fakegithub.Issue{})
 
 	w.triages(e, `{}`, inputs{"approval": "required"}).fails(contract.CauseSettings, "holds `issue-actions` too")
-	equal(t, "model requests", len(w.model.Requests()), 0)
+	equal(t, "model requests", len(w.Model.Requests()), 0)
 	w.triages(e, `{}`, inputs{"approval": "required", "issue-actions": ""}).succeeds()
 
 	token := w.repo.Token(fakegithub.Permissions{Contents: fakegithub.Read, Issues: fakegithub.Read})

@@ -14,7 +14,7 @@ import (
 
 func overload(w *world) {
 	fixDate(w)
-	w.model.Overload(fakemodel.Outage{For: time.Hour, Status: 529, AskInHeader: 5 * time.Minute})
+	w.Model.Overload(fakemodel.Outage{For: time.Hour, Status: 529, AskInHeader: 5 * time.Minute})
 }
 
 func TestTheWaitForABusyProviderShowsInTheComment(t *testing.T) {
@@ -39,7 +39,7 @@ func TestTimeoutEndsTheWaitForABusyProvider(t *testing.T) {
 	w := newWorld(t, files{"date.txt": "2025\n"})
 	overload(w)
 	w.action(w.step(inputs{"prompt": "Fix it.", "timeout": "5s"})).fails(contract.CauseTimeout, "while it waited for the model", "529")
-	equal(t, "requests", len(w.model.Requests()), 1)
+	equal(t, "requests", len(w.Model.Requests()), 1)
 }
 
 // None of these gets as far as signing in.
@@ -58,5 +58,5 @@ func TestAProviderThatCannotWorkIsRefusedBeforeTheSandbox(t *testing.T) {
 		s.Env = []string{"GOOGLE_CLOUD_PROJECT=", "ANTHROPIC_VERTEX_PROJECT_ID=", "ACTIONS_ID_TOKEN_REQUEST_URL="}
 		lacks(t, "the log", w.action(s).fails(c.cause, reason).text(), "Starting the sandbox")
 	}
-	equal(t, "requests", len(w.model.Requests()), 0)
+	equal(t, "requests", len(w.Model.Requests()), 0)
 }

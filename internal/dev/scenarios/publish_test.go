@@ -17,7 +17,7 @@ func TestCommitIsExact(t *testing.T) {
 
 		p := w.action(w.scripted(script, inputs{"publish": "commit", "sign-commits": sign})).succeeds()
 
-		w.wantTree("main", w.head, change{
+		w.wantTree("main", w.Head, change{
 			Write: files{
 				"run.sh": "true\n", "link": "/etc/hosts", "blob": "\x00\xff", "empty": "", "swap/in": "in\n", "dir": "now\n", "docs/a → b.md": "arrow\n",
 			},
@@ -26,7 +26,7 @@ func TestCommitIsExact(t *testing.T) {
 		})
 		commit := w.repo.Show("main")
 		equal(t, "verified", commit.Verified, sign == "true")
-		equal(t, "parents", commit.Parents, []string{w.head})
+		equal(t, "parents", commit.Parents, []string{w.Head})
 		equal(t, "the commit output", p.outputs()["commit"], commit.ID)
 	})
 }
@@ -81,7 +81,7 @@ func TestLostAnswersDuplicateNothing(t *testing.T) {
 
 		w.action(w.scripted("echo b > b", inputs{"sign-commits": sign})).succeeds()
 
-		equal(t, "parents", w.repo.Show(w.onlyPull().HeadCommit).Parents, []string{w.head})
+		equal(t, "parents", w.repo.Show(w.onlyPull().HeadCommit).Parents, []string{w.Head})
 		equal(t, "branches", len(w.repo.Branches()), 2)
 	})
 }
@@ -92,7 +92,7 @@ func TestBaseMovesDuringRun(t *testing.T) {
 
 	w.action(w.scripted("echo b > b", inputs{"sign-commits": "false"})).succeeds()
 
-	equal(t, "parents", w.repo.Show(w.onlyPull().HeadCommit).Parents, []string{w.head})
+	equal(t, "parents", w.repo.Show(w.onlyPull().HeadCommit).Parents, []string{w.Head})
 }
 
 func TestPersonPushesDuringRun(t *testing.T) {
@@ -121,7 +121,7 @@ func TestPersonPushesDuringRun(t *testing.T) {
 			p := w.action(w.scripted("echo ours > a", inputs{"publish": "commit", "sign-commits": sign})).succeeds()
 
 			equal(t, "main", w.repo.Head("main"), <-theirs)
-			w.wantTree(p.outputs()["branch"], w.head, change{Write: files{"a": "ours\n"}})
+			w.wantTree(p.outputs()["branch"], w.Head, change{Write: files{"a": "ours\n"}})
 			contains(t, "the summary", p.summary(), "not on `main`", "conflict", "/compare/main...glovebox/")
 		})
 	})
@@ -145,7 +145,7 @@ func TestTokenThatCannotPushIsRefusedFirst(t *testing.T) {
 
 	p := w.action(w.step(inputs{"prompt": "Fix it.", "github-token": readOnly})).fails(contract.CausePublish, "cannot push", "contents: write")
 
-	equal(t, "model requests", len(w.model.Requests()), 0)
+	equal(t, "model requests", len(w.Model.Requests()), 0)
 	lacks(t, "the log", p.text(), "Starting the sandbox")
 
 	p = w.action(w.scripted("echo b > b", inputs{"github-token": readOnly, "publish": "summary"})).succeeds()

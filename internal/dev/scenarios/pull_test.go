@@ -80,7 +80,7 @@ func TestFixCI(t *testing.T) {
 	pull := w.openPull(change{Write: files{"a": "broken\n"}})
 	w.says(pull.Number, "/agent fix-ci").succeeds()
 	contains(t, "the reply", w.lastReply(pull.Number), "nothing to fix")
-	equal(t, "model requests", len(w.model.Requests()), 0)
+	equal(t, "model requests", len(w.Model.Requests()), 0)
 
 	log := strings.Repeat("2026-01-01T00:00:00.0000000Z downloading a package\n", 20_000) +
 		"2026-01-01T00:00:01.0000000Z AssertionError: a is broken\n2026-01-01T00:00:01.0000000Z ##[error]Process completed with exit code 1.\n"
@@ -129,7 +129,7 @@ func TestResolve(t *testing.T) {
 		resolve().succeeds()
 
 		merge := w.repo.Show("topic")
-		equal(t, "parents", merge.Parents, []string{pull.HeadCommit, w.head})
+		equal(t, "parents", merge.Parents, []string{pull.HeadCommit, w.Head})
 		equal(t, "verified", merge.Verified, sign == "true")
 		w.wantTree("topic", "main", change{Write: files{"a": "topic and main\n"}})
 
@@ -143,9 +143,9 @@ func TestResolveWithoutConflictsSpendsNothing(t *testing.T) {
 
 	w.says(pull.Number, "/agent resolve").succeeds()
 
-	equal(t, "parents", w.repo.Show("topic").Parents, []string{pull.HeadCommit, w.head})
+	equal(t, "parents", w.repo.Show("topic").Parents, []string{pull.HeadCommit, w.Head})
 	w.wantTree("topic", "main", change{Write: files{"a": "topic\n"}})
-	equal(t, "model requests", len(w.model.Requests()), 0)
+	equal(t, "model requests", len(w.Model.Requests()), 0)
 }
 
 func TestResolveCatchesWorkflowChangeBeforeSpending(t *testing.T) {
@@ -153,7 +153,7 @@ func TestResolveCatchesWorkflowChangeBeforeSpending(t *testing.T) {
 
 	w.says(pull.Number, "/agent resolve").fails(contract.CausePublish, ".github/workflows/ci.yml", "`workflows` permission")
 
-	equal(t, "model requests", len(w.model.Requests()), 0)
+	equal(t, "model requests", len(w.Model.Requests()), 0)
 }
 
 func forked(t *testing.T, editable bool) (*world, *fakegithub.Repo, fakegithub.Pull) {
@@ -169,7 +169,7 @@ func TestForkGetsCommitIfItAllows(t *testing.T) {
 	w.action(w.on(w.repo.Comment(pull.Number, owner, "/agent"), inputs{"agent": "command", "prompt": "cp a b"})).succeeds()
 
 	equal(t, "the fork", fork.Files("main"), files{"a": "fork\n", "b": "fork\n"})
-	equal(t, "our own main", w.repo.Head("main"), w.head)
+	equal(t, "our own main", w.repo.Head("main"), w.Head)
 }
 
 func TestForkThatDoesNotAllowGetsBranch(t *testing.T) {
@@ -179,7 +179,7 @@ func TestForkThatDoesNotAllowGetsBranch(t *testing.T) {
 
 	branch := p.outputs()["branch"]
 	w.wantTree(branch, pull.HeadCommit, change{Write: files{"b": "fork\n"}})
-	equal(t, "both mains", []string{fork.Head("main"), w.repo.Head("main")}, []string{pull.HeadCommit, w.head})
+	equal(t, "both mains", []string{fork.Head("main"), w.repo.Head("main")}, []string{pull.HeadCommit, w.Head})
 	contains(t, "the reply", w.lastReply(pull.Number), "does not allow edits", "git pull "+w.repo.URL+" "+branch)
 }
 
@@ -190,7 +190,7 @@ func TestForkPushedToAfterCommandIsRefused(t *testing.T) {
 	fork.Commit("main", change{Write: files{"a": "unseen\n"}})
 
 	w.action(w.on(asked, nil)).fails(contract.CauseSettings, "pushed to after this command")
-	equal(t, "model requests", len(w.model.Requests()), 0)
+	equal(t, "model requests", len(w.Model.Requests()), 0)
 
 	w.says(pull.Number, "/agent review").succeeds()
 	equal(t, "the reviewed commit", w.repo.Reviews(pull.Number)[0].Commit, fork.Head("main"))

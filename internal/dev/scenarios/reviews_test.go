@@ -116,7 +116,7 @@ func TestVerdictsAfterAPush(t *testing.T) {
 
 func TestFirstFormatOfReviewIsFollowedUpWithoutTheRightToResolve(t *testing.T) {
 	w := newWorld(t, files{"a": "a\n"})
-	w.token = w.repo.Token(fakegithub.Permissions{Contents: fakegithub.Read, PullRequests: fakegithub.Write})
+	w.Token = w.repo.Token(fakegithub.Permissions{Contents: fakegithub.Read, PullRequests: fakegithub.Write})
 	pull := w.openPull(change{Write: files{"a": "b\n"}})
 	w.repo.Review(pull.Number, "github-actions[bot]", `<!-- glovebox:v1 {"run":"old"} -->`+"\n\nOne bug.",
 		fakegithub.Inline{Path: "a", Line: 1, Body: `<!-- glovebox:v1 {"finding":"0123 4567"} -->` + "\n\nWhy b?"})
@@ -145,7 +145,7 @@ func TestWhatIsNewLeavesOutTheBase(t *testing.T) {
 			update(w, pull)
 
 			contains(t, "the summary", w.review(pull, `{}`).summary(), "no change of its own")
-			equal(t, "model requests", len(w.model.Requests()), 0)
+			equal(t, "model requests", len(w.Model.Requests()), 0)
 
 			w.repo.Commit("topic", change{Write: files{"b": "fresh\n"}})
 			w.review(pull, `{"comments": [{"path": "a", "line": 1, "body": "The new code breaks this."}]}`)

@@ -63,7 +63,7 @@ func TestRulesThatDoNotStopThePushRefuseNothing(t *testing.T) {
 
 			w.action(w.scripted("echo b > b", inputs{"publish": "commit"})).succeeds()
 
-			w.wantTree("main", w.head, change{Write: files{"b": "b\n"}})
+			w.wantTree("main", w.Head, change{Write: files{"b": "b\n"}})
 		})
 	}
 }
@@ -76,7 +76,7 @@ func TestProtectedPullRequestBranchIsFoundBeforeSpending(t *testing.T) {
 
 	w.says(pull.Number, "/agent change it").fails(contract.CausePublish, "would refuse", "branch protection", "through a pull request")
 
-	equal(t, "model requests", len(w.model.Requests()), 0)
+	equal(t, "model requests", len(w.Model.Requests()), 0)
 	w.says(pull.Number, "/agent ask why").succeeds()
 }
 

@@ -210,7 +210,7 @@ tasks:
 	w.script()
 	wantIdle(w.due("bump", nil), "found nothing to do")
 	w.due("bump", inputs{"precheck": "no-such-program"}).fails(contract.CauseSetup, "`precheck` command exited with 127")
-	equal(t, "model requests", len(w.model.Requests()), 0)
+	equal(t, "model requests", len(w.Model.Requests()), 0)
 }
 
 func TestStepsShareTheBudget(t *testing.T) {
@@ -218,7 +218,7 @@ func TestStepsShareTheBudget(t *testing.T) {
 	w.script(step{Shell: "echo x >> made"}, step{Say: "Done."})
 	withTurns := func(limit string) *run {
 		return w.action(w.step(inputs{
-			"task": "two", "max-turns": limit, "openai-api-key": modelKey, "model-url": "anthropic=" + w.modelURL + "\nopenai=" + w.modelURL,
+			"task": "two", "max-turns": limit, "openai-api-key": modelKey, "model-url": "anthropic=" + w.ModelURL + "\nopenai=" + w.ModelURL,
 		}))
 	}
 

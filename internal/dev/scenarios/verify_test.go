@@ -39,7 +39,7 @@ func TestFailingChangeStaysOffExistingBranch(t *testing.T) {
 
 	p := w.action(w.scripted("echo bad > n", inputs{"publish": "commit", "verify": "grep -q good n"})).fails(contract.CauseVerify)
 
-	equal(t, "main", w.repo.Head("main"), w.head)
+	equal(t, "main", w.repo.Head("main"), w.Head)
 	w.wantTree(p.outputs()["branch"], "main", change{Write: files{"n": "bad\n"}})
 	lacks(t, "the summary", p.summary(), "failed before")
 
