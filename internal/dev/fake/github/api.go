@@ -23,7 +23,7 @@ const (
 type call struct {
 	*http.Request
 	server *Server
-	repo   *Repo // nil for an operation that is about none
+	repo   *Repo // It is nil for an operation on no repository.
 	caller grant
 }
 
@@ -33,7 +33,7 @@ type reply struct {
 	body     any
 	link     string
 	location string
-	date     time.Time // if it matters that it is by the fake's clock
+	date     time.Time // It is set when the Date header must follow the fake's clock.
 }
 
 func (s *Server) serveAPI(route route, op *routers.Route) http.HandlerFunc {
@@ -50,6 +50,7 @@ func (s *Server) serveAPI(route route, op *routers.Route) http.HandlerFunc {
 	}
 }
 
+// answer checks the caller's token and permissions, and then runs the route's handler.
 func (s *Server) answer(route route, r *http.Request) reply {
 	s.mu.Lock()
 	defer s.mu.Unlock()
@@ -58,7 +59,7 @@ func (s *Server) answer(route route, r *http.Request) reply {
 	}
 	caller, known := s.identify(r)
 	if !known || caller.anonymous() && r.Method != http.MethodGet {
-		return refuse(http.StatusUnauthorized, "Bad credentials")
+		return badCredentials()
 	}
 	repo := s.visibleRepo(r, caller)
 	if repo == nil {
@@ -85,10 +86,11 @@ func (c *call) decode(v any) {
 
 // id returns a number from the path.
 func (c *call) id(name string) int64 {
-	n, _ := strconv.ParseInt(c.PathValue(name), 10, 64) // validation has seen to it
+	n, _ := strconv.ParseInt(c.PathValue(name), 10, 64) // Validation has checked it. An absent parameter gives 0.
 	return n
 }
 
+// unknown reports a part of the request that the fake does not model.
 func (c *call) unknown(what string) {
 	c.server.report("unknown request %s %s: %s", c.Method, c.URL.RequestURI(), what)
 }
@@ -102,7 +104,8 @@ func page[T any](c *call, items []T) reply {
 		}
 		return fallback
 	}
-	size, number := min(positive("per_page", defaultPageSize), maxPageSize), positive("page", 1)
+	size := min(positive("per_page", defaultPageSize), maxPageSize)
+	number := positive("page", 1)
 	last := (len(items) + size - 1) / size
 
 	link := func(n int, rel string) string {
@@ -133,6 +136,8 @@ func refuse(status int, message string, details ...github.Error) reply {
 	return reply{status: status, body: errorBody{Message: message, Errors: details, Status: strconv.Itoa(status)}}
 }
 
+func badCredentials() reply { return refuse(http.StatusUnauthorized, "Bad credentials") }
+
 func notFound() reply { return refuse(http.StatusNotFound, "Not Found") }
 
 func inaccessible() reply { return refuse(http.StatusForbidden, notAccessible) }
@@ -160,3 +165,12 @@ func (r reply) write(w http.ResponseWriter) {
 	body, _ := encode(r.body)          // every body is plain data
 	_, _ = w.Write(append(body, '\n')) // a client may leave whenever it likes
 }
+
+// countedPage is page for a list that GitHub wraps in an object, under that name and beside its total count.
+func countedPage[T any](c *call, name string, items []T) reply {
+	answer := page(c, items)
+	answer.body = object{"total_count": len(items), name: answer.body}
+	return answer
+}
+
+func unprocessable(message string) reply { return refuse(http.StatusUnprocessableEntity, message) }

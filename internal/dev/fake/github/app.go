@@ -5,16 +5,13 @@ import (
 	"crypto/rsa"
 	"crypto/x509"
 	"encoding/pem"
-	"fmt"
 	"net/http"
-	"slices"
 	"strconv"
 	"strings"
 	"sync"
 	"time"
 
 	"github.com/golang-jwt/jwt/v4"
-	"github.com/google/go-github/v62/github"
 )
 
 const longestJWT = 10 * time.Minute
@@ -34,19 +31,9 @@ type App struct {
 	key        *rsa.PublicKey
 	tokenLife  time.Duration
 	lag        Lag
-	tokens     []string   // all that it was given
-	code       string     // that trades for its credentials, until it is used
-	deliveries []*attempt // oldest first
-}
-
-// installation is an App on one account.
-type installation struct {
-	id    int64
-	app   *App
-	owner string
-	repos []*Repo
-	// accepted is what the App asked for when it was installed.
-	accepted Permissions
+	tokens     []string          // every token that it was given
+	code       string            // the code that the manifest flow exchanges, once, for the App's credentials
+	deliveries []*deliveryRecord // oldest first
 }
 
 func newAppKey() (*rsa.PrivateKey, error) { return rsa.GenerateKey(rand.Reader, 2048) }
@@ -77,51 +64,14 @@ func (s *Server) CreateApp(slug string, permissions Permissions) *App {
 	return a
 }
 
-// Install adds the repository to the App's installation on its owner, and returns that installation's
-// ID. From now on the repository's events name it.
-func (a *App) Install(repo *Repo) int64 {
-	s := a.server
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	if owner := a.Manifest.Organisation; owner != "" && !a.Manifest.Public && !strings.EqualFold(owner, repo.Owner) {
-		s.report("%s is a private App of %s, so it cannot be installed on %s", a.Slug, owner, repo.Owner)
-	}
-	i := find(s.installations, func(i *installation) bool { return i.app == a && strings.EqualFold(i.owner, repo.Owner) })
-	if i == nil {
-		i = &installation{id: s.nextID(), app: a, owner: repo.Owner, accepted: a.Permissions}
-		s.installations = append(s.installations, i)
-	}
-	i.repos, repo.installation = append(i.repos, repo), &github.Installation{ID: &i.id}
-	return i.id
-}
-
-// Uninstall removes an installation, and with it its tokens.
-func (a *App) Uninstall(id int64) {
-	s := a.server
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	s.installations = slices.DeleteFunc(s.installations, func(i *installation) bool { return i.id == id })
-	for token, g := range s.grants {
-		if g.installation != nil && g.installation.id == id {
-			delete(s.grants, token)
-		}
-	}
-}
-
-// SetTokenLife changes how long new tokens last, from an hour.
-func (a *App) SetTokenLife(life time.Duration) {
-	a.server.mu.Lock()
-	defer a.server.mu.Unlock()
-	a.tokenLife = life
-}
-
-// identifyApp returns the App whose JWT a request carries, or nil. A JWT's times are by the real clock,
-// since its signer knows no other.
+// identifyApp returns the App whose JWT a request carries, or nil. It checks the JWT's times against
+// the real clock, which is the one that the signer used.
 func (s *Server) identifyApp(r *http.Request) (app *App) {
 	signed, _ := strings.CutPrefix(r.Header.Get("Authorization"), "Bearer ")
 	var claims jwt.RegisteredClaims
 	_, err := jwt.ParseWithClaims(signed, &claims, func(*jwt.Token) (any, error) {
-		if app = find(s.apps, func(a *App) bool { return strconv.FormatInt(a.ID, 10) == claims.Issuer || a.ClientID == claims.Issuer }); app == nil {
+		app = find(s.apps, func(a *App) bool { return strconv.FormatInt(a.ID, 10) == claims.Issuer || a.ClientID == claims.Issuer })
+		if app == nil {
 			return nil, jwt.ErrTokenInvalidIssuer
 		}
 		return app.key, nil
@@ -132,7 +82,7 @@ func (s *Server) identifyApp(r *http.Request) (app *App) {
 	return app
 }
 
-// asApp is for the operations that an App does as itself.
+// asApp wraps the handler of an operation that needs an App's JWT.
 func asApp(handle func(*call, *App) reply) func(*call) reply {
 	return func(c *call) reply {
 		if app := c.server.identifyApp(c.Request); app != nil {
@@ -144,73 +94,30 @@ func asApp(handle func(*call, *App) reply) func(*call) reply {
 
 func getApp(_ *call, a *App) reply { return ok(a.renderApp()) }
 
-func createToken(c *call, a *App) reply {
-	s := c.server
-	var body struct {
-		Repositories  []string          `json:"repositories"`
-		RepositoryIDs []int64           `json:"repository_ids"`
-		Permissions   map[string]string `json:"permissions"`
-	}
-	c.decode(&body)
-	i := find(s.installations, func(i *installation) bool { return i.app == a && i.id == c.id("installation_id") })
-	if i == nil {
-		return notFound()
-	}
-	named := len(body.Repositories) + len(body.RepositoryIDs)
-	if named == 0 {
-		return s.grantWhole(i, body.Permissions)
-	}
-	if named > 1 {
-		c.unknown("a token for several repositories")
-		return notFound()
-	}
-	repo := find(i.repos, func(r *Repo) bool {
-		return hasName(body.Repositories, r.Name) || slices.Contains(body.RepositoryIDs, r.id)
-	})
-	if repo == nil {
-		return refuse(http.StatusUnprocessableEntity, "There is at least one repository that does not exist or is not accessible to the parent installation.")
-	}
-	asked, known := parsePermissions(body.Permissions)
-	if len(body.Permissions) == 0 {
-		asked = a.Permissions
-	}
-	if !known || !asked.within(a.Permissions) {
-		return refuse(http.StatusUnprocessableEntity, "The permissions requested are not granted to this installation.")
-	}
-	token := fmt.Sprintf("ghs_%d_%s.%s.%s", a.ID, rand.Text(), rand.Text(), rand.Text())
-	a.issue(token, grant{login: a.Login, repo: repo, permissions: asked, installation: i, expires: s.advanced + a.tokenLife})
-	answer := created(github.InstallationToken{Token: &token, ExpiresAt: stamp(s.now.Add(a.tokenLife)), Repositories: []*github.Repository{repo.render()}})
-	answer.date = s.now
-	return answer
+// appAccess is how the API shows what an App asks for, or what an installation has accepted.
+type appAccess struct {
+	Events      []string          `json:"events"`
+	Permissions map[string]string `json:"permissions"`
 }
 
-// levels holds each of the permissions under GitHub's name for it.
-func (p *Permissions) levels() map[string]*Level {
-	return map[string]*Level{
-		"contents": &p.Contents, "pull_requests": &p.PullRequests, "issues": &p.Issues,
-		"workflows": &p.Workflows, "actions": &p.Actions, "checks": &p.Checks,
-	}
-}
-
-func parsePermissions(named map[string]string) (p Permissions, known bool) {
-	for name, word := range named {
-		field, level := p.levels()[name], Level(slices.Index([]string{"read", "write"}, word)+1)
-		switch {
-		case name == "metadata" && level == Read: // every token has it
-		case field == nil || level == None:
-			return p, false
-		default:
-			*field = level
+// renderAccess shows these permissions with the events of the App's manifest.
+// An App that has no manifest gets every event that Glovebox asks for.
+func (a *App) renderAccess(permissions Permissions) appAccess {
+	access := appAccess{Events: a.Manifest.Events, Permissions: permissions.render()}
+	if access.Events == nil {
+		access.Events = []string{
+			"issue_comment", "issues", "pull_request", "pull_request_review", "pull_request_review_comment", "check_run", "push", "repository",
+			"workflow_run", "check_suite",
 		}
 	}
-	return p, true
+	return access
 }
 
-func (p Permissions) within(most Permissions) bool {
-	for name, level := range p.levels() {
-		if *level > *most.levels()[name] {
-			return false
-		}
-	}
-	return true
+// renderApp does not use go-github's type, which has a field for each permission.
+func (a *App) renderApp() any {
+	return struct {
+		ID   int64  `json:"id"`
+		Slug string `json:"slug"`
+		appAccess
+	}{a.ID, a.Slug, a.renderAccess(a.Permissions)}
 }

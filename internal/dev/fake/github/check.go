@@ -113,7 +113,7 @@ func updateCheck(c *call) reply {
 	return ok(run.render())
 }
 
-// update leaves the number and lengths of buttons to the API's description, which has those limits.
+// update applies the fields that the call gives. Validation has already checked the number and lengths of buttons.
 func (run *CheckRun) update(c *call) (refusal reply, refused bool) {
 	var body struct {
 		Name, Status, Conclusion string
@@ -126,15 +126,20 @@ func (run *CheckRun) update(c *call) (refusal reply, refused bool) {
 	c.decode(&body)
 	commit := cmp.Or(run.Commit, body.HeadSHA)
 	if _, err := c.repo.git.try("cat-file", "-e", "--end-of-options", commit+"^{commit}"); err != nil {
-		return refuse(http.StatusUnprocessableEntity, "No commit found for SHA: "+commit), true
+		return unprocessable("No commit found for SHA: " + commit), true
 	}
 	if len(body.Output.Summary) > maxCheckText {
 		return invalid(github.Error{Resource: "CheckRun", Field: "summary", Code: "custom", Message: "summary exceeds a maximum bytesize of 65535"}), true
 	}
-	run.Name, run.Commit = cmp.Or(body.Name, run.Name), commit
-	run.ExternalID, run.DetailsURL = cmp.Or(body.ExternalID, run.ExternalID), cmp.Or(body.DetailsURL, run.DetailsURL)
-	run.Title, run.Summary = cmp.Or(body.Output.Title, run.Title), cmp.Or(body.Output.Summary, run.Summary)
-	if run.Status, run.Conclusion = cmp.Or(body.Status, run.Status), cmp.Or(body.Conclusion, run.Conclusion); run.Conclusion != "" {
+	run.Commit = commit
+	run.Name = cmp.Or(body.Name, run.Name)
+	run.ExternalID = cmp.Or(body.ExternalID, run.ExternalID)
+	run.DetailsURL = cmp.Or(body.DetailsURL, run.DetailsURL)
+	run.Title = cmp.Or(body.Output.Title, run.Title)
+	run.Summary = cmp.Or(body.Output.Summary, run.Summary)
+	run.Status = cmp.Or(body.Status, run.Status)
+	run.Conclusion = cmp.Or(body.Conclusion, run.Conclusion)
+	if run.Conclusion != "" {
 		run.Status = "completed"
 	}
 	if body.Actions != nil {
@@ -143,7 +148,7 @@ func (run *CheckRun) update(c *call) (refusal reply, refused bool) {
 	return reply{}, false
 }
 
-// listChecks gives only the newest of each name, as GitHub does, unless it is asked for all.
+// listChecks gives only the newest check run of each name, as GitHub does, unless it is asked for all.
 func listChecks(c *call) reply {
 	query := c.URL.Query()
 	if query.Has("status") {
@@ -154,9 +159,30 @@ func listChecks(c *call) reply {
 	var runs []*github.CheckRun
 	seen := map[string]bool{}
 	for _, run := range slices.Backward(c.repo.checks) {
-		if run.Commit == commit && matches("check_name", run.Name) && matches("app_id", strconv.FormatInt(run.app.ID, 10)) && !seen[run.Name] {
-			runs, seen[run.Name] = append(runs, run.render()), query.Get("filter") != "all"
+		wanted := run.Commit == commit && matches("check_name", run.Name) && matches("app_id", strconv.FormatInt(run.app.ID, 10))
+		superseded := seen[run.Name] && query.Get("filter") != "all"
+		if wanted && !superseded {
+			runs = append(runs, run.render())
+			seen[run.Name] = true
 		}
 	}
 	return countedPage(c, "check_runs", runs)
+}
+
+// AddCheck records a check run of an App on a pull request's head, and returns the check_suite
+// event for it. A check with no conclusion is still in progress.
+func (r *Repo) AddCheck(app *App, number int, check CheckRun) Event {
+	r.server.mu.Lock()
+	defer r.server.mu.Unlock()
+	pull := r.pull(number)
+	check.ID = r.server.nextID()
+	check.app = app
+	check.Commit = cmp.Or(check.Commit, pull.HeadCommit)
+	check.Status = "completed"
+	if check.Conclusion == "" {
+		check.Status = "in_progress"
+	}
+	r.checks = append(r.checks, &check)
+	suite := &github.CheckSuite{ID: &check.ID, HeadSHA: &check.Commit, PullRequests: []*github.PullRequest{r.renderPull(*pull)}}
+	return r.event(Event{Name: "check_suite", Number: number}, payload{Action: check.Status, CheckSuite: suite}, app.Login)
 }

@@ -36,10 +36,10 @@ func (r *Repo) Checkout(dir string, o CheckoutOptions) string {
 
 	branch := cmp.Or(o.Branch, DefaultBranch)
 	remote, local := "refs/heads/"+branch, "refs/remotes/origin/"+branch
-	how := "-B" + branch
+	checkoutMode := "-B" + branch
 	if o.Pull != 0 {
 		remote, local = pullRef(o.Pull, "merge"), fmt.Sprintf("refs/remotes/pull/%d/merge", o.Pull)
-		how = "--detach"
+		checkoutMode = "--detach"
 	}
 	fetch := []string{"fetch", "--quiet", "--no-recurse-submodules", "origin", "+" + remote + ":" + local}
 	if o.Filter != "" || len(o.Sparse) > 0 {
@@ -55,7 +55,7 @@ func (r *Repo) Checkout(dir string, o CheckoutOptions) string {
 	} else if len(o.Sparse) > 0 {
 		git.run(append([]string{"sparse-checkout", "set"}, o.Sparse...)...)
 	}
-	git.run("checkout", "--quiet", "--force", how, local)
+	git.run("checkout", "--quiet", "--force", checkoutMode, local)
 	if o.Submodules {
 		git.run("-c", header+"="+credential, "submodule", "--quiet", "update", "--init", "--recursive", "--depth=1")
 	}

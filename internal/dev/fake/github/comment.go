@@ -25,13 +25,13 @@ type Comment struct {
 	URL, Author, Body string
 	History           []string // its earlier bodies, oldest first
 	Hidden            bool
-	Commit            string // what was reviewed
+	Commit            string // the commit that was reviewed
 
-	// Of a comment on a diff.
+	// These are set only for a comment on a diff.
 	Path, Side        string
 	StartLine, Line   int
 	ReplyTo, ReviewID int64
-	Resolved          bool // set on the first of its thread
+	Resolved          bool // It is set on a thread's first comment.
 
 	hunk            string
 	created, edited time.Time
@@ -130,8 +130,9 @@ func (r *Repo) withComment(id int64, act func(*Comment) Event) Event {
 
 // addComment leaves moving the clock to its caller, since a review and its comments appear at once.
 func (r *Repo) addComment(c Comment) *Comment {
-	c.ID, c.created = r.server.nextID(), r.server.now
-	i := r.change(c.Number, func(i *Issue) { i.updated = c.created })
+	c.ID = r.server.nextID()
+	c.created = r.server.now
+	i := r.modifyIssue(c.Number, func(i *Issue) { i.updated = c.created })
 	anchors := map[Kind]string{KindComment: "issuecomment-", KindReviewComment: "discussion_r", KindReview: "pullrequestreview-"}
 	c.URL = fmt.Sprintf("%s#%s%d", i.URL, anchors[c.Kind], c.ID)
 	r.comments = append(r.comments, &c)
@@ -144,7 +145,7 @@ func (r *Repo) editComment(c *Comment, body string) {
 	c.edited = r.server.tick()
 }
 
-// react reports whether the reaction is new.
+// react adds a reaction, and reports whether it is new.
 func (r *Repo) react(reaction Reaction) bool {
 	if slices.Contains(r.reactions, reaction) {
 		return false

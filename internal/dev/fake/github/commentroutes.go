@@ -2,18 +2,20 @@ package fakegithub
 
 import (
 	"cmp"
-	"net/http"
 	"strings"
 	"unicode/utf8"
 
 	"github.com/google/go-github/v62/github"
 )
 
-// onComment makes a route's handler of one that acts on the comment or review in the path.
+// onComment wraps a handler that acts on the comment or review in the path.
 func onComment(kind Kind, handle func(*call, *Comment) reply) func(*call) reply {
 	return func(c *call) reply {
-		comment := c.repo.comment(c.id("comment_id") + c.id("review_id"))
-		if comment == nil || comment.Kind != kind || c.PathValue("pull_number") != "" && c.id("pull_number") != int64(comment.Number) {
+		comment := c.repo.comment(cmp.Or(c.id("comment_id"), c.id("review_id")))
+		if comment == nil || comment.Kind != kind {
+			return notFound()
+		}
+		if c.PathValue("pull_number") != "" && c.id("pull_number") != int64(comment.Number) {
 			return notFound()
 		}
 		if i, _ := c.repo.issue(comment.Number); !c.mayUse(i) {
@@ -40,7 +42,7 @@ func getComment(c *call, comment *Comment) reply {
 	return c.withHTML(c.repo.renderComment(*comment), comment.Body)
 }
 
-// withBody hands on the request's text, if GitHub would take it.
+// withBody passes the request's text to handle, or refuses it as GitHub would.
 func (c *call) withBody(handle func(text string) reply) reply {
 	var body struct{ Body string }
 	c.decode(&body)
@@ -65,14 +67,14 @@ func checkBody(text string) *github.Error {
 
 func createComment(c *call, i Issue) reply {
 	return c.withBody(func(text string) reply {
-		c.repo.server.tick()
+		c.server.tick()
 		return created(c.repo.renderComment(*c.repo.addComment(Comment{Kind: KindComment, Number: i.Number, Author: c.caller.login, Body: text})))
 	})
 }
 
 func createReply(c *call, to *Comment) reply {
 	if to.ReplyTo != 0 {
-		return refuse(http.StatusUnprocessableEntity, "Replies to replies are not supported.")
+		return unprocessable("Replies to replies are not supported.")
 	}
 	return c.withBody(func(text string) reply {
 		return created(c.repo.renderComment(*c.repo.addReply(*to, c.caller.login, text)))

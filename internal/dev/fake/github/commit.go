@@ -28,7 +28,7 @@ type Change struct {
 	Message string
 	Dir     string // if set, what `git add --all` takes from this folder replaces the parent's files
 	Write   Files
-	Modes   map[string]Mode // of those in Write that are not Regular
+	Modes   map[string]Mode // for the files in Write that are not Regular
 	Delete  []string
 }
 
@@ -53,7 +53,7 @@ func (r *Repo) Commit(branch string, change Change) string {
 	}
 	id := r.git.as(cmp.Or(change.Author, r.Owner)).run(args...)
 	r.git.run("update-ref", "refs/heads/"+branch, id)
-	r.pushed()
+	r.recordPush()
 	return id
 }
 
@@ -65,6 +65,7 @@ func (r *Repo) TreeAfter(revision string, change Change) string {
 	return r.writeTree(revision, change)
 }
 
+// writeTree stores the tree that a change makes of parent's, and returns its ID.
 func (r *Repo) writeTree(parent string, change Change) string {
 	index := filepath.Join(r.git.dir, "index")
 	defer os.Remove(index)
@@ -80,7 +81,7 @@ func (r *Repo) writeTree(parent string, change Change) string {
 	for path, content := range change.Write {
 		id := content
 		if change.Modes[path] != Submodule {
-			id = r.git.reading(content).run("hash-object", "-w", "--stdin")
+			id = r.store("blob", content)
 		}
 		fmt.Fprintf(&entries, "%s %s\t%s\x00", cmp.Or(change.Modes[path], Regular), id, path)
 	}
@@ -131,4 +132,9 @@ func (r *Repo) Files(revision string) Files {
 // Diff returns what a pull request from head into base would show.
 func (r *Repo) Diff(base, head string) string {
 	return r.git.exact("diff", base+"..."+head, "--")
+}
+
+// Refs lists the refs that start with prefix, which must end at a slash.
+func (r *Repo) Refs(prefix string) []string {
+	return strings.Fields(r.git.run("for-each-ref", "--format=%(refname)", prefix))
 }

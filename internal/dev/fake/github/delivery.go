@@ -22,7 +22,7 @@ const deliveryTimeout = 10 * time.Second
 // DeliverOptions vary a delivery.
 type DeliverOptions struct {
 	GUID string // by default a new one; an earlier one makes this a redelivery
-	Form bool   // send a form, not JSON
+	Form bool   // It sends a form in place of JSON.
 }
 
 // Delivery is one attempt to deliver an event.
@@ -32,7 +32,8 @@ type Delivery struct {
 	Status int // 0 if nobody answered in time
 }
 
-type attempt struct {
+// deliveryRecord is a delivery as the App's log keeps it.
+type deliveryRecord struct {
 	Delivery
 	event      Event
 	at         time.Time
@@ -52,8 +53,8 @@ func (a *App) Deliver(address string, e Event, options DeliverOptions) Delivery 
 	d.ID = s.nextID()
 	// Receivers compare this time with the real one, which an idle fake falls behind.
 	at := slices.MaxFunc([]time.Time{s.tick(), time.Now().UTC().Truncate(time.Second)}, time.Time.Compare)
-	again := slices.ContainsFunc(a.deliveries, func(earlier *attempt) bool { return earlier.GUID == d.GUID })
-	a.deliveries = append(a.deliveries, &attempt{d, e, at, again})
+	again := slices.ContainsFunc(a.deliveries, func(earlier *deliveryRecord) bool { return earlier.GUID == d.GUID })
+	a.deliveries = append(a.deliveries, &deliveryRecord{Delivery: d, event: e, at: at, redelivery: again})
 	return d
 }
 
@@ -90,12 +91,12 @@ func (a *App) post(address string, e Event, guid string, form bool) (status int)
 	return resp.StatusCode
 }
 
-func (t *attempt) render() *github.HookDelivery {
+func (d *deliveryRecord) render() *github.HookDelivery {
 	var p struct{ Action *string }
-	_ = json.Unmarshal(t.event.Payload, &p) // a test may deliver what is not JSON
+	_ = json.Unmarshal(d.event.Payload, &p) // a test may deliver what is not JSON
 	return &github.HookDelivery{
-		ID: &t.ID, GUID: &t.GUID, DeliveredAt: stamp(t.at), Redelivery: &t.redelivery, Event: &t.event.Name, Action: p.Action,
-		StatusCode: &t.Status, Status: new(cmp.Or(http.StatusText(t.Status), "failed to connect to host")),
+		ID: &d.ID, GUID: &d.GUID, DeliveredAt: stamp(d.at), Redelivery: &d.redelivery, Event: &d.event.Name, Action: p.Action,
+		StatusCode: &d.Status, Status: new(cmp.Or(http.StatusText(d.Status), "failed to connect to host")),
 	}
 }
 
@@ -108,26 +109,27 @@ func listDeliveries(c *call, a *App) reply {
 	size, _ := strconv.Atoi(query.Get("per_page"))
 	size = min(cmp.Or(size, defaultPageSize), maxPageSize)
 	before, _ := strconv.ParseInt(strings.TrimPrefix(query.Get("cursor"), "v1_"), 10, 64)
-	shown, link := []*github.HookDelivery{}, ""
-	for _, t := range slices.Backward(a.deliveries) {
-		if before != 0 && t.ID >= before {
+	shown := []*github.HookDelivery{}
+	var link string
+	for _, d := range slices.Backward(a.deliveries) {
+		if before != 0 && d.ID >= before {
 			continue
 		}
 		if len(shown) == size {
 			link = fmt.Sprintf(`<%s%s?per_page=%d&cursor=v1_%d>; rel="next"`, c.server.URL, c.URL.Path, size, shown[size-1].GetID())
 			break
 		}
-		shown = append(shown, t.render())
+		shown = append(shown, d.render())
 	}
 	return reply{status: http.StatusOK, body: shown, link: link}
 }
 
 func getDelivery(c *call, a *App) reply {
-	t := find(a.deliveries, func(t *attempt) bool { return t.ID == c.id("delivery_id") })
-	if t == nil {
+	d := find(a.deliveries, func(d *deliveryRecord) bool { return d.ID == c.id("delivery_id") })
+	if d == nil {
 		return notFound()
 	}
-	whole := t.render()
-	whole.Request = &github.HookRequest{RawPayload: new(json.RawMessage(t.event.Payload))}
+	whole := d.render()
+	whole.Request = &github.HookRequest{RawPayload: new(json.RawMessage(d.event.Payload))}
 	return ok(whole)
 }

@@ -1,6 +1,8 @@
 package fakegithub
 
 import (
+	"strings"
+
 	"github.com/google/go-github/v62/github"
 )
 
@@ -13,16 +15,16 @@ type Event struct {
 }
 
 type payload struct {
-	Action      string              `json:"action"`
-	Number      int                 `json:"number,omitempty"`
-	Issue       *github.Issue       `json:"issue,omitempty"`
-	PullRequest *github.PullRequest `json:"pull_request,omitempty"`
-	Comment     any                 `json:"comment,omitempty"` // of either kind
-	Review      any                 `json:"review,omitempty"`
-	Label       *github.Label       `json:"label,omitempty"`
-	WorkflowRun *github.WorkflowRun `json:"workflow_run,omitempty"`
-	Repository  *github.Repository  `json:"repository"`
-	Sender      *github.User        `json:"sender"`
+	Action      string                    `json:"action"`
+	Number      int                       `json:"number,omitempty"`
+	Issue       *github.Issue             `json:"issue,omitempty"`
+	PullRequest *github.PullRequest       `json:"pull_request,omitempty"`
+	Comment     any                       `json:"comment,omitempty"` // an IssueComment or a PullRequestComment
+	Review      *github.PullRequestReview `json:"review,omitempty"`
+	Label       *github.Label             `json:"label,omitempty"`
+	WorkflowRun *github.WorkflowRun       `json:"workflow_run,omitempty"`
+	Repository  *github.Repository        `json:"repository"`
+	Sender      *github.User              `json:"sender"`
 
 	CheckRun        *github.CheckRun        `json:"check_run,omitempty"`
 	RequestedAction *github.RequestedAction `json:"requested_action,omitempty"`
@@ -38,14 +40,15 @@ type payload struct {
 func (r *Repo) PullEvent(number int, action, login string) Event {
 	r.server.mu.Lock()
 	defer r.server.mu.Unlock()
-	r.change(number, func(i *Issue) { i.updated = r.server.tick() })
-	return r.openingEvent(number, payload{Action: action}, login)
+	r.modifyIssue(number, func(i *Issue) { i.updated = r.server.tick() })
+	return r.threadEvent(number, payload{Action: action}, login)
 }
 
-// openingEvent is an event about an issue or a pull request itself.
-func (r *Repo) openingEvent(number int, p payload, sender string) Event {
+// threadEvent returns an event about an issue or a pull request itself, and not about a comment.
+func (r *Repo) threadEvent(number int, p payload, sender string) Event {
 	if pull := r.pull(number); pull != nil {
-		p.Number, p.PullRequest = number, r.renderWholePull(*pull)
+		p.Number = number
+		p.PullRequest = r.renderWholePull(*pull)
 		return r.event(Event{Name: "pull_request", Number: number}, p, sender)
 	}
 	i, _ := r.issue(number)
@@ -54,7 +57,8 @@ func (r *Repo) openingEvent(number int, p payload, sender string) Event {
 }
 
 func (r *Repo) commentEvent(c *Comment, action string) Event {
-	e, p := Event{Number: c.Number, ID: c.ID}, payload{Action: action}
+	e := Event{Number: c.Number, ID: c.ID}
+	p := payload{Action: action}
 	switch c.Kind {
 	case KindComment:
 		i, _ := r.issue(c.Number)
@@ -67,7 +71,7 @@ func (r *Repo) commentEvent(c *Comment, action string) Event {
 		p.Comment = r.renderComment(*c)
 	default:
 		review := r.renderReview(*c)
-		review.State = new(r.reviewStateInEvent(c.ID))
+		review.State = new(strings.ToLower(r.reviewState(c.ID))) // The API has it in upper case.
 		e.Name = "pull_request_review"
 		p.PullRequest = r.renderPull(*r.pull(c.Number))
 		p.Review = review
@@ -84,4 +88,12 @@ func (r *Repo) event(e Event, p payload, sender string) Event {
 		r.server.report("writing a payload: %v", err)
 	}
 	return e
+}
+
+// PushEvent returns the push event for a branch's tip. It lists one commit, which has not touched the settings.
+func (r *Repo) PushEvent(branch string) Event {
+	r.server.mu.Lock()
+	defer r.server.mu.Unlock()
+	tip := r.Head(branch)
+	return r.event(Event{Name: "push"}, payload{Ref: "refs/heads/" + branch, Commits: []*github.HeadCommit{{ID: &tip}}}, r.Owner)
 }

@@ -45,6 +45,7 @@ func (g gitRunner) with(env ...string) gitRunner {
 	return g
 }
 
+// as makes login the author and committer.
 func (g gitRunner) as(login string) gitRunner {
 	email := login + "@users.noreply.github.com"
 	return g.with("GIT_AUTHOR_NAME="+login, "GIT_AUTHOR_EMAIL="+email, "GIT_COMMITTER_NAME="+login, "GIT_COMMITTER_EMAIL="+email)
@@ -70,7 +71,7 @@ func (g gitRunner) try(args ...string) (string, error) {
 	return string(out), nil
 }
 
-// exact is try for a command that must succeed.
+// exact returns git's exact output, and reports a failure to the Reporter.
 func (g gitRunner) exact(args ...string) string {
 	out, err := g.try(args...)
 	if err != nil {
@@ -79,7 +80,7 @@ func (g gitRunner) exact(args ...string) string {
 	return out
 }
 
-// run is exact without the last line's end.
+// run is like exact, but removes the final newline.
 func (g gitRunner) run(args ...string) string {
 	return strings.TrimSuffix(g.exact(args...), "\n")
 }

@@ -7,6 +7,7 @@ import (
 	"net/http"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 
 	"github.com/google/go-github/v62/github"
@@ -17,8 +18,6 @@ const (
 	// signature stands for GitHub's own, as a header of a commit.
 	signature = "gpgsig -----BEGIN PGP SIGNATURE-----\n \n the fake GitHub\n -----END PGP SIGNATURE-----\n"
 )
-
-func unprocessable(message string) reply { return refuse(http.StatusUnprocessableEntity, message) }
 
 // objectType returns the type of the object with a full ID, or "".
 func (r *Repo) objectType(id string) string {
@@ -33,6 +32,7 @@ func (r *Repo) signed(commit string) bool {
 	return strings.Contains(r.git.exact("cat-file", "commit", commit), "\n"+signature)
 }
 
+// store writes an object to the repository, and returns its ID.
 func (r *Repo) store(kind, content string) string {
 	return r.git.reading(content).run("hash-object", "-t", kind, "-w", "--stdin")
 }
@@ -170,7 +170,7 @@ func (c *call) moveRef(u refUpdate, status int) reply {
 	if _, err := r.git.try("update-ref", u.ref, u.new, u.old); err != nil {
 		return unprocessable("Reference update failed")
 	}
-	r.pushed()
+	r.recordPush()
 	return reply{status: status, body: renderRef(u.ref, u.new)}
 }
 
@@ -189,4 +189,23 @@ func compare(c *call) reply {
 	return ok(github.CommitsComparison{
 		MergeBaseCommit: &github.RepositoryCommit{SHA: new(strings.TrimSpace(common))}, AheadBy: &ahead, BehindBy: &behind,
 	})
+}
+
+func listRefs(c *call) reply {
+	refs := []github.Reference{}
+	for line := range strings.Lines(c.repo.git.run("for-each-ref", "--format=%(refname) %(objectname)")) {
+		if f := strings.Fields(line); strings.HasPrefix(f[0], "refs/"+c.PathValue("ref")) {
+			refs = append(refs, renderRef(f[0], f[1]))
+		}
+	}
+	return ok(refs)
+}
+
+func deleteRef(c *call) reply {
+	ref := "refs/" + c.PathValue("ref")
+	if !slices.Contains(c.repo.Refs(ref), ref) {
+		return unprocessable("Reference does not exist")
+	}
+	c.repo.git.run("update-ref", "-d", ref)
+	return reply{status: http.StatusNoContent}
 }

@@ -2,15 +2,13 @@ package fakegithub
 
 import (
 	"bytes"
-	"cmp"
 	"encoding/json"
 	"io"
 	"net/http"
-	"strconv"
 	"strings"
 )
 
-// graphQLRequest is one of the few operations that the fake knows. It tells them by their names, and
+// graphQLRequest is one of the few operations that the fake knows. It tells them apart by their names, and
 // answers with the fields that they select, without reading the rest of the query.
 type graphQLRequest struct {
 	Query     string
@@ -23,17 +21,20 @@ type graphQLRequest struct {
 	}
 }
 
+// object is a JSON object in an answer, for the many shapes that go-github has no type for.
 type object = map[string]any
 
 func (s *Server) serveGraphQL(w http.ResponseWriter, r *http.Request) {
-	body, _ := io.ReadAll(r.Body) // what is cut short is unknown below
+	body, _ := io.ReadAll(r.Body) // A body that is cut short is reported below, as an unknown request.
 	r.Body = io.NopCloser(bytes.NewReader(body))
 	var request graphQLRequest
 	_ = json.Unmarshal(body, &request)
 
-	op, answer := QueryHistory, s.answerHistory
+	var op Operation
+	var answer func(grant, graphQLRequest) reply
 	switch name, _, _ := strings.Cut(request.Query, "("); r.Method + " " + name {
 	case "POST query History":
+		op, answer = QueryHistory, s.answerHistory
 	case "POST query Survey":
 		op, answer = QuerySurvey, s.answerSurvey
 	case "POST query Protection":
@@ -60,89 +61,21 @@ func (s *Server) serveGraphQL(w http.ResponseWriter, r *http.Request) {
 		if caller, known := s.identify(r); known && !caller.anonymous() {
 			answer(caller, request).write(w)
 		} else {
-			refuse(http.StatusUnauthorized, "Bad credentials").write(w)
+			badCredentials().write(w)
 		}
 	}))(w, r)
+}
+
+func repoNotFound() reply { return graphQLError("NOT_FOUND", "Could not resolve to a Repository.") }
+
+func unknownNode(id string) string {
+	return "Could not resolve to a node with the global id of '" + id + "'"
 }
 
 func graphQLError(kind, message string) reply {
 	return ok(object{"data": nil, "errors": []object{{"type": kind, "message": message}}})
 }
 
-func (s *Server) answerReact(caller grant, request graphQLRequest) reply {
-	review := find(caller.repo.comments, func(c *Comment) bool { return nodeID(c.ID) == request.Variables.ID })
-	switch {
-	case review == nil:
-		return graphQLError("NOT_FOUND", "Could not resolve to a node with the global id of '"+request.Variables.ID+"'")
-	case caller.permissions.PullRequests != Write:
-		return graphQLError("FORBIDDEN", notAccessible)
-	}
-	caller.repo.react(Reaction{Kind: review.Kind, ID: review.ID, Author: caller.login, Content: "eyes"})
-	return ok(object{"data": object{"addReaction": object{"clientMutationId": nil}}})
-}
-
-func (s *Server) answerHistory(caller grant, request graphQLRequest) reply {
-	v := request.Variables
-	r := s.repoNamed(v.Owner + "/" + v.Name)
-	if r == nil {
-		return graphQLError("NOT_FOUND", "Could not resolve to a Repository.")
-	}
-	i, exists := r.issue(v.Number)
-	switch {
-	case !exists:
-		return graphQLError("NOT_FOUND", "Could not resolve to an issue or pull request.")
-	case caller.level(r, i) == None:
-		return graphQLError("FORBIDDEN", notAccessible)
-	}
-	renames := []object{}
-	if !i.renamed.IsZero() {
-		renames = append(renames, object{"createdAt": i.renamed})
-	}
-	out := object{
-		"lastEditedAt": stamp(i.edited), "timelineItems": object{"nodes": renames},
-		"comments": connection(textNodes(r.commentsOf(KindComment, i.Number)), v.Comments),
-	}
-	if i.isPull {
-		out["reviews"] = connection(textNodes(r.commentsOf(KindReview, i.Number)), v.Reviews)
-		out["reviewThreads"] = connection(threadNodes(r.commentsOf(KindReviewComment, i.Number)), v.Threads)
-	}
-	return ok(object{"data": object{"repository": object{"issueOrPullRequest": out}}})
-}
-
-func textNodes(comments []Comment) []object {
-	nodes := []object{}
-	for _, c := range comments {
-		nodes = append(nodes, object{"id": nodeID(c.ID), "lastEditedAt": stamp(c.edited), "isMinimized": c.Hidden})
-	}
-	return nodes
-}
-
-func threadNodes(comments []Comment) []object {
-	threads := map[int64][]Comment{}
-	for _, c := range comments {
-		root := cmp.Or(c.ReplyTo, c.ID)
-		threads[root] = append(threads[root], c)
-	}
-	nodes := []object{}
-	for _, c := range comments {
-		if c.ReplyTo == 0 {
-			first := textNodes(threads[c.ID][:min(maxPageSize, len(threads[c.ID]))])
-			nodes = append(nodes, object{"id": threadID(c.ID), "isResolved": c.Resolved, "comments": object{"nodes": first}})
-		}
-	}
-	return nodes
-}
-
-// connection is the page of nodes that ends before a cursor, or the last page if there is no cursor.
-func connection(nodes []object, before string) object {
-	end := len(nodes)
-	if index, err := strconv.Atoi(before); err == nil {
-		end = min(index, end)
-	}
-	start := max(0, end-maxPageSize)
-	info := object{"hasPreviousPage": start > 0, "startCursor": nil}
-	if end > start {
-		info["startCursor"] = strconv.Itoa(start)
-	}
-	return object{"nodes": nodes[start:end], "pageInfo": info}
+func answerSelf(caller grant, _ graphQLRequest) reply {
+	return ok(object{"data": object{"viewer": object{"login": caller.login}}})
 }

@@ -5,7 +5,7 @@ import (
 	"sync"
 )
 
-// Hold is a call to which the fake says nothing, until it is released or the client leaves.
+// Hold is a call that the fake leaves unanswered until it is released or the client leaves.
 type Hold struct {
 	// Reached is closed when the fake begins to hold the call.
 	Reached chan struct{}

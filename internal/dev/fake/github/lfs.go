@@ -86,7 +86,7 @@ func (s *Server) serveLFSBatch(w http.ResponseWriter, r *http.Request) {
 		http.Error(w, `{"message": "Invalid request."}`, http.StatusUnprocessableEntity)
 		return
 	}
-	repo, _, ok := s.admitGit(w, r, batch.Operation == "upload")
+	repo, _, ok := s.authorizeGit(w, r, batch.Operation == "upload")
 	if !ok {
 		return
 	}
@@ -138,7 +138,7 @@ func (s *Server) serveLFSStorage(w http.ResponseWriter, r *http.Request) {
 
 // unknownLFSObject returns an object that a new commit points to and the storage lacks, or "".
 func (r *Repo) unknownLFSObject(u refUpdate) string {
-	// This fails only for want of a commit: it is a deletion, or git will refuse the push.
+	// This fails only if the commit is missing: it is a deletion, or git will refuse the push.
 	ids, _ := r.git.try("rev-list", "--objects", "--no-object-names", "--filter=blob:limit=1024", u.new, "--not", "--all")
 	if ids == "" {
 		return ""

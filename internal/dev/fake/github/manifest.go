@@ -25,7 +25,7 @@ type Manifest struct {
 	Permissions  map[string]string `json:"default_permissions"`
 	Events       []string          `json:"default_events"`
 
-	Organisation string `json:"-"` // whose form it was posted to; empty for a person's own
+	Organisation string `json:"-"` // the organisation whose form it was posted to; empty for a person's own App
 }
 
 // Apps returns every App, oldest first.
@@ -54,7 +54,7 @@ func (s *Server) serveManifest(w http.ResponseWriter, r *http.Request) {
 	http.Redirect(w, r, m.RedirectURL+"?"+url.Values{"code": {a.code}, "state": {r.URL.Query().Get("state")}}.Encode(), http.StatusFound)
 }
 
-// valid asks for the required fields, and for the permission behind each event.
+// valid reports whether the manifest has the required fields, and the permission that each of its events needs.
 func (m Manifest) valid(p Permissions) bool {
 	const longestName = 34
 	needs := map[string]Level{

@@ -10,9 +10,6 @@ import (
 	"strings"
 )
 
-// ID returns the repository's number, which no rename or transfer changes and no other repository ever gets.
-func (r *Repo) ID() int64 { return r.id }
-
 // Rename gives the repository another name under the same owner. The old name leads to it until
 // another repository takes that name.
 func (r *Repo) Rename(name string) {
@@ -64,21 +61,26 @@ func (s *Server) repoNamed(fullName string) *Repo {
 	return nil
 }
 
-// redirect answers a REST request that uses a former name. GitHub sends it to the repository's ID, with
-// 301 for a read and 307 for a write. Git and GraphQL serve a former name without a redirect.
+// redirect answers a REST request that uses a former name. GitHub sends it to the repository's ID.
+// Git and GraphQL serve a former name without a redirect.
 func (r *Repo) redirect(req *http.Request) (reply, bool) {
 	asked := req.PathValue("owner") + "/" + req.PathValue("repo")
 	if strings.EqualFold(asked, r.FullName) {
 		return reply{}, false
 	}
+	rest := strings.TrimPrefix(req.URL.RequestURI(), apiPrefix+"/repos/"+asked)
+	return movedTo(req, fmt.Sprintf("%s/repositories/%d%s", r.server.APIURL, r.id, rest)), true
+}
+
+// movedTo redirects a request as GitHub does, with 301 for a read and 307 for a write.
+func movedTo(req *http.Request, location string) reply {
 	status := http.StatusTemporaryRedirect
 	if req.Method == http.MethodGet {
 		status = http.StatusMovedPermanently
 	}
 	answer := refuse(status, "Moved Permanently")
-	rest := strings.TrimPrefix(req.URL.RequestURI(), apiPrefix+"/repos/"+asked)
-	answer.location = fmt.Sprintf("%s/repositories/%d%s", r.server.APIURL, r.id, rest)
-	return answer, true
+	answer.location = location
+	return answer
 }
 
 var pathByID = regexp.MustCompile(`^` + apiPrefix + `/repositories/(\d+)(/.*)?$`)

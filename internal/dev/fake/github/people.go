@@ -15,7 +15,7 @@ type Person struct {
 	Role        string // read, triage, write, maintain, admin, or the name of a custom role
 	Permission  string // what a custom role builds on: read or write
 	Association string // by default COLLABORATOR with a Role, else NONE
-	Bot         bool   // though its login lacks "[bot]", so that the permission API answers 404
+	Bot         bool   // It is a bot although its login lacks "[bot]", so the permission API answers 404.
 }
 
 // SetPerson sets an account's standing.
@@ -65,10 +65,10 @@ func getRole(c *call) reply {
 	if p.Role == "" && c.repo.settings.Public && !isApp(login) {
 		p.Role = "read"
 	}
-	coarse := map[string]string{"": "none", "read": "read", "triage": "read", "write": "write", "maintain": "write", "admin": "admin"}
+	basePermission := map[string]string{"": "none", "read": "read", "triage": "read", "write": "write", "maintain": "write", "admin": "admin"}
 	return ok(struct {
 		Permission string       `json:"permission"`
 		RoleName   string       `json:"role_name"`
 		User       *github.User `json:"user"`
-	}{cmp.Or(coarse[p.Role], p.Permission), p.Role, c.repo.renderUser(login)})
+	}{cmp.Or(basePermission[p.Role], p.Permission), p.Role, c.repo.renderUser(login)})
 }

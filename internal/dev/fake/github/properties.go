@@ -13,11 +13,11 @@ const multiSelect = "fakegithub: a list of values"
 func (s *Server) OmitCustomProperties() {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	s.noProperties = true
+	s.omitProperties = true
 }
 
 func (s *Server) customProperties() map[string]string {
-	if s.noProperties {
+	if s.omitProperties {
 		return nil
 	}
 	return map[string]string{"tier": "production", "teams": multiSelect}

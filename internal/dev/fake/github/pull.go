@@ -37,8 +37,8 @@ type Pull struct {
 	merged time.Time
 }
 
-// OpenPull opens a pull request as a person, and returns it as it then is. Only
-// Head is needed: by default its repository's owner asks for the default branch.
+// OpenPull opens a pull request as a person, and returns it as it then is. Only Head is
+// needed. By default the author is the owner of the head's repository, and the base is the default branch.
 func (r *Repo) OpenPull(p Pull) Pull {
 	r.server.mu.Lock()
 	defer r.server.mu.Unlock()
@@ -90,11 +90,12 @@ func (r *Repo) pull(number int) *Pull {
 }
 
 func (r *Repo) addPull(p Pull) *Pull {
-	p.Number, p.stamps = r.nextNumber(), r.server.newStamps()
+	p.Number = r.nextNumber()
+	p.stamps = r.server.newStamps()
 	p.URL = fmt.Sprintf("%s/pull/%d", r.URL, p.Number)
 	p.HeadCommit, p.BaseCommit = "", ""
 	r.pulls = append(r.pulls, &p)
-	r.follow(&p)
+	r.updatePullRefs(&p)
 	return &p
 }
 
@@ -138,6 +139,47 @@ func (r *Repo) checkBranches(p *Pull) *github.Error {
 	return nil
 }
 
+// duplicates reports whether other is another open pull request between the same branches.
 func (p Pull) duplicates(other *Pull) bool {
 	return other.Number != p.Number && !other.Closed && other.label() == p.label() && other.Base == p.Base
+}
+
+// MergePull merges a pull request as a person, with a merge commit, and leaves its branch.
+func (r *Repo) MergePull(number int) {
+	r.server.mu.Lock()
+	defer r.server.mu.Unlock()
+	p := r.pull(number)
+	if p == nil || p.MergeCommit == "" {
+		r.server.report("%s has no pull request %d that can be merged", r.FullName, number)
+		return
+	}
+	p.Closed = true
+	p.merged = r.server.tick()
+	r.git.run("update-ref", "refs/heads/"+p.Base, p.MergeCommit)
+	r.recordPush()
+}
+
+// MergeBaseInto merges a pull request's base into its branch as a person, as "Update branch" does.
+func (r *Repo) MergeBaseInto(number int, login string) {
+	r.server.mu.Lock()
+	defer r.server.mu.Unlock()
+	p := r.pull(number)
+	merge := r.git.as(login).run("commit-tree", "-m", "Merge "+p.Base, "-p", p.HeadCommit, "-p", p.BaseCommit, p.MergeCommit+"^{tree}")
+	r.git.run("update-ref", "refs/heads/"+p.Head, merge)
+	r.recordPush()
+}
+
+// ReopenPull opens a closed pull request again, as a person.
+func (r *Repo) ReopenPull(number int) {
+	r.server.mu.Lock()
+	defer r.server.mu.Unlock()
+	r.pull(number).Closed = false
+	r.server.updateOpenPulls()
+}
+
+// DelayMergeable leaves `mergeable` null in that many answers about a pull request, as GitHub does after a push.
+func (r *Repo) DelayMergeable(answers int) {
+	r.server.mu.Lock()
+	defer r.server.mu.Unlock()
+	r.unknownMergeable = answers
 }

@@ -7,25 +7,25 @@ import (
 
 func pullRef(number int, name string) string { return fmt.Sprintf("refs/pull/%d/%s", number, name) }
 
-// pushed records that one of r's branches has moved.
-func (r *Repo) pushed() {
+// recordPush records that one of r's branches has moved.
+func (r *Repo) recordPush() {
 	r.pushedAt = r.server.tick()
-	r.server.followBranches()
+	r.server.updateOpenPulls()
 }
 
-// followBranches brings every open pull request up to date after a branch has moved.
-func (s *Server) followBranches() {
+// updateOpenPulls brings every open pull request up to date after a branch has moved.
+func (s *Server) updateOpenPulls() {
 	for _, r := range s.repos {
 		for _, p := range r.pulls {
 			if !p.Closed {
-				r.follow(p)
+				r.updatePullRefs(p)
 			}
 		}
 	}
 }
 
-// follow moves p's refs to where its branches are, or closes it if one has gone.
-func (r *Repo) follow(p *Pull) {
+// updatePullRefs moves p's refs to where its branches are, or closes it if one has gone.
+func (r *Repo) updatePullRefs(p *Pull) {
 	head, base := r.fetchHead(p), r.Head(p.Base)
 	if head == "" || base == "" {
 		p.Closed = true

@@ -11,11 +11,10 @@ import (
 	"github.com/google/go-github/v62/github"
 )
 
-// onPull makes a route's handler of one that acts on the pull request in the path.
+// onPull wraps a handler that acts on the pull request in the path.
 func onPull(handle func(*call, *Pull) reply) func(*call) reply {
 	return func(c *call) reply {
-		number, _ := strconv.Atoi(cmp.Or(c.PathValue("pull_number"), c.PathValue("issue_number")))
-		p := c.repo.pull(number)
+		p := c.repo.pull(int(c.id("pull_number")))
 		if p == nil {
 			return notFound()
 		}
@@ -29,7 +28,7 @@ func getPull(c *call, p *Pull) reply {
 		c.repo.unknownMergeable--
 		shown.Mergeable = nil
 	}
-	return reply{status: http.StatusOK, body: shown}
+	return ok(shown)
 }
 
 func listPulls(c *call) reply {
@@ -44,7 +43,7 @@ func listPulls(c *call) reply {
 	for _, p := range c.repo.pulls {
 		// GitHub ignores a head that lacks its "OWNER:".
 		headMatches := !strings.Contains(head, ":") || c.repo.isHead(head, p)
-		if headMatches && (base == "" || base == p.Base) && (state == "all" || state == p.state()) {
+		if headMatches && (base == "" || base == p.Base) && (state == "all" || state == stateName(p.Closed)) {
 			found = append(found, c.repo.renderPull(*p))
 		}
 	}
@@ -80,11 +79,11 @@ func createPull(c *call) reply {
 	if problem := cmp.Or(p.checkText(), r.checkBranches(&p)); problem != nil {
 		return invalid(*problem)
 	}
-	return reply{status: http.StatusCreated, body: r.renderWholePull(*r.addPull(p))}
+	return created(r.renderWholePull(*r.addPull(p)))
 }
 
 func updatePull(c *call, p *Pull) reply {
-	body := struct{ Title, Body, Base, State string }{p.Title, p.Body, p.Base, p.state()}
+	body := struct{ Title, Body, Base, State string }{p.Title, p.Body, p.Base, stateName(p.Closed)}
 	c.decode(&body)
 	next := *p
 	next.Title = body.Title
@@ -99,9 +98,9 @@ func updatePull(c *call, p *Pull) reply {
 	if problem != nil {
 		return invalid(*problem)
 	}
-	next.revise(c.repo.server.tick(), next.Title != p.Title, next.Body != p.Body)
+	next.revise(c.server.tick(), next.Title != p.Title, next.Body != p.Body)
 	*p = next
-	c.repo.server.followBranches()
+	c.server.updateOpenPulls()
 	return getPull(c, p)
 }
 
@@ -124,13 +123,6 @@ func (r *Repo) isHead(head string, p *Pull) bool {
 	return repo == p.HeadRepo && branch == p.Head
 }
 
-func (p Pull) state() string {
-	if p.Closed {
-		return "closed"
-	}
-	return "open"
-}
-
 // renderPull returns p as a list shows it.
 func (r *Repo) renderPull(p Pull) *github.PullRequest {
 	branch := func(repo *Repo, name, commit string) *github.PullRequestBranch {
@@ -138,15 +130,10 @@ func (r *Repo) renderPull(p Pull) *github.PullRequest {
 	}
 	out := &github.PullRequest{
 		ID: &p.id, Number: &p.Number, URL: new(fmt.Sprintf("%s/pulls/%d", r.apiURL(), p.Number)), HTMLURL: &p.URL,
-		State: new(p.state()), Title: &p.Title, Draft: &p.Draft, User: r.renderUser(p.Author), AuthorAssociation: new(r.person(p.Author).Association),
+		State: new(stateName(p.Closed)), Title: &p.Title, Draft: &p.Draft, User: r.renderUser(p.Author), AuthorAssociation: new(r.person(p.Author).Association),
 		CreatedAt: stamp(p.created), UpdatedAt: stamp(p.updated), MergedAt: stamp(p.merged), NodeID: new(nodeID(p.id)),
 		Head: branch(p.HeadRepo, p.Head, p.HeadCommit), Base: branch(r, p.Base, p.BaseCommit), Labels: renderLabels(p.Labels),
-	}
-	if p.Body != "" {
-		out.Body = &p.Body
-	}
-	if p.MergeCommit != "" {
-		out.MergeCommitSHA = &p.MergeCommit
+		Body: optional(p.Body), MergeCommitSHA: optional(p.MergeCommit),
 	}
 	for _, login := range p.Reviewers {
 		out.RequestedReviewers = append(out.RequestedReviewers, r.renderUser(login))
@@ -166,4 +153,23 @@ func (r *Repo) renderWholePull(p Pull) *github.PullRequest {
 	commits, _ := strconv.Atoi(r.git.run("rev-list", "--count", p.BaseCommit+".."+p.HeadCommit))
 	out.Commits = &commits
 	return out
+}
+
+func requestReviewers(c *call, p *Pull) reply {
+	var body struct {
+		Reviewers []string
+		Teams     []string `json:"team_reviewers"`
+	}
+	c.decode(&body)
+	r := c.repo
+	if hasName(body.Reviewers, p.Author) {
+		return unprocessable("Review cannot be requested from pull request author.")
+	}
+	if !hasNames(append([]string{r.Owner}, r.settings.Collaborators...), body.Reviewers) || !hasNames(r.settings.Teams, body.Teams) {
+		return refuse(http.StatusUnprocessableEntity, "Reviews may only be requested from collaborators. "+
+			"One or more of the users or teams you specified is not a collaborator of the "+r.FullName+" repository.")
+	}
+	p.Reviewers = union(p.Reviewers, body.Reviewers)
+	p.TeamReviewers = union(p.TeamReviewers, body.Teams)
+	return created(r.renderPull(*p))
 }

@@ -64,9 +64,9 @@ func (r *Repo) receivePush(w http.ResponseWriter, req *http.Request, caller gran
 			return
 		}
 	}
-	r.backend(w, req)
+	r.serveHTTPBackend(w, req)
 	if len(p.updates) > 0 { // git probes with an empty request before a large one
-		r.pushed()
+		r.recordPush()
 	}
 }
 
@@ -84,6 +84,7 @@ func parsePush(body []byte) push {
 	return p
 }
 
+// checkUpdate applies GitHub's rules to one ref of a push, or of a call to the REST API.
 func (r *Repo) checkUpdate(u refUpdate, caller grant) rejection {
 	if strings.HasPrefix(u.ref, "refs/pull/") {
 		return rejection{reason: "deny updating a hidden ref"}
@@ -99,16 +100,16 @@ func (r *Repo) checkUpdate(u refUpdate, caller grant) rejection {
 			api:    "Protected branch update failed for " + u.ref + ".\n\nChanges must be made through a pull request.",
 		}
 	}
-	if said := r.violation(u, caller); said != "" {
+	if message := r.violation(u, caller); message != "" {
 		return rejection{
 			reason: "push declined due to repository rule violations",
-			remote: "error: GH013: Repository rule violations found for " + u.ref + ".\n- " + said + "\n",
-			api:    "Repository rule violations found\n\n" + said,
+			remote: "error: GH013: Repository rule violations found for " + u.ref + ".\n- " + message + "\n",
+			api:    "Repository rule violations found\n\n" + message,
 		}
 	}
 	if oid := r.unknownLFSObject(u); oid != "" {
-		said := "Your push referenced at least 1 unknown Git LFS object:\n    " + oid + "\n"
-		return rejection{reason: "pre-receive hook declined", remote: "error: GH008: " + said, api: said}
+		message := "Your push referenced at least 1 unknown Git LFS object:\n    " + oid + "\n"
+		return rejection{reason: "pre-receive hook declined", remote: "error: GH008: " + message, api: message}
 	}
 	if caller.on(r).Workflows != Write {
 		if file := r.changedWorkflow(u); file != "" {
@@ -118,6 +119,7 @@ func (r *Repo) checkUpdate(u refUpdate, caller grant) rejection {
 	return rejection{}
 }
 
+// addsUnsigned reports whether an update adds a commit that GitHub has not signed.
 func (r *Repo) addsUnsigned(u refUpdate) bool {
 	known := u.old
 	if known == noCommit {
@@ -134,11 +136,12 @@ func (r *Repo) changedWorkflow(u refUpdate) string {
 	if u.new == noCommit {
 		return ""
 	}
-	// These fail only for want of a commit: there is no old one, or git will refuse the push.
-	made, _ := r.git.try("log", "--format=", "--name-only", "-z", u.new, "--not", "--all", "--", workflowsDir)
-	if strings.HasPrefix(u.ref, "refs/tags/") || u.old == noCommit && strings.HasPrefix(u.ref, "refs/heads/") {
+	isNewBranch := u.old == noCommit && strings.HasPrefix(u.ref, "refs/heads/")
+	if isNewBranch || strings.HasPrefix(u.ref, "refs/tags/") {
 		return r.workflowOnNoBranch(u.new)
 	}
+	// These fail only if a commit is missing: there is no old one, or git will refuse the push.
+	made, _ := r.git.try("log", "--format=", "--name-only", "-z", u.new, "--not", "--all", "--", workflowsDir)
 	carried, _ := r.git.try("diff", "--name-only", "-z", u.old, u.new, "--", workflowsDir)
 	file, _, _ := strings.Cut(cmp.Or(made, carried), "\x00")
 	return file

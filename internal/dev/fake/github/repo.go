@@ -1,7 +1,6 @@
 package fakegithub
 
 import (
-	"net/http"
 	"path/filepath"
 	"strconv"
 	"strings"
@@ -22,7 +21,7 @@ type Repo struct {
 	server *Server
 	id     int64
 	git    gitRunner
-	parent *Repo // of a fork
+	parent *Repo // the repository that this one is a fork of
 
 	settings  Settings
 	pulls     []*Pull // in order of their numbers
@@ -35,13 +34,13 @@ type Repo struct {
 	deleted   bool
 
 	checks       []*CheckRun
-	installation *github.Installation // the one that its events name
+	installation *github.Installation // the installation that its events name
 
 	lfsObjects map[string]string // by their SHA-256
 
-	nextRejection string
+	nextRejection string // the status with which the next push is refused, if any
 
-	reviewStates     map[int64]string // of the reviews that are more than a comment
+	reviewStates     map[int64]string // by review ID; a review that is absent has the state COMMENTED
 	unknownMergeable int              // how many more answers about a pull request do not say whether it conflicts
 }
 
@@ -52,13 +51,13 @@ type Settings struct {
 	Protected          []string // branches whose classic protection asks for a pull request, and so refuses every push
 	RequireSignatures  []string // branches that refuse commits which GitHub did not sign
 	Rulesets           []Ruleset
-	Labels             []string // that exist, besides those that an issue or a pull request has
+	Labels             []string // labels that exist although no issue or pull request has them
 	ForbidActionsPulls bool     // "Allow GitHub Actions to create and approve pull requests" is off
 	NoDrafts           bool     // its plan has no draft pull requests
 	Collaborators      []string
 	Teams              []string // slugs of the teams with access
 	Topics             []string
-	Archived           bool // only a survey shows it
+	Archived           bool // Only the GraphQL query QuerySurvey shows it.
 }
 
 // CreateRepo makes the repository OWNER/NAME, with files in one commit by its owner.
@@ -121,8 +120,11 @@ func (s *Server) register(fullName string, parent *Repo) *Repo {
 	if owner == "" || name == "" || s.repos[strings.ToLower(fullName)] != nil {
 		s.report("cannot create %q: a repository needs an unused OWNER/NAME", fullName)
 	}
-	r := &Repo{Owner: owner, Name: name, FullName: fullName, URL: s.URL + "/" + fullName, server: s, id: s.nextID(), parent: parent}
-	r.people, r.pushedAt = map[string]Person{}, s.tick()
+	r := &Repo{
+		Owner: owner, Name: name, FullName: fullName, URL: s.URL + "/" + fullName,
+		server: s, id: s.nextID(), parent: parent, pushedAt: s.tick(),
+		people: map[string]Person{}, reviewStates: map[int64]string{},
+	}
 	r.git = gitRunner{server: s, dir: filepath.Join(s.root, strconv.FormatInt(r.id, 10))}
 	s.repos[strings.ToLower(fullName)] = r
 	return r
@@ -132,7 +134,7 @@ func getRepo(c *call) reply {
 	body := c.repo.render()
 	// GitHub may say this to an installation token that can push.
 	body.Permissions = map[string]bool{"admin": false, "maintain": false, "push": false, "triage": false, "pull": false}
-	return reply{status: http.StatusOK, body: body}
+	return ok(body)
 }
 
 func (r *Repo) apiURL() string { return r.server.APIURL + "/repos/" + r.FullName }
@@ -148,3 +150,9 @@ func (r *Repo) render() *github.Repository {
 		CustomProperties: r.server.customProperties(),
 	}
 }
+
+// NodeID returns the repository's ID in GraphQL and in events.
+func (r *Repo) NodeID() string { return nodeID(r.id) }
+
+// ID returns the repository's number, which no rename or transfer changes and no other repository ever gets.
+func (r *Repo) ID() int64 { return r.id }

@@ -11,21 +11,15 @@ import (
 // Inline is a comment to make on lines of a pull request's diff.
 type Inline struct {
 	Path      string
-	Line      int    // the last
-	StartLine int    `json:"start_line"` // the first, or 0 for one line
+	Line      int    // the last line
+	StartLine int    `json:"start_line"` // the first line, or 0 for a comment on one line
 	Side      string // RIGHT, the default, or LEFT
 	Body      string
 }
 
 // Review submits a review as a person.
 func (r *Repo) Review(number int, login, body string, comments ...Inline) Event {
-	r.server.mu.Lock()
-	defer r.server.mu.Unlock()
-	review := r.reviewAsPerson(number, login, body, comments)
-	if review == nil {
-		return Event{}
-	}
-	return r.commentEvent(review, "submitted")
+	return r.reviewWithState("COMMENTED", number, login, body, comments)
 }
 
 // InlineComment starts a review thread as a person.
@@ -83,7 +77,8 @@ func createReview(c *call, p *Pull) reply {
 		if comment.StartLine != 0 && comment.StartSide != comment.Side {
 			c.unknown("a range across both sides")
 		}
-		comments, problem = append(comments, comment.Inline), cmp.Or(problem, checkBody(comment.Body))
+		comments = append(comments, comment.Inline)
+		problem = cmp.Or(problem, checkBody(comment.Body))
 	}
 	if problem != nil {
 		return invalid(*problem)
@@ -134,26 +129,26 @@ func (in Inline) locate(diff string) (hunk, problem string) {
 	case in.StartLine >= in.Line:
 		return "", "Pull request review thread start line must precede the end line."
 	}
-	header, other := 2, "-" // the fields of "@@ -OLD +NEW @@"
+	// A hunk's header is "@@ -OLD +NEW @@". The lines of the other side have no number on the comment's side.
+	headerField, otherSide := 2, "-"
 	if in.Side == "LEFT" {
-		header, other = 1, "+"
+		headerField, otherSide = 1, "+"
 	}
 	lines := strings.Split(strings.TrimSuffix(diff, "\n"), "\n")
-	top := -1
-	first := 0
-	next := 0
+	headerIndex := -1           // It is the index in lines of the current hunk's header.
+	var firstNumber, number int // These are line numbers in the file: the hunk's first, and the current one.
 	for i, line := range lines {
 		switch {
 		case strings.HasPrefix(line, "@@ "):
-			_, _ = fmt.Sscanf(strings.Fields(line)[header][1:], "%d", &first) // git wrote it
-			top, next = i, first
-		case top < 0, strings.HasPrefix(line, other), strings.HasPrefix(line, `\`):
-		case next != in.Line:
-			next++
-		case in.StartLine != 0 && in.StartLine < first:
+			_, _ = fmt.Sscanf(strings.Fields(line)[headerField][1:], "%d", &firstNumber) // git wrote it
+			headerIndex, number = i, firstNumber
+		case headerIndex < 0, strings.HasPrefix(line, otherSide), strings.HasPrefix(line, `\`):
+		case number != in.Line:
+			number++
+		case in.StartLine != 0 && in.StartLine < firstNumber:
 			return "", "Pull request review thread start line must be part of the same hunk as the line."
 		default:
-			return strings.Join(lines[top:i+1], "\n"), ""
+			return strings.Join(lines[headerIndex:i+1], "\n"), ""
 		}
 	}
 	return "", "Line could not be resolved"
@@ -168,8 +163,32 @@ func (r *Repo) addReply(to Comment, login, body string) *Comment {
 	})
 }
 
-// outdated is coarser than GitHub, which follows a comment's lines through changes elsewhere in the file.
+// outdated reports whether a comment's file has changed since the comment was made. GitHub is more exact:
+// it follows the comment's lines through changes elsewhere in the file.
 func (r *Repo) outdated(c Comment) bool {
 	head := r.pull(c.Number).HeadCommit
 	return head != c.Commit && slices.Contains(strings.Split(r.git.exact("diff", "--name-only", "-z", c.Commit, head), "\x00"), c.Path)
 }
+
+// RequestChanges submits a review that requests changes, as a person.
+func (r *Repo) RequestChanges(number int, login, body string, comments ...Inline) Event {
+	return r.reviewWithState("CHANGES_REQUESTED", number, login, body, comments)
+}
+
+// Approve submits a review that approves, as a person.
+func (r *Repo) Approve(number int, login string) Event {
+	return r.reviewWithState("APPROVED", number, login, "", nil)
+}
+
+func (r *Repo) reviewWithState(state string, number int, login, body string, comments []Inline) Event {
+	r.server.mu.Lock()
+	defer r.server.mu.Unlock()
+	review := r.reviewAsPerson(number, login, body, comments)
+	if review == nil {
+		return Event{}
+	}
+	r.reviewStates[review.ID] = state
+	return r.commentEvent(review, "submitted")
+}
+
+func (r *Repo) reviewState(id int64) string { return cmp.Or(r.reviewStates[id], "COMMENTED") }

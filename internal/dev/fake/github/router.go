@@ -3,7 +3,6 @@ package fakegithub
 import (
 	"net/http"
 	"regexp"
-	"slices"
 	"strings"
 )
 
@@ -15,12 +14,15 @@ func (s *Server) restHandler() (http.HandlerFunc, error) {
 		handler http.Handler
 	}
 	var entries []entry
-	for _, route := range slices.Concat(routes(), lookupRoutes(), userRoutes(), installationRoutes(), ruleRoutes(), tokenRoutes()) {
+	for _, route := range routes() {
 		op, err := findOperation(route.id)
 		if err != nil {
 			return nil, err
 		}
-		entries = append(entries, entry{pathPattern(op.Method + " " + apiPrefix + op.Path), s.observe(route.id, s.serveAPI(route, op))})
+		entries = append(entries, entry{
+			pattern: pathPattern(op.Method + " " + apiPrefix + op.Path),
+			handler: s.observe(route.id, s.serveAPI(route, op)),
+		})
 	}
 	return func(w http.ResponseWriter, r *http.Request) {
 		path := s.pathByName(r.URL.Path)
@@ -39,13 +41,14 @@ func (s *Server) restHandler() (http.HandlerFunc, error) {
 
 var pathParameter = regexp.MustCompile(`\{\w+\}`)
 
+// pathPattern turns a path of the OpenAPI description into a regular expression with a named group for each parameter.
 func pathPattern(template string) *regexp.Regexp {
 	return regexp.MustCompile("^" + pathParameter.ReplaceAllStringFunc(template, func(parameter string) string {
 		name, value := strings.Trim(parameter, "{}"), "[^/]+"
 		switch {
 		case name == "ref", name == "basehead", name == "path", name == "branch":
 			value = ".+"
-		case name == "client_id": // which is no number
+		case name == "client_id": // This ID is not a number.
 		case strings.HasSuffix(name, "_id"), strings.HasSuffix(name, "_number"):
 			value = `\d+`
 		}

@@ -20,6 +20,8 @@ const (
 	ListIssues           Operation = "issues/list-for-repo"
 	CreateIssue          Operation = "issues/create"
 	UpdateIssue          Operation = "issues/update"
+	SearchIssues         Operation = "search/issues-and-pull-requests"
+	ListLabels           Operation = "issues/list-labels-for-repo"
 	ListComments         Operation = "issues/list-comments"
 	GetComment           Operation = "issues/get-comment"
 	CreateComment        Operation = "issues/create-comment"
@@ -64,6 +66,7 @@ const (
 	ReactToReview Operation = "graphql: React"
 	QuerySelf     Operation = "graphql: Self"
 	MarkReady     Operation = "graphql: Ready"
+	ResolveThread Operation = "graphql: Resolve"
 	GetAttachment Operation = "web: get an attachment"
 	GetStored     Operation = "storage: follow a signed link"
 
@@ -82,26 +85,28 @@ const (
 // locked, once the request has passed validation and its token has been checked.
 type route struct {
 	id     Operation
-	allows func(Permissions) bool // nil if it is about no repository: the handler then checks the caller
+	allows func(Permissions) bool // It is nil for an operation on no repository, whose handler checks the caller itself.
 	handle func(*call) reply
 }
 
+func readMetadata(Permissions) bool    { return true }
+func readPulls(p Permissions) bool     { return p.PullRequests >= Read }
+func readPull(p Permissions) bool      { return p.PullRequests >= Read || p.Contents >= Read }
+func writePulls(p Permissions) bool    { return p.PullRequests == Write }
+func writeIssues(p Permissions) bool   { return p.Issues == Write }
+func readContents(p Permissions) bool  { return p.Contents >= Read }
+func writeContents(p Permissions) bool { return p.Contents == Write }
+func readActions(p Permissions) bool   { return p.Actions >= Read }
+func writeActions(p Permissions) bool  { return p.Actions == Write }
+func readChecks(p Permissions) bool    { return p.Checks >= Read }
+func writeChecks(p Permissions) bool   { return p.Checks == Write }
+
+// readEither and writeEither accept either permission. The handler then checks the one that applies to the issue or pull request.
+func readEither(p Permissions) bool  { return max(p.Issues, p.PullRequests) >= Read }
+func writeEither(p Permissions) bool { return max(p.Issues, p.PullRequests) == Write }
+
+// routes lists every REST operation that the fake serves.
 func routes() []route {
-	var (
-		readMetadata  = func(Permissions) bool { return true }
-		readPulls     = func(p Permissions) bool { return p.PullRequests >= Read }
-		readPull      = func(p Permissions) bool { return p.PullRequests >= Read || p.Contents >= Read }
-		writePulls    = func(p Permissions) bool { return p.PullRequests == Write }
-		readContents  = func(p Permissions) bool { return p.Contents >= Read }
-		writeContents = func(p Permissions) bool { return p.Contents == Write }
-		readActions   = func(p Permissions) bool { return p.Actions >= Read }
-		writeActions  = func(p Permissions) bool { return p.Actions == Write }
-		readChecks    = func(p Permissions) bool { return p.Checks >= Read }
-		writeChecks   = func(p Permissions) bool { return p.Checks == Write }
-		// The handler asks for the one of these two that fits the issue or pull request.
-		readEither  = func(p Permissions) bool { return max(p.Issues, p.PullRequests) >= Read }
-		writeEither = func(p Permissions) bool { return max(p.Issues, p.PullRequests) == Write }
-	)
 	return []route{
 		{GetRepo, readMetadata, getRepo},
 		{ListPulls, readPulls, listPulls},
@@ -114,11 +119,15 @@ func routes() []route {
 		{GetRole, readMetadata, getRole},
 		{ListRecentCommits, readContents, listRecentCommits},
 		{Compare, readContents, compare},
+		{GetBranchRules, readMetadata, getBranchRules},
+		{GetRuleset, readMetadata, getRuleset},
 
 		{GetIssue, readEither, onIssue(getIssue)},
 		{ListIssues, readEither, listIssues},
-		{CreateIssue, func(p Permissions) bool { return p.Issues == Write }, createIssue},
+		{CreateIssue, writeIssues, createIssue},
 		{UpdateIssue, writeEither, onIssue(updateIssue)},
+		{SearchIssues, nil, searchIssues},
+		{ListLabels, readEither, listLabels},
 		{ListComments, readEither, onIssue(listComments(KindComment))},
 		{GetComment, readEither, onComment(KindComment, getComment)},
 		{CreateComment, writeEither, onIssue(createComment)},
@@ -149,6 +158,15 @@ func routes() []route {
 		{ListDeliveries, nil, asApp(listDeliveries)},
 		{GetDelivery, nil, asApp(getDelivery)},
 		{ConvertManifest, nil, convertManifest},
+		{GetRepoInstallation, nil, asApp(getRepoInstallation)},
+		{ListInstallations, nil, asApp(listInstallations)},
+		{ListInstalled, nil, listInstalled},
+		{RevokeToken, nil, revokeToken},
+
+		{GetUser, nil, asUser(getUser)},
+		{ListUserInstallations, nil, asUser(listUserInstallations)},
+		{ListUserRepos, nil, asUser(listUserRepos)},
+		{DeleteUserToken, nil, deleteUserToken},
 
 		{CreateBlob, writeContents, createBlob},
 		{CreateTree, writeContents, createTree},

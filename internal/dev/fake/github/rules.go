@@ -15,11 +15,6 @@ const (
 	QueryProtection Operation = "graphql: Protection"
 )
 
-func ruleRoutes() []route {
-	readMetadata := func(Permissions) bool { return true }
-	return []route{{GetBranchRules, readMetadata, getBranchRules}, {GetRuleset, readMetadata, getRuleset}}
-}
-
 // Ruleset is a set of rules for some branches.
 type Ruleset struct {
 	Name string
@@ -82,7 +77,7 @@ func (s *Server) answerProtection(caller grant, request graphQLRequest) reply {
 	v := request.Variables
 	r := s.repoNamed(v.Owner + "/" + v.Name)
 	if r == nil || caller.on(r).Contents == None {
-		return graphQLError("NOT_FOUND", "Could not resolve to a Repository.")
+		return repoNotFound()
 	}
 	var rule object
 	if slices.Contains(r.settings.Protected, strings.TrimPrefix(v.Ref, "refs/heads/")) {
@@ -94,7 +89,7 @@ func (s *Server) answerProtection(caller grant, request graphQLRequest) reply {
 // violation returns GitHub's words for the first rule that an update of a branch breaks, or "".
 func (r *Repo) violation(u refUpdate, caller grant) string {
 	branch, isBranch := strings.CutPrefix(u.ref, "refs/heads/")
-	var said string
+	var message string
 	for _, set := range r.rulesets() {
 		if !isBranch || !set.appliesTo(branch) || hasName(set.Bypass, caller.login) {
 			continue
@@ -103,12 +98,13 @@ func (r *Repo) violation(u refUpdate, caller grant) string {
 			return "Branch name must match a given regex pattern: " + set.NamePattern
 		}
 		for _, kind := range set.Rules {
-			said = cmp.Or(said, r.breaks(u, kind))
+			message = cmp.Or(message, r.breaks(u, kind))
 		}
 	}
-	return said
+	return message
 }
 
+// breaks returns GitHub's words if an update breaks a rule of that type, or "".
 func (r *Repo) breaks(u refUpdate, kind string) string {
 	creates := u.old == noCommit
 	moves := !creates && u.new != noCommit

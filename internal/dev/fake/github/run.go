@@ -18,7 +18,7 @@ type Run struct {
 	Pull     int
 	Commit   string // by default the head of Pull, else of the default branch
 	Running  bool
-	Jobs     []Job // without any, a run that has ended could not start
+	Jobs     []Job // A run that has ended with no job has the conclusion startup_failure.
 
 	// The fake sets the rest.
 	ID        int64
@@ -32,9 +32,9 @@ type Run struct {
 // Job is a job of a workflow run.
 type Job struct {
 	Name       string
-	FailedStep string // the job failed, at this step
-	Conclusion string // for any other than success or failure
-	Log        string // without one, it has expired
+	FailedStep string // If it is set, the job failed at this step.
+	Conclusion string // It is needed only for a conclusion other than success or failure.
+	Log        string // An empty log has expired.
 
 	id int64
 }
@@ -44,15 +44,17 @@ func (r *Repo) AddRun(run Run) Event {
 	r.server.mu.Lock()
 	defer r.server.mu.Unlock()
 	if p := r.pull(run.Pull); p != nil {
-		run.Commit, run.Event = cmp.Or(run.Commit, p.HeadCommit), cmp.Or(run.Event, "pull_request")
+		run.Commit = cmp.Or(run.Commit, p.HeadCommit)
+		run.Event = cmp.Or(run.Event, "pull_request")
 	}
 	run.Workflow = cmp.Or(run.Workflow, "CI")
 	run.Event = cmp.Or(run.Event, "push")
 	run.Actor = cmp.Or(run.Actor, r.Owner)
-	run.Commit, run.ID = cmp.Or(run.Commit, r.Head(DefaultBranch)), r.server.nextID()
+	run.Commit = cmp.Or(run.Commit, r.Head(DefaultBranch))
+	run.ID = r.server.nextID()
 	run.URL = fmt.Sprintf("%s/actions/runs/%d", r.URL, run.ID)
 	r.runs = append(r.runs, &run)
-	return r.attempt(&run, run.Jobs)
+	return r.startAttempt(&run, run.Jobs)
 }
 
 // Rerun ends a workflow run with a new attempt, which has these jobs.
@@ -65,7 +67,7 @@ func (r *Repo) Rerun(id int64, jobs ...Job) Event {
 		return Event{}
 	}
 	run.Running, run.Cancelled = false, false
-	return r.attempt(run, jobs)
+	return r.startAttempt(run, jobs)
 }
 
 // Runs returns a copy of every workflow run, oldest first.
@@ -82,7 +84,7 @@ func (r *Repo) Runs() []Run {
 
 func (r *Repo) run(id int64) *Run { return find(r.runs, func(run *Run) bool { return run.ID == id }) }
 
-func (r *Repo) attempt(run *Run, jobs []Job) Event {
+func (r *Repo) startAttempt(run *Run, jobs []Job) Event {
 	run.Jobs = slices.Clone(jobs)
 	run.attempt++
 	run.started = r.server.tick()
@@ -159,12 +161,6 @@ func listRuns(c *call) reply {
 	return countedPage(c, "workflow_runs", runs)
 }
 
-func countedPage[T any](c *call, name string, items []T) reply {
-	answer := page(c, items)
-	answer.body = object{"total_count": len(items), name: answer.body}
-	return answer
-}
-
 func cancelRun(_ *call, run *Run) reply {
 	if !run.Running {
 		return refuse(http.StatusConflict, "Cannot cancel a workflow run that is completed.")
@@ -199,7 +195,7 @@ func getJobLog(c *call) reply {
 			case job.Log == "":
 				return refuse(http.StatusGone, "Gone")
 			default:
-				return reply{status: http.StatusFound, location: c.repo.server.signedLink(job.Log)}
+				return reply{status: http.StatusFound, location: c.server.signedLink(job.Log)}
 			}
 		}
 	}

@@ -52,12 +52,12 @@ type Server struct {
 
 	apps          []*App
 	installations []*installation
-	advanced      time.Duration // in all, by Advance
+	advanced      time.Duration // how far Advance has moved the clock in all
 
-	codes, userTokens map[string]consent
+	codes, userTokens map[string]consent // of people who sign in, by authorization code and by token
 
-	oldServer    bool
-	noProperties bool
+	oldServer      bool
+	omitProperties bool
 }
 
 // Start serves an empty GitHub on loopback. The caller must Close it.
@@ -66,13 +66,19 @@ func Start(reporter Reporter) (*Server, error) {
 	if err != nil {
 		return nil, fmt.Errorf("starting the fake GitHub: %w", err)
 	}
-	s := &Server{reporter: reporter, gitPath: gitPath, repos: map[string]*Repo{}, grants: map[string]grant{}}
-	s.now = time.Now().UTC().Truncate(time.Second)
-	s.stored = map[string]string{}
-	s.attachments = map[string]attachment{}
-	s.codes, s.userTokens = map[string]consent{}, map[string]consent{}
-	s.lfsLinks = map[string]lfsLink{}
-	s.formerNames = map[string]*Repo{}
+	s := &Server{
+		reporter:    reporter,
+		gitPath:     gitPath,
+		now:         time.Now().UTC().Truncate(time.Second),
+		repos:       map[string]*Repo{},
+		formerNames: map[string]*Repo{},
+		grants:      map[string]grant{},
+		stored:      map[string]string{},
+		attachments: map[string]attachment{},
+		lfsLinks:    map[string]lfsLink{},
+		codes:       map[string]consent{},
+		userTokens:  map[string]consent{},
+	}
 	handler, err := s.handler()
 	if err != nil {
 		return nil, fmt.Errorf("starting the fake GitHub: %w", err)
@@ -141,13 +147,15 @@ func (s *Server) Now() time.Time {
 	return s.now
 }
 
-// Advance moves the clock on. Only this ages installation tokens, so that they outlast a busy test.
+// Advance moves the clock on. Nothing else ages a token, so no token expires only because a test is slow.
 func (s *Server) Advance(d time.Duration) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	s.now, s.advanced = s.now.Add(d), s.advanced+d
+	s.now = s.now.Add(d)
+	s.advanced += d
 }
 
+// tick moves the clock on by a second, and returns the new time.
 func (s *Server) tick() time.Time {
 	s.now = s.now.Add(time.Second)
 	return s.now
@@ -156,4 +164,12 @@ func (s *Server) tick() time.Time {
 func (s *Server) nextID() int64 {
 	s.lastID++
 	return s.lastID
+}
+
+// ActAsOldServer makes the fake answer as an Enterprise Server that has
+// neither closedByPullRequestsReferences nor "duplicate" as a reason for closing.
+func (s *Server) ActAsOldServer() {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	s.oldServer = true
 }

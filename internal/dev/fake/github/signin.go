@@ -24,21 +24,12 @@ const (
 
 const userTokenLife = 8 * time.Hour
 
-func userRoutes() []route {
-	return []route{
-		{GetUser, nil, asUser(getUser)},
-		{ListUserInstallations, nil, asUser(listUserInstallations)},
-		{ListUserRepos, nil, asUser(listUserRepos)},
-		{DeleteUserToken, nil, deleteUserToken},
-	}
-}
-
-// consent is a person's agreement to be known to an App. A code stands for it, and then a token.
+// consent is a person's sign-in to an App. An authorization code stands for it at first, and then a token.
 type consent struct {
 	app                 *App
 	login               string
 	redirect, challenge string
-	expires             time.Duration // once the clock is advanced this far
+	expires             time.Duration // The token expires once Server.advanced reaches this.
 }
 
 // AllowCallback adds an address that people may be sent back to when they have signed in.
@@ -56,7 +47,7 @@ var signInForm = template.Must(template.New("").Parse(`<!doctype html>
 <form method="post"><p>It asks for no password.
 <p><label>Sign in to {{.}} as <input name="login" required autofocus></label> <button>Authorize</button></form>`))
 
-// serveAuthorize asks for a name, and believes it.
+// serveAuthorize asks for a login, and accepts any.
 func (s *Server) serveAuthorize(w http.ResponseWriter, r *http.Request) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
@@ -101,13 +92,14 @@ func (s *Server) serveAccessToken(w http.ResponseWriter, r *http.Request) {
 	_, _ = w.Write([]byte(answer.Encode()))
 }
 
+// asUser wraps the handler of an operation that needs the token of a person who has signed in.
 func asUser(handle func(*call, consent) reply) func(*call) reply {
 	return func(c *call) reply {
 		token, _ := strings.CutPrefix(c.Header.Get("Authorization"), "Bearer ")
 		if who, known := c.server.userTokens[token]; known && c.server.advanced < who.expires {
 			return handle(c, who)
 		}
-		return refuse(http.StatusUnauthorized, "Bad credentials")
+		return badCredentials()
 	}
 }
 
@@ -115,14 +107,13 @@ func getUser(_ *call, who consent) reply {
 	return ok(github.User{Login: &who.login, ID: new(UserID(who.login)), Type: new("User")})
 }
 
-// reach lists the repositories in which a person has a role. That one is public is not enough.
-func (who consent) reach(i *installation) (repos []*github.Repository) {
+// accessibleRepos lists the repositories in which a person has a role. A public repository gives nobody a role.
+func (who consent) accessibleRepos(i *installation) (repos []*github.Repository) {
 	for _, r := range i.repos {
 		if p := r.person(who.login); p.Role != "" && i.app == who.app && !r.deleted {
 			repo := r.render()
-			repo.Permissions = map[string]bool{
-				"pull": true, "admin": p.Role == "admin", "push": p.Permission == "write" || slices.Contains([]string{"write", "maintain", "admin"}, p.Role),
-			}
+			canPush := p.Permission == "write" || slices.Contains([]string{"write", "maintain", "admin"}, p.Role)
+			repo.Permissions = map[string]bool{"pull": true, "push": canPush, "admin": p.Role == "admin"}
 			repos = append(repos, repo)
 		}
 	}
@@ -132,24 +123,19 @@ func (who consent) reach(i *installation) (repos []*github.Repository) {
 func listUserInstallations(c *call, who consent) reply {
 	var found []*github.Installation
 	for _, i := range c.server.installations {
-		if len(who.reach(i)) > 0 {
+		if len(who.accessibleRepos(i)) > 0 {
 			found = append(found, &github.Installation{ID: &i.id, Account: &github.User{Login: &i.owner}})
 		}
 	}
-	answer := page(c, found)
-	answer.body = map[string]any{"total_count": len(found), "installations": answer.body}
-	return answer
+	return countedPage(c, "installations", found)
 }
 
 func listUserRepos(c *call, who consent) reply {
-	i := find(c.server.installations, func(i *installation) bool { return i.id == c.id("installation_id") && len(who.reach(i)) > 0 })
+	i := find(c.server.installations, func(i *installation) bool { return i.id == c.id("installation_id") && len(who.accessibleRepos(i)) > 0 })
 	if i == nil {
 		return notFound()
 	}
-	repos := who.reach(i)
-	answer := page(c, repos)
-	answer.body = map[string]any{"total_count": len(repos), "repositories": answer.body}
-	return answer
+	return countedPage(c, "repositories", who.accessibleRepos(i))
 }
 
 func deleteUserToken(c *call) reply {

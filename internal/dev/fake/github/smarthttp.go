@@ -29,19 +29,19 @@ func (s *Server) serveGit(w http.ResponseWriter, r *http.Request) {
 		return
 	}
 	s.observe(op, http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
-		repo, caller, ok := s.admitGit(w, r, op == GitListForPush || op == GitPush)
+		repo, caller, ok := s.authorizeGit(w, r, op == GitListForPush || op == GitPush)
 		switch {
 		case !ok:
 		case op == GitPush:
 			repo.receivePush(w, r, caller)
 		default:
-			repo.backend(w, r)
+			repo.serveHTTPBackend(w, r)
 		}
 	}))(w, r)
 }
 
-// admitGit checks the caller's access, and answers the request if it has none.
-func (s *Server) admitGit(w http.ResponseWriter, r *http.Request, write bool) (*Repo, grant, bool) {
+// authorizeGit checks the caller's access, and answers the request if it has none.
+func (s *Server) authorizeGit(w http.ResponseWriter, r *http.Request, write bool) (*Repo, grant, bool) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	caller, known := s.identify(r)
@@ -62,8 +62,8 @@ func (s *Server) admitGit(w http.ResponseWriter, r *http.Request, write bool) (*
 	return nil, grant{}, false
 }
 
-// backend hands a request to git itself.
-func (r *Repo) backend(w http.ResponseWriter, req *http.Request) {
+// serveHTTPBackend hands a request to git itself.
+func (r *Repo) serveHTTPBackend(w http.ResponseWriter, req *http.Request) {
 	inner := req.Clone(req.Context())
 	inner.URL.Path = "/" + req.PathValue("rest")
 	handler := cgi.Handler{

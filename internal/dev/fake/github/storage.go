@@ -34,8 +34,9 @@ func (s *Server) serveAttachment(w http.ResponseWriter, r *http.Request) {
 	defer s.mu.Unlock()
 	caller, _ := s.identify(r)
 	file, exists := s.attachments[r.URL.Path]
-	// Of a private repository's uploads, the token of an App or a workflow opens none.
-	if !exists || !file.repo.settings.Public && (caller.repo != file.repo || isApp(caller.login)) {
+	// Only a person's token opens a private repository's upload. That of an App or a workflow does not.
+	isPersonWithAccess := caller.repo == file.repo && !isApp(caller.login)
+	if !exists || (!file.repo.settings.Public && !isPersonWithAccess) {
 		http.NotFound(w, r)
 		return
 	}
@@ -61,13 +62,14 @@ func (c *call) withHTML(rendered any, body string) reply {
 	return ok(fields)
 }
 
+// signedLink stores content, and returns an address that gives it without a token.
 func (s *Server) signedLink(content string) string {
 	key := rand.Text()
 	s.stored[key] = content
 	return s.URL + "/_storage/files/" + key
 }
 
-// serveStored stands for the other company's host that signed links lead to.
+// serveStored stands in for the storage host that signed links lead to, which is not GitHub's own.
 func (s *Server) serveStored(w http.ResponseWriter, r *http.Request) {
 	s.mu.Lock()
 	defer s.mu.Unlock()

@@ -10,30 +10,16 @@ import (
 // ActionsBot is the account behind a workflow's GITHUB_TOKEN.
 const ActionsBot = "github-actions[bot]"
 
-// Level is how much of one thing a token may do.
-type Level int
-
-// Each level includes those before it.
-const (
-	None Level = iota
-	Read
-	Write
-)
-
-// Permissions is a token's scope, as in a workflow's permissions block.
-type Permissions struct {
-	Contents, PullRequests, Issues, Workflows, Actions, Checks Level
-}
-
 // grant is what a token stands for. The zero value is an anonymous caller.
 type grant struct {
 	login       string
 	repo        *Repo
 	permissions Permissions
 
-	installation *installation // if an App asked for it
-	expires      time.Duration // then, once the clock is advanced this far
-	lag          *Lag          // then, what is left of it
+	// These are set only for a token that an App asked for.
+	installation *installation
+	expires      time.Duration // The token expires once Server.advanced reaches this.
+	lag          *Lag          // It counts the requests that are still to be refused.
 }
 
 // Token returns a new GITHUB_TOKEN for the repository. Like the real one, it
@@ -69,9 +55,10 @@ func (s *Server) identify(r *http.Request) (grant, bool) {
 		return grant{}, true
 	}
 	scheme, token, _ := strings.Cut(header, " ")
+	isBearer := strings.EqualFold(scheme, "bearer") || strings.EqualFold(scheme, "token")
 	if user, password, ok := r.BasicAuth(); ok && user == "x-access-token" {
 		token = password
-	} else if !strings.EqualFold(scheme, "bearer") && !strings.EqualFold(scheme, "token") || !takesBearer(r.URL.Path) {
+	} else if !isBearer || !takesBearer(r.URL.Path) {
 		return grant{}, false
 	}
 	g, known := s.grants[token]
@@ -82,7 +69,7 @@ func takesBearer(path string) bool {
 	return strings.HasPrefix(path, "/api/") || strings.HasPrefix(path, "/user-attachments/")
 }
 
-// visibleRepo returns the repository in r's path, if it exists and caller may know so.
+// visibleRepo returns the repository in r's path, or nil if there is none that the caller may see.
 func (s *Server) visibleRepo(r *http.Request, caller grant) *Repo {
 	repo := s.repoNamed(r.PathValue("owner") + "/" + r.PathValue("repo"))
 	if repo == nil || repo != caller.repo && !repo.settings.Public {

@@ -32,17 +32,18 @@ type Fault struct {
 	After bool
 }
 
-// traffic is the log of calls, and what lies in wait for the next ones.
+// traffic is the log of calls, and the faults, hooks and holds that apply to the next ones.
 type traffic struct {
 	mu     sync.Mutex
 	calls  []Call
 	faults []pending[Fault]
 	hooks  []pending[func()]
 	holds  []pending[*Hold]
-	oneIn  int // calls fail by the dice, unless it is 0
-	dice   *rand.Rand
+	oneIn  int // One call in so many fails at random. With 0, none does.
+	random *rand.Rand
 }
 
+// pending is a fault, a hook or a hold that waits for the next call to op.
 type pending[T any] struct {
 	op    Operation
 	value T
@@ -57,7 +58,7 @@ func (s *Server) Calls(only ...Operation) []Call {
 	})
 }
 
-// APICalls is Calls without git's and downloads: those that count against a rate limit.
+// APICalls returns the calls that count against a rate limit, so none by git and no download.
 func (s *Server) APICalls() []Call {
 	return slices.DeleteFunc(s.Calls(), func(c Call) bool { return !strings.HasPrefix(c.Path, "/api/") })
 }
@@ -70,19 +71,20 @@ func (s *Server) Inject(op Operation, f Fault) {
 }
 
 // FailOneIn makes one call in n fail with a 5xx, git's included, and half of those after they have taken
-// effect. The seed fixes which, by their order of arrival. An n of 0 ends it.
+// effect. The seed decides which calls fail, by their order of arrival. An n of 0 ends the failures.
 func (s *Server) FailOneIn(n int, seed uint64) {
 	s.traffic.mu.Lock()
 	defer s.traffic.mu.Unlock()
-	s.traffic.oneIn, s.traffic.dice = n, rand.New(rand.NewPCG(seed, 0))
+	s.traffic.oneIn = n
+	s.traffic.random = rand.New(rand.NewPCG(seed, 0))
 }
 
-func (t *traffic) roll() (Fault, bool) {
-	if t.oneIn == 0 || t.dice.IntN(t.oneIn) != 0 {
+func (t *traffic) randomFault() (Fault, bool) {
+	if t.oneIn == 0 || t.random.IntN(t.oneIn) != 0 {
 		return Fault{}, false
 	}
 	statuses := []int{http.StatusInternalServerError, http.StatusBadGateway, http.StatusServiceUnavailable, http.StatusGatewayTimeout}
-	return Fault{Status: statuses[t.dice.IntN(len(statuses))], After: t.dice.IntN(2) == 0}, true
+	return Fault{Status: statuses[t.random.IntN(len(statuses))], After: t.random.IntN(2) == 0}, true
 }
 
 // Before runs hook once, when the next call to op has arrived and before it is
@@ -110,7 +112,7 @@ func (s *Server) observe(op Operation, next http.Handler) http.HandlerFunc {
 		if held && !hold.afterEffect {
 			hold.wait(r, s.closing)
 		}
-		answer := s.traffic.play(op, s.lagging(next), r)
+		answer := s.traffic.respond(op, s.lagging(next), r)
 		entry := Call{Operation: op, Method: r.Method, Path: r.URL.RequestURI(), Status: answer.Code}
 		if strings.HasPrefix(entry.Path, "/api/") {
 			entry.Body = string(body)
@@ -126,12 +128,13 @@ func (s *Server) observe(op Operation, next http.Handler) http.HandlerFunc {
 	}
 }
 
-func (t *traffic) play(op Operation, next http.Handler, r *http.Request) *httptest.ResponseRecorder {
+// respond runs the hook that waits for op, and then records the answer of next, or a fault in its place.
+func (t *traffic) respond(op Operation, next http.Handler, r *http.Request) *httptest.ResponseRecorder {
 	t.mu.Lock()
 	hook, hooked := take(&t.hooks, op)
 	fault, faulty := take(&t.faults, op)
 	if !faulty {
-		fault, faulty = t.roll()
+		fault, faulty = t.randomFault()
 	}
 	t.mu.Unlock()
 

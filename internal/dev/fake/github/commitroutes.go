@@ -6,8 +6,11 @@ import (
 	"github.com/google/go-github/v62/github"
 )
 
-// ListPullCommits lists the commits that a pull request's base lacks.
-const ListPullCommits Operation = "pulls/list-commits"
+// The operations that list commits: those of a pull request, and those of the default branch.
+const (
+	ListPullCommits   Operation = "pulls/list-commits"
+	ListRecentCommits Operation = "repos/list-commits"
+)
 
 func listPullCommits(c *call, p *Pull) reply {
 	identity := func(text string) *github.CommitAuthor {
@@ -26,20 +29,15 @@ func listPullCommits(c *call, p *Pull) reply {
 	return page(c, listed)
 }
 
-// MergeBaseInto merges a pull request's base into its branch as a person, as "Update branch" does.
-func (r *Repo) MergeBaseInto(number int, login string) {
-	r.server.mu.Lock()
-	defer r.server.mu.Unlock()
-	p := r.pull(number)
-	merge := r.git.as(login).run("commit-tree", "-m", "Merge "+p.Base, "-p", p.HeadCommit, "-p", p.BaseCommit, p.MergeCommit+"^{tree}")
-	r.git.run("update-ref", "refs/heads/"+p.Head, merge)
-	r.pushed()
-}
-
-// ReopenPull opens a closed pull request again, as a person.
-func (r *Repo) ReopenPull(number int) {
-	r.server.mu.Lock()
-	defer r.server.mu.Unlock()
-	r.pull(number).Closed = false
-	r.server.followBranches()
+func listRecentCommits(c *call) reply {
+	var commits []github.RepositoryCommit
+	for line := range strings.Lines(c.repo.git.run("log", "--format=%H%x00%P%x00%an%x00%s", "refs/heads/"+DefaultBranch)) {
+		fields := strings.Split(strings.TrimSuffix(line, "\n"), "\x00")
+		commit := github.RepositoryCommit{SHA: &fields[0], Commit: &github.Commit{Author: &github.CommitAuthor{Name: &fields[2]}, Message: &fields[3]}}
+		for parent := range strings.FieldsSeq(fields[1]) {
+			commit.Parents = append(commit.Parents, &github.Commit{SHA: &parent})
+		}
+		commits = append(commits, commit)
+	}
+	return page(c, commits)
 }

@@ -1,28 +1,12 @@
 package fakegithub
 
 import (
-	"net/http"
 	"regexp"
 	"slices"
 	"strings"
 
 	"github.com/google/go-github/v62/github"
 )
-
-// The operations that look things up for an agent.
-const (
-	ListLabels   Operation = "issues/list-labels-for-repo"
-	SearchIssues Operation = "search/issues-and-pull-requests"
-)
-
-func lookupRoutes() []route {
-	return []route{
-		{ListLabels, func(p Permissions) bool { return max(p.Issues, p.PullRequests) >= Read }, listLabels},
-		{SearchIssues, nil, searchIssues},
-	}
-}
-
-func listLabels(c *call) reply { return page(c, renderLabels(c.repo.labels())) }
 
 // searchTerm is a phrase in quotes, or else a word or a qualifier.
 var searchTerm = regexp.MustCompile(`"([^"]*)"|(\S+)`)
@@ -49,27 +33,30 @@ func parseSearch(query string) (s issueSearch) {
 	return s
 }
 
-func (s issueSearch) finds(i Issue) bool {
+func (s issueSearch) matches(i Issue) bool {
 	text := strings.ToLower(i.Title + " " + i.Body)
-	lacked := func(word string) bool { return !strings.Contains(text, word) }
+	isMissing := func(word string) bool { return !strings.Contains(text, word) }
 	ofKind := slices.Contains(s.kinds, "issue") != i.isPull
-	return ofKind && (s.state == "" || s.state == Pull{Closed: i.Closed}.state()) && !slices.ContainsFunc(s.words, lacked)
+	return ofKind && (s.state == "" || s.state == stateName(i.Closed)) && !slices.ContainsFunc(s.words, isMissing)
 }
 
 func searchIssues(c *call) reply {
 	caller, known := c.server.identify(c.Request)
 	if !known {
-		return refuse(http.StatusUnauthorized, "Bad credentials")
+		return badCredentials()
 	}
 	search := parseSearch(c.URL.Query().Get("q"))
 	if !slices.Contains(search.kinds, "issue") && !slices.Contains(search.kinds, "pull-request") {
-		return refuse(http.StatusUnprocessableEntity, "Query must include 'is:issue' or 'is:pull-request'")
+		return unprocessable("Query must include 'is:issue' or 'is:pull-request'")
 	}
 	found := []*github.Issue{}
 	for _, repo := range c.server.repos {
+		if search.repos != nil && !hasName(search.repos, repo.FullName) {
+			continue
+		}
 		for number := repo.nextNumber() - 1; number > 0; number-- {
 			i, _ := repo.issue(number)
-			if (search.repos == nil || hasName(search.repos, repo.FullName)) && caller.level(repo, i) >= Read && search.finds(i) {
+			if caller.level(repo, i) >= Read && search.matches(i) {
 				found = append(found, repo.renderIssue(i))
 			}
 		}
