@@ -37,9 +37,9 @@ type Backend struct {
 func New(t testing.TB, agent Agent) *Backend {
 	b := &Backend{agent: agent, dir: t.TempDir(), image: "fake-" + rand.Text()}
 	t.Cleanup(func() {
-		for _, left := range b.open() {
-			t.Errorf("the fake sandbox %s was never closed", left.id)
-			_ = left.Close()
+		for _, leaked := range b.open() {
+			t.Errorf("the fake sandbox %s was never closed", leaked.id)
+			_ = leaked.Close()
 		}
 	})
 	return b
@@ -76,7 +76,7 @@ func (b *Backend) Images(ctx context.Context, request sandbox.ImageRequest) (san
 	return images, context.Cause(ctx)
 }
 
-// CheckBinds allows them.
+// CheckBinds always allows bind mounts.
 func (b *Backend) CheckBinds(context.Context) error { return nil }
 
 // Start starts a sandbox. Its folders stay until the test ends.
@@ -87,16 +87,16 @@ func (b *Backend) Start(ctx context.Context, spec sandbox.Spec) (sandbox.Instanc
 	b.mu.Lock()
 	defer b.mu.Unlock()
 	id := strconv.Itoa(len(b.instances) + 1)
-	places := newFolders(filepath.Join(b.dir, id), spec.Binds)
+	dirs := newFolders(filepath.Join(b.dir, id), spec.Binds)
 	if spec.WorkFrom != "" {
 		number, err := strconv.Atoi(spec.WorkFrom)
 		if err != nil || number < 1 || number > len(b.instances) {
 			return nil, fmt.Errorf("there is no sandbox %q to share a work folder with", spec.WorkFrom)
 		}
-		places.work = b.instances[number-1].folders.work
-		places.borrowed = true
+		dirs.work = b.instances[number-1].folders.work
+		dirs.borrowed = true
 	}
-	started, err := startInstance(id, places, b.agent)
+	started, err := startInstance(id, dirs, b.agent)
 	if err != nil {
 		return nil, err
 	}

@@ -12,7 +12,7 @@ import (
 	"github.com/glovebox/glovebox/internal/wire/contract"
 )
 
-// folders are the places on this machine that stand for a sandbox's writable ones.
+// folders are the places on this machine that stand for a sandbox's writable folders.
 type folders struct {
 	root string
 	work string

@@ -31,8 +31,8 @@ type instance struct {
 	baseline  atomic.Pointer[worktree.Baseline]
 }
 
-func startInstance(id string, places folders, agent Agent) (*instance, error) {
-	if err := places.create(); err != nil {
+func startInstance(id string, dirs folders, agent Agent) (*instance, error) {
+	if err := dirs.create(); err != nil {
 		return nil, err
 	}
 	outside, inside := net.Pipe()
@@ -41,7 +41,7 @@ func startInstance(id string, places folders, agent Agent) (*instance, error) {
 		return nil, err
 	}
 	ctx, cancel := context.WithCancel(context.Background())
-	i := &instance{id: id, folders: places, agent: agent, outside: outside, pipe: p, cancel: cancel}
+	i := &instance{id: id, folders: dirs, agent: agent, outside: outside, pipe: p, cancel: cancel}
 	go func() {
 		defer i.kill()
 		p.Serve(func(op string, stream *pipe.Stream) error { return i.handle(ctx, op, stream) })

@@ -15,7 +15,7 @@ import (
 // leaderScript holds a process group open, and kills it if the test's own process dies.
 const leaderScript = `trap '' TERM; read -r _; kill -KILL 0`
 
-// processGroups are those of one sandbox. Each script and each agent has its own.
+// processGroups are the process groups of one sandbox. Each script and each agent has its own.
 type processGroups struct {
 	mu     sync.Mutex
 	groups []*processGroup
@@ -46,9 +46,9 @@ func (all *processGroups) close() {
 type processGroup struct {
 	mu     sync.Mutex
 	leader *exec.Cmd // It is nil while the group is empty.
-	// lifeline is the leader's standard input, which must stay open.
-	lifeline io.Closer
-	closed   bool
+	// leaderStdin must stay open, because the leader kills the group when its input ends.
+	leaderStdin io.Closer
+	closed      bool
 }
 
 // run runs cmd in the group and returns its exit code. When ctx ends, the
@@ -89,7 +89,7 @@ func (g *processGroup) start(cmd *exec.Cmd) (err error) {
 	if g.leader == nil {
 		leader := exec.Command("sh", "-c", leaderScript)
 		leader.SysProcAttr = &syscall.SysProcAttr{Setpgid: true}
-		if g.lifeline, err = leader.StdinPipe(); err != nil {
+		if g.leaderStdin, err = leader.StdinPipe(); err != nil {
 			return err
 		}
 		if err := leader.Start(); err != nil {
@@ -117,7 +117,7 @@ func (g *processGroup) killAll() {
 		return
 	}
 	_ = syscall.Kill(-g.leader.Process.Pid, syscall.SIGKILL)
-	_ = g.lifeline.Close()
+	_ = g.leaderStdin.Close()
 	_ = g.leader.Wait()
 	g.leader = nil
 }

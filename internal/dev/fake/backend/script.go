@@ -15,7 +15,7 @@ import (
 	"github.com/glovebox/glovebox/internal/wire/pipe"
 )
 
-// These are how many bytes of output an Exit carries, as in the real entrypoint.
+// These say how many bytes of output an Exit carries, as in the real entrypoint.
 const (
 	scriptTail  = 32 << 10
 	commandTail = 8 << 10

@@ -20,7 +20,7 @@ type service struct {
 	exit  contract.Exit // It is valid once ended is closed.
 }
 
-// services are those of one sandbox, in order.
+// services are the services of one sandbox, in the order of their commands.
 type services struct {
 	mu   sync.Mutex
 	list []*service
@@ -70,7 +70,7 @@ func (i *instance) startService(ctx context.Context, script contract.Script) *se
 	return s
 }
 
-// status takes a service that has exited with 0 for a daemon.
+// status counts a service that has exited with 0 as ready, since it may have started a daemon.
 func (s *service) status() contract.ServiceStatus {
 	select {
 	case <-s.ended:

@@ -9,8 +9,8 @@ import (
 	"github.com/glovebox/glovebox/internal/wire/tools"
 )
 
-// findTools finds the first release of each version that is numbers, such as 24.0.0 for 24,
-// so none is ever installed. Scripts still run this machine's own programs.
+// findTools reports each tool with a numeric version as installed, in its first release: 24.0.0 for 24.
+// So no tool is ever installed, and scripts run this machine's own programs.
 func findTools(request contract.FindTools, _ *pipe.Stream) (contract.FoundTools, error) {
 	var found contract.FoundTools
 	for _, wanted := range request.Requests {

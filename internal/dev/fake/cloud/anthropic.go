@@ -17,12 +17,19 @@ const (
 const anthropicAccess = "Anthropic's API"
 
 func (s *Server) exchangeAtAnthropic(w http.ResponseWriter, r *http.Request) {
-	var body map[string]string
+	var body struct {
+		GrantType      string `json:"grant_type"`
+		Rule           string `json:"federation_rule_id"`
+		Organization   string `json:"organization_id"`
+		ServiceAccount string `json:"service_account_id"`
+		Workspace      string `json:"workspace_id"`
+		Assertion      string `json:"assertion"`
+	}
 	_ = json.NewDecoder(r.Body).Decode(&body) // What is not JSON is refused below.
-	accepted := body["grant_type"] == jwtBearerGrant && strings.Contains(r.Header.Get("Anthropic-Beta"), "oidc-federation-2026-04-01") &&
-		body["federation_rule_id"] == AnthropicRule && body["organization_id"] == AnthropicOrganization &&
-		body["service_account_id"] == AnthropicServiceAccount && body["workspace_id"] == AnthropicWorkspace &&
-		s.redeem(body["assertion"], "https://api.anthropic.com")
+	isFederation := body.GrantType == jwtBearerGrant && strings.Contains(r.Header.Get("Anthropic-Beta"), "oidc-federation-2026-04-01")
+	isTrusted := body.Rule == AnthropicRule && body.Organization == AnthropicOrganization &&
+		body.ServiceAccount == AnthropicServiceAccount && body.Workspace == AnthropicWorkspace
+	accepted := isFederation && isTrusted && s.redeem(body.Assertion, "https://api.anthropic.com")
 	s.sendToken(w, accepted, anthropicAccess)
 }
 
@@ -35,6 +42,6 @@ func (s *Server) checkAnthropic(r *http.Request, _ []byte) (int, string) {
 		}
 		return refuseUnless(s.purposeOf(key) == apiKey)
 	}
-	flagged := strings.Contains(strings.Join(r.Header.Values("Anthropic-Beta"), ","), "oauth-2025-04-20")
-	return refuseUnless(s.purposeOf(bearer(r)) == anthropicAccess && flagged && workspace == "")
+	hasOAuthBeta := strings.Contains(strings.Join(r.Header.Values("Anthropic-Beta"), ","), "oauth-2025-04-20")
+	return refuseUnless(s.purposeOf(bearer(r)) == anthropicAccess && hasOAuthBeta && workspace == "")
 }

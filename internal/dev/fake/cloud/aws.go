@@ -24,7 +24,7 @@ const (
 	awsContainerToken = "container-token-91d4c7e2b08f"
 )
 
-// issueAWS returns a session's secret key and token.
+// issueAWS returns a session's secret key and token. The token's purpose is the key, so that checkBedrock can find the key.
 func (s *Server) issueAWS() (secretKey, sessionToken string) {
 	secretKey = s.issue("signing")
 	return secretKey, s.issue(secretKey)
@@ -60,7 +60,8 @@ func (s *Server) issueToContainer(w http.ResponseWriter, r *http.Request) {
 
 func (s *Server) assumeRole(w http.ResponseWriter, r *http.Request) {
 	w.Header().Set("Content-Type", "text/xml")
-	if r.FormValue("Action") != "AssumeRoleWithWebIdentity" || r.FormValue("RoleArn") != AWSRole || !s.redeem(r.FormValue("WebIdentityToken"), "sts.amazonaws.com") {
+	asksForRole := r.FormValue("Action") == "AssumeRoleWithWebIdentity" && r.FormValue("RoleArn") == AWSRole
+	if !asksForRole || !s.redeem(r.FormValue("WebIdentityToken"), "sts.amazonaws.com") {
 		w.WriteHeader(http.StatusForbidden)
 		fmt.Fprint(w, `<ErrorResponse><Error><Code>AccessDenied</Code><Message>the identity is not trusted</Message></Error></ErrorResponse>`)
 		return

@@ -27,7 +27,7 @@ func AzureSecretEnv() []string {
 func (s *Server) AzureToken(scope string) string { return s.issue(scope) }
 
 func (s *Server) describeTenant(w http.ResponseWriter, _ *http.Request) {
-	tenant := s.secure.URL + "/" + AzureTenant
+	tenant := s.tlsServer.URL + "/" + AzureTenant
 	send(w, http.StatusOK, object{
 		"issuer": tenant + "/v2.0", "authorization_endpoint": tenant + "/oauth2/v2.0/authorize", "token_endpoint": tenant + "/oauth2/v2.0/token",
 	})
@@ -35,7 +35,7 @@ func (s *Server) describeTenant(w http.ResponseWriter, _ *http.Request) {
 
 func (s *Server) exchangeAtAzure(w http.ResponseWriter, r *http.Request) {
 	proven := r.FormValue("client_secret") == AzureSecret || s.redeem(r.FormValue("client_assertion"), "api://AzureADTokenExchange")
-	scope, _, _ := strings.Cut(r.FormValue("scope"), " ") // The library adds OpenID's own.
+	scope, _, _ := strings.Cut(r.FormValue("scope"), " ") // The library adds OpenID's scopes after the first.
 	s.sendToken(w, proven && r.FormValue("grant_type") == "client_credentials" && r.FormValue("client_id") == AzureClient, scope)
 }
 

@@ -30,12 +30,12 @@ type Server struct {
 	// URL takes the place of the cloud's endpoint, as `model-url`.
 	URL string
 
-	t     testing.TB
-	model http.Handler
-	front front
-	// secure serves Azure's sign-in, whose library takes only HTTPS.
-	secure *httptest.Server
-	dir    string
+	t            testing.TB
+	model        http.Handler
+	checkRequest requestCheck
+	// tlsServer serves Azure's sign-in, whose library takes only HTTPS.
+	tlsServer *httptest.Server
+	dir       string
 
 	mu sync.Mutex
 	// valid maps each credential that works to what it is for: an audience, a scope or a secret key.
@@ -44,30 +44,33 @@ type Server struct {
 	// expireAfter counts down the model's requests until all credentials expire.
 	expireAfter int
 	refusals    int
-	signInError int
-	googleKey   googleKey
+	// signInStatus, unless it is zero, is what every sign-in service answers.
+	signInStatus int
+	googleKey    googleKey
 }
 
-// front checks a request for the model as a cloud would. It returns the status and the reason of a refusal, or zero.
-type front func(r *http.Request, body []byte) (status int, reason string)
+// requestCheck checks a request for the model as a cloud's front end would.
+// It returns the status and the reason of a refusal, or zero.
+type requestCheck func(r *http.Request, body []byte) (status int, reason string)
 
 // Start puts model behind a cloud's front end, until the test ends. The model should take any key.
 func Start(t testing.TB, cloud contract.Cloud, model http.Handler) *Server {
 	s := &Server{t: t, model: model, dir: t.TempDir(), valid: map[string]string{}}
-	s.front = map[contract.Cloud]front{
+	s.checkRequest = map[contract.Cloud]requestCheck{
 		contract.Direct: s.checkAnthropic, contract.Bedrock: s.checkBedrock, contract.Vertex: s.checkVertex, contract.Azure: s.checkAzure,
 	}[cloud]
 	mux := http.NewServeMux()
+	impersonatePath := "/google/iam/projects/-/serviceAccounts/" + GoogleServiceAccount + ":generateAccessToken"
 	for pattern, handler := range map[string]http.HandlerFunc{
-		"GET /github/oidc":       s.issueOIDCToken,
-		"POST /v1/oauth/token":   s.exchangeAtAnthropic,
-		"POST /aws/sts/":         s.assumeRole,
-		"GET /aws/container":     s.issueToContainer,
-		"POST /google/token":     s.exchangeGoogleKey,
-		"POST /google/sts/token": s.exchangeAtGoogle,
-		"POST /google/iam/projects/-/serviceAccounts/" + GoogleServiceAccount + ":generateAccessToken": s.impersonate,
-		"GET /" + AzureTenant + "/v2.0/.well-known/openid-configuration":                               s.describeTenant,
-		"POST /" + AzureTenant + "/oauth2/v2.0/token":                                                  s.exchangeAtAzure,
+		"GET /github/oidc":        s.issueOIDCToken,
+		"POST /v1/oauth/token":    s.exchangeAtAnthropic,
+		"POST /aws/sts/":          s.assumeRole,
+		"GET /aws/container":      s.issueToContainer,
+		"POST /google/token":      s.exchangeGoogleKey,
+		"POST /google/sts/token":  s.exchangeAtGoogle,
+		"POST " + impersonatePath: s.impersonate,
+		"GET /" + AzureTenant + "/v2.0/.well-known/openid-configuration": s.describeTenant,
+		"POST /" + AzureTenant + "/oauth2/v2.0/token":                    s.exchangeAtAzure,
 	} {
 		mux.HandleFunc(pattern, s.signInService(handler))
 	}
@@ -76,8 +79,8 @@ func Start(t testing.TB, cloud contract.Cloud, model http.Handler) *Server {
 	plain := httptest.NewServer(mux)
 	t.Cleanup(plain.Close)
 	s.URL = plain.URL
-	s.secure = httptest.NewTLSServer(mux)
-	t.Cleanup(s.secure.Close)
+	s.tlsServer = httptest.NewTLSServer(mux)
+	t.Cleanup(s.tlsServer.Close)
 	return s
 }
 
@@ -89,7 +92,7 @@ func (s *Server) Env() []string {
 		"AWS_CONFIG_FILE=" + filepath.Join(s.dir, "absent"), "AWS_SHARED_CREDENTIALS_FILE=" + filepath.Join(s.dir, "absent"),
 		"GCE_METADATA_HOST=" + strings.TrimPrefix(s.URL, "http://"),
 		"GHA_ENDPOINT_OVERRIDE_sts=" + s.URL + "/google/sts", "GHA_ENDPOINT_OVERRIDE_iamcredentials=" + s.URL + "/google/iam",
-		"AZURE_TOKEN_CREDENTIALS=EnvironmentCredential", "AZURE_AUTHORITY_HOST=" + s.secure.URL,
+		"AZURE_TOKEN_CREDENTIALS=EnvironmentCredential", "AZURE_AUTHORITY_HOST=" + s.tlsServer.URL,
 	}
 }
 
@@ -101,11 +104,11 @@ func (s *Server) TrustEnv() string {
 			break
 		}
 	}
-	own := pem.EncodeToMemory(&pem.Block{Type: "CERTIFICATE", Bytes: s.secure.Certificate().Raw})
-	return "SSL_CERT_FILE=" + s.write("authorities.pem", slices.Concat(bundle, []byte("\n"), own))
+	own := pem.EncodeToMemory(&pem.Block{Type: "CERTIFICATE", Bytes: s.tlsServer.Certificate().Raw})
+	return "SSL_CERT_FILE=" + s.writeFile("authorities.pem", slices.Concat(bundle, []byte("\n"), own))
 }
 
-func (s *Server) write(name string, content []byte) string {
+func (s *Server) writeFile(name string, content []byte) string {
 	path := filepath.Join(s.dir, name)
 	if err := os.WriteFile(path, content, 0o600); err != nil {
 		s.t.Fatal(err)
@@ -124,7 +127,7 @@ func (s *Server) ExpireAfter(requests int) {
 func (s *Server) FailSignIns(status int) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	s.signInError = status
+	s.signInStatus = status
 }
 
 // Refusals returns how many requests for the model have been refused.
@@ -144,7 +147,7 @@ func (s *Server) Secrets() []string {
 // Key issues an API key, which the cloud's front end takes.
 func (s *Server) Key() string { return s.issue(apiKey) }
 
-// apiKey is what an API key is for.
+// apiKey is the purpose under which API keys are issued.
 const apiKey = "an API key"
 
 // issue returns a new secret, which is valid for the given purpose.
@@ -157,6 +160,7 @@ func (s *Server) issue(purpose string) string {
 	return token
 }
 
+// purposeOf returns what a credential is valid for, or "" if it is unknown or has expired.
 func (s *Server) purposeOf(token string) string {
 	s.mu.Lock()
 	defer s.mu.Unlock()
@@ -167,10 +171,11 @@ func bearer(r *http.Request) string {
 	return strings.TrimPrefix(r.Header.Get("Authorization"), "Bearer ")
 }
 
+// signInService makes a handler obey FailSignIns.
 func (s *Server) signInService(handler http.HandlerFunc) http.HandlerFunc {
 	return func(w http.ResponseWriter, r *http.Request) {
 		s.mu.Lock()
-		status := s.signInError
+		status := s.signInStatus
 		s.mu.Unlock()
 		if status != 0 {
 			w.WriteHeader(status)
@@ -182,25 +187,33 @@ func (s *Server) signInService(handler http.HandlerFunc) http.HandlerFunc {
 
 func (s *Server) serveModel(w http.ResponseWriter, r *http.Request) {
 	body, _ := io.ReadAll(r.Body) // A body that is cut short fails the checks.
-	status, reason := s.front(r, body)
-	s.mu.Lock()
-	if status != 0 {
-		s.refusals++
-	} else if s.expireAfter--; s.expireAfter == 0 {
-		clear(s.valid)
-	}
-	s.mu.Unlock()
+	status, reason := s.checkRequest(r, body)
+	s.countRequest(status != 0)
 	if status != 0 {
 		// It repeats the credential, as a careless service may.
-		said := reason + ": " + r.Header.Get("Authorization") + r.Header.Get("X-Amz-Security-Token")
-		send(w, status, object{"error": object{"message": said}})
+		message := reason + ": " + r.Header.Get("Authorization") + r.Header.Get("X-Amz-Security-Token")
+		send(w, status, object{"error": object{"message": message}})
 		return
 	}
 	r.Body = io.NopCloser(bytes.NewReader(body))
 	s.model.ServeHTTP(w, r)
 }
 
-// object is a reply of one of many shapes.
+// countRequest counts a request for the model, and expires all credentials when ExpireAfter's count is reached.
+func (s *Server) countRequest(refused bool) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if refused {
+		s.refusals++
+		return
+	}
+	s.expireAfter--
+	if s.expireAfter == 0 {
+		clear(s.valid)
+	}
+}
+
+// object is a JSON object in a reply.
 type object = map[string]any
 
 func send(w http.ResponseWriter, status int, body object) {
@@ -209,7 +222,7 @@ func send(w http.ResponseWriter, status int, body object) {
 	_ = json.NewEncoder(w).Encode(body) // a client may leave whenever it likes
 }
 
-// sendToken answers an OAuth 2 request for a token: with one for that purpose if it is accepted.
+// sendToken answers an OAuth 2 request with a token for that purpose, or with a refusal if the request is not accepted.
 func (s *Server) sendToken(w http.ResponseWriter, accepted bool, purpose string) {
 	if !accepted {
 		send(w, http.StatusUnauthorized, object{"error": "invalid_grant", "error_description": "the identity is not trusted"})
@@ -218,7 +231,7 @@ func (s *Server) sendToken(w http.ResponseWriter, accepted bool, purpose string)
 	send(w, http.StatusOK, object{"access_token": s.issue(purpose), "token_type": "Bearer", "expires_in": int(lifetime.Seconds())})
 }
 
-// refuseUnless is the answer of a front end to a credential.
+// refuseUnless returns a requestCheck's refusal of a credential, unless the credential is valid.
 func refuseUnless(valid bool) (status int, reason string) {
 	if !valid {
 		return http.StatusUnauthorized, "the credential is not valid, or has expired"

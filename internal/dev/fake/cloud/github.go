@@ -20,7 +20,8 @@ func (s *Server) issueOIDCToken(w http.ResponseWriter, r *http.Request) {
 	send(w, http.StatusOK, object{"value": s.issue("OIDC for " + r.FormValue("audience"))})
 }
 
-// redeem reports whether token is GitHub's, for that audience. A token works once, as one that has lasted its five minutes would.
+// redeem reports whether token is GitHub's, for that audience.
+// A token works only once, which stands for the real one's life of five minutes.
 func (s *Server) redeem(token, audience string) bool {
 	s.mu.Lock()
 	defer s.mu.Unlock()

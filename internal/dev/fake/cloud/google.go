@@ -32,7 +32,7 @@ const (
 	googlePool     = "//iam.googleapis.com/" + GoogleProvider
 )
 
-// googleKey is the service account's. It is slow to make, and most tests do without it.
+// googleKey is the service account's private key. It is made on first use, because that is slow and most tests do not need it.
 type googleKey struct {
 	once sync.Once
 	key  *rsa.PrivateKey

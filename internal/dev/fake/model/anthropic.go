@@ -73,33 +73,33 @@ func (anthropic) parse(r Request) (conversation, error) {
 		return conversation{}, fmt.Errorf("reading a Messages request: %w", err)
 	}
 	modelInPath, _, _ := strings.Cut(path.Base(r.Path), ":")
-	c := conversation{model: cmp.Or(body.Model, modelInPath), stream: body.Stream, tools: toolOffer{}}
+	c := conversation{model: cmp.Or(body.Model, modelInPath), stream: body.Stream, tools: offeredTools{}}
 	for _, tool := range body.Tools {
 		c.tools[tool.Name] = ""
 	}
 	for _, message := range body.Messages {
 		isCall := func(block struct{ Type string }) bool { return block.Type == "tool_use" }
 		if message.Role == "assistant" && !slices.ContainsFunc(message.Content, isCall) {
-			c.results = 0
+			c.toolResults = 0
 		}
 		for _, block := range message.Content {
 			if block.Type == "tool_result" {
-				c.results++
+				c.toolResults++
 			}
 		}
 	}
 	// The agent that started a subagent has the prompt too, but only in a call that has its result.
-	c.isSubagent = c.results == 0 && bytes.Contains(r.Body, []byte(subagentPrompt))
+	c.isSubagent = c.toolResults == 0 && bytes.Contains(r.Body, []byte(subagentPrompt))
 	return c, nil
 }
 
 func (anthropic) render(model string, r reply) ([]event, json.RawMessage) {
-	stop := "end_turn"
+	stopReason := "end_turn"
 	block := anthropicBlock{Type: "text", Text: &r.text}
 	empty := anthropicBlock{Type: "text", Text: new("")}
 	delta := anthropicDelta{Type: "text_delta", Text: &r.text}
 	if r.tool != "" {
-		stop = "tool_use"
+		stopReason = "tool_use"
 		block = anthropicBlock{Type: "tool_use", Name: r.tool, Input: r.args}
 		empty = anthropicBlock{Type: "tool_use", Name: r.tool, Input: json.RawMessage("{}")}
 		delta = anthropicDelta{Type: "input_json_delta", PartialJSON: string(r.args)}
@@ -121,18 +121,18 @@ func (anthropic) render(model string, r reply) ([]event, json.RawMessage) {
 		emit(anthropicEvent{Type: "content_block_stop", Index: &i})
 		message.Content = append(message.Content, block)
 	}
-	emit(anthropicEvent{Type: "message_delta", Delta: anthropicDelta{StopReason: stop}, Usage: anthropicUsage{Output: OutputTokens}})
+	emit(anthropicEvent{Type: "message_delta", Delta: anthropicDelta{StopReason: stopReason}, Usage: anthropicUsage{Output: OutputTokens}})
 	emit(anthropicEvent{Type: "message_stop"})
-	message.StopReason = &stop
+	message.StopReason = &stopReason
 	message.Usage.Output = OutputTokens
 	return stream, encode(message)
 }
 
 func (anthropic) renderError(status int, code, message string) json.RawMessage {
-	usual := map[int]string{
+	byStatus := map[int]string{
 		400: "invalid_request_error", 401: "authentication_error", 403: "permission_error",
 		404: "not_found_error", 429: "rate_limit_error", 529: "overloaded_error",
 	}
-	kind := cmp.Or(code, usual[status], "api_error")
+	kind := cmp.Or(code, byStatus[status], "api_error")
 	return fmt.Appendf(nil, `{"type":"error","error":{"type":%s,"message":%s}}`, encode(kind), encode(message))
 }

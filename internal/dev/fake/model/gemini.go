@@ -63,7 +63,7 @@ func (gemini) parse(r Request) (conversation, error) {
 		return conversation{}, fmt.Errorf("reading a Gemini request: %w", err)
 	}
 	model, method, _ := strings.Cut(path.Base(r.Path), ":")
-	c := conversation{model: model, stream: method == "streamGenerateContent", tools: toolOffer{}}
+	c := conversation{model: model, stream: method == "streamGenerateContent", tools: offeredTools{}}
 	for _, tool := range body.Tools {
 		for _, function := range tool.FunctionDeclarations {
 			c.tools[function.Name] = ""
@@ -74,11 +74,11 @@ func (gemini) parse(r Request) (conversation, error) {
 		for _, part := range content.Parts {
 			isAnswer = isAnswer && part.FunctionCall == nil
 			if part.FunctionResponse != nil {
-				c.results++
+				c.toolResults++
 			}
 		}
 		if isAnswer {
-			c.results = 0
+			c.toolResults = 0
 		}
 	}
 	return c, nil
@@ -101,10 +101,10 @@ func (gemini) render(model string, r reply) ([]event, json.RawMessage) {
 }
 
 func (gemini) renderError(status int, code, message string) json.RawMessage {
-	usual := map[int]string{
+	byStatus := map[int]string{
 		400: "INVALID_ARGUMENT", 401: "UNAUTHENTICATED", 403: "PERMISSION_DENIED",
 		404: "NOT_FOUND", 429: "RESOURCE_EXHAUSTED", 503: "UNAVAILABLE",
 	}
-	name := cmp.Or(code, usual[status], "INTERNAL")
+	name := cmp.Or(code, byStatus[status], "INTERNAL")
 	return fmt.Appendf(nil, `{"error":{"code":%d,"status":%s,"message":%s}}`, status, encode(name), encode(message))
 }

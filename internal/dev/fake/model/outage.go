@@ -11,13 +11,14 @@ import (
 
 // Outage is a time in which the provider is too busy to answer.
 type Outage struct {
-	// For is how long it lasts, from the first request that meets it.
+	// For is how long the outage lasts, from the first request that it affects.
 	For time.Duration
-	// Status is that of the error. Place says where in the reply the error comes.
+	// Status is the error's HTTP status.
 	Status int
-	Place  Place
-	// AskInHeader and AskInBody are the longest pause that the provider asks for there.
-	// It asks for less if the outage will be over sooner.
+	// Place says where in the reply the error comes.
+	Place Place
+	// AskInHeader and AskInBody are the longest pause that the provider asks for, in Retry-After
+	// and in the error's body. It asks for less if the outage will be over sooner.
 	AskInHeader time.Duration
 	AskInBody   time.Duration
 	// WithSubagents holds the outage back until a subagent makes its first request.
@@ -29,9 +30,9 @@ type Place int
 
 // The places of an error.
 const (
-	InStatus      Place = iota
-	AtStreamStart       // after status 200, and before the model has written anything
-	InMidStream         // after some of what the model has written
+	InStatus      Place = iota // in the HTTP status
+	AtStreamStart              // after status 200, and before the model has written anything
+	InMidStream                // after some of what the model has written
 )
 
 // Overload has the server play an outage. Call it before the first request.
@@ -40,15 +41,16 @@ func (s *Server) Overload(o Outage) { s.outage = o }
 // RefuseOnce answers the request with this number, counting from 1, with a Status step. Call it before the first request.
 func (s *Server) RefuseOnce(number int, refusal Step) { s.refusedNumber, s.refusal = number, refusal }
 
-// TurnedAway returns how many requests have met the outage.
+// TurnedAway returns how many requests the outage has refused.
 func (s *Server) TurnedAway() int {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	return s.turnedAway
 }
 
-// meetOutage returns how much of the outage is left for a request, which is zero if the request is to be served.
-func (s *Server) meetOutage(c conversation) time.Duration {
+// outageLeft returns how much longer the outage lasts, or zero if the request is to be served.
+// It starts the outage when that is due, and counts the requests that are refused.
+func (s *Server) outageLeft(c conversation) time.Duration {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	if s.outageEnd.IsZero() && (c.isSubagent || !s.outage.WithSubagents) {
@@ -61,12 +63,12 @@ func (s *Server) meetOutage(c conversation) time.Duration {
 	return left
 }
 
-// turnAway answers a request during an outage.
-func (x exchange) turnAway(ctx context.Context, c conversation, o Outage, left time.Duration) {
+// sendOutage answers a request during an outage.
+func (x exchange) sendOutage(ctx context.Context, c conversation, o Outage, left time.Duration) {
 	seconds := func(longest time.Duration) int { return int(math.Ceil(min(longest, left).Seconds())) }
 	whole, inStream := x.api.renderBusy(o.Status, seconds(o.AskInBody))
 	if o.Place != InStatus && c.stream {
-		x.stream(ctx, append(x.api.beginning(c.model, o.Place == InMidStream), inStream), 100*time.Millisecond)
+		x.stream(ctx, append(x.api.partialStream(c.model, o.Place == InMidStream), inStream), 100*time.Millisecond)
 		return
 	}
 	if o.AskInHeader > 0 {
@@ -75,11 +77,11 @@ func (x exchange) turnAway(ctx context.Context, c conversation, o Outage, left t
 	x.send(o.Status, whole)
 }
 
-// unfinished is the text of a reply that an outage breaks off.
-const unfinished = "Let me"
+// partialText is the text of a reply that an outage breaks off.
+const partialText = "Let me"
 
-func (a anthropic) beginning(model string, withText bool) []event {
-	events, _ := a.render(model, reply{text: unfinished})
+func (a anthropic) partialStream(model string, withText bool) []event {
+	events, _ := a.render(model, reply{text: partialText})
 	if withText {
 		return events[:3]
 	}
@@ -91,8 +93,8 @@ func (a anthropic) renderBusy(status, _ int) (json.RawMessage, event) {
 	return body, event{"error", body}
 }
 
-func (r responses) beginning(model string, withText bool) []event {
-	events, _ := r.render(model, reply{text: unfinished})
+func (r responses) partialStream(model string, withText bool) []event {
+	events, _ := r.render(model, reply{text: partialText})
 	if withText {
 		return events[:3]
 	}
@@ -102,17 +104,18 @@ func (r responses) beginning(model string, withText bool) []event {
 func (r responses) renderBusy(status, seconds int) (json.RawMessage, event) {
 	code, message := "server_is_overloaded", "Our servers are currently overloaded."
 	if seconds > 0 {
-		code, message = "rate_limit_exceeded", fmt.Sprintf("Rate limit reached on tokens per min (TPM). Please try again in %ds.", seconds)
+		code = "rate_limit_exceeded"
+		message = fmt.Sprintf("Rate limit reached on tokens per min (TPM). Please try again in %ds.", seconds)
 	}
 	failed := fmt.Appendf(nil, `{"type":"response.failed","response":{"status":"failed","error":{"code":%q,"message":%q}}}`, code, message)
 	return r.renderError(status, code, message), event{"response.failed", failed}
 }
 
-func (gemini) beginning(_ string, withText bool) []event {
+func (gemini) partialStream(_ string, withText bool) []event {
 	if !withText {
 		return nil
 	}
-	return []event{{data: fmt.Appendf(nil, `{"candidates":[{"content":{"role":"model","parts":[{"text":%q}]}}]}`, unfinished)}}
+	return []event{{data: fmt.Appendf(nil, `{"candidates":[{"content":{"role":"model","parts":[{"text":%q}]}}]}`, partialText)}}
 }
 
 func (g gemini) renderBusy(status, seconds int) (json.RawMessage, event) {

@@ -18,9 +18,10 @@ type protocol interface {
 	// render returns a reply both as a stream and as a single document.
 	render(model string, r reply) (stream []event, whole json.RawMessage)
 	renderError(status int, code, message string) json.RawMessage
-	// beginning returns the events of a stream that an outage breaks off.
-	beginning(model string, withText bool) []event
-	// renderBusy returns an outage's error both as a body and as an event. It asks for a pause of so many seconds, if any.
+	// partialStream returns the events of a stream that an outage breaks off.
+	partialStream(model string, withText bool) []event
+	// renderBusy returns an outage's error both as a body and as an event.
+	// If seconds is not zero, the error asks for a pause of that length.
 	renderBusy(status, seconds int) (whole json.RawMessage, inStream event)
 }
 
@@ -36,10 +37,10 @@ func protocolFor(path string) protocol {
 
 // conversation is what the server needs to know about a request.
 type conversation struct {
-	model   string
-	stream  bool
-	results int // the tool results since the model's last answer
-	tools   toolOffer
+	model       string
+	stream      bool
+	toolResults int // the tool results since the model's last answer
+	tools       offeredTools
 	// isSubagent is true for the conversation of a subagent that a step has started.
 	isSubagent bool
 }
@@ -50,7 +51,7 @@ type event struct {
 	data json.RawMessage
 }
 
-// unframed, as an event's name, has its data sent bare. That is how Google ends a stream that fails.
+// unframed is the name of an event whose data is sent without "data:". That is how Google ends a stream that fails.
 const unframed = "(unframed)"
 
 // exchange answers one request in its protocol.
@@ -69,6 +70,7 @@ func (x exchange) fail(status int, code, message string) {
 	x.send(status, x.api.renderError(status, code, message))
 }
 
+// stream sends server-sent events, and waits for drip between them.
 func (x exchange) stream(ctx context.Context, events []event, drip time.Duration) {
 	x.w.Header().Set("Content-Type", "text/event-stream")
 	for i, e := range events {
@@ -89,7 +91,7 @@ func (x exchange) stream(ctx context.Context, events []event, drip time.Duration
 	}
 }
 
-// listOrText is a field that holds a list, or plain text, which counts as none.
+// listOrText is a field that holds either a list or plain text. Plain text is read as an empty list.
 type listOrText[T any] []T
 
 func (l *listOrText[T]) UnmarshalJSON(data []byte) error {

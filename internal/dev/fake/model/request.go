@@ -54,7 +54,7 @@ func (s *Server) record(r Request) {
 	s.arrival = make(chan struct{})
 }
 
-// readRequest returns all but the body even with an error.
+// readRequest returns the request even if its body cannot be read, so that it can be recorded.
 func readRequest(r *http.Request) (Request, error) {
 	bearer := strings.TrimPrefix(r.Header.Get("Authorization"), "Bearer ")
 	key := cmp.Or(r.Header.Get("X-Api-Key"), r.Header.Get("X-Goog-Api-Key"), bearer)

@@ -24,7 +24,7 @@ type responsesRequest struct {
 
 type responsesTool struct {
 	Type, Name string
-	Tools      []responsesTool // of a namespace
+	Tools      []responsesTool // the tools in a namespace
 }
 
 type responsesReply struct {
@@ -85,23 +85,23 @@ func (responses) parse(r Request) (conversation, error) {
 	if err := json.Unmarshal(r.Body, &body); err != nil {
 		return conversation{}, fmt.Errorf("reading a Responses request: %w", err)
 	}
-	c := conversation{model: body.Model, stream: body.Stream, tools: toolOffer{}}
+	c := conversation{model: body.Model, stream: body.Stream, tools: offeredTools{}}
 	c.tools.add(body.Tools, "")
 	for _, item := range body.Input {
 		switch item.Type {
 		case "additional_tools": // where newer Codex models are offered their tools
 			c.tools.add(item.Tools, "")
 		case "function_call_output", "custom_tool_call_output":
-			c.results++
+			c.toolResults++
 		}
 		if item.Role == "assistant" {
-			c.results = 0
+			c.toolResults = 0
 		}
 	}
 	return c, nil
 }
 
-func (o toolOffer) add(tools []responsesTool, namespace string) {
+func (o offeredTools) add(tools []responsesTool, namespace string) {
 	for _, tool := range tools {
 		if tool.Type == "namespace" {
 			o.add(tool.Tools, tool.Name)
@@ -118,7 +118,8 @@ func (responses) render(model string, r reply) ([]event, json.RawMessage) {
 		Status: "in_progress", Output: []responsesItem{},
 	}
 	whole := begun
-	whole.Status, whole.Output = "completed", []responsesItem{item}
+	whole.Status = "completed"
+	whole.Output = []responsesItem{item}
 	whole.Usage = responsesUsage{Input: InputTokens + CachedTokens, Output: OutputTokens, Total: InputTokens + CachedTokens + OutputTokens}
 	whole.Usage.InputDetails.Cached = CachedTokens
 
@@ -153,11 +154,11 @@ func outputItem(r reply) responsesItem {
 }
 
 func (responses) renderError(status int, code, message string) json.RawMessage {
-	usual := map[int]string{401: "invalid_api_key", 404: "model_not_found", 429: "rate_limit_exceeded"}
+	byStatus := map[int]string{401: "invalid_api_key", 404: "model_not_found", 429: "rate_limit_exceeded"}
 	kind := "invalid_request_error"
 	if status >= 500 {
 		kind = "server_error"
 	}
 	return fmt.Appendf(nil, `{"error":{"type":%s,"code":%s,"message":%s}}`,
-		encode(cmp.Or(code, kind)), encode(cmp.Or(code, usual[status], kind)), encode(message))
+		encode(cmp.Or(code, kind)), encode(cmp.Or(code, byStatus[status], kind)), encode(message))
 }

@@ -3,10 +3,10 @@
 //
 // It speaks three protocols, chosen by the request's path:
 //
-//	POST .../messages                          Anthropic Messages
+//	POST .../messages                               Anthropic Messages
 //	POST .../anthropic/models/M:[stream]RawPredict  the same, on Vertex AI
-//	POST .../responses                         OpenAI Responses
-//	POST .../models/M:[stream]GenerateContent  Gemini
+//	POST .../responses                              OpenAI Responses
+//	POST .../models/M:[stream]GenerateContent       Gemini
 //
 // A request that carries N tool results gets step N of the script, or the last
 // step past its end, so concurrent runs can share a server. It follows that a
@@ -45,7 +45,7 @@ type Server struct {
 	key    string
 	script []Step
 	outage Outage
-	// refusal takes the place of the script for one request.
+	// refusal takes the place of the script for the request with the number refusedNumber.
 	refusal       Step
 	refusedNumber int
 
@@ -57,8 +57,8 @@ type Server struct {
 	turnedAway int
 }
 
-// New returns a server that plays script, and answers 401 to any API key but
-// key, unless that is empty. With no script it says "done".
+// New returns a server that plays script. With no script it says "done".
+// It answers 401 to any API key but key. If key is empty, it takes every key.
 func New(key string, script ...Step) *Server {
 	if len(script) == 0 {
 		script = []Step{{Say: "done"}}
@@ -103,8 +103,8 @@ func (s *Server) generate(ctx context.Context, x exchange, req Request) {
 		x.fail(http.StatusBadRequest, "", err.Error())
 		return
 	}
-	if left := s.meetOutage(c); left > 0 {
-		x.turnAway(ctx, c, s.outage, left)
+	if left := s.outageLeft(c); left > 0 {
+		x.sendOutage(ctx, c, s.outage, left)
 		return
 	}
 	step := s.stepFor(c)
@@ -141,12 +141,13 @@ func (s *Server) generate(ctx context.Context, x exchange, req Request) {
 
 func (s *Server) stepFor(c conversation) Step {
 	if len(c.tools) == 0 {
-		return Step{Say: "{}"} // valid JSON, or Gemini CLI's model router retries for 20 s
+		// Gemini CLI's model router retries for 20 s unless the reply is valid JSON.
+		return Step{Say: "{}"}
 	}
 	if c.isSubagent {
 		return Step{Say: SubagentAnswer}
 	}
-	return s.script[min(c.results, len(s.script)-1)]
+	return s.script[min(c.toolResults, len(s.script)-1)]
 }
 
 // pause waits for d, and reports whether the client is still there.

@@ -13,20 +13,20 @@ type Step struct {
 	Shell string // run this command with the agent's shell tool
 
 	Write   string // create this file with the agent's own tool
-	Content string
+	Content string // the file's content
 
 	Tool  string          // call this tool, whether or not the agent offers it
 	Args  json.RawMessage // its arguments; none means {}
 	Input string          // in place of Args, for a free-form tool of the Responses API
 
-	Subagents int // have Claude Code start so many at once; each of their answers counts as a tool result
+	Subagents int // have Claude Code start this many subagents at once; each answer counts as a tool result
 
 	Say string // answer with this text, which ends the run
 
 	Status     int    // fail with this HTTP status
 	Message    string // the error's text
 	Code       string // the error's type, if not the usual one for Status
-	RetryAfter int    // seconds
+	RetryAfter int    // the Retry-After header, in seconds
 
 	Delay time.Duration // wait before replying
 	Drip  time.Duration // wait between stream events
@@ -46,7 +46,7 @@ type reply struct {
 // subagentPrompt starts the conversation of each subagent.
 const subagentPrompt = "Look around, as a subagent."
 
-func (s Step) resolve(tools toolOffer) (reply, error) {
+func (s Step) resolve(tools offeredTools) (reply, error) {
 	switch {
 	case s.Shell != "":
 		return tools.pick(shellCalls(s.Shell))
@@ -68,11 +68,11 @@ func (s Step) resolve(tools toolOffer) (reply, error) {
 	return reply{text: s.Say}, nil
 }
 
-// toolOffer maps each tool that a request offers to its namespace, if it has one.
-type toolOffer map[string]string
+// offeredTools maps each tool that a request offers to its namespace, if it has one.
+type offeredTools map[string]string
 
-// pick returns the first call whose tool is on offer: each agent has its own.
-func (o toolOffer) pick(calls []reply) (reply, error) {
+// pick returns the first call whose tool is on offer. Each agent has its own names for its tools.
+func (o offeredTools) pick(calls []reply) (reply, error) {
 	for _, call := range calls {
 		if namespace, ok := o[call.tool]; ok {
 			call.namespace = namespace

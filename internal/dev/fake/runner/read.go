@@ -8,10 +8,13 @@ import (
 	"strings"
 )
 
+// maxSummaryBytes is the size past which the runner drops a step's summary.
+const maxSummaryBytes = 1 << 20
+
 // Summary returns the step's job summary.
 func (s *Step) Summary() (string, error) {
 	data, err := os.ReadFile(s.commandFile("STEP_SUMMARY"))
-	if len(data) > 1<<20 {
+	if len(data) > maxSummaryBytes {
 		return "", fmt.Errorf("the summary has %d bytes, so the runner would drop it", len(data))
 	}
 	return string(data), err
@@ -30,6 +33,7 @@ func (s *Step) PostEnv() ([]string, error) {
 	return env, err
 }
 
+// readValues reads a command file. Each entry is NAME=VALUE, or NAME<<DELIMITER followed by lines up to the delimiter.
 func readValues(file string) (map[string]string, error) {
 	data, err := os.ReadFile(file)
 	if err != nil {
@@ -42,11 +46,12 @@ func readValues(file string) (map[string]string, error) {
 			if end < 0 {
 				return nil, fmt.Errorf("the value of %s has no closing delimiter", name)
 			}
-			values[name], lines = strings.Join(lines[1:end], "\n"), lines[end:]
+			values[name] = strings.Join(lines[1:end], "\n")
+			lines = lines[end:]
 		} else if name, value, ok := strings.Cut(lines[0], "="); ok {
 			values[name] = value
 		} else if lines[0] != "" {
-			return nil, fmt.Errorf("the line %q is no name and value", lines[0])
+			return nil, fmt.Errorf("the line %q is not a name and a value", lines[0])
 		}
 	}
 	return values, nil
@@ -57,8 +62,8 @@ type Command struct{ Name, Message string }
 
 // Commands finds the workflow commands in a step's log, by the runner's rules:
 // "::name::" at the start of a line, "##[name]" anywhere, and a lone CR ending
-// a line. With pauses, it obeys stop-commands as the runner does.
-func Commands(log string, pauses bool) []Command {
+// a line. If obeyStop is true, it obeys stop-commands as the runner does.
+func Commands(log string, obeyStop bool) []Command {
 	syntax := regexp.MustCompile(`^\s*::([\w-]+)[^:]*::(.*)|##\[([\w-]+)[^\]]*\](.*)`)
 	var commands []Command
 	var resumeAt string
@@ -67,12 +72,14 @@ func Commands(log string, pauses bool) []Command {
 		if match == nil {
 			continue
 		}
-		switch c := (Command{match[1] + match[3], match[2] + match[4]}); {
+		// Only one of the two forms has matched, so the groups of the other are empty.
+		c := Command{Name: match[1] + match[3], Message: match[2] + match[4]}
+		switch {
 		case c.Name == resumeAt:
 			resumeAt = ""
 		case c.Name == "stop-commands":
 			resumeAt = c.Message
-		case resumeAt == "" || !pauses:
+		case resumeAt == "" || !obeyStop:
 			commands = append(commands, c)
 		}
 	}
