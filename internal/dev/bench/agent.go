@@ -25,12 +25,14 @@ const (
 	prompt  = "Write down the year."
 	newFile = "year.txt"
 	year    = "2026\n"
+	// writeYear is the shell command that does what the prompt asks.
+	writeYear = `printf "2026\n" > ` + newFile
 )
 
 // benchAgent shows what the sandbox, the gateway and the guard add to a short
 // run. The model answers at once, so none of that hides behind its thinking.
 func benchAgent(ctx context.Context, dir string) error {
-	model := httptest.NewServer(fakemodel.New("", fakemodel.Step{Shell: fmt.Sprintf("printf %q > %s", year, newFile)}, fakemodel.Step{Say: "Done."}))
+	model := httptest.NewServer(fakemodel.New("", fakemodel.Step{Shell: writeYear}, fakemodel.Step{Say: "Done."}))
 	defer model.Close()
 	agent, _ := agents.Find(agents.ClaudeCode)
 	job := agentJob{agent: agent, repo: filepath.Join(dir, "repo"), dir: dir, modelURL: model.URL}
@@ -48,10 +50,18 @@ type agentJob struct {
 
 func (j agentJob) glovebox(ctx context.Context) (sample, error) {
 	o, err := gloveboxRun(ctx, j.repo, j.dir, "--model-url", j.modelURL, prompt)
-	if err == nil && (o.result.Turns != 2 || !strings.Contains(o.patch, "\n+"+year)) {
-		err = fmt.Errorf("%d turns made this patch:\n%s", o.result.Turns, o.patch)
+	if err != nil {
+		return sample{}, err
 	}
-	return sample{time: o.time, shown: o.shown}, err
+	return o.times(), checkYearWritten(o, 2)
+}
+
+// checkYearWritten fails unless the run added the year, in that many turns.
+func checkYearWritten(o finishedRun, turns int) error {
+	if o.result.Turns != turns || !strings.Contains(o.patch, "\n+"+year) {
+		return fmt.Errorf("%d turns made this patch:\n%s", o.result.Turns, o.patch)
+	}
+	return nil
 }
 
 // plain runs the same CLI from a fresh home, but with the repository mounted and the machine's network.
@@ -73,12 +83,12 @@ func (j agentJob) plain(ctx context.Context) (sample, error) {
 	return s, errors.Join(os.Remove(file), os.RemoveAll(home))
 }
 
-// dockerArgs starts the CLI without a terminal. Its flags and variables are those of Glovebox's
-// that decide how much it does at start-up.
+// dockerArgs starts the CLI without a terminal. It passes those of Glovebox's
+// flags and variables that decide how much the CLI does at start-up.
 func (j agentJob) dockerArgs(home string) []string {
 	program := path.Join(contract.BuiltinAgentsDir, j.agent.Name+"-"+j.agent.Version, "node_modules/.bin/claude")
 	return []string{
-		"run", "--rm", "--interactive", "--pull", "never", "--network", "host", "--user", fmt.Sprintf("%d:%d", os.Getuid(), os.Getgid()),
+		"run", "--rm", "--interactive", "--pull", "never", "--network", "host", "--user", currentUser(),
 		"--volume", j.repo + ":" + contract.WorkDir, "--volume", home + ":" + contract.HomeDir,
 		"--env", "ANTHROPIC_API_KEY=" + modelKey,
 		"--env", "ANTHROPIC_BASE_URL=" + j.modelURL,

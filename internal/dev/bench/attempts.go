@@ -6,7 +6,6 @@ import (
 	"net/http/httptest"
 	"path/filepath"
 	"strconv"
-	"strings"
 	"time"
 
 	fakemodel "github.com/glovebox/glovebox/internal/dev/fake/model"
@@ -21,7 +20,7 @@ const (
 // benchAttempts shows that attempts wait for their model side by side.
 func benchAttempts(ctx context.Context, dir string) error {
 	model := httptest.NewServer(fakemodel.New("",
-		fakemodel.Step{Shell: fmt.Sprintf("printf %q > %s", year, newFile), Delay: modelDelay}, fakemodel.Step{Say: "Done.", Delay: modelDelay}))
+		fakemodel.Step{Shell: writeYear, Delay: modelDelay}, fakemodel.Step{Say: "Done.", Delay: modelDelay}))
 	defer model.Close()
 	repo := filepath.Join(dir, "repo")
 	fmt.Printf("\nAttempts by Claude Code, each verified, with a model that takes %s for each of two turns (the aim is at most 1.3 ×)\n", modelDelay)
@@ -31,10 +30,10 @@ func benchAttempts(ctx context.Context, dir string) error {
 	runWith := func(attempts int) func(context.Context) (sample, error) {
 		return func(ctx context.Context) (sample, error) {
 			o, err := gloveboxRun(ctx, repo, dir, "--model-url", model.URL, "--attempts", strconv.Itoa(attempts), "--verify", "test -s "+newFile, prompt)
-			if err == nil && (o.result.Turns != 2*attempts || !strings.Contains(o.patch, "\n+"+year)) {
-				err = fmt.Errorf("%d turns made this patch:\n%s", o.result.Turns, o.patch)
+			if err != nil {
+				return sample{}, err
 			}
-			return sample{time: o.time, shown: o.shown}, err
+			return o.times(), checkYearWritten(o, 2*attempts)
 		}
 	}
 	return compare(ctx, attemptsRounds, contender{"one attempt", runWith(1)}, contender{"three attempts", runWith(3)})

@@ -23,7 +23,7 @@ func benchCold(ctx context.Context, dir string) (err error) {
 		fmt.Println("  This was not measured, since a second engine takes root.")
 		return nil
 	}
-	j := &coldJob{latencyJob: latencyJob{dir: dir}}
+	j := &coldJob{githubJob: githubJob{dir: dir}}
 	var stopRegistry func()
 	if j.registry, stopRegistry, err = startImageRegistry(ctx, filepath.Join(dir, "registry")); err != nil {
 		return err
@@ -48,7 +48,7 @@ func benchCold(ctx context.Context, dir string) (err error) {
 }
 
 type coldJob struct {
-	latencyJob
+	githubJob
 	// registry is the host that the images are pulled from.
 	registry string
 	// buildArgs name the base images there. They are empty if the official ones can be reached.
@@ -60,8 +60,8 @@ func (j *coldJob) runnerImage() string { return j.registry + "/glovebox-runner" 
 
 // publishBases pushes the base images that `make setup` has made locally, if it has made any.
 func (j *coldJob) publishBases(ctx context.Context) error {
-	_, local, err := timed(command(ctx, "runner/setup.sh", "local-bases"))
-	if err != nil || strings.TrimSpace(string(local)) == "" {
+	local, err := trimmedOutput(command(ctx, "runner/setup.sh", "local-bases"))
+	if err != nil || local == "" {
 		return err
 	}
 	for _, name := range []string{"debian", "go", "node", "uv", "micromamba"} {
@@ -74,7 +74,7 @@ func (j *coldJob) publishBases(ctx context.Context) error {
 	j.buildArgs = []string{
 		"--build-arg=DEBIAN_BASE=" + bases + "debian",
 		"--build-arg=GO_BASE=" + bases + "go",
-		"--build-arg=BASE_IMAGES=" + strings.ReplaceAll(strings.TrimSpace(string(local)), "glovebox-base/", bases),
+		"--build-arg=BASE_IMAGES=" + strings.ReplaceAll(local, "glovebox-base/", bases),
 	}
 	return nil
 }
@@ -90,6 +90,7 @@ func (j *coldJob) onEmptyEngine(ctx context.Context, name string, do func(contex
 	return errors.Join(err, os.RemoveAll(dir))
 }
 
+// fromMain measures a step that builds its images, and then pushes those images for fromRelease.
 func (j *coldJob) fromMain(ctx context.Context, e *emptyEngine) error {
 	build := append([]string{"build", "--network", "host", "--tag", j.actionImage(), "."}, j.buildArgs...)
 	if err := j.measure(ctx, e, "@main", build); err != nil {
@@ -117,7 +118,7 @@ func (j *coldJob) measure(ctx context.Context, e *emptyEngine, name string, getI
 	if _, err := e.docker(ctx, getImage...); err != nil {
 		return err
 	}
-	before := time.Since(started)
+	imageTime := time.Since(started)
 
 	dir, err := os.MkdirTemp(j.dir, "job-")
 	if err != nil {
@@ -135,11 +136,11 @@ func (j *coldJob) measure(ctx context.Context, e *emptyEngine, name string, getI
 		return err
 	}
 	s, _, err := j.untilModel(func() error {
-		_, _, err := timed(e.aim(cmd))
+		_, _, err := timed(e.target(cmd))
 		return err
 	})
 	if err == nil {
-		fmt.Printf("  %-18s %6.1f s, after %.1f s for the `docker %s` of the Action's image\n", name, s.time.Seconds(), before.Seconds(), getImage[0])
+		fmt.Printf("  %-18s %6.1f s, after %.1f s for the `docker %s` of the Action's image\n", name, s.time.Seconds(), imageTime.Seconds(), getImage[0])
 	}
 	return err
 }

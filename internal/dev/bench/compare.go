@@ -12,20 +12,20 @@ import (
 // contender is one way to do a job.
 type contender struct {
 	name string
-	// once does the job, and fails unless it was really done. Its preparation
+	// run does the job, and fails unless it was really done. Its preparation
 	// and its checks are not part of the sample.
-	once func(ctx context.Context) (sample, error)
+	run func(ctx context.Context) (sample, error)
 }
 
 // sample is what one job cost.
 type sample struct {
-	time   time.Duration
-	shown  time.Duration // until the result was there and only cleaning up was left; zero if that is not known
-	memory int64         // peak resident bytes; zero if that is not of interest
+	time        time.Duration
+	untilResult time.Duration // until the result was there and only cleaning up was left; zero if that is not known
+	memory      int64         // peak resident bytes; zero if that is not of interest
 }
 
-// compare has the two take turns, and prints their medians and the ratio of
-// ours to the baseline's. One more round comes first, to warm up, and is discarded.
+// compare runs the two contenders in turn, and prints their medians and the ratio of
+// ours to the baseline's. An extra round comes first, to warm up, and is discarded.
 func compare(ctx context.Context, rounds int, baseline, ours contender) error {
 	_, err := compareAndTime(ctx, rounds, baseline, ours)
 	return err
@@ -36,9 +36,9 @@ func compareAndTime(ctx context.Context, rounds int, baseline, ours contender) (
 	contenders := [2]contender{baseline, ours}
 	var samples [2][]sample
 	for round := range rounds + 1 {
-		// Whoever goes second inherits the other's aftermath, so they swap places.
+		// The second to run meets the caches and the load that the first has left, so they swap places in each round.
 		for _, i := range []int{round % 2, 1 - round%2} {
-			s, err := contenders[i].once(ctx)
+			s, err := contenders[i].run(ctx)
 			if err != nil {
 				return 0, fmt.Errorf("%s: %w", contenders[i].name, err)
 			}
@@ -54,23 +54,23 @@ func compareAndTime(ctx context.Context, rounds int, baseline, ours contender) (
 }
 
 type summary struct {
-	median, least, most time.Duration
-	shown               time.Duration // the median
-	memory              int64         // the most of any round
+	median, fastest, slowest time.Duration
+	untilResult              time.Duration // the median
+	memory                   int64         // the highest of any round
 }
 
 func summarise(samples []sample) summary {
 	var s summary
-	var times, results []time.Duration
+	var times, untilResults []time.Duration
 	for _, one := range samples {
 		times = append(times, one.time)
-		results = append(results, one.shown)
+		untilResults = append(untilResults, one.untilResult)
 		s.memory = max(s.memory, one.memory)
 	}
 	s.median = medianTime(times)
-	s.least = slices.Min(times)
-	s.most = slices.Max(times)
-	s.shown = medianTime(results)
+	s.fastest = slices.Min(times)
+	s.slowest = slices.Max(times)
+	s.untilResult = medianTime(untilResults)
 	return s
 }
 
@@ -84,9 +84,9 @@ func (s summary) String() string {
 	if s.median < 200*time.Millisecond {
 		decimals = 3
 	}
-	text := fmt.Sprintf("%6.*f s  (%.*f to %.*f)", decimals, s.median.Seconds(), decimals, s.least.Seconds(), decimals, s.most.Seconds())
-	if s.shown > 0 {
-		text += fmt.Sprintf(", the result after %.2f s", s.shown.Seconds())
+	text := fmt.Sprintf("%6.*f s  (%.*f to %.*f)", decimals, s.median.Seconds(), decimals, s.fastest.Seconds(), decimals, s.slowest.Seconds())
+	if s.untilResult > 0 {
+		text += fmt.Sprintf(", the result after %.2f s", s.untilResult.Seconds())
 	}
 	if s.memory > 0 {
 		text += ", peak memory " + units.BytesSize(float64(s.memory))

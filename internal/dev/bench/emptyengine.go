@@ -9,7 +9,6 @@ import (
 	"os/exec"
 	"path/filepath"
 	"regexp"
-	"strings"
 )
 
 // emptyEngine is a second Docker engine, with no image and no volume. It shares the machine's network.
@@ -24,7 +23,7 @@ func startEmptyEngine(ctx context.Context, dir string) (*emptyEngine, error) {
 		return nil, err
 	}
 	e := &emptyEngine{socket: filepath.Join(dir, "socket")}
-	// Its mounts go with their namespace. It keeps the other engine's bridge, which `--bridge none` would delete.
+	// The engine's mounts end with its mount namespace. It keeps the other engine's bridge, which `--bridge none` would delete.
 	_, stop, err := startServer(ctx, `API listen on (.)`, "unshare", "--mount",
 		"dockerd", "--config-file", config, "--host", "unix://"+e.socket,
 		"--pidfile", filepath.Join(dir, "pid"), "--data-root", filepath.Join(dir, "data"), "--exec-root", filepath.Join(dir, "run"),
@@ -34,16 +33,15 @@ func startEmptyEngine(ctx context.Context, dir string) (*emptyEngine, error) {
 	return e, err
 }
 
-// aim makes a docker command use this engine.
-func (e *emptyEngine) aim(cmd *exec.Cmd) *exec.Cmd {
+// target makes a docker command use this engine.
+func (e *emptyEngine) target(cmd *exec.Cmd) *exec.Cmd {
 	cmd.Env = append(os.Environ(), "DOCKER_HOST=unix://"+e.socket, "DOCKER_BUILDKIT=0")
 	return cmd
 }
 
 // docker runs a command on this engine, and returns its output.
 func (e *emptyEngine) docker(ctx context.Context, args ...string) (string, error) {
-	_, output, err := timed(e.aim(command(ctx, "docker", args...)))
-	return strings.TrimSpace(string(output)), err
+	return trimmedOutput(e.target(command(ctx, "docker", args...)))
 }
 
 // startImageRegistry starts Debian's docker-registry on loopback, and returns its host.
@@ -56,7 +54,8 @@ func startImageRegistry(ctx context.Context, dir string) (host string, stop func
 	return startServer(ctx, `listening on ([\d.:]+)`, "docker-registry", "serve", config)
 }
 
-// startServer waits until a program's log matches ready, and returns that pattern's first group.
+// startServer starts a program, and waits until a line of its log matches the pattern ready.
+// It returns the pattern's first group, and a function that stops the program.
 func startServer(ctx context.Context, ready, name string, args ...string) (group string, stop func(), err error) {
 	ctx, cancel := context.WithCancel(ctx)
 	cmd := command(ctx, name, args...)

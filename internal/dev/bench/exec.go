@@ -6,7 +6,6 @@ import (
 	"os"
 	"path/filepath"
 	"strconv"
-	"strings"
 	"time"
 )
 
@@ -27,8 +26,7 @@ func benchExec(ctx context.Context, dir string) error {
 		return err
 	}
 	docker := func(ctx context.Context, args ...string) (string, error) {
-		_, output, err := timed(command(ctx, "docker", args...))
-		return strings.TrimSpace(string(output)), err
+		return trimmedOutput(command(ctx, "docker", args...))
 	}
 	name := filepath.Base(dir)
 	defer docker(context.WithoutCancel(ctx), "rm", "--force", name) //nolint:errcheck // it may never have started

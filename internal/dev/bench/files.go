@@ -8,8 +8,6 @@ import (
 	"path/filepath"
 	"strings"
 	"time"
-
-	"github.com/glovebox/glovebox/internal/sandbox/docker"
 )
 
 const (
@@ -37,7 +35,12 @@ func benchFiles(ctx context.Context, dir string) error {
 	return nil
 }
 
-// compareRuns sets a first and a second run beside a copy, and returns the time of the second.
+type filesJob struct {
+	repo, dir string
+	files     int
+}
+
+// compareRuns compares a first and a second run with a plain copy, and returns the time of the second.
 func (j filesJob) compareRuns(ctx context.Context) (time.Duration, error) {
 	plainCopy := contender{"cp -a", j.copy}
 	fmt.Printf("\nThe first run on %d files of 4 kB and their history, %d changes out, with the command agent (the aim is at most 2 ×, under 150 MB)\n", j.files, filesChanged)
@@ -53,28 +56,6 @@ func (j filesJob) firstRun(ctx context.Context) (sample, error) {
 		return sample{}, err
 	}
 	return j.glovebox(ctx)
-}
-
-// removeSnapshot removes what runs on a repository have left on the engine.
-func removeSnapshot(ctx context.Context, repo string) error {
-	backend := docker.NewBackend(nil)
-	defer backend.Close()
-	layers, err := backend.Snapshots(ctx)
-	if err != nil {
-		return err
-	}
-	for _, layer := range layers {
-		// The bench's folder has a random name, whatever links lead to it.
-		if strings.HasSuffix(layer.Owner.Repository, filepath.Join(filepath.Base(filepath.Dir(repo)), filepath.Base(repo))) {
-			err = errors.Join(err, backend.RemoveSnapshots(ctx, layer.Owner))
-		}
-	}
-	return err
-}
-
-type filesJob struct {
-	repo, dir string
-	files     int
 }
 
 func (j filesJob) copy(ctx context.Context) (sample, error) {
@@ -93,8 +74,12 @@ func (j filesJob) glovebox(ctx context.Context) (sample, error) {
 		fmt.Fprintf(&script, "sed -i '1i // edited' %s\n", sourceFile(j.files-1-i*j.files/filesChanged))
 	}
 	o, err := gloveboxRun(ctx, j.repo, j.dir, "--agent", "command", script.String())
-	if got := strings.Count(o.patch, "\n+// edited\n"); err == nil && (got != filesChanged || len(o.result.FilesChanged) != filesChanged) {
-		err = fmt.Errorf("the patch has %d edits in %d files, not %d", got, len(o.result.FilesChanged), filesChanged)
+	if err != nil {
+		return sample{}, err
 	}
-	return o.sample, err
+	edits, changed := strings.Count(o.patch, "\n+// edited\n"), len(o.result.FilesChanged)
+	if edits != filesChanged || changed != filesChanged {
+		return sample{}, fmt.Errorf("the patch has %d edits in %d files, not %d", edits, changed, filesChanged)
+	}
+	return o.sample, nil
 }

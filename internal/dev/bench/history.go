@@ -23,7 +23,7 @@ const (
 	lastLogLine = "the last line of the log"
 )
 
-// history is a month of runs, over benchRepos repositories. The newest has a log and a diff of these sizes.
+// history is a month of runs, over benchRepos repositories. The newest run has a log of logBytes, and a diff of that many files.
 type history struct{ runs, logBytes, files int }
 
 // write makes a SQLite database in dataDir.

@@ -110,7 +110,8 @@ func (p barePod) requestUntil(ctx context.Context, method, suffix, body, wanted 
 		return err
 	}
 	defer response.Body.Close()
-	for lines := bufio.NewScanner(response.Body); response.StatusCode < http.StatusBadRequest && lines.Scan(); {
+	succeeded := response.StatusCode < http.StatusBadRequest
+	for lines := bufio.NewScanner(response.Body); succeeded && lines.Scan(); {
 		if strings.Contains(lines.Text(), wanted) {
 			return nil
 		}

@@ -35,7 +35,7 @@ limits: {runs-per-repository: %d}
 
 // workerJob is one worker with many runs, whose agents all wait at a gate until the worker has been measured.
 type workerJob struct {
-	latencyJob
+	githubJob
 	arrived chan struct{}
 	open    chan struct{}
 }
@@ -105,7 +105,7 @@ func (j *workerJob) startRuns(ctx context.Context) error {
 		select {
 		case <-j.arrived:
 		case status := <-j.bot.reported:
-			return fmt.Errorf("a run ended early, in %s: %q", status, j.answers())
+			return fmt.Errorf("a run ended early, in %s: %q", status, j.comments())
 		case <-ctx.Done():
 			return fmt.Errorf("waiting for the agents: %w", ctx.Err())
 		}
@@ -113,8 +113,8 @@ func (j *workerJob) startRuns(ctx context.Context) error {
 	return nil
 }
 
-// answers returns what the bot has written on the issues.
-func (j *workerJob) answers() (texts []string) {
+// comments returns what the bot has written on the issues.
+func (j *workerJob) comments() (texts []string) {
 	for number := 1; number <= runsAtOnce; number++ {
 		for _, comment := range j.repo.Comments(number) {
 			if comment.Author == j.app.Login {

@@ -73,7 +73,7 @@ func bench(ctx context.Context, names []string) error {
 	return nil
 }
 
-// choose returns the sections of those names, or with none, all.
+// choose returns the sections that have those names. With no names, it returns all the sections.
 func choose(names []string) ([]section, error) {
 	var known []string
 	for _, s := range sections() {

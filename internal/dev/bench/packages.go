@@ -19,7 +19,7 @@ const (
 	install = "npm ci --no-audit --no-fund"
 	// The test passes unless the file "state" says "broken".
 	breakTest = "echo broken > state"
-	mendTest  = "echo mended > state"
+	fixTest   = "echo mended > state"
 )
 
 // benchPackages times a whole run with a repair round, on a project that has many dependencies.
@@ -27,7 +27,7 @@ func benchPackages(ctx context.Context, dir string) (err error) {
 	registry := newNPMRegistry(packageCount)
 	defer registry.Close()
 	model := httptest.NewServer(fakemodel.New("",
-		fakemodel.Step{Shell: fmt.Sprintf("if test -e state; then %s; else %s; fi", mendTest, breakTest)}, fakemodel.Step{Say: "Done."}))
+		fakemodel.Step{Shell: fmt.Sprintf("if test -e state; then %s; else %s; fi", fixTest, breakTest)}, fakemodel.Step{Say: "Done."}))
 	defer model.Close()
 	job := packagesJob{repo: filepath.Join(dir, "repo"), dir: dir, registry: registry, modelURL: model.URL}
 	if err := errors.Join(registry.writeProject(job.repo), makeRepository(ctx, job.repo, 1)); err != nil {
@@ -44,11 +44,11 @@ func benchPackages(ctx context.Context, dir string) (err error) {
 	}
 	ours := contender{"glovebox run", job.glovebox}
 	failing := "if npm test; then exit 1; fi"
-	if err := compare(ctx, packagesRounds, job.plain(install, breakTest, failing, mendTest, "npm test"), ours); err != nil {
+	if err := compare(ctx, packagesRounds, job.plain(install, breakTest, failing, fixTest, "npm test"), ours); err != nil {
 		return err
 	}
 	fmt.Println("The same, beside a container that installs afresh before each test, and also tests without the change, as verification does")
-	return compare(ctx, packagesRounds, job.plain(breakTest, install, failing, "rm state", install, "npm test", mendTest, install, "npm test"), ours)
+	return compare(ctx, packagesRounds, job.plain(breakTest, install, failing, "rm state", install, "npm test", fixTest, install, "npm test"), ours)
 }
 
 type packagesJob struct {
@@ -59,10 +59,11 @@ type packagesJob struct {
 func (j packagesJob) glovebox(ctx context.Context) (sample, error) {
 	mirror := []string{"NPM_CONFIG_REGISTRY=" + j.registry.URL}
 	o, err := gloveboxRunWith(ctx, j.repo, j.dir, mirror, "--model-url", j.modelURL, "--setup", install, "--verify", "npm test", "Change the state.")
-	if err == nil && (o.result.Turns != 4 || o.result.Verified == nil || !*o.result.Verified) {
+	verified := o.result.Verified != nil && *o.result.Verified
+	if err == nil && (o.result.Turns != 4 || !verified) {
 		err = fmt.Errorf("%d turns made this patch, which was to be verified after one repair:\n%s", o.result.Turns, o.patch)
 	}
-	return sample{time: o.time, shown: o.shown}, err
+	return o.times(), err
 }
 
 // plain runs the commands in one container, with no agent. Its home outlasts it, so the first round warms npm's cache.
@@ -76,7 +77,7 @@ func (j packagesJob) runScript(ctx context.Context, script string) (sample, erro
 	if err := os.MkdirAll(home, 0o755); err != nil {
 		return sample{}, err
 	}
-	s, _, err := timed(command(ctx, "docker", "run", "--rm", "--pull", "never", "--network", "host", "--user", fmt.Sprintf("%d:%d", os.Getuid(), os.Getgid()),
+	s, _, err := timed(command(ctx, "docker", "run", "--rm", "--pull", "never", "--network", "host", "--user", currentUser(),
 		"--volume", j.repo+":/repo:ro", "--volume", home+":/home/agent", "--env", "NPM_CONFIG_REGISTRY="+j.registry.URL,
 		"--entrypoint", "sh", runnerImage, "-ec", script))
 	return s, err

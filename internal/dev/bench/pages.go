@@ -17,7 +17,7 @@ const (
 	pageLoads  = 20 // in one round
 )
 
-// benchPages sets the pages of a bot with a long history and a huge run beside those of one with little.
+// benchPages compares the pages of a bot that has a long history and a huge run with those of a bot that has little.
 func benchPages(ctx context.Context, dir string) error {
 	fmt.Printf("\nRun pages on SQLite: the time of %d loads, one after another\n", pageLoads)
 	little, err := openPages(ctx, filepath.Join(dir, "little"), history{runs: 1000, logBytes: 100_000, files: 50})
@@ -99,6 +99,7 @@ func (v *viewer) get(ctx context.Context, path string) (body, location string, e
 	return string(data), resp.Header.Get("Location"), err
 }
 
+// loads returns a job that loads a page pageLoads times. The page must have the text shows.
 func (v *viewer) loads(path, shows string) func(context.Context) (sample, error) {
 	return func(ctx context.Context) (sample, error) {
 		start := time.Now()
@@ -107,7 +108,8 @@ func (v *viewer) loads(path, shows string) func(context.Context) (sample, error)
 			if err != nil {
 				return sample{}, err
 			}
-			if v.lastSize = len(page); !strings.Contains(page, shows) {
+			v.lastSize = len(page)
+			if !strings.Contains(page, shows) {
 				return sample{}, fmt.Errorf("%s does not show %q", path, shows)
 			}
 		}

@@ -4,7 +4,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"os"
 	"path/filepath"
 	"strconv"
 )
@@ -50,13 +49,14 @@ func (j proofJob) added(ctx context.Context) (sample, error) {
 	return sample{time: with.time - without.time}, err
 }
 
-func (j proofJob) run(ctx context.Context, prove bool) (outcome, error) {
+func (j proofJob) run(ctx context.Context, prove bool) (finishedRun, error) {
 	o, err := gloveboxRun(ctx, j.repo, j.dir, "--agent", "command", "--verify", proofCheck, "--prove="+strconv.FormatBool(prove), "--", provedFix)
 	if err != nil {
 		return o, err
 	}
 	proof := o.result.Proof
-	if proved := proof != nil && proof.TestsFailWithoutChange != nil && *proof.TestsFailWithoutChange; proved != prove {
+	proved := proof != nil && proof.TestsFailWithoutChange != nil && *proof.TestsFailWithoutChange
+	if proved != prove {
 		return o, fmt.Errorf("with `prove` set to %t, whether the test was seen to fail is %t", prove, proved)
 	}
 	return o, nil
@@ -64,7 +64,7 @@ func (j proofJob) run(ctx context.Context, prove bool) (outcome, error) {
 
 func (j proofJob) testRuns(ctx context.Context) (sample, error) {
 	script := fmt.Sprintf("for run in $(seq %d); do %s; done", proofTestRuns, proofCheck)
-	s, _, err := timed(command(ctx, "docker", "run", "--rm", "--pull", "never", "--network", "none", "--user", fmt.Sprintf("%d:%d", os.Getuid(), os.Getgid()),
+	s, _, err := timed(command(ctx, "docker", "run", "--rm", "--pull", "never", "--network", "none", "--user", currentUser(),
 		"--volume", j.repo+":/repo:ro", "--workdir", "/repo", "--entrypoint", "sh", runnerImage, "-ec", script))
 	return s, err
 }

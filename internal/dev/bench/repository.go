@@ -2,13 +2,16 @@ package main
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"os"
 	"path/filepath"
 	"strings"
+
+	"github.com/glovebox/glovebox/internal/sandbox/docker"
 )
 
-// sourceFile is the name of a made-up repository's nth file. A folder holds 50.
+// sourceFile returns the name of a generated repository's nth file. Each folder holds 50 files.
 func sourceFile(n int) string { return fmt.Sprintf("src/pkg%d/file%d.js", n/50, n) }
 
 // makeRepository commits that many files of about 4 kB, no two alike. Its
@@ -30,7 +33,8 @@ func makeRepository(ctx context.Context, dir string, files int) error {
 		"repack --quiet -a -d --window=0",
 	} {
 		cmd := command(ctx, "git", strings.Fields(args)...)
-		cmd.Dir, cmd.Env = dir, append(engineEnv(), "GIT_CONFIG_GLOBAL="+os.DevNull, "GIT_CONFIG_NOSYSTEM=1")
+		cmd.Dir = dir
+		cmd.Env = append(engineEnv(), "GIT_CONFIG_GLOBAL="+os.DevNull, "GIT_CONFIG_NOSYSTEM=1")
 		if _, _, err := timed(cmd); err != nil {
 			return fmt.Errorf("git %s: %w", args, err)
 		}
@@ -43,4 +47,21 @@ func writeFile(path string, content []byte) error {
 		return err
 	}
 	return os.WriteFile(path, content, 0o644)
+}
+
+// removeSnapshot removes what runs on a repository have left on the engine.
+func removeSnapshot(ctx context.Context, repo string) error {
+	backend := docker.NewBackend(nil)
+	defer backend.Close()
+	layers, err := backend.Snapshots(ctx)
+	if err != nil {
+		return err
+	}
+	for _, layer := range layers {
+		// The bench's folder has a random name, so the path's last two parts identify it even behind a symbolic link.
+		if strings.HasSuffix(layer.Owner.Repository, filepath.Join(filepath.Base(filepath.Dir(repo)), filepath.Base(repo))) {
+			err = errors.Join(err, backend.RemoveSnapshots(ctx, layer.Owner))
+		}
+	}
+	return err
 }

@@ -21,21 +21,24 @@ import (
 )
 
 const (
-	// leastHourlyLimit is what any installation may spend, on REST and again on GraphQL.
-	leastHourlyLimit = 5000
+	// lowestHourlyLimit is what any installation may spend, on REST and again on GraphQL.
+	lowestHourlyLimit = 5000
 
 	ownTask    = "defaults: {setup: [npm ci], verify: [npm test]}\ntasks: {docs: {schedule: 0 6 * * *, timezone: Europe/Berlin, prompt: Mend the docs.}}"
 	sharedTask = "tasks: {dependencies: {schedule: 0 6 * * *, repositories: [app-*], prompt: Update them.}}"
 )
 
-// fleetFigures is what it takes to schedule one installation.
+// fleetFigures is what it costs to schedule one installation.
 type fleetFigures struct {
-	read, start      time.Duration
-	allocated, live  float64 // bytes in all, and the most that were held
-	requests, inHour int     // to read all once, and in an hour in which webhooks never stop asking for that
+	read      time.Duration // to read every repository's tasks
+	start     time.Duration // to start all the tasks
+	allocated float64       // bytes allocated in all
+	live      float64       // the most bytes that were held at once
+	requests  int           // requests to GitHub to read every repository once
+	inHour    int           // requests in an hour in which webhooks never stop asking for that read
 }
 
-// benchSchedule sets an installation of 5,000 repositories beside one of 500.
+// benchSchedule compares an installation of 5,000 repositories with one of 500.
 func benchSchedule(ctx context.Context, dir string) error {
 	fmt.Printf("\nScheduling on SQLite, each repository with a task of its own and one of its owner's\n")
 	fmt.Printf("  %12s %10s %10s %12s %10s %10s %12s\n", "repositories", "read", "start", "allocated", "held", "requests", "worst hour")
@@ -46,8 +49,8 @@ func benchSchedule(ctx context.Context, dir string) error {
 			return fmt.Errorf("%d repositories: %w", repos, err)
 		}
 		fmt.Printf("  %12d %8.2f s %8.2f s %9.0f MB %7.1f MB %10d %12d\n", repos, f.read.Seconds(), f.start.Seconds(), f.allocated/1e6, f.live/1e6, f.requests, f.inHour)
-		if f.inHour > leastHourlyLimit {
-			return fmt.Errorf("%d requests in an hour are more than an installation's %d", f.inHour, leastHourlyLimit)
+		if f.inHour > lowestHourlyLimit {
+			return fmt.Errorf("%d requests in an hour are more than an installation's %d", f.inHour, lowestHourlyLimit)
 		}
 		sizes = append(sizes, f)
 	}
@@ -55,7 +58,7 @@ func benchSchedule(ctx context.Context, dir string) error {
 	fmt.Printf("  %10d × %8.1f × %8.1f × %10.1f × %8.1f ×\n", 10,
 		large.read.Seconds()/small.read.Seconds(), large.start.Seconds()/small.start.Seconds(), large.allocated/small.allocated, large.live/small.live)
 	fmt.Printf("  Time and memory include the fake GitHub's. The worst hour is four times a quarter in which\n")
-	fmt.Printf("  webhooks never stop asking for all to be read again. An installation may make at least %d requests an hour.\n", leastHourlyLimit)
+	fmt.Printf("  webhooks never stop asking for all to be read again. An installation may make at least %d requests an hour.\n", lowestHourlyLimit)
 	return nil
 }
 
@@ -67,15 +70,15 @@ type fleet struct {
 	now          time.Time
 	started      int
 
-	mu       sync.Mutex
-	mistakes error
+	mu         sync.Mutex
+	fakeErrors error
 }
 
-// Errorf takes the fake's complaints.
+// Errorf records a request that GitHub would not have understood.
 func (f *fleet) Errorf(format string, args ...any) {
 	f.mu.Lock()
 	defer f.mu.Unlock()
-	f.mistakes = errors.Join(f.mistakes, fmt.Errorf(format, args...))
+	f.fakeErrors = errors.Join(f.fakeErrors, fmt.Errorf(format, args...))
 }
 
 func measureFleet(ctx context.Context, dir string, repos int) (figures fleetFigures, err error) {
@@ -85,7 +88,7 @@ func measureFleet(ctx context.Context, dir string, repos int) (figures fleetFigu
 	}
 	defer func() {
 		f.server.Close()
-		err = errors.Join(err, f.mistakes)
+		err = errors.Join(err, f.fakeErrors)
 	}()
 	if dir, err = os.MkdirTemp(dir, ""); err != nil {
 		return figures, err
@@ -99,13 +102,18 @@ func measureFleet(ctx context.Context, dir string, repos int) (figures fleetFigu
 		return figures, err
 	}
 
-	memory, began := watchMemory(), time.Now()
+	stopWatching := watchMemory()
+	began := time.Now()
 	err = errors.Join(f.SyncInstallations(ctx), f.Scan(ctx))
-	figures.read, figures.requests = time.Since(began), len(f.server.APICalls())
-	f.now, began = f.now.Add(48*time.Hour), time.Now()
+	figures.read = time.Since(began)
+	figures.requests = len(f.server.APICalls())
+
+	f.now = f.now.Add(48 * time.Hour)
+	began = time.Now()
 	err = errors.Join(err, f.StartDue(ctx))
 	figures.start = time.Since(began)
-	if figures.allocated, figures.live = memory(); err != nil {
+	figures.allocated, figures.live = stopWatching()
+	if err != nil {
 		return figures, err
 	}
 	if f.started != 2*repos {
@@ -118,9 +126,9 @@ func measureFleet(ctx context.Context, dir string, repos int) (figures fleetFigu
 func (f *fleet) install(db *database.DB, repos int) error {
 	fake := f.server.CreateApp("bench", fakegithub.Permissions{Contents: fakegithub.Write})
 	f.installation = app.Installation{Owner: "acme", ID: fake.Install(f.server.CreateRepo("acme/.github", fakegithub.Files{settings.FilePath: sharedTask}))}
-	model := f.server.CreateRepo("acme/model", fakegithub.Files{settings.FilePath: ownTask})
+	template := f.server.CreateRepo("acme/model", fakegithub.Files{settings.FilePath: ownTask})
 	for i := range repos {
-		fake.Install(model.Twin(fmt.Sprint("acme/app-", i)))
+		fake.Install(template.Twin(fmt.Sprint("acme/app-", i)))
 	}
 	api, err := app.New(f.server.APIURL, app.Credentials{AppID: fake.ID, PrivateKey: fake.PrivateKey})
 	f.Scheduler = schedule.New(schedule.Config{
@@ -134,7 +142,7 @@ func (f *fleet) install(db *database.DB, repos int) error {
 }
 
 // worstHour counts the requests of a quarter of an hour by the scheduler's clock, four times over. That
-// errs on the high side, as each quarter would start with a look.
+// errs on the high side, as each quarter would start with a read of every repository.
 func (f *fleet) worstHour(ctx context.Context) (int, error) {
 	before := len(f.server.APICalls())
 	for end := f.now.Add(time.Hour / 4); f.now.Before(end); f.now = f.now.Add(5 * time.Second) {
@@ -145,8 +153,8 @@ func (f *fleet) worstHour(ctx context.Context) (int, error) {
 	return 4 * (len(f.server.APICalls()) - before), nil
 }
 
-// watchMemory returns a function that ends the watch. It gives the bytes allocated since, and the most
-// by which a collection found the heap to have grown.
+// watchMemory starts to sample the heap, and returns a function that stops. That function gives the bytes
+// allocated meanwhile, and the most by which a collection found the live heap to have grown.
 func watchMemory() func() (allocated, live float64) {
 	read := func(name string) float64 {
 		sample := []metrics.Sample{{Name: name}}

@@ -44,14 +44,14 @@ func compareStored(ctx context.Context, dir string, postgres bool) (err error) {
 
 // storedJob is a bot whose one repository has a history.
 type storedJob struct {
-	latencyJob
+	githubJob
 	runs int
 	db   *database.DB
 	// dropPostgres is nil on SQLite.
 	dropPostgres func() error
 }
 
-// start leaves the job to be closed, even after an error.
+// start fills the database and starts the bot. The caller must close the job, even after an error.
 func (j *storedJob) start(ctx context.Context, dir string, postgres bool) (err error) {
 	j.dir = dir
 	j.checkout = filepath.Join(dir, "repo")
@@ -71,7 +71,7 @@ func (j *storedJob) start(ctx context.Context, dir string, postgres bool) (err e
 	if err := j.createRepository(ctx); err != nil {
 		return err
 	}
-	tasks := fmt.Sprintf("tasks: {year: {agent: command, prompt: %q}}", fmt.Sprintf("printf %q > %s", year, newFile))
+	tasks := fmt.Sprintf("tasks: {year: {agent: command, prompt: %q}}", writeYear)
 	j.repo.Commit(fakegithub.DefaultBranch, fakegithub.Change{Write: fakegithub.Files{settings.FilePath: tasks}})
 	if err := databasetest.AddHistory(ctx, j.db, databasetest.History{Runs: j.runs, Repos: 1, FirstRepoID: j.repo.ID()}); err != nil {
 		return err
@@ -136,7 +136,8 @@ func (j *storedJob) cpuTime(ctx context.Context) (time.Duration, error) {
 	return total, nil
 }
 
-// processCPUTime adds up the scheduler's count for each thread, which is in nanoseconds. Linux's count for a whole process is in hundredths of a second.
+// processCPUTime adds up the scheduler's count for each thread, which is in nanoseconds.
+// Linux's count for a whole process is in hundredths of a second.
 func processCPUTime(pid int) (time.Duration, error) {
 	threads, _ := filepath.Glob(fmt.Sprintf("/proc/%d/task/*/schedstat", pid)) // The pattern is valid.
 	if len(threads) == 0 {

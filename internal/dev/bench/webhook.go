@@ -25,7 +25,7 @@ const (
 	webhookSecret  = "the benchmark's webhook secret"
 	webhookSenders = 32
 	burstSize      = 4000
-	steadyRate     = 200 // a second
+	steadyRate     = 200 // requests a second
 	steadySeconds  = 10
 	payloadPadding = 12_000 // a real comment's payload is about this size
 )
@@ -51,18 +51,18 @@ func benchWebhook(ctx context.Context, dir string) error {
 	}
 
 	var rates []float64
-	for _, side := range [][2]string{{"verify and sync", plain.URL}, {"glovebox-bot", bot.url}} {
-		s := &sender{url: side[1] + "/webhook", client: &http.Client{Transport: &http.Transport{MaxIdleConnsPerHost: 256}}}
+	for _, side := range []struct{ name, url string }{{"verify and sync", plain.URL}, {"glovebox-bot", bot.url}} {
+		s := &sender{url: side.url + "/webhook", client: &http.Client{Transport: &http.Transport{MaxIdleConnsPerHost: 256}}}
 		p99, err := s.steady(ctx)
 		if err != nil {
-			return fmt.Errorf("%s: %w", side[0], err)
+			return fmt.Errorf("%s: %w", side.name, err)
 		}
 		rate, err := s.burst(ctx)
 		if err != nil {
-			return fmt.Errorf("%s: %w", side[0], err)
+			return fmt.Errorf("%s: %w", side.name, err)
 		}
 		rates = append(rates, rate)
-		fmt.Printf("  %-18s %6.0f a second from %d senders; at %d a second, p99 %.1f ms\n", side[0], rate, webhookSenders, steadyRate, p99.Seconds()*1000)
+		fmt.Printf("  %-18s %6.0f a second from %d senders; at %d a second, p99 %.1f ms\n", side.name, rate, webhookSenders, steadyRate, p99.Seconds()*1000)
 	}
 	fmt.Printf("  %-18s %6.2f ×  of the rates\n", "ratio", rates[1]/rates[0])
 	fmt.Printf("  The bot has %.0f MB resident when idle. While it answers, it also triages each comment against a stand-in for GitHub.\n", idle/1e6)
@@ -119,7 +119,7 @@ func (s *sender) post(ctx context.Context) error {
 	return nil
 }
 
-// burst returns how many answers a second senders get that never pause.
+// burst returns how many answers a second the receiver gives when the senders never pause.
 func (s *sender) burst(ctx context.Context) (float64, error) {
 	var senders errgroup.Group
 	senders.SetLimit(webhookSenders)
@@ -131,10 +131,12 @@ func (s *sender) burst(ctx context.Context) (float64, error) {
 	return burstSize / time.Since(start).Seconds(), err
 }
 
-// steady returns the p99 at a fixed rate. Each time counts from when the request was due, so a stall cannot hide.
+// steady returns the 99th percentile of the time to an answer, at a fixed rate.
+// Each time counts from when the request was due, so a stall cannot hide.
 func (s *sender) steady(ctx context.Context) (time.Duration, error) {
 	var senders errgroup.Group
-	times, start := make([]time.Duration, steadyRate*steadySeconds), time.Now()
+	times := make([]time.Duration, steadyRate*steadySeconds)
+	start := time.Now()
 	for i := range times {
 		due := start.Add(time.Duration(i) * time.Second / steadyRate)
 		time.Sleep(time.Until(due))

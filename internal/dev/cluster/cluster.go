@@ -15,13 +15,10 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
-	"runtime"
 	"strings"
 	"sync"
 	"syscall"
 	"time"
-
-	"golang.org/x/sys/unix"
 )
 
 const (
@@ -50,7 +47,7 @@ type Cluster struct {
 
 	programs string // the folder that runner/setup.sh has filled
 	dir      string
-	pid      string // of a process in the node's network and mount namespaces
+	pid      string // the ID of a process in the node's network and mount namespaces
 	apiURL   string
 	identity identity
 	pods     podNetworks
@@ -107,34 +104,6 @@ func (c *Cluster) Logs() string {
 	return string(out)
 }
 
-// findPrograms returns the folder of the node's programs, or the reason that they cannot run here.
-func findPrograms() (string, error) {
-	if os.Geteuid() != 0 {
-		return "", errors.New("it takes root")
-	}
-	if out, err := exec.Command("unshare", "--cgroup", "--mount", "--net", "--pid", "--fork", "--mount-proc", "true").CombinedOutput(); err != nil {
-		return "", fmt.Errorf("making namespaces: %w: %s", err, out)
-	}
-	if err := unix.Access("/sys/fs/cgroup", unix.W_OK); err != nil && isUnifiedCgroups() {
-		return "", fmt.Errorf("making cgroups: %w", err)
-	}
-	programs := inRepository(".cache/kubernetes")
-	if _, err := os.Stat(filepath.Join(programs, "busybox.tar")); err != nil {
-		return "", errors.New("its programs are missing; run `runner/setup.sh kubernetes`")
-	}
-	return programs, nil
-}
-
-func inRepository(path string) string {
-	_, file, _, _ := runtime.Caller(0)
-	return filepath.Join(filepath.Dir(file), "../../..", path)
-}
-
-func isUnifiedCgroups() bool {
-	_, err := os.Stat("/sys/fs/cgroup/cgroup.controllers")
-	return err == nil
-}
-
 // launch writes the node's files and starts its supervisor, which from then on owns the folder.
 func (c *Cluster) launch() error {
 	files, err := fs.Sub(scripts, "scripts")
@@ -163,6 +132,7 @@ func (c *Cluster) launch() error {
 	return nil
 }
 
+// awaitReady takes turns with node.sh, which writes "network-ready" and then waits for "api-ready" to start the kubelet.
 func (c *Cluster) awaitReady(ctx context.Context) error {
 	err := c.poll(ctx, func() error {
 		_, err := os.Stat(filepath.Join(c.dir, "network-ready"))

@@ -17,7 +17,7 @@ func (c *Cluster) Dial(ctx context.Context, network, address string) (net.Conn, 
 	return inNetwork(c.nodeNetwork(), func() (net.Conn, error) { return new(net.Dialer).DialContext(ctx, network, address) })
 }
 
-// Listen listens in the node's network. Pods can reach NodeIP there, and containerd also 127.0.0.1.
+// Listen listens in the node's network. Pods can reach a listener on NodeIP, and containerd can also reach one on 127.0.0.1.
 func (c *Cluster) Listen(address string) (net.Listener, error) {
 	return listenIn(c.nodeNetwork(), address)
 }

@@ -33,8 +33,8 @@ type podNetworks struct {
 }
 
 // Share makes a server of this machine answer at a loopback address, such as 127.0.0.1:5432, in each pod that starts in
-// the namespace from now on. The server may be on a TCP port or a Unix socket. Given its own address, one URL works both
-// here and in the pods.
+// the namespace from now on. The server may be on a TCP port or a Unix socket. If address is the server's own, the
+// same URL works both here and in the pods.
 func (c *Cluster) Share(namespace, address string, server net.Addr) *Share {
 	share := &Share{pods: &c.pods, namespace: namespace, address: address, server: server}
 	c.pods.mu.Lock()
@@ -67,7 +67,8 @@ func (c *Cluster) watchForPods() error {
 	go func() {
 		for lines := bufio.NewScanner(announcements); lines.Scan(); {
 			if match := announcement.FindStringSubmatch(lines.Text()); match != nil {
-				c.preparePod(match[2], match[1])
+				networkName, namespace := match[1], match[2]
+				c.preparePod(namespace, networkName)
 			}
 			fmt.Fprintln(answers)
 		}
