@@ -46,12 +46,14 @@ func (s *Server) Wait(ctx context.Context, n int) error {
 	}
 }
 
-func (s *Server) record(r Request) {
+// record logs a request, and returns its number, counting from 1.
+func (s *Server) record(r Request) int {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	s.requests = append(s.requests, r)
 	close(s.arrival)
 	s.arrival = make(chan struct{})
+	return len(s.requests)
 }
 
 // readRequest returns the request even if its body cannot be read, so that it can be recorded.

@@ -68,7 +68,7 @@ func New(key string, script ...Step) *Server {
 
 func (s *Server) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	req, err := readRequest(r)
-	s.record(req)
+	number := s.record(req)
 
 	x := exchange{w: w, api: protocolFor(req.Path)}
 	switch {
@@ -90,14 +90,14 @@ func (s *Server) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	case strings.HasSuffix(req.Path, ":countTokens"):
 		x.send(http.StatusOK, map[string]int{"totalTokens": InputTokens})
 	case x.api.generates(req.Path):
-		s.generate(r.Context(), x, req)
+		s.generate(r.Context(), x, req, number)
 	default:
 		x.fail(http.StatusNotFound, "", "no such endpoint")
 	}
 }
 
 // generate plays the step that the conversation has reached.
-func (s *Server) generate(ctx context.Context, x exchange, req Request) {
+func (s *Server) generate(ctx context.Context, x exchange, req Request, number int) {
 	c, err := x.api.parse(req)
 	if err != nil {
 		x.fail(http.StatusBadRequest, "", err.Error())
@@ -108,7 +108,7 @@ func (s *Server) generate(ctx context.Context, x exchange, req Request) {
 		return
 	}
 	step := s.stepFor(c)
-	if len(s.Requests()) == s.refusedNumber {
+	if number == s.refusedNumber {
 		step = s.refusal
 	}
 	if !pause(ctx, step.Delay) {
