@@ -46,15 +46,17 @@ func (s *Server) Wait(ctx context.Context, n int) error {
 	}
 }
 
-func (s *Server) record(r Request) {
+// record logs a request, and returns its number, counting from 1.
+func (s *Server) record(r Request) int {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	s.requests = append(s.requests, r)
 	close(s.arrival)
 	s.arrival = make(chan struct{})
+	return len(s.requests)
 }
 
-// readRequest returns all but the body even with an error.
+// readRequest returns the request even if its body cannot be read, so that it can be recorded.
 func readRequest(r *http.Request) (Request, error) {
 	bearer := strings.TrimPrefix(r.Header.Get("Authorization"), "Bearer ")
 	key := cmp.Or(r.Header.Get("X-Api-Key"), r.Header.Get("X-Goog-Api-Key"), bearer)
