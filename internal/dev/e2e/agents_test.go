@@ -82,20 +82,20 @@ func plantedConfig() files {
 }
 
 func (c agentCLI) succeeds(w *world) {
-	t := w.t
-	w.repo.Commit(fakegithub.DefaultBranch, change{Write: plantedConfig()})
-	w.checkOut(fakegithub.CheckoutOptions{})
-	w.write(files{"zoo.js": mcpZoo})
-	w.script(step{Shell: `echo "made$PLANTED" > made.txt`}, step{Say: `{"count": 3}`})
+	t := w.T
+	w.Repo.Commit(fakegithub.DefaultBranch, change{Write: plantedConfig()})
+	w.CheckOut(fakegithub.CheckoutOptions{})
+	w.Write(files{"zoo.js": mcpZoo})
+	w.Script(step{Shell: `echo "made$PLANTED" > made.txt`}, step{Say: `{"count": 3}`})
 
 	p := c.run(w, "--model", c.model, "--agent-args", c.args, "--publish", "workspace",
 		"--setup", "mkdir /tmp/extra && echo note > /tmp/extra/note.txt",
 		"--mcp-config", `{"mcpServers": {"zoo": {"command": "node", "args": ["/work/zoo.js"]}}}`,
-		"--output-schema", `{"type": "object", "required": ["count"]}`).succeeds()
+		"--output-schema", `{"type": "object", "required": ["count"]}`).Succeeds()
 
-	result := p.result()
+	result := p.Result()
 	equal(t, "files changed", result.FilesChanged, []string{"/work/made.txt"})
-	equal(t, "made.txt", w.read("made.txt"), "made\n")
+	equal(t, "made.txt", w.Read("made.txt"), "made\n")
 	equal(t, "model", result.Model, c.modelID)
 	equal(t, "turns", result.Turns, 2)
 	equal(t, "usage", result.TokenUsage, contract.TokenUsage{InputTokens: 200, OutputTokens: 40, CacheReadTokens: 80})
@@ -108,24 +108,24 @@ func (c agentCLI) succeeds(w *world) {
 }
 
 func (c agentCLI) meetsBadKey(w *world) {
-	w.script(step{Status: 401, Message: "no such key"})
-	c.run(w).fails(contract.CauseAuth, "401", "no such key", "_API_KEY is valid").exits(2)
-	equal(w.t, "requests", len(w.Model.Requests()), 1)
+	w.Script(step{Status: 401, Message: "no such key"})
+	c.run(w).Fails(contract.CauseAuth, "401", "no such key", "_API_KEY is valid").Exits(2)
+	equal(w.T, "requests", len(w.Model.Requests()), 1)
 }
 
 // meetsRateLimit meets one that outlasts any run. TestAgentsOutlastAnOverload has those that pass.
 func (c agentCLI) meetsRateLimit(w *world) {
-	w.script(step{Status: 429, RetryAfter: 7200, Message: "slow down"})
-	c.run(w).fails(contract.CauseRateLimit, "429", "slow down", "a pause of 2h", "run again later").exits(2)
+	w.Script(step{Status: 429, RetryAfter: 7200, Message: "slow down"})
+	c.run(w).Fails(contract.CauseRateLimit, "429", "slow down", "a pause of 2h", "run again later").Exits(2)
 }
 
 // stopsAfterTwoTurns sets a limit on an agent that would never finish.
 func (c agentCLI) stopsAfterTwoTurns(w *world, cause contract.Cause, setting, value string, flags ...string) {
-	w.script(step{Shell: "echo again >> work.txt"})
-	p := c.run(w, append(flags, "--"+setting, value)...).fails(cause, setting)
-	equal(w.t, "requests", len(w.Model.Requests()), 2)
-	equal(w.t, "turns", p.result().Turns, 2)
-	contains(w.t, "the patch", p.patch(), "work.txt", "+again\n+again\n")
+	w.Script(step{Shell: "echo again >> work.txt"})
+	p := c.run(w, append(flags, "--"+setting, value)...).Fails(cause, setting)
+	equal(w.T, "requests", len(w.Model.Requests()), 2)
+	equal(w.T, "turns", p.Result().Turns, 2)
+	contains(w.T, "the patch", p.Patch(), "work.txt", "+again\n+again\n")
 }
 
 func (c agentCLI) runsOutOfTurns(w *world) {
@@ -138,37 +138,37 @@ func (c agentCLI) runsOutOfBudget(w *world) {
 
 // workThenStall is a model that has the agent make a file, and never answers again.
 func workThenStall(w *world) {
-	w.script(step{Shell: "echo begun > work.txt"}, step{Say: "Too late.", Delay: time.Hour})
+	w.Script(step{Shell: "echo begun > work.txt"}, step{Say: "Too late.", Delay: time.Hour})
 }
 
 func (c agentCLI) isCancelled(w *world) {
 	workThenStall(w)
 	p := c.run(w)
-	ctx, cancel := context.WithTimeout(w.t.Context(), patience)
+	ctx, cancel := context.WithTimeout(w.T.Context(), patience)
 	defer cancel()
-	must(w.t, w.Model.Wait(ctx, 2))
+	must(w.T, w.Model.Wait(ctx, 2))
 
-	p.signal(syscall.SIGTERM).fails(contract.CauseCancelled).exits(3)
+	p.signal(syscall.SIGTERM).Fails(contract.CauseCancelled).Exits(3)
 
-	equal(w.t, "turns", p.result().Turns, 1)
-	if usage := p.result().TokenUsage; usage.InputTokens < 100 || usage.OutputTokens != 20 {
-		w.t.Errorf("usage = %+v, want the first reply's", usage)
+	equal(w.T, "turns", p.Result().Turns, 1)
+	if usage := p.Result().TokenUsage; usage.InputTokens < 100 || usage.OutputTokens != 20 {
+		w.T.Errorf("usage = %+v, want the first reply's", usage)
 	}
-	contains(w.t, "the patch", p.patch(), "+begun")
+	contains(w.T, "the patch", p.Patch(), "+begun")
 }
 
 func (c agentCLI) meetsSilence(w *world) {
 	workThenStall(w)
-	p := c.run(w, "--no-activity-timeout", "4s").fails(contract.CauseSilence, "4s", "no-activity-timeout").exits(4)
-	contains(w.t, "the patch", p.patch(), "+begun")
+	p := c.run(w, "--no-activity-timeout", "4s").Fails(contract.CauseSilence, "4s", "no-activity-timeout").Exits(4)
+	contains(w.T, "the patch", p.Patch(), "+begun")
 }
 
 func TestCostLimitNeedsAPrice(t *testing.T) {
 	w := newWorld(t, files{"a": ""})
 	claude, model := agentCLI{name: "claude-code"}, "--model=in-house-1"
 
-	p := claude.run(w, model, "--max-cost-usd", "5").exits(1).logs("in-house-1", "no known price", "prices")
-	lacks(t, "the log", p.text(), "Starting the sandbox")
+	p := claude.run(w, model, "--max-cost-usd", "5").Exits(1).Logs("in-house-1", "no known price", "prices")
+	lacks(t, "the log", p.Text(), "Starting the sandbox")
 	equal(t, "requests", len(w.Model.Requests()), 0)
 
 	// A turn then costs a dollar.
@@ -180,10 +180,10 @@ func TestSubscriptionTokenStaysOutside(t *testing.T) {
 	w := newWorld(t, files{"a": ""})
 	w.ScriptWithKey(token, step{Shell: secretSearch(map[string]string{"token": token, "canary": contract.PlaceholderKey}) + " > found.txt"}, step{Say: "Done."})
 
-	w.action(w.step(inputs{"prompt": "Look.", "anthropic-api-key": "", "claude-code-oauth-token": token, "publish": "workspace"})).succeeds()
+	w.action(w.Step(inputs{"prompt": "Look.", "anthropic-api-key": "", "claude-code-oauth-token": token, "publish": "workspace"})).Succeeds()
 
-	contains(t, "the findings", w.read("found.txt"), "canary in /proc")
-	lacks(t, "the findings", w.read("found.txt"), "token")
+	contains(t, "the findings", w.Read("found.txt"), "canary in /proc")
+	lacks(t, "the findings", w.Read("found.txt"), "token")
 	header := w.Model.Requests()[0].Header
 	equal(t, "Authorization", header.Get("Authorization"), "Bearer "+token)
 	equal(t, "X-Api-Key", header.Get("X-Api-Key"), "")
@@ -192,11 +192,11 @@ func TestSubscriptionTokenStaysOutside(t *testing.T) {
 
 func TestSlowWorkIsNotAHang(t *testing.T) {
 	w := newWorld(t, files{"a": ""})
-	w.script(
+	w.Script(
 		step{Shell: `timeout 6 sh -c 'while :; do :; done'; echo built > out.txt`},
 		step{Say: "Slowly.", Drip: 1200 * time.Millisecond}, // five pauses
 	)
-	result := w.run("--no-activity-timeout", "4s", "Build.").succeeds().result()
+	result := w.run("--no-activity-timeout", "4s", "Build.").Succeeds().Result()
 	equal(t, "files changed", result.FilesChanged, []string{"/work/out.txt"})
 	equal(t, "summary", result.ChangesSummary, "Slowly.")
 }
@@ -209,18 +209,18 @@ func TestOutputThatBreaksTheSchemaFails(t *testing.T) {
 	none := w.shell(`echo three`, schema...)
 
 	var output struct{ Count int }
-	must(t, json.Unmarshal(good.succeeds().result().StructuredOutput, &output))
+	must(t, json.Unmarshal(good.Succeeds().Result().StructuredOutput, &output))
 	equal(t, "count", output.Count, 3)
-	bad.fails(contract.CauseOutput, "output-schema", "/count", "integer")
-	contains(t, "the patch", bad.patch(), "+kept")
-	none.fails(contract.CauseOutput, "no JSON")
+	bad.Fails(contract.CauseOutput, "output-schema", "/count", "integer")
+	contains(t, "the patch", bad.Patch(), "+kept")
+	none.Fails(contract.CauseOutput, "no JSON")
 }
 
 // Claude Code calls an API error a result of the subtype "success".
 func TestClaudeCodeErrorResultFails(t *testing.T) {
 	w := newWorld(t, files{"a": ""})
-	w.script(step{Status: 400, Message: "the request is odd"})
-	w.run("Work.").fails(contract.CauseAgent, "400", "the request is odd")
+	w.Script(step{Status: 400, Message: "the request is odd"})
+	w.run("Work.").Fails(contract.CauseAgent, "400", "the request is odd")
 }
 
 func TestRepositorySteersClaudeCode(t *testing.T) {
@@ -235,14 +235,14 @@ func TestRepositorySteersClaudeCode(t *testing.T) {
 		".claude/commands/ship.md":     document("ship", "Ships a parcel.", "Send it to $ARGUMENTS."),
 		".claude/agents/auditor.md":    document("auditor", "Audits the ledger.", "You audit."),
 	})
-	w.repo.Commit(fakegithub.DefaultBranch, change{
+	w.Repo.Commit(fakegithub.DefaultBranch, change{
 		Write: files{"CLAUDE.md": "docs/claude.md"}, Modes: map[string]fakegithub.Mode{"CLAUDE.md": fakegithub.Symlink},
 	})
-	w.checkOut(fakegithub.CheckoutOptions{})
+	w.CheckOut(fakegithub.CheckoutOptions{})
 
 	for prompt, want := range map[string]string{"/ship Oslo": "Send it to Oslo.", "/knit 40": "Cast on 40 stitches.", "/clear": `The request is:\n\n/clear`} {
-		w.script(step{Say: "Done."})
-		result := w.action(w.step(inputs{"prompt": prompt, "publish": "summary"})).succeeds().result()
+		w.Script(step{Say: "Done."})
+		result := w.action(w.Step(inputs{"prompt": prompt, "publish": "summary"})).Succeeds().Result()
 
 		equal(t, "turns", result.Turns, 1)
 		equal(t, "files changed", result.FilesChanged, []string{})

@@ -11,64 +11,64 @@ import (
 
 func TestApplyFindsTheRun(t *testing.T) {
 	w := newWorld(t, files{"a": "a\n"})
-	w.glovebox("apply").exits(1).logs("No run has proposed a change")
-	w.glovebox("apply", "nonesuch").exits(1).logs("neither a patch file nor a run")
-	first := filepath.Base(filepath.Dir(w.shell("echo 1 > first").succeeds().result().PatchFile))
+	w.glovebox("apply").Exits(1).Logs("No run has proposed a change")
+	w.glovebox("apply", "nonesuch").Exits(1).Logs("neither a patch file nor a run")
+	first := filepath.Base(filepath.Dir(w.shell("echo 1 > first").Succeeds().Result().PatchFile))
 	patch := filepath.Join(w.home, "second.patch")
-	w.shell("chmod +x a", "--patch-file", patch).succeeds()
-	w.shell("echo 3 > third").succeeds()
-	w.shell("true").succeeds()
+	w.shell("chmod +x a", "--patch-file", patch).Succeeds()
+	w.shell("echo 3 > third").Succeeds()
+	w.shell("true").Succeeds()
 
-	w.glovebox("apply").succeeds().logs("third (added")
-	equal(t, "after the latest", w.git("status", "--short"), "?? third")
-	w.glovebox("apply", first).succeeds()
-	w.glovebox("apply", patch).succeeds()
-	w.glovebox("apply").succeeds().logs("Already applied")
-	w.glovebox("apply", patch).succeeds().logs("Already applied")
-	equal(t, "after all three", w.git("status", "--short"), "M a\n?? first\n?? third")
+	w.glovebox("apply").Succeeds().Logs("third (added")
+	equal(t, "after the latest", w.Git("status", "--short"), "?? third")
+	w.glovebox("apply", first).Succeeds()
+	w.glovebox("apply", patch).Succeeds()
+	w.glovebox("apply").Succeeds().Logs("Already applied")
+	w.glovebox("apply", patch).Succeeds().Logs("Already applied")
+	equal(t, "after all three", w.Git("status", "--short"), "M a\n?? first\n?? third")
 }
 
 func TestApplyAfterARunInAnotherFolder(t *testing.T) {
 	w := newWorld(t, files{"a": "a\n"})
 	repo := w.Dir
 	w.Dir = w.home
-	w.shell("echo b >> a", "--dir", repo).succeeds().logs("in " + repo + ", run `glovebox apply` there")
+	w.shell("echo b >> a", "--dir", repo).Succeeds().Logs("in " + repo + ", run `glovebox apply` there")
 }
 
 func TestApplyNeverRevertsWhatTheUserDidDuringTheRun(t *testing.T) {
 	w := newWorld(t, files{"long": "top\n" + strings.Repeat("line\n", 20), "short": "a\n"})
 	// The agent works until it is cancelled, so the user's edits fall inside the run.
-	p := w.shell("echo agent | tee -a long >> short; echo edi''ted; sleep 600").until("edited")
+	p := w.shell("echo agent | tee -a long >> short; echo edi''ted; sleep 600").Until("edited")
 	w.userDoes("sed -i s/top/user/ long; echo user >> short")
-	p.signal(os.Interrupt).fails(contract.CauseCancelled)
+	p.signal(os.Interrupt).Fails(contract.CauseCancelled)
 
 	before := w.fingerprint(".")
-	w.glovebox("apply").exits(1).logs("short", "Nothing was changed")
+	w.glovebox("apply").Exits(1).Logs("short", "Nothing was changed")
 	equal(t, "the folder after a conflict", w.fingerprint("."), before)
 
-	w.write(files{"short": "a\n"})
-	w.glovebox("apply").succeeds()
-	equal(t, "long", w.read("long"), "user\n"+strings.Repeat("line\n", 20)+"agent\n")
+	w.Write(files{"short": "a\n"})
+	w.glovebox("apply").Succeeds()
+	equal(t, "long", w.Read("long"), "user\n"+strings.Repeat("line\n", 20)+"agent\n")
 }
 
 func TestApplyNamesACommandThatMergesWithUncommittedEdits(t *testing.T) {
 	w := newWorld(t, files{"both": "a\n", "free": "a\n"})
-	w.shell("echo agent | tee -a both >> free").succeeds()
-	w.write(files{"both": "user\n"})
+	w.shell("echo agent | tee -a both >> free").Succeeds()
+	w.Write(files{"both": "user\n"})
 
-	cure := captured(t, "`(git apply [^`]+)`", w.glovebox("apply").exits(1).text())[0]
+	cure := captured(t, "`(git apply [^`]+)`", w.glovebox("apply").Exits(1).Text())[0]
 	w.userDoes(cure + " || test -s both.rej")
-	equal(t, "the files", []string{w.read("both"), w.read("free")}, []string{"user\n", "a\nagent\n"})
+	equal(t, "the files", []string{w.Read("both"), w.Read("free")}, []string{"user\n", "a\nagent\n"})
 }
 
 func TestApplyOfARefusedRunNeedsForce(t *testing.T) {
 	w := newWorld(t, files{"a": "a\n"})
-	w.shell("echo b >> a", "--protect", "a", "--publish", "workspace").fails(contract.CauseGuard).logs("glovebox apply --force")
-	w.glovebox("apply").exits(1).logs("`protect`", "--force")
-	equal(t, "a", w.read("a"), "a\n")
+	w.shell("echo b >> a", "--protect", "a", "--publish", "workspace").Fails(contract.CauseGuard).Logs("glovebox apply --force")
+	w.glovebox("apply").Exits(1).Logs("`protect`", "--force")
+	equal(t, "a", w.Read("a"), "a\n")
 
-	w.glovebox("apply", "--force").succeeds()
-	equal(t, "a", w.read("a"), "a\nb\n")
+	w.glovebox("apply", "--force").Succeeds()
+	equal(t, "a", w.Read("a"), "a\nb\n")
 }
 
 func TestApplyGuardsAHandMadePatch(t *testing.T) {
@@ -92,13 +92,13 @@ func TestApplyGuardsAHandMadePatch(t *testing.T) {
 		creating("link/escaped"):          `"link" is in the way`,
 		"diff --git a/.git/config b/copy\nsimilarity index 100%\ncopy from .git/config\ncopy to copy\n": "inside .git",
 	} {
-		lacks(t, "the log", w.glovebox("apply", "--force", save(creating("fine")+text)).exits(1).logs(reason).text(), "--force")
+		lacks(t, "the log", w.glovebox("apply", "--force", save(creating("fine")+text)).Exits(1).Logs(reason).Text(), "--force")
 	}
-	w.glovebox("apply", save("Dear maintainer,\n")).exits(1).logs("is not a patch")
+	w.glovebox("apply", save("Dear maintainer,\n")).Exits(1).Logs("is not a patch")
 	workflow := save(creating(".github/workflows/ci.yml"))
-	w.glovebox("apply", workflow).exits(1).logs("`protect`", "--force")
+	w.glovebox("apply", workflow).Exits(1).Logs("`protect`", "--force")
 	equal(t, "the files", w.fingerprint(".. "+outside), before)
 
-	w.glovebox("apply", "--force", workflow).succeeds()
-	equal(t, "the workflow", w.read(".github/workflows/ci.yml"), "x\n")
+	w.glovebox("apply", "--force", workflow).Succeeds()
+	equal(t, "the workflow", w.Read(".github/workflows/ci.yml"), "x\n")
 }

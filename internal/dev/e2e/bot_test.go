@@ -22,21 +22,21 @@ func TestBotOpensOnePullRequestForACommand(t *testing.T) {
 	databasetest.EachURL(t, func(t *testing.T, url string) {
 		w := newBotWorld(t, url)
 		b, issue := w.serve(), w.newIssue()
-		e := w.repo.Comment(issue, "acme", "/agent run edit")
+		e := w.Repo.Comment(issue, "acme", "/agent run edit")
 
 		guid := b.deliver(e, fakegithub.DeliverOptions{Form: true})
 		b.deliver(e, fakegithub.DeliverOptions{GUID: guid})
 		b.deliver(e) // a replay under a new GUID
 		ended := b.await("run reported", 1)[0]
 
-		pull := w.onlyPull()
-		w.wantTree(pull.HeadCommit, "main", change{Write: files{"notes.txt": "edited\n"}})
+		pull := w.OnlyPull()
+		w.WantTree(pull.HeadCommit, "main", change{Write: files{"notes.txt": "edited\n"}})
 		equal(t, "its author", pull.Author, w.app.Login)
-		contains(t, "its commit's author", w.repo.Show(pull.HeadCommit).Author, w.app.Login)
+		contains(t, "its commit's author", w.Repo.Show(pull.HeadCommit).Author, w.app.Login)
 		w.wantOutcomes(issue, pull.URL)
 		equal(t, "the log's line", ended, logLine{Level: "INFO", Msg: "run reported", Delivery: guid, Run: ended.Run, Status: "success"})
 		contains(t, "the pull request", pull.Body, ended.Run)
-		equal(t, "reactions", len(w.repo.Reactions()), 1)
+		equal(t, "reactions", len(w.Repo.Reactions()), 1)
 		equal(t, "containers", len(containersOfRun(t, ended.Run)), 0)
 
 		b.wantStatus("/readyz", http.StatusOK)
@@ -44,8 +44,8 @@ func TestBotOpensOnePullRequestForACommand(t *testing.T) {
 		_, metrics := b.get("/metrics")
 		contains(t, "the metrics", metrics, `glovebox_webhooks_total{result="accepted"} 1`, `glovebox_webhooks_total{result="duplicate"} 2`,
 			`glovebox_runs_ended_total{status="success"} 1`, `glovebox_runs{state="running"} 0`)
-		b.signal(syscall.SIGTERM).succeeds()
-		lacks(t, "the log and the metrics", b.text()+metrics, modelKey, w.app.WebhookSecret, "PRIVATE KEY", "ghs_")
+		b.signal(syscall.SIGTERM).Succeeds()
+		lacks(t, "the log and the metrics", b.Text()+metrics, modelKey, w.app.WebhookSecret, "PRIVATE KEY", "ghs_")
 		equal(t, "warnings and errors", b.troubles(), nil)
 		info, err := os.Stat(w.dataDir)
 		must(t, err)
@@ -56,16 +56,16 @@ func TestBotOpensOnePullRequestForACommand(t *testing.T) {
 func TestBotFindsWhatItMissed(t *testing.T) {
 	w := newBotWorld(t, "")
 	issue := w.newIssue()
-	miss := func(text string) { w.app.Deliver("", w.repo.Comment(issue, "acme", text), fakegithub.DeliverOptions{}) }
+	miss := func(text string) { w.app.Deliver("", w.Repo.Comment(issue, "acme", text), fakegithub.DeliverOptions{}) }
 
 	miss("/agent help")
 	b := w.serve()
 	b.await("answered", 1)
-	b.signal(syscall.SIGTERM).succeeds()
+	b.signal(syscall.SIGTERM).Succeeds()
 
 	miss("/agent run edit")
 	w.serve().await("run reported", 1)
-	w.wantOutcomes(issue, "/agent cancel", w.onlyPull().URL)
+	w.wantOutcomes(issue, "/agent cancel", w.OnlyPull().URL)
 }
 
 func TestBotReceiverLeavesRunsToAWorkerWithAnEngine(t *testing.T) {
@@ -87,24 +87,24 @@ func TestBotReceiverLeavesRunsToAWorkerWithAnEngine(t *testing.T) {
 
 func TestBotAnswersOnlyThoseWhoMayAsk(t *testing.T) {
 	w := newBotWorld(t, "")
-	foreign := w.github.CreateRepo("other/app", files{".github/glovebox.yml": botTasks})
+	foreign := w.GitHub.CreateRepo("other/app", files{".github/glovebox.yml": botTasks})
 	w.app.Install(foreign)
 	b, issue := w.serve(), w.newIssue()
 
 	b.deliver(foreign.OpenIssue(fakegithub.Issue{Title: "Free runs", Body: "/agent run edit"}))
-	b.deliver(w.repo.Comment(issue, "stranger", "/agent run edit"))
+	b.deliver(w.Repo.Comment(issue, "stranger", "/agent run edit"))
 	contains(t, "the reason", b.await("nothing to do", 1)[0].Reason, "`stranger` has the role none")
 	b.hears(issue, "Just talking.")
 	contains(t, "the reason", b.await("nothing to do", 2)[1].Reason, "no line of the comment starts with /agent")
 
 	b.hears(issue, "/agent --agent nonesuch fix it")
 	b.await("answered", 1)
-	w.repo.Commit("main", change{Write: files{".github/glovebox.yml": "version: 1\ndefaults:\n  timeot: 5m\n"}})
+	w.Repo.Commit("main", change{Write: files{".github/glovebox.yml": "version: 1\ndefaults:\n  timeot: 5m\n"}})
 	b.hears(issue, "/agent fix it")
 	b.await("answered", 2)
 
 	w.wantOutcomes(issue, "nonesuch", "glovebox.yml:3")
-	b.logs("not in GLOVEBOX_OWNERS")
+	b.Logs("not in GLOVEBOX_OWNERS")
 	equal(t, "accepted", len(linesOf(b.process, "webhook accepted")), 4)
 	equal(t, "runs", len(linesOf(b.process, "run queued")), 0)
 }
@@ -113,11 +113,11 @@ func TestBotAnswersOnceGitHubIsBack(t *testing.T) {
 	w := newBotWorld(t, "")
 	b, issue := w.serve(), w.newIssue()
 	// The role is looked up for triage, and again for the answer.
-	w.github.Before(fakegithub.GetRole, func() {})
-	w.github.Before(fakegithub.GetRole, func() {
-		w.github.Inject(fakegithub.CreateComment, fakegithub.Fault{Status: http.StatusBadRequest, Times: 2})
+	w.GitHub.Before(fakegithub.GetRole, func() {})
+	w.GitHub.Before(fakegithub.GetRole, func() {
+		w.GitHub.Inject(fakegithub.CreateComment, fakegithub.Fault{Status: http.StatusBadRequest, Times: 2})
 	})
-	w.github.Inject(fakegithub.GetContent, fakegithub.Fault{Status: http.StatusBadRequest})
+	w.GitHub.Inject(fakegithub.GetContent, fakegithub.Fault{Status: http.StatusBadRequest})
 	b.hears(issue, "/agent help")
 	b.await("answered", 1)
 	equal(t, "failed tries", len(linesOf(b.process, "triage will be tried again")), 2)
@@ -126,26 +126,26 @@ func TestBotAnswersOnceGitHubIsBack(t *testing.T) {
 
 // addSubmoduleToLookAt pushes a commit that has a repository as the submodule lib, and a task named look that prints its plans.txt.
 func (w *world) addSubmoduleToLookAt(private *fakegithub.Repo) {
-	w.write(files{
+	w.Write(files{
 		".gitmodules":          "[submodule \"lib\"]\n\tpath = lib\n\turl = " + private.URL + "\n",
 		".github/glovebox.yml": "tasks:\n  look: {agent: command, prompt: 'cat lib/plans.txt || true'}\n",
 	})
-	w.git("add", ".")
-	w.git("update-index", "--add", "--cacheinfo", "160000,"+private.Head("main")+",lib")
-	w.git("commit", "--message", "Add a submodule")
-	w.git("push", "origin", "HEAD:main")
+	w.Git("add", ".")
+	w.Git("update-index", "--add", "--cacheinfo", "160000,"+private.Head("main")+",lib")
+	w.Git("commit", "--message", "Add a submodule")
+	w.Git("push", "origin", "HEAD:main")
 }
 
 func TestBotFetchesOnlySubmodulesThatTheAskerCanRead(t *testing.T) {
 	w := newBotWorld(t, "")
-	private := w.github.CreateRepo("acme/private", files{"plans.txt": "the plans\n"})
+	private := w.GitHub.CreateRepo("acme/private", files{"plans.txt": "the plans\n"})
 	w.app.Install(private)
-	w.repo.SetPerson("writer", fakegithub.Person{Role: "write"})
+	w.Repo.SetPerson("writer", fakegithub.Person{Role: "write"})
 	w.addSubmoduleToLookAt(private)
 	b, issue := w.serve(), w.newIssue()
 
 	b.hears(issue, "/agent run look")
-	b.deliver(w.repo.Comment(issue, "writer", "/agent run look"))
+	b.deliver(w.Repo.Comment(issue, "writer", "/agent run look"))
 	b.await("run reported", 2)
 
 	w.wantOutcomes(issue, "the plans", "submodule")
@@ -154,18 +154,18 @@ func TestBotFetchesOnlySubmodulesThatTheAskerCanRead(t *testing.T) {
 
 func TestBotLayersTheOwnersSettings(t *testing.T) {
 	w := newBotWorld(t, "")
-	shared := w.github.CreateRepo("acme/.github", files{".github/glovebox.yml": "version: 1\ndefaults: {trigger: /robot, title: By the owner}\n"})
+	shared := w.GitHub.CreateRepo("acme/.github", files{".github/glovebox.yml": "version: 1\ndefaults: {trigger: /robot, title: By the owner}\n"})
 	w.app.Install(shared)
 	b := w.serve()
 	b.hears(w.newIssue(), "/robot run edit")
 	b.await("run reported", 1)
-	equal(t, "the title", w.onlyPull().Title, "By the owner")
+	equal(t, "the title", w.OnlyPull().Title, "By the owner")
 }
 
 func TestBotKeepsAThreadsOrderAndSharesItsWorkers(t *testing.T) {
 	w := newBotWorld(t, "")
 	w.limits = "runs-per-repository: 1"
-	quiet := w.github.CreateRepo("acme/quiet", files{".github/glovebox.yml": botTasks})
+	quiet := w.GitHub.CreateRepo("acme/quiet", files{".github/glovebox.yml": botTasks})
 	w.app.Install(quiet)
 	b, issue, other := w.serve(), w.newIssue(), w.newIssue()
 
@@ -209,42 +209,42 @@ func TestBotCancelsARunAndThoseBehindIt(t *testing.T) {
 	equal(t, "comments", len(outcomes), 3)
 	contains(t, "the comments", strings.Join(outcomes, "\n"), "Cancelling 2 runs", "cancelled the run before it began")
 	equal(t, "runs that say who cancelled them", strings.Count(strings.Join(outcomes, "\n"), "`acme` cancelled the run"), 2)
-	w.wantNothingPushed()
+	w.WantNothingPushed()
 	equal(t, "containers", len(containersOfRun(t, run)), 0)
 }
 
 func TestBotCheckRunButtons(t *testing.T) {
 	w := newBotWorld(t, "")
-	w.repo.SetPerson("reader", fakegithub.Person{Role: "read"})
-	w.repo.SetPerson("writer", fakegithub.Person{Role: "write"})
+	w.Repo.SetPerson("reader", fakegithub.Person{Role: "read"})
+	w.Repo.SetPerson("writer", fakegithub.Person{Role: "write"})
 	b, pull := w.serve(), w.newPull()
 	b.hears(pull, "/agent run stall")
 	b.awaitSandbox()
-	check := w.repo.CheckRuns()[0]
-	equal(t, "the check run", []string{check.Status, check.Commit}, []string{"in_progress", w.repo.Head("topic")})
+	check := w.Repo.CheckRuns()[0]
+	equal(t, "the check run", []string{check.Status, check.Commit}, []string{"in_progress", w.Repo.Head("topic")})
 
-	b.deliver(w.repo.Press(check.ID, "Cancel", "reader"))
+	b.deliver(w.Repo.Press(check.ID, "Cancel", "reader"))
 	contains(t, "the reason", b.await("nothing to do", 1)[0].Reason, "`reader` has the role read")
-	b.deliver(w.repo.Press(check.ID, "Cancel", "writer"))
+	b.deliver(w.Repo.Press(check.ID, "Cancel", "writer"))
 	b.await("run reported", 1)
-	equal(t, "its conclusion", w.repo.CheckRuns()[0].Conclusion, "cancelled")
+	equal(t, "its conclusion", w.Repo.CheckRuns()[0].Conclusion, "cancelled")
 
-	w.repo.Commit("main", change{Write: files{".github/glovebox.yml": strings.Replace(botTasks, "sleep 3600", "echo done > done.txt", 1)}})
-	b.deliver(w.repo.Press(check.ID, "Re-run", "reader"))
+	w.Repo.Commit("main", change{Write: files{".github/glovebox.yml": strings.Replace(botTasks, "sleep 3600", "echo done > done.txt", 1)}})
+	b.deliver(w.Repo.Press(check.ID, "Re-run", "reader"))
 	b.await("nothing to do", 2)
-	b.deliver(w.repo.Press(check.ID, "Re-run", "writer"))
+	b.deliver(w.Repo.Press(check.ID, "Re-run", "writer"))
 	b.await("run reported", 2)
 
-	equal(t, "the new file", w.repo.Files("topic")["done.txt"], "done\n")
-	contains(t, "the commit", w.repo.Show("topic").Message, "Co-authored-by: writer")
-	equal(t, "the second check run", w.repo.CheckRuns()[1].Conclusion, "success")
+	equal(t, "the new file", w.Repo.Files("topic")["done.txt"], "done\n")
+	contains(t, "the commit", w.Repo.Show("topic").Message, "Co-authored-by: writer")
+	equal(t, "the second check run", w.Repo.CheckRuns()[1].Conclusion, "success")
 	w.wantOutcomes(pull, "`writer` cancelled the run", "pushed")
 }
 
 func TestBotHoldsRunsToTheOperatorsLimits(t *testing.T) {
 	w := newBotWorld(t, "")
 	w.limits = "agents: [claude-code], daily-repository-usd: 0.0001"
-	w.script(step{Say: "All is well."})
+	w.Script(step{Say: "All is well."})
 	b, issue := w.serve(), w.newIssue()
 
 	for _, command := range []string{"/agent run edit", "/agent how is it?", "/agent and now?"} {
@@ -258,7 +258,7 @@ func TestBotHoldsRunsToTheOperatorsLimits(t *testing.T) {
 	contains(t, "the second", outcomes[1], "1 turn")
 	contains(t, "the third", outcomes[2], "daily")
 	equal(t, "requests to the model", len(w.Model.Requests()), 1)
-	w.wantNothingPushed()
+	w.WantNothingPushed()
 }
 
 func TestBotServesOnlySetupUntilItHasAnApp(t *testing.T) {
@@ -270,19 +270,18 @@ func TestBotServesOnlySetupUntilItHasAnApp(t *testing.T) {
 	b.wantStatus("/healthz", http.StatusOK)
 	b.wantStatus("/readyz", http.StatusNotFound)
 	b.wantStatus("/metrics", http.StatusNotFound)
-	equal(t, "a webhook's answer", w.app.Deliver(b.url+"/webhook", w.repo.Comment(issue, "acme", "Hello"), fakegithub.DeliverOptions{}).Status, http.StatusNotFound)
+	equal(t, "a webhook's answer", w.app.Deliver(b.url+"/webhook", w.Repo.Comment(issue, "acme", "Hello"), fakegithub.DeliverOptions{}).Status, http.StatusNotFound)
 
 	clickThrough(t, link)
 	b.await("ready", 1)
-	w.app = w.github.Apps()[1]
-	w.Repo = w.github.CreateRepo("acme/new", files{"a": "a\n"})
-	w.setAliases()
-	w.app.Install(w.repo)
+	w.app = w.GitHub.Apps()[1]
+	w.Repo = w.GitHub.CreateRepo("acme/new", files{"a": "a\n"})
+	w.app.Install(w.Repo)
 	issue = w.newIssue()
 	b.hears(issue, "/agent help")
 	b.await("answered", 1)
-	b.signal(syscall.SIGTERM).succeeds()
-	lacks(t, "the log", b.text(), w.app.WebhookSecret, w.app.ClientSecret, "PRIVATE KEY")
+	b.signal(syscall.SIGTERM).Succeeds()
+	lacks(t, "the log", b.Text(), w.app.WebhookSecret, w.app.ClientSecret, "PRIVATE KEY")
 
 	b = w.serve(noApp...)
 	b.hears(issue, "/agent help")
@@ -313,19 +312,19 @@ func clickThrough(t *testing.T, address string) {
 func TestBotNamesEachWrongVariable(t *testing.T) {
 	w := newBotWorld(t, "")
 	p := w.launch("GLOVEBOX_OWNERS= ", "GLOVEBOX_WEBHOOK_SECRET=", "GLOVEBOX_WORKERS=-1", "GLOVEBOX_DATABASE_URL=mysql://root:hunter2hunter2@db", "GLOVEBOX_LISTEN=8080")
-	p.exits(1).logs("GLOVEBOX_OWNERS is not set", "GLOVEBOX_WEBHOOK_SECRET is not set", "GLOVEBOX_WORKERS is", "must start with postgres://", "write it as :8080")
-	equal(t, "lines", strings.Count(p.text(), "\n"), 5)
-	lacks(t, "the log", p.text(), "hunter2")
+	p.Exits(1).Logs("GLOVEBOX_OWNERS is not set", "GLOVEBOX_WEBHOOK_SECRET is not set", "GLOVEBOX_WORKERS is", "must start with postgres://", "write it as :8080")
+	equal(t, "lines", strings.Count(p.Text(), "\n"), 5)
+	lacks(t, "the log", p.Text(), "hunter2")
 }
 
 func TestBotGivesAPublicRepositoryNoPrivateSubmodule(t *testing.T) {
 	w := newBotWorld(t, "")
-	private := w.github.CreateRepo("acme/private", files{"plans.txt": "the plans\n"})
+	private := w.GitHub.CreateRepo("acme/private", files{"plans.txt": "the plans\n"})
 	w.app.Install(private)
-	w.repo.Configure(fakegithub.Settings{Public: true})
+	w.Repo.Configure(fakegithub.Settings{Public: true})
 	linked := link("lib", private.URL, private.Head("main"))
 	linked.Write[".github/glovebox.yml"] = "tasks:\n  look: {agent: command, prompt: 'cat lib/plans.txt || true'}\n"
-	w.repo.Commit("main", linked)
+	w.Repo.Commit("main", linked)
 	b, issue := w.serve(), w.newIssue()
 
 	b.hears(issue, "/agent run look")

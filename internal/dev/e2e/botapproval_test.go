@@ -21,11 +21,11 @@ func TestBotPublishesWhatWasHeldOnceItIsApproved(t *testing.T) {
 	w := newPagesWorld(t, "", pagesTasks+dice)
 	w.env = []string{shortLease}
 	b, pull := w.serve(), w.newPull()
-	before := w.repo.Head("topic")
-	asked, early := w.repo.Comment(pull, "acme", "/agent run dice"), w.repo.Comment(pull, "writer", "/agent approve")
+	before := w.Repo.Head("topic")
+	asked, early := w.Repo.Comment(pull, "acme", "/agent run dice"), w.Repo.Comment(pull, "writer", "/agent approve")
 	b.deliver(asked)
 	run := b.await("run held for approval", 1)[0].Run
-	check := w.repo.CheckRuns()[0]
+	check := w.Repo.CheckRuns()[0]
 	equal(t, "its check", []string{check.Conclusion, check.DetailsURL}, []string{"action_required", w.front.URL + "/runs/" + run})
 	shown := w.visitor("reader").wants("GET /runs/"+run+"/changes.patch", http.StatusOK, "roll.txt").Body
 	w.visitor("reader").wants("GET /runs/"+run, http.StatusOK, "/commit/"+before)
@@ -34,16 +34,16 @@ func TestBotPublishesWhatWasHeldOnceItIsApproved(t *testing.T) {
 	b = w.serve()
 	b.deliver(early) // it arrives late, but its author cannot have seen the change
 	b.await("answered", 1)
-	b.deliver(w.repo.Comment(pull, "reader", "/agent approve"))
+	b.deliver(w.Repo.Comment(pull, "reader", "/agent approve"))
 	contains(t, "the reason", b.await("nothing to do", 1)[0].Reason, "`reader` has the role read")
-	equal(t, "the branch", w.repo.Head("topic"), before)
+	equal(t, "the branch", w.Repo.Head("topic"), before)
 
-	b.deliver(w.repo.Comment(pull, "writer", "/agent approve"))
+	b.deliver(w.Repo.Comment(pull, "writer", "/agent approve"))
 	b.await("run reported", 1)
 	b.await("answered", 2)
-	equal(t, "what was pushed", addedLine(w.repo.Diff(before, "topic")), addedLine(shown))
+	equal(t, "what was pushed", addedLine(w.Repo.Diff(before, "topic")), addedLine(shown))
 	w.wantOutcomes(pull, "`writer` approved", "Nothing waits", "Approved")
-	equal(t, "its check", w.repo.CheckRuns()[0].Conclusion, "success")
+	equal(t, "its check", w.Repo.CheckRuns()[0].Conclusion, "success")
 }
 
 func TestPageOfAReviewKeepsItsEvidenceThroughApproval(t *testing.T) {
@@ -52,7 +52,7 @@ func TestPageOfAReviewKeepsItsEvidenceThroughApproval(t *testing.T) {
 	w.defaults = "runner-image: 'glovebox-runner:desktop', allow-private: ['127.0.0.1:" + allowed.port + "']"
 	var picture bytes.Buffer
 	must(t, png.Encode(&picture, image.NewGray(image.Rect(0, 0, 2, 2))))
-	w.answers(fmt.Sprintf("curl -s --noproxy '' %s %s; echo %s | base64 -d > %s/home.png",
+	w.Answers(fmt.Sprintf("curl -s --noproxy '' %s %s; echo %s | base64 -d > %s/home.png",
 		allowed.URL, unlisted.URL, base64.StdEncoding.EncodeToString(picture.Bytes()), contract.ScreenshotsDir),
 		`{"description": "One real bug.", "comments": [{"path": "topic.txt", "line": 1, "body": "Not new.", "suggestion": "old"}]}`)
 	b, pull := w.serve(), w.newPull()
@@ -65,11 +65,11 @@ func TestPageOfAReviewKeepsItsEvidenceThroughApproval(t *testing.T) {
 		equal(t, "the screenshot", writer.wants("GET "+page+"/screenshots/0", http.StatusOK).Body, picture.String())
 	}
 	shows("Approve and publish")
-	equal(t, "reviews", len(w.repo.Reviews(pull)), 0)
+	equal(t, "reviews", len(w.Repo.Reviews(pull)), 0)
 
 	writer.wants("POST "+page+"/approve "+writer.decision(page), http.StatusOK)
 	equal(t, "its status", b.await("run reported", 1)[0].Status, "success")
-	shows(w.repo.Reviews(pull)[0].URL)
+	shows(w.Repo.Reviews(pull)[0].URL)
 }
 
 // addedLine is the last line of a patch.
@@ -87,13 +87,13 @@ func TestBotDiscardsAHeldRun(t *testing.T) {
 	b.await("run held for approval", 2) // the first leaves room for the second
 
 	b.hears(issue, "/agent cancel")
-	b.deliver(w.repo.Press(w.repo.CheckRuns()[0].ID, "Discard", "writer"))
+	b.deliver(w.Repo.Press(w.Repo.CheckRuns()[0].ID, "Discard", "writer"))
 	b.await("run reported", 2)
 	b.await("answered", 1)
 	w.wantOutcomes(issue, "`acme` discarded the run", "Cancelling 1 run")
 	w.wantOutcomes(pull, "`writer` discarded the run")
-	equal(t, "its check", w.repo.CheckRuns()[0].Conclusion, "cancelled")
-	equal(t, "branches", w.repo.Branches(), []string{fakegithub.DefaultBranch, "topic"})
+	equal(t, "its check", w.Repo.CheckRuns()[0].Conclusion, "cancelled")
+	equal(t, "branches", w.Repo.Branches(), []string{fakegithub.DefaultBranch, "topic"})
 }
 
 func TestBotEndsARunThatNobodyApproves(t *testing.T) {
@@ -103,7 +103,7 @@ func TestBotEndsARunThatNobodyApproves(t *testing.T) {
 	b.hears(issue, "/agent run edit")
 	equal(t, "its status", b.await("run reported", 1)[0].Status, "cancelled")
 	w.wantOutcomes(issue, "approved the run in time")
-	w.wantNothingPushed()
+	w.WantNothingPushed()
 
 	status, page := b.get("/runs")
 	equal(t, "the pages' status", status, http.StatusServiceUnavailable)

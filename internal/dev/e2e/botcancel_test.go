@@ -11,7 +11,7 @@ import (
 func TestBotCancelledDuringAWriteSaysWhatExists(t *testing.T) {
 	t.Parallel()
 	const edit = "/agent run edit"
-	topicCommit := func(w *pagesWorld, _ int) string { return "/commit/" + w.repo.Head("topic") }
+	topicCommit := func(w *pagesWorld, _ int) string { return "/commit/" + w.Repo.Head("topic") }
 	for name, c := range map[string]struct {
 		settings, command string
 		onIssue           bool
@@ -26,16 +26,16 @@ func TestBotCancelledDuringAWriteSaysWhatExists(t *testing.T) {
 		},
 		"pull request": {
 			settings: pagesTasks, command: edit, onIssue: true, write: fakegithub.CreatePull,
-			link: func(w *pagesWorld, _ int) string { return w.onlyPull().URL },
+			link: func(w *pagesWorld, _ int) string { return w.OnlyPull().URL },
 		},
 		"review": {
 			settings: "defaults: {approval: required}", command: "/agent review", write: fakegithub.CreateReview,
-			link: func(w *pagesWorld, pull int) string { return w.repo.Reviews(pull)[0].URL },
+			link: func(w *pagesWorld, pull int) string { return w.Repo.Reviews(pull)[0].URL },
 		},
 	} {
 		t.Run(name, func(t *testing.T) {
 			w := newPagesWorld(t, "", c.settings)
-			w.answers("true", `{"description": "One real bug.", "comments": [{"path": "topic.txt", "line": 1, "body": "Not new."}]}`)
+			w.Answers("true", `{"description": "One real bug.", "comments": [{"path": "topic.txt", "line": 1, "body": "Not new."}]}`)
 			newThread := w.newPull
 			if c.onIssue {
 				newThread = w.newIssue
@@ -43,7 +43,7 @@ func TestBotCancelledDuringAWriteSaysWhatExists(t *testing.T) {
 			b, thread := w.serve(), newThread()
 			b.hears(thread, c.command)
 			page, writer := "/runs/"+b.await("run held for approval", 1)[0].Run, w.visitor("writer")
-			hold := w.github.HoldAnswer(c.write)
+			hold := w.GitHub.HoldAnswer(c.write)
 			writer.wants("POST "+page+"/approve "+writer.decision(page), http.StatusOK)
 			awaitClosed(t, "GitHub has done the write", hold.Reached)
 
@@ -54,7 +54,7 @@ func TestBotCancelledDuringAWriteSaysWhatExists(t *testing.T) {
 			w.wantOutcomes(thread, link)
 			lacks(t, "the comment", w.outcomes(thread)[0], "nothing more was published", "may have taken effect")
 			writer.wants("GET "+page, http.StatusOK, link)
-			equal(t, "writes", len(w.github.Calls(c.write)), 1)
+			equal(t, "writes", len(w.GitHub.Calls(c.write)), 1)
 		})
 	}
 }
@@ -65,7 +65,7 @@ func TestBotRepeatsATrueReplyToCancel(t *testing.T) {
 	b.hears(issue, "/agent run edit")
 	b.await("run queued", 1)
 	// The cancelled run's report adds a comment, so the only edit is the one that holds the reply.
-	w.github.Inject(fakegithub.UpdateComment, fakegithub.Fault{Status: http.StatusBadRequest})
+	w.GitHub.Inject(fakegithub.UpdateComment, fakegithub.Fault{Status: http.StatusBadRequest})
 
 	b.hears(issue, "/agent cancel")
 	b.await("triage will be tried again", 1)

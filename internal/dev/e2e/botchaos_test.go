@@ -88,20 +88,20 @@ func newChaos(t *testing.T) *chaos {
 	w := newBotWorld(t, databasetest.Postgres(t))
 	w.env = []string{shortLease}
 	w.limits = "runs-per-repository: 16"
-	w.repo.Commit("main", change{Write: files{".github/glovebox.yml": chaosTasks}})
-	w.script(step{Shell: "echo edited >> notes.txt"}, step{Say: "Done."})
+	w.Repo.Commit("main", change{Write: files{".github/glovebox.yml": chaosTasks}})
+	w.Script(step{Shell: "echo edited >> notes.txt"}, step{Say: "Done."})
 	w.newPull()
 	db, err := database.Open(t.Context(), w.databaseURL, "")
 	must(t, err)
 	t.Cleanup(func() { must(t, db.Close()) })
-	c := &chaos{botWorld: w, db: db, dice: rand.New(rand.NewPCG(*chaosSeed, 0)), personsPull: w.onlyPull()}
+	c := &chaos{botWorld: w, db: db, dice: rand.New(rand.NewPCG(*chaosSeed, 0)), personsPull: w.OnlyPull()}
 	c.asked = map[int][]int64{}
 	c.settled = map[int]bool{}
 	for i := range c.replicas {
 		c.dataDirs[i] = t.TempDir()
 		c.startReplica(i)
 	}
-	w.github.FailOneIn(10, *chaosSeed)
+	w.GitHub.FailOneIn(10, *chaosSeed)
 	return c
 }
 
@@ -122,9 +122,9 @@ func (c *chaos) stallCall() {
 	}
 	operation := operations[c.dice.IntN(len(operations))]
 	if c.dice.IntN(2) == 0 {
-		c.stalls = append(c.stalls, c.github.HoldRequest(operation))
+		c.stalls = append(c.stalls, c.GitHub.HoldRequest(operation))
 	} else {
-		c.stalls = append(c.stalls, c.github.HoldAnswer(operation))
+		c.stalls = append(c.stalls, c.GitHub.HoldAnswer(operation))
 	}
 }
 
@@ -142,7 +142,7 @@ func (c *chaos) giveCommands() {
 		if i%attemptsEvery == 1 {
 			command = "/agent --attempts 2 add a note"
 		}
-		comment := c.repo.Comment(thread, "acme", command)
+		comment := c.Repo.Comment(thread, "acme", command)
 		c.asked[thread] = append(c.asked[thread], comment.ID)
 		c.deliverWithDuplicates(comment)
 	}
@@ -160,13 +160,13 @@ func (c *chaos) failChecks() {
 		if len(c.settled)%followUpEvery == 1 {
 			c.followed = append(c.followed, pull)
 			job := fakegithub.Job{Name: "test", FailedStep: "Test", Log: "A note is missing.\n"}
-			c.deliverWithDuplicates(c.repo.AddRun(fakegithub.Run{Pull: pull.Number, Actor: c.app.Login, Jobs: []fakegithub.Job{job}}))
+			c.deliverWithDuplicates(c.Repo.AddRun(fakegithub.Run{Pull: pull.Number, Actor: c.app.Login, Jobs: []fakegithub.Job{job}}))
 		}
 	}
 }
 
 func (c *chaos) ownPulls() []fakegithub.Pull {
-	return slices.DeleteFunc(c.repo.Pulls(), func(p fakegithub.Pull) bool { return p.Number == c.personsPull.Number })
+	return slices.DeleteFunc(c.Repo.Pulls(), func(p fakegithub.Pull) bool { return p.Number == c.personsPull.Number })
 }
 
 // deliverWithDuplicates delivers an event once or more, under the same GUID or a new one.
@@ -181,7 +181,7 @@ func (c *chaos) deliverWithDuplicates(e fakegithub.Event) {
 // deliverToAny repeats a delivery that a busy machine has made late, as a person can on GitHub. It returns the GUID.
 func (c *chaos) deliverToAny(e fakegithub.Event, guid string) string {
 	replica := c.replicas[c.dice.IntN(len(c.replicas))]
-	pollUntil(c.t, "a delivery is accepted", func() bool {
+	pollUntil(c.T, "a delivery is accepted", func() bool {
 		d := c.app.Deliver(replica.url+"/webhook", e, fakegithub.DeliverOptions{GUID: guid})
 		guid = d.GUID
 		return d.Status == http.StatusAccepted
@@ -192,13 +192,13 @@ func (c *chaos) deliverToAny(e fakegithub.Event, guid string) string {
 func (c *chaos) isQuiet() bool { return c.count(`river_job WHERE finalized_at IS NULL`) == 0 }
 
 func (c *chaos) count(rows string, args ...any) (n int) {
-	must(c.t, c.db.Row(c.t.Context(), `SELECT COUNT(*) FROM `+rows, args...).Scan(&n))
+	must(c.T, c.db.Row(c.T.Context(), `SELECT COUNT(*) FROM `+rows, args...).Scan(&n))
 	return n
 }
 
 // editsOn counts the runs whose change is on a pull request's branch.
 func (c *chaos) editsOn(pull fakegithub.Pull) int {
-	return strings.Count(c.repo.Files(pull.Head)["notes.txt"], "edited")
+	return strings.Count(c.Repo.Files(pull.Head)["notes.txt"], "edited")
 }
 
 func (c *chaos) succeeded(run string) bool {
@@ -212,40 +212,40 @@ func (c *chaos) wantOneOutcomeEach(thread int, commands []int64) {
 	for _, text := range c.outcomes(thread) {
 		m, _ := marker.Read(text)
 		if m.Source == nil {
-			c.t.Errorf("a comment on #%d names no command: %s", thread, text)
+			c.T.Errorf("a comment on #%d names no command: %s", thread, text)
 			continue
 		}
 		answered = append(answered, m.Source.ID)
 		if c.succeeded(m.Run) {
 			successes = append(successes, text)
 		} else {
-			c.t.Log(text)
+			c.T.Log(text)
 		}
 	}
 	slices.Sort(answered)
-	equal(c.t, fmt.Sprint("commands with an outcome on #", thread), answered, commands)
+	equal(c.T, fmt.Sprint("commands with an outcome on #", thread), answered, commands)
 
 	// An issue's later commands add to the pull request that its first has opened.
-	pulls := slices.DeleteFunc(c.repo.Pulls(), func(p fakegithub.Pull) bool {
+	pulls := slices.DeleteFunc(c.Repo.Pulls(), func(p fakegithub.Pull) bool {
 		m, _ := marker.Read(p.Body)
 		return p.Number != thread && m.Issue != thread
 	})
 	if len(pulls) != 1 {
 		if len(pulls) > 1 || len(successes) > 0 {
-			c.t.Errorf("#%d has %d pull requests, after %d successes", thread, len(pulls), len(successes))
+			c.T.Errorf("#%d has %d pull requests, after %d successes", thread, len(pulls), len(successes))
 		}
 		return
 	}
 	pull := pulls[0]
 	if pull.Number != thread {
 		for _, text := range successes {
-			contains(c.t, "a success", text, pull.URL)
+			contains(c.T, "a success", text, pull.URL)
 		}
 	}
 	wasFollowed := slices.ContainsFunc(c.followed, func(p fakegithub.Pull) bool { return p.Number == pull.Number })
 	// A run that failed may still have pushed, if GitHub was silent about it.
 	if edits := c.editsOn(pull); !wasFollowed && (edits < len(successes) || edits > len(commands)) {
-		c.t.Errorf("%d commands on #%d, of which %d succeeded, have made %d edits", len(commands), thread, len(successes), edits)
+		c.T.Errorf("%d commands on #%d, of which %d succeeded, have made %d edits", len(commands), thread, len(successes), edits)
 	}
 }
 
@@ -253,26 +253,26 @@ func (c *chaos) wantOneOutcomeEach(thread int, commands []int64) {
 func (c *chaos) wantOneFollowUp(pull fakegithub.Pull) {
 	outcomes := c.outcomes(pull.Number)
 	if len(outcomes) != 1 {
-		c.t.Errorf("#%d has %d outcomes for one failure of CI: %q", pull.Number, len(outcomes), outcomes)
+		c.T.Errorf("#%d has %d outcomes for one failure of CI: %q", pull.Number, len(outcomes), outcomes)
 		return
 	}
 	m, _ := marker.Read(outcomes[0])
 	fixes := c.editsOn(pull) - 1
 	if fixes > 1 || fixes == 0 && c.succeeded(m.Run) {
-		c.t.Errorf("#%d has %d fixes, and its follow-up says: %s", pull.Number, fixes, outcomes[0])
+		c.T.Errorf("#%d has %d fixes, and its follow-up says: %s", pull.Number, fixes, outcomes[0])
 	} else if !c.succeeded(m.Run) {
-		c.t.Log(outcomes[0])
+		c.T.Log(outcomes[0])
 	}
 }
 
 func (c *chaos) wantNothingLeftOver() {
-	for _, check := range c.repo.CheckRuns() {
-		equal(c.t, "the check run of "+check.ExternalID, check.Status, "completed")
+	for _, check := range c.Repo.CheckRuns() {
+		equal(c.T, "the check run of "+check.ExternalID, check.Status, "completed")
 	}
-	runs, err := database.Column[string](c.t.Context(), c.db.Conn, `SELECT id FROM runs`)
-	must(c.t, err)
+	runs, err := database.Column[string](c.T.Context(), c.db.Conn, `SELECT id FROM runs`)
+	must(c.T, err)
 	for _, run := range runs {
-		pollUntil(c.t, "the containers of "+run+" are gone", func() bool { return len(containersOfRun(c.t, run)) == 0 })
+		pollUntil(c.T, "the containers of "+run+" are gone", func() bool { return len(containersOfRun(c.T, run)) == 0 })
 	}
 }
 
@@ -285,10 +285,10 @@ func (c *chaos) logCounts(took time.Duration) {
 		default:
 		}
 	}
-	faults := slices.DeleteFunc(c.github.Calls(), func(call fakegithub.Call) bool { return call.Status < http.StatusInternalServerError })
-	c.t.Logf("%d commands, %d failures of CI, %d duplicate deliveries, %d kills, %d failed calls, %d stalled calls, in %s",
+	faults := slices.DeleteFunc(c.GitHub.Calls(), func(call fakegithub.Call) bool { return call.Status < http.StatusInternalServerError })
+	c.T.Logf("%d commands, %d failures of CI, %d duplicate deliveries, %d kills, %d failed calls, %d stalled calls, in %s",
 		*chaosCommands, len(c.followed), c.duplicates, c.kills, len(faults), stalled, took.Round(time.Second))
-	c.t.Logf("%d runs, %d with attempts, %d begun more than once, %d successes, %d pull requests",
+	c.T.Logf("%d runs, %d with attempts, %d begun more than once, %d successes, %d pull requests",
 		c.count(`runs`), c.count(`runs WHERE outcome LIKE '%"attempts"%'`), c.count(`runs WHERE attempt > 1`),
 		c.count(`runs WHERE status = 'success'`), len(c.ownPulls()))
 }

@@ -33,9 +33,9 @@ func TestBotKilledAfterTheAgentPaysNothingTwice(t *testing.T) {
 
 	w.serve().await("run reported", 1)
 
-	pull := w.onlyPull()
-	w.wantTree(pull.HeadCommit, "main", want)
-	equal(t, "branches", len(w.repo.Branches()), 2)
+	pull := w.OnlyPull()
+	w.WantTree(pull.HeadCommit, "main", want)
+	equal(t, "branches", len(w.Repo.Branches()), 2)
 	equal(t, "requests to the model", len(w.Model.Requests()), paid)
 	w.wantOutcomes(issue, pull.URL)
 }
@@ -52,14 +52,14 @@ func TestBotThatLostItsLeaseCannotPublish(t *testing.T) {
 
 	w.serve("GLOVEBOX_DATA_DIR="+t.TempDir()).await("run reported", 1)
 	writes := func() int {
-		return len(w.github.Calls(fakegithub.GitPush, fakegithub.CreatePull, fakegithub.UpdateComment))
+		return len(w.GitHub.Calls(fakegithub.GitPush, fakegithub.CreatePull, fakegithub.UpdateComment))
 	}
 	before := writes()
 	frozen.signal(syscall.SIGCONT)
 	frozen.await("run handed back", 1)
 
 	equal(t, "writes to GitHub", writes(), before)
-	w.wantOutcomes(issue, w.onlyPull().URL)
+	w.wantOutcomes(issue, w.OnlyPull().URL)
 }
 
 // A disk that stalls is no reason to give a run up, while its lease lasts.
@@ -80,7 +80,7 @@ func TestBotWaitsForASlowDatabase(t *testing.T) {
 
 	b.await("run reported", 1)
 	equal(t, "attempts", len(linesOf(b.process, "run started")), 1)
-	w.wantOutcomes(issue, w.onlyPull().URL)
+	w.wantOutcomes(issue, w.OnlyPull().URL)
 }
 
 func TestBotDrains(t *testing.T) {
@@ -98,23 +98,23 @@ func TestBotDrains(t *testing.T) {
 	b.await("run queued", 3)
 	release()
 	b.await("run reported", 1)
-	w.wantOutcomes(edited, w.onlyPull().URL)
+	w.wantOutcomes(edited, w.OnlyPull().URL)
 
-	b.signal(syscall.SIGTERM).succeeds()
+	b.signal(syscall.SIGTERM).Succeeds()
 	equal(t, "runs begun", len(linesOf(b.process, "run started")), 2)
 	equal(t, "containers", len(containersOfRun(t, run)), 0)
 
-	w.repo.Commit("main", change{Write: files{".github/glovebox.yml": strings.Replace(botTasks, "sleep 3600", "echo done > done.txt", 1)}})
+	w.Repo.Commit("main", change{Write: files{".github/glovebox.yml": strings.Replace(botTasks, "sleep 3600", "echo done > done.txt", 1)}})
 	next := w.serve()
 	next.await("run reported", 2)
 	w.wantOutcomes(stalled, "opened")
 	w.wantOutcomes(late, "opened")
-	lacks(t, "the log", next.text(), "stopped answering")
+	lacks(t, "the log", next.Text(), "stopped answering")
 }
 
 func TestBotReportsARunThatNeverGetsGoing(t *testing.T) {
 	w := newBotWorld(t, "")
-	w.github.Inject(fakegithub.GitListForFetch, fakegithub.Fault{Status: http.StatusBadRequest, Times: 1000})
+	w.GitHub.Inject(fakegithub.GitListForFetch, fakegithub.Fault{Status: http.StatusBadRequest, Times: 1000})
 	b, issue := w.serve(), w.newIssue()
 	b.hears(issue, "/agent run edit")
 	equal(t, "its status", b.await("run reported", 1)[0].Status, "failure")
@@ -137,14 +137,14 @@ func TestBotGivesUpOnARunThatKeepsKillingItsWorker(t *testing.T) {
 	w.serve().await("run reported", 1)
 
 	w.wantOutcomes(pull, "begun 5 times")
-	equal(t, "the check run", w.repo.CheckRuns()[0].Conclusion, "failure")
+	equal(t, "the check run", w.Repo.CheckRuns()[0].Conclusion, "failure")
 }
 
 func TestBotFinishesACheckRunThatItNeverHeardOf(t *testing.T) {
 	w := newBotWorld(t, "")
-	w.github.Inject(fakegithub.CreateCheck, fakegithub.Fault{Status: http.StatusBadGateway, After: true})
-	w.github.Before(fakegithub.CreateCheck, func() {
-		w.github.Inject(fakegithub.ListChecks, fakegithub.Fault{Status: http.StatusBadRequest, Times: 2})
+	w.GitHub.Inject(fakegithub.CreateCheck, fakegithub.Fault{Status: http.StatusBadGateway, After: true})
+	w.GitHub.Before(fakegithub.CreateCheck, func() {
+		w.GitHub.Inject(fakegithub.ListChecks, fakegithub.Fault{Status: http.StatusBadRequest, Times: 2})
 	})
 	b := w.serve()
 	b.hears(w.newPull(), "/agent run edit")
@@ -152,7 +152,7 @@ func TestBotFinishesACheckRunThatItNeverHeardOf(t *testing.T) {
 	b.await("no check run was started", 1)
 	b.await("run reported", 1)
 
-	equal(t, "the check run", w.repo.CheckRuns()[0].Conclusion, "success")
+	equal(t, "the check run", w.Repo.CheckRuns()[0].Conclusion, "success")
 }
 
 func TestBotKilledAfterTheAgentKeepsItsScreenshots(t *testing.T) {

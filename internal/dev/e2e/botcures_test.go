@@ -8,14 +8,14 @@ import (
 
 // onlyCure gives a command to the bot, and returns its one comment, which must give no advice about a workflow's inputs.
 func (b *bot) onlyCure(command string) string {
-	b.t.Helper()
+	b.T.Helper()
 	issue := b.w.newIssue()
 	reported := len(linesOf(b.process, "run reported"))
 	b.hears(issue, command)
 	b.await("run reported", reported+1)
 	b.w.wantOutcomes(issue, "Glovebox failed")
 	comment := b.w.outcomes(issue)[0]
-	lacks(b.t, "the comment", comment, "input", "api-key", "github-token", "permissions:", "app-id", "in a workflow", "in the workflow", "terminal")
+	lacks(b.T, "the comment", comment, "input", "api-key", "github-token", "permissions:", "app-id", "in a workflow", "in the workflow", "terminal")
 	return comment
 }
 
@@ -31,15 +31,15 @@ func TestBotNamesTheAppsMissingPermission(t *testing.T) {
 	w := newBotWorld(t, "")
 	w.app.Uninstall(w.installation)
 	w.app.Permissions.Contents = fakegithub.Read
-	w.installation = w.app.Install(w.repo)
+	w.installation = w.app.Install(w.Repo)
 
 	contains(t, "the comment", w.serve().onlyCure("/agent run edit"), "the App has no such access", "write access to Contents")
-	equal(t, "branches", len(w.repo.Branches()), 1)
+	equal(t, "branches", len(w.Repo.Branches()), 1)
 }
 
 func TestBotSaysToPushAWorkflowByHand(t *testing.T) {
 	w := newBotWorld(t, "")
-	w.repo.Commit("main", change{Write: files{".github/glovebox.yml": `version: 1
+	w.Repo.Commit("main", change{Write: files{".github/glovebox.yml": `version: 1
 defaults: {agent: command}
 tasks:
   protected: {prompt: "mkdir -p .github/workflows; echo on > .github/workflows/ci.yml"}
@@ -52,5 +52,5 @@ tasks:
 		contains(t, task, comment, refuser, "the bot's App never uses the Workflows permission, so apply the patch and push it yourself", "+on")
 		lacks(t, task, comment, "to allow it")
 	}
-	equal(t, "branches", len(w.repo.Branches()), 1)
+	equal(t, "branches", len(w.Repo.Branches()), 1)
 }

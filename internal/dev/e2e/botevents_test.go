@@ -26,64 +26,64 @@ tasks:
 
 // wantNothing delivers an event, and checks that it starts nothing, for this reason.
 func (b *bot) wantNothing(e fakegithub.Event, reason string) {
-	b.t.Helper()
+	b.T.Helper()
 	before := len(linesOf(b.process, "nothing to do"))
 	b.deliver(e)
-	contains(b.t, "why there is nothing to do", b.await("nothing to do", before+1)[before].Reason, reason)
+	contains(b.T, "why there is nothing to do", b.await("nothing to do", before+1)[before].Reason, reason)
 }
 
 func TestEventsStartTasksInTheBot(t *testing.T) {
 	w := newBotWorld(t, "")
-	w.repo.Configure(fakegithub.Settings{Public: true, Topics: []string{"go"}})
-	w.repo.Commit("main", change{Write: files{".github/glovebox.yml": ownEventTasks}})
-	w.app.Install(w.github.CreateRepo("acme/.github", files{".github/glovebox.yml": ownersEventTasks}))
+	w.Repo.Configure(fakegithub.Settings{Public: true, Topics: []string{"go"}})
+	w.Repo.Commit("main", change{Write: files{".github/glovebox.yml": ownEventTasks}})
+	w.app.Install(w.GitHub.CreateRepo("acme/.github", files{".github/glovebox.yml": ownersEventTasks}))
 	w.limits = "permission: anyone, daily-stranger-runs: 2"
 	b := w.serve()
 
 	// A member's issue starts both tasks, once. The pull request that one of them opens starts nothing.
-	opened := w.repo.OpenIssue(fakegithub.Issue{})
+	opened := w.Repo.OpenIssue(fakegithub.Issue{})
 	b.deliver(opened, fakegithub.DeliverOptions{GUID: b.deliver(opened)})
 	b.await("run reported", 2)
-	own := w.onlyPull()
+	own := w.OnlyPull()
 	w.wantOutcomes(opened.Number, "triaged", own.URL)
-	b.wantNothing(w.repo.PullEvent(own.Number, "opened", w.app.Login), "Glovebox's own")
+	b.wantNothing(w.Repo.PullEvent(own.Number, "opened", w.app.Login), "Glovebox's own")
 
 	// With the label, the task that would make a second change gives way.
-	labelled := w.repo.OpenIssue(fakegithub.Issue{Labels: []string{"Agent"}})
+	labelled := w.Repo.OpenIssue(fakegithub.Issue{Labels: []string{"Agent"}})
 	b.deliver(labelled)
 	b.await("run reported", 3)
 	w.wantOutcomes(labelled.Number, "triaged")
 	contains(t, "the reason", b.await("task not started", 1)[0].Reason, "a second change")
 
 	// A draft waits until it is ready, and a head is reviewed once.
-	w.repo.Commit("topic", change{Write: files{"topic.txt": "seen at its head\n"}})
-	pull := w.repo.OpenPull(fakegithub.Pull{Head: "topic"}).Number
-	draft := w.repo.PullEvent(pull, "opened", "acme")
+	w.Repo.Commit("topic", change{Write: files{"topic.txt": "seen at its head\n"}})
+	pull := w.Repo.OpenPull(fakegithub.Pull{Head: "topic"}).Number
+	draft := w.Repo.PullEvent(pull, "opened", "acme")
 	draft.Payload = []byte(strings.Replace(string(draft.Payload), `"draft":false`, `"draft":true`, 1))
 	b.wantNothing(draft, "starts no task")
-	b.wantNothing(w.repo.PullEvent(pull, "reopened", "stranger"), "starts no task")
-	b.deliver(w.repo.PullEvent(pull, "ready_for_review", "acme"))
+	b.wantNothing(w.Repo.PullEvent(pull, "reopened", "stranger"), "starts no task")
+	b.deliver(w.Repo.PullEvent(pull, "ready_for_review", "acme"))
 	b.await("run reported", 4)
 	w.wantOutcomes(pull, "seen at its head")
-	b.wantNothing(w.repo.PullEvent(pull, "reopened", "acme"), "an earlier event has started the task")
+	b.wantNothing(w.Repo.PullEvent(pull, "reopened", "acme"), "an earlier event has started the task")
 
 	// A stranger gets the task that is open to anyone, and no command by way of it.
-	strangers := w.repo.OpenIssue(fakegithub.Issue{Author: "stranger", Body: "/agent rewrite everything"})
+	strangers := w.Repo.OpenIssue(fakegithub.Issue{Author: "stranger", Body: "/agent rewrite everything"})
 	b.deliver(strangers)
 	b.await("run reported", 5)
-	b.deliver(w.repo.Comment(strangers.Number, "stranger", "/agent run hello"))
+	b.deliver(w.Repo.Comment(strangers.Number, "stranger", "/agent run hello"))
 	b.await("run reported", 6)
 	w.wantOutcomes(strangers.Number, "triaged", "hello")
 
 	// Past the limit, strangers get neither a run nor a word.
-	reactions := len(w.repo.Reactions())
-	flood := w.repo.OpenIssue(fakegithub.Issue{Author: "another"})
+	reactions := len(w.Repo.Reactions())
+	flood := w.Repo.OpenIssue(fakegithub.Issue{Author: "another"})
 	b.wantNothing(flood, "`daily-stranger-runs` of 2")
-	b.wantNothing(w.repo.Comment(flood.Number, "another", "/agent run hello"), "`daily-stranger-runs` of 2")
-	w.repo.Commit("main", change{Write: files{".github/glovebox.yml": "defaults: {permission: anyone, max-cost-usd: 1, mode: ask}"}})
-	b.wantNothing(w.repo.Comment(flood.Number, "another", "/agent help"), "`daily-stranger-runs` of 2")
+	b.wantNothing(w.Repo.Comment(flood.Number, "another", "/agent run hello"), "`daily-stranger-runs` of 2")
+	w.Repo.Commit("main", change{Write: files{".github/glovebox.yml": "defaults: {permission: anyone, max-cost-usd: 1, mode: ask}"}})
+	b.wantNothing(w.Repo.Comment(flood.Number, "another", "/agent help"), "`daily-stranger-runs` of 2")
 	w.wantOutcomes(flood.Number)
-	equal(t, "reactions", len(w.repo.Reactions()), reactions)
+	equal(t, "reactions", len(w.Repo.Reactions()), reactions)
 	b.hears(flood.Number, "/agent help")
 	b.await("answered", 1)
 	equal(t, "runs", len(linesOf(b.process, "run queued")), 6)
@@ -99,7 +99,7 @@ func TestBotRecordsWhatBecomesOfItsPullRequests(t *testing.T) {
 		b.hears(w.newIssue(), "/agent run edit")
 	}
 	b.await("run reported", 3)
-	pulls := w.repo.Pulls()
+	pulls := w.Repo.Pulls()
 	untouched, edited, declined := pulls[0], pulls[1], pulls[2]
 	var recorded int
 	tell := func(e fakegithub.Event, want string) {
@@ -109,24 +109,24 @@ func TestBotRecordsWhatBecomesOfItsPullRequests(t *testing.T) {
 		equal(t, "the outcome", b.await("outcome recorded", recorded)[recorded-1].Status, want)
 	}
 
-	w.repo.Commit(edited.Head, change{Write: files{"by-hand.txt": "better\n"}})
-	w.repo.MergePull(edited.Number)
-	tell(w.repo.PullEvent(edited.Number, "closed", "acme"), "edited")
+	w.Repo.Commit(edited.Head, change{Write: files{"by-hand.txt": "better\n"}})
+	w.Repo.MergePull(edited.Number)
+	tell(w.Repo.PullEvent(edited.Number, "closed", "acme"), "edited")
 
 	// Neither the base's commits nor the App's own later one are a person's edits.
-	w.repo.MergeBaseInto(untouched.Number, "acme")
+	w.Repo.MergeBaseInto(untouched.Number, "acme")
 	b.hears(untouched.Number, "/agent run edit")
 	b.await("run reported", 4)
-	w.repo.MergePull(untouched.Number)
-	tell(w.repo.PullEvent(untouched.Number, "closed", "acme"), "merged")
+	w.Repo.MergePull(untouched.Number)
+	tell(w.Repo.PullEvent(untouched.Number, "closed", "acme"), "merged")
 
-	w.repo.ClosePull(declined.Number)
-	late := w.repo.PullEvent(declined.Number, "closed", "acme")
-	w.repo.ReopenPull(declined.Number)
-	tell(w.repo.PullEvent(declined.Number, "reopened", "acme"), "open")
+	w.Repo.ClosePull(declined.Number)
+	late := w.Repo.PullEvent(declined.Number, "closed", "acme")
+	w.Repo.ReopenPull(declined.Number)
+	tell(w.Repo.PullEvent(declined.Number, "reopened", "acme"), "open")
 	tell(late, "open")
-	w.repo.ClosePull(declined.Number)
-	tell(w.repo.PullEvent(declined.Number, "closed", "acme"), "closed")
+	w.Repo.ClosePull(declined.Number)
+	tell(w.Repo.PullEvent(declined.Number, "closed", "acme"), "closed")
 
 	_, metrics := b.get("/metrics")
 	for outcome, count := range map[string]int{"open": 0, "merged": 1, "edited": 1, "closed": 1} {
@@ -140,18 +140,18 @@ func TestBotRecordsWhatBecomesOfItsPullRequests(t *testing.T) {
 
 func TestBotNamesWhatItsAppLacks(t *testing.T) {
 	w := newBotWorld(t, "")
-	w.app = w.github.CreateApp("older", fakegithub.Permissions{
+	w.app = w.GitHub.CreateApp("older", fakegithub.Permissions{
 		Contents: fakegithub.Write, PullRequests: fakegithub.Write, Issues: fakegithub.Write, Actions: fakegithub.Read,
 	})
 	w.app.Manifest.Events = []string{"issue_comment", "issues", "pull_request_review", "pull_request_review_comment", "push", "repository"}
-	w.app.Install(w.repo)
+	w.app.Install(w.Repo)
 	w.app.Permissions.Checks = fakegithub.Write // The installation has not accepted this.
 
 	b := w.serve("GLOVEBOX_WORKERS=0")
 
 	b.await("the App lacks something that a feature needs", 3)
 	b.await("an installation lacks something that a feature needs", 1)
-	contains(t, "the log", b.text(), "the event pull_request\"", "outcomes of pull requests", `tick \"Pull request\"`,
+	contains(t, "the log", b.Text(), "the event pull_request\"", "outcomes of pull requests", `tick \"Pull request\"`,
 		"the event workflow_run", "the event check_suite", "the permission checks: write", "/organizations/acme/settings/installations")
 	b.hears(w.newIssue(), "/agent help")
 	b.await("answered", 1)
@@ -161,7 +161,7 @@ func TestBotNamesWhatItsAppLacks(t *testing.T) {
 func TestTheListOfTasksShowsTheirEvents(t *testing.T) {
 	w := newWorld(t, files{".github/glovebox.yml": ownersEventTasks})
 
-	listed := w.glovebox("tasks").succeeds().logs("each issue", "each pull-request", "topic:go")
+	listed := w.glovebox("tasks").Succeeds().Logs("each issue", "each pull-request", "topic:go")
 
-	lacks(t, "the list", listed.text(), "when asked")
+	lacks(t, "the list", listed.Text(), "when asked")
 }

@@ -32,7 +32,7 @@ func TestBotNeedsNoHomeAndNoPasswdEntry(t *testing.T) {
 		return start(t, cmd)
 	}
 
-	launch("").exits(1).logs("GLOVEBOX_DATA_DIR must be a folder of this user's own")
+	launch("").Exits(1).Logs("GLOVEBOX_DATA_DIR must be a folder of this user's own")
 
 	b := &bot{process: launch("data"), w: w}
 	b.url = "http://" + b.await("listening", 1)[0].Address

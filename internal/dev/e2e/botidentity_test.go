@@ -15,7 +15,7 @@ const identityTasks = pagesTasks + "  nightly: {schedule: 0 3 1 1 *, prompt: 'ec
 
 // takeOldName makes another acme/app, in which only newcomer has a role besides its owner.
 func (w *botWorld) takeOldName() *fakegithub.Repo {
-	successor := w.github.CreateRepo("acme/app", files{".github/glovebox.yml": botTasks})
+	successor := w.GitHub.CreateRepo("acme/app", files{".github/glovebox.yml": botTasks})
 	successor.SetPerson("newcomer", fakegithub.Person{Role: "admin"})
 	w.app.Install(successor)
 	return successor
@@ -23,7 +23,7 @@ func (w *botWorld) takeOldName() *fakegithub.Repo {
 
 // wantHidden checks that a visitor can neither see a run nor act on it.
 func (v visitor) wantHidden(run string) {
-	v.w.t.Helper()
+	v.w.T.Helper()
 	page := "/runs/" + run
 	for _, request := range []string{
 		"GET " + page, "GET " + page + "/log.txt", "GET " + page + "/changes.patch", "GET " + page + "/events?at=0",
@@ -31,7 +31,7 @@ func (v visitor) wantHidden(run string) {
 	} {
 		v.wants(request, http.StatusNotFound, "in which this account has no role")
 	}
-	lacks(v.w.t, "the list", v.wants("GET /runs", http.StatusOK, "acme/app").Body, run)
+	lacks(v.w.T, "the list", v.wants("GET /runs", http.StatusOK, "acme/app").Body, run)
 }
 
 // wantUntouched checks that nothing was published to a repository.
@@ -49,7 +49,7 @@ func TestBotKeepsARenamedRepositorysRunsFromTheOneThatTakesItsName(t *testing.T)
 	writer := w.visitor("writer")
 	pollUntil(t, "the task is listed", func() bool { return strings.Contains(writer.send("GET", "/runs", "").Body, "nightly") })
 
-	w.repo.Rename("Archive")
+	w.Repo.Rename("Archive")
 	successor := w.takeOldName()
 	newcomer := w.visitor("newcomer")
 	newcomer.wantHidden(run)
@@ -64,15 +64,15 @@ func TestBotKeepsARenamedRepositorysRunsFromTheOneThatTakesItsName(t *testing.T)
 	reader := w.visitor("reader")
 	reader.wants("GET /runs/"+run+"/changes.patch", http.StatusOK, "+edited")
 	reader.wants("GET /runs?repository=acme/archive", http.StatusOK, run, "acme/Archive#", "nightly")
-	b.deliver(w.repo.Comment(issue, "writer", "/agent approve"))
+	b.deliver(w.Repo.Comment(issue, "writer", "/agent approve"))
 	equal(t, "its status", b.await("run reported", 1)[0].Status, "success")
-	w.wantTree(w.onlyPull().HeadCommit, "main", change{Write: files{"notes.txt": "edited\n"}})
+	w.WantTree(w.OnlyPull().HeadCommit, "main", change{Write: files{"notes.txt": "edited\n"}})
 	shown := reader.wants("GET /runs/"+run, http.StatusOK, "acme/Archive/issues/", "acme/Archive/pull/").Body
 	lacks(t, "the run's page", shown, `href="`+successor.URL+"/")
 
 	// The writer's session still has the old name, and the button on their page names the repository by ID.
-	writer.wants("GET /runs", http.StatusOK, fmt.Sprintf(`name="repository" value="%d"`, w.repo.ID()))
-	task := path.Base(writer.wants(fmt.Sprintf("POST /runs/tasks repository=%d&task=nightly", w.repo.ID()), http.StatusOK).URL)
+	writer.wants("GET /runs", http.StatusOK, fmt.Sprintf(`name="repository" value="%d"`, w.Repo.ID()))
+	task := path.Base(writer.wants(fmt.Sprintf("POST /runs/tasks repository=%d&task=nightly", w.Repo.ID()), http.StatusOK).URL)
 	equal(t, "the run that is held next", b.await("run held for approval", 2)[1].Run, task)
 	newcomer.wantHidden(task)
 	wantUntouched(t, successor)
@@ -86,9 +86,9 @@ func TestBotStartsWhatWasQueuedUnderTheRepositorysNewName(t *testing.T) {
 	receiver.hears(first, "/agent run edit")
 	receiver.await("run queued", 1)
 	receiver.kill()
-	late := w.repo.Comment(second, "acme", "/agent help")
+	late := w.Repo.Comment(second, "acme", "/agent help")
 
-	w.repo.Rename("archive")
+	w.Repo.Rename("archive")
 	successor := w.takeOldName()
 	b := w.serve()
 	b.deliver(late)
@@ -101,19 +101,19 @@ func TestBotStartsWhatWasQueuedUnderTheRepositorysNewName(t *testing.T) {
 
 func TestBotPublishesARunWhoseRepositoryLosesItsNameMidway(t *testing.T) {
 	w := newBotWorld(t, "")
-	w.repo.Commit("main", change{Write: files{".github/glovebox.yml": "defaults: {agent: command}\ntasks:\n" + dice}})
+	w.Repo.Commit("main", change{Write: files{".github/glovebox.yml": "defaults: {agent: command}\ntasks:\n" + dice}})
 	arrive, release := w.holdAt(fakegithub.CreatePull)
 	b, issue := w.serve(), w.newIssue()
 	b.hears(issue, "/agent run dice")
 	arrive()
-	branches := w.repo.Branches()
-	rolled := addedLine(w.repo.Diff("main", branches[0]))
-	w.repo.Rename("archive")
+	branches := w.Repo.Branches()
+	rolled := addedLine(w.Repo.Diff("main", branches[0]))
+	w.Repo.Rename("archive")
 	successor := w.takeOldName()
 	release()
 
 	equal(t, "its status", b.await("run reported", 1)[0].Status, "success")
-	equal(t, "the change, which a second run of the agent would not repeat", addedLine(w.repo.Diff("main", w.onlyPull().HeadCommit)), rolled)
+	equal(t, "the change, which a second run of the agent would not repeat", addedLine(w.Repo.Diff("main", w.OnlyPull().HeadCommit)), rolled)
 	w.wantOutcomes(issue, "acme/archive/pull/")
 	wantUntouched(t, successor)
 }
@@ -121,22 +121,22 @@ func TestBotPublishesARunWhoseRepositoryLosesItsNameMidway(t *testing.T) {
 func TestBotFollowsATransferOnlyToAnOwnerThatItServes(t *testing.T) {
 	w := newPagesWorld(t, "", pagesTasks)
 	b := w.serve()
-	b.deliver(w.repo.Comment(w.newIssue(), "writer", "/agent run edit")) // who keeps their role through a transfer
+	b.deliver(w.Repo.Comment(w.newIssue(), "writer", "/agent run edit")) // who keeps their role through a transfer
 	run := b.await("run held for approval", 1)[0].Run
 	writer := w.visitor("writer")
 	approve := "POST /runs/" + run + "/approve " + writer.decision("/runs/"+run)
 
-	w.repo.Transfer("stranger")
-	w.app.Install(w.repo)
+	w.Repo.Transfer("stranger")
+	w.app.Install(w.Repo)
 	writer.wants(approve, http.StatusNotFound, "in which this account has no role")
 
-	w.repo.Transfer("octocat")
-	w.app.Install(w.repo)
+	w.Repo.Transfer("octocat")
+	w.app.Install(w.Repo)
 	successor := w.takeOldName()
 	w.visitor("acme").wantHidden(run)
 	w.visitor("writer").wants(approve, http.StatusOK, "octocat/app")
 	equal(t, "its status", b.await("run reported", 1)[0].Status, "success")
-	w.wantTree(w.onlyPull().HeadCommit, "main", change{Write: files{"notes.txt": "edited\n"}})
+	w.WantTree(w.OnlyPull().HeadCommit, "main", change{Write: files{"notes.txt": "edited\n"}})
 	wantUntouched(t, successor)
 }
 
@@ -146,9 +146,9 @@ func TestBotGivesARecreatedRepositoryNothingOfTheDeletedOne(t *testing.T) {
 	b.hears(issue, "/agent run edit")
 	run := b.await("run held for approval", 1)[0].Run
 	w.visitor("acme").wants("GET /runs/"+run+"/changes.patch", http.StatusOK, "+edited")
-	late := w.repo.Comment(issue, "acme", "/agent run edit")
+	late := w.Repo.Comment(issue, "acme", "/agent run edit")
 
-	w.repo.Delete()
+	w.Repo.Delete()
 	successor := w.takeOldName()
 	successor.OpenIssue(fakegithub.Issue{Title: "Another", Author: "newcomer"})
 	w.visitor("acme").wantHidden(run)

@@ -20,11 +20,11 @@ tasks:
 
 // pushSettings commits a settings file, and returns the webhook for that.
 func (w *botWorld) pushSettings(text string) fakegithub.Event {
-	w.repo.Commit("main", change{Write: files{".github/glovebox.yml": text}})
+	w.Repo.Commit("main", change{Write: files{".github/glovebox.yml": text}})
 	return fakegithub.Event{Name: "push", Payload: fmt.Appendf(nil, `{"installation": {"id": %d}, "ref": "refs/heads/main",
 		"commits": [{"modified": [".github/glovebox.yml"]}],
 		"repository": {"id": %d, "full_name": "acme/app", "node_id": %q, "default_branch": "main", "owner": {"login": "acme"}}}`,
-		w.installation, w.repo.ID(), w.repo.NodeID())}
+		w.installation, w.Repo.ID(), w.Repo.NodeID())}
 }
 
 func TestBotsStartADueTaskOnceAndFollowAPush(t *testing.T) {
@@ -50,9 +50,9 @@ func TestBotsStartADueTaskOnceAndFollowAPush(t *testing.T) {
 	awaitListed("<strong>Notes</strong>")
 	bringForward("notes")
 	awaitListed("Succeeded, <time")
-	w.wantTree(w.onlyPull().HeadCommit, "main", change{Write: files{"notes.txt": "edited\n"}})
+	w.WantTree(w.OnlyPull().HeadCommit, "main", change{Write: files{"notes.txt": "edited\n"}})
 	equal(t, "runs", len(logged("run started")), 1)
-	equal(t, "checks and reactions", len(w.repo.CheckRuns())+len(w.repo.Reactions()), 0)
+	equal(t, "checks and reactions", len(w.Repo.CheckRuns())+len(w.Repo.Reactions()), 0)
 
 	bots[0].deliver(w.pushSettings(yearlyTasks + "  stall: {schedule: 0 4 1 1 *, prompt: sleep 3600}\n  idle: {schedule: 0 5 1 1 *, prompt: 'true', precheck: 'false'}\n"))
 	awaitListed("<strong>stall</strong>")
@@ -69,5 +69,5 @@ func TestBotsStartADueTaskOnceAndFollowAPush(t *testing.T) {
 	writer.wants("POST "+stalled+"/cancel", http.StatusOK)
 	awaitListed("Cancelled, <time")
 	pollUntil(t, "all are reported", func() bool { return len(logged("run reported")) == 3 })
-	lacks(t, "the logs", bots[0].text()+bots[1].text(), "serving a page", "did not start")
+	lacks(t, "the logs", bots[0].Text()+bots[1].Text(), "serving a page", "did not start")
 }

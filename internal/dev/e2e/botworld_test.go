@@ -53,10 +53,10 @@ func newBotWorld(t *testing.T, databaseURL string) *botWorld {
 		t.Fatalf("building the bot: %v\n%s", err, out)
 	}
 	w.dataDir = filepath.Join(w.home, "data")
-	w.app = w.github.CreateApp("glovebox", fakegithub.Permissions{
+	w.app = w.GitHub.CreateApp("glovebox", fakegithub.Permissions{
 		Contents: fakegithub.Write, PullRequests: fakegithub.Write, Issues: fakegithub.Write, Checks: fakegithub.Write, Actions: fakegithub.Read,
 	})
-	w.installation = w.app.Install(w.repo)
+	w.installation = w.app.Install(w.Repo)
 	return w
 }
 
@@ -69,22 +69,22 @@ type bot struct {
 
 // launch starts `glovebox-bot serve`, with these variables over the world's.
 func (w *botWorld) launch(env ...string) *process {
-	w.t.Helper()
-	return start(w.t, w.botCommand(env...))
+	w.T.Helper()
+	return start(w.T, w.botCommand(env...))
 }
 
 // botCommand is the command that launch starts.
 func (w *botWorld) botCommand(env ...string) *exec.Cmd {
-	w.t.Helper()
-	dir := w.t.TempDir()
+	w.T.Helper()
+	dir := w.T.TempDir()
 	key, config := filepath.Join(dir, "key.pem"), filepath.Join(dir, "operator.yml")
-	must(w.t, os.WriteFile(key, w.app.PrivateKey, 0o600))
-	must(w.t, os.WriteFile(config, []byte("defaults: {model-url: '"+w.ModelURL+"', "+w.defaults+"}\nlimits: {"+w.limits+"}\n"), 0o600))
+	must(w.T, os.WriteFile(key, w.app.PrivateKey, 0o600))
+	must(w.T, os.WriteFile(config, []byte("defaults: {model-url: '"+w.ModelURL+"', "+w.defaults+"}\nlimits: {"+w.limits+"}\n"), 0o600))
 	cmd := exec.Command(filepath.Join(binDir, "glovebox-bot"), "serve")
 	cmd.Env = slices.Concat(machineEnv(), []string{
 		"HOME=" + w.home, "TMPDIR=" + w.tempDir(), "ANTHROPIC_API_KEY=" + modelKey, "GLOVEBOX_CONFIG=" + config,
 		"GLOVEBOX_APP_ID=" + strconv.FormatInt(w.app.ID, 10), "GLOVEBOX_PRIVATE_KEY_FILE=" + key, "GLOVEBOX_WEBHOOK_SECRET=" + w.app.WebhookSecret,
-		"GLOVEBOX_OWNERS=octocat, ACME", "GLOVEBOX_LISTEN=127.0.0.1:0", "GLOVEBOX_GITHUB_URL=" + w.github.URL,
+		"GLOVEBOX_OWNERS=octocat, ACME", "GLOVEBOX_LISTEN=127.0.0.1:0", "GLOVEBOX_GITHUB_URL=" + w.GitHub.URL,
 		"GLOVEBOX_DATA_DIR=" + w.dataDir, "GLOVEBOX_DATABASE_URL=" + w.databaseURL,
 		"GLOVEBOX_RETRY_DELAY=50ms", "GLOVEBOX_POLL_INTERVAL=200ms",
 	}, w.env, env)
@@ -93,7 +93,7 @@ func (w *botWorld) botCommand(env ...string) *exec.Cmd {
 
 // serve launches a bot and waits until it listens.
 func (w *botWorld) serve(env ...string) *bot {
-	w.t.Helper()
+	w.T.Helper()
 	b := &bot{process: w.launch(env...), w: w}
 	b.url = "http://" + b.await("listening", 1)[0].Address
 	return b
@@ -104,11 +104,11 @@ type logLine struct{ Level, Msg, Address, URL, Delivery, Run, Status, Reason, Co
 
 // linesOf returns the lines with any of these messages. Every line must be JSON.
 func linesOf(p *process, messages ...string) (found []logLine) {
-	p.t.Helper()
-	for text := range strings.Lines(p.text()) {
+	p.T.Helper()
+	for text := range strings.Lines(p.Text()) {
 		var line logLine
 		if err := json.Unmarshal([]byte(text), &line); err != nil && strings.HasSuffix(text, "\n") {
-			p.t.Fatalf("the log has a line that is not JSON: %s", text)
+			p.T.Fatalf("the log has a line that is not JSON: %s", text)
 		}
 		if slices.Contains(messages, line.Msg) {
 			found = append(found, line)
@@ -119,7 +119,7 @@ func linesOf(p *process, messages ...string) (found []logLine) {
 
 // troubles returns the warnings and errors in the log. It leaves out the queue's, which come whenever the machine's disk stalls.
 func (b *bot) troubles() (messages []string) {
-	for text := range strings.Lines(b.text()) {
+	for text := range strings.Lines(b.Text()) {
 		var line logLine
 		if json.Unmarshal([]byte(text), &line) == nil && line.Level != "INFO" && line.Component != "queue" {
 			messages = append(messages, text)
@@ -130,16 +130,16 @@ func (b *bot) troubles() (messages []string) {
 
 // await waits until a message has been logged n times.
 func (b *bot) await(message string, n int) []logLine {
-	b.t.Helper()
+	b.T.Helper()
 	for timeout := time.After(patience); len(linesOf(b.process, message)) < n; {
 		select {
 		case <-b.Log.Changed():
-		case <-b.done:
+		case <-b.Done:
 			if len(linesOf(b.process, message)) < n {
-				b.t.Fatalf("it ended without logging %q %d times", message, n)
+				b.T.Fatalf("it ended without logging %q %d times", message, n)
 			}
 		case <-timeout:
-			b.t.Fatalf("it has not logged %q %d times", message, n)
+			b.T.Fatalf("it has not logged %q %d times", message, n)
 		}
 	}
 	return linesOf(b.process, message)
@@ -147,54 +147,54 @@ func (b *bot) await(message string, n int) []logLine {
 
 // deliver sends an event, which must be answered with 202, and returns its GUID.
 func (b *bot) deliver(e fakegithub.Event, options ...fakegithub.DeliverOptions) string {
-	b.t.Helper()
+	b.T.Helper()
 	d := b.w.app.Deliver(b.url+"/webhook", e, append(options, fakegithub.DeliverOptions{})[0])
-	equal(b.t, "the webhook's answer", d.Status, http.StatusAccepted)
+	equal(b.T, "the webhook's answer", d.Status, http.StatusAccepted)
 	return d.GUID
 }
 
 // hears delivers a comment by the repository's owner.
 func (b *bot) hears(thread int, text string) string {
-	b.t.Helper()
-	return b.deliver(b.w.repo.Comment(thread, "acme", text))
+	b.T.Helper()
+	return b.deliver(b.w.Repo.Comment(thread, "acme", text))
 }
 
 func (b *bot) get(path string) (status int, body string) {
-	b.t.Helper()
+	b.T.Helper()
 	resp, err := http.Get(b.url + path)
-	must(b.t, err)
+	must(b.T, err)
 	defer resp.Body.Close()
 	data, err := io.ReadAll(resp.Body)
-	must(b.t, err)
+	must(b.T, err)
 	return resp.StatusCode, string(data)
 }
 
 func (b *bot) wantStatus(path string, want int) {
-	b.t.Helper()
+	b.T.Helper()
 	status, _ := b.get(path)
-	equal(b.t, "GET "+path, status, want)
+	equal(b.T, "GET "+path, status, want)
 }
 
 func (b *bot) kill() {
 	b.signal(os.Kill)
-	<-b.done
+	<-b.Done
 }
 
 func (w *botWorld) newIssue() int {
-	return w.openIssue("")
+	return w.OpenIssue("")
 }
 
 func (w *botWorld) newPull() int {
-	w.repo.Commit("topic", change{Write: files{"topic.txt": "new\n"}})
-	return w.repo.OpenPull(fakegithub.Pull{Title: "A topic", Head: "topic"}).Number
+	w.Repo.Commit("topic", change{Write: files{"topic.txt": "new\n"}})
+	return w.Repo.OpenPull(fakegithub.Pull{Title: "A topic", Head: "topic"}).Number
 }
 
 // outcomes returns the App's comments on a thread, each of which must be finished.
 func (w *botWorld) outcomes(thread int) (texts []string) {
-	w.t.Helper()
-	for _, comment := range w.repo.Comments(thread) {
+	w.T.Helper()
+	for _, comment := range w.Repo.Comments(thread) {
 		if m, ok := marker.Read(comment.Body); ok && comment.Author == w.app.Login {
-			equal(w.t, "still working: "+comment.Body, m.Working, false)
+			equal(w.T, "still working: "+comment.Body, m.Working, false)
 			texts = append(texts, comment.Body)
 		}
 	}
@@ -203,13 +203,13 @@ func (w *botWorld) outcomes(thread int) (texts []string) {
 
 // wantOutcomes checks that the App has one comment on a thread for each of these parts, in this order.
 func (w *botWorld) wantOutcomes(thread int, parts ...string) {
-	w.t.Helper()
+	w.T.Helper()
 	texts := w.outcomes(thread)
 	if len(texts) != len(parts) {
-		w.t.Fatalf("the App has %d comments, want %d: %q", len(texts), len(parts), texts)
+		w.T.Fatalf("the App has %d comments, want %d: %q", len(texts), len(parts), texts)
 	}
 	for i, part := range parts {
-		contains(w.t, "comment "+strconv.Itoa(i), texts[i], part)
+		contains(w.T, "comment "+strconv.Itoa(i), texts[i], part)
 	}
 }
 
@@ -233,28 +233,28 @@ func pollUntil(t *testing.T, what string, holds func() bool) {
 
 // awaitSandbox waits for the first attempt that this bot begins to have a running container, and returns its run's ID.
 func (b *bot) awaitSandbox() string {
-	b.t.Helper()
+	b.T.Helper()
 	run := b.await("run started", 1)[0].Run
-	pollUntil(b.t, "the run has a container", func() bool { return len(containersOfRun(b.t, run, "--filter", "status=running")) > 0 })
+	pollUntil(b.T, "the run has a container", func() bool { return len(containersOfRun(b.T, run, "--filter", "status=running")) > 0 })
 	return run
 }
 
 // holdAt stops the next call to op until release is called, or the test ends.
 func (w *botWorld) holdAt(op fakegithub.Operation) (arrive, release func()) {
 	arrived, released := make(chan struct{}), make(chan struct{})
-	w.github.Before(op, func() {
+	w.GitHub.Before(op, func() {
 		close(arrived)
 		select {
 		case <-released:
-		case <-w.t.Context().Done():
+		case <-w.T.Context().Done():
 		}
 	})
 	return func() {
-		w.t.Helper()
+		w.T.Helper()
 		select {
 		case <-arrived:
 		case <-time.After(patience):
-			w.t.Fatalf("there has been no call to %s", op)
+			w.T.Fatalf("there has been no call to %s", op)
 		}
 	}, func() { close(released) }
 }

@@ -37,7 +37,7 @@ func halvesDiffer(t *testing.T, file string) bool {
 
 func TestAgentUsesTheBrowser(t *testing.T) {
 	w := newWorld(t, files{"chinese.html": glyphPage("你", "好"), "same.html": glyphPage("你", "你")})
-	w.script(step{Shell: `set -e; cd ` + contract.ScreenshotsDir + `
+	w.Script(step{Shell: `set -e; cd ` + contract.ScreenshotsDir + `
 		python3 -m http.server -d /work 8000 >/dev/null 2>&1 &
 		until curl -s localhost:8000 >/dev/null; do sleep 0.1; done
 		cd /work; playwright-cli open http://localhost:8000/chinese.html
@@ -48,17 +48,17 @@ func TestAgentUsesTheBrowser(t *testing.T) {
 		cd -; echo '<script>' > forged.png; ln -s /etc/passwd link.png; head -c 11M /dev/zero > huge.png`,
 	}, step{Say: "I have looked."})
 
-	p := w.action(w.step(inputs{"browser": "true", "publish": "summary", "prompt": "Look at the page."})).succeeds()
+	p := w.action(w.Step(inputs{"browser": "true", "publish": "summary", "prompt": "Look at the page."})).Succeeds()
 
 	contains(t, "the brief", w.toldModel(), "playwright-cli", contract.ScreenshotsDir)
-	equal(t, "refused hosts", p.result().RefusedHosts, []string{"unlisted.test"})
-	equal(t, "files changed", p.outputs()["files-changed"], "[]")
-	p.logs(`"forged.png", which is not a PNG`, `"link.png", which is not a PNG`, `"huge.png", which is over 10 MiB`)
+	equal(t, "refused hosts", p.Result().RefusedHosts, []string{"unlisted.test"})
+	equal(t, "files changed", p.Outputs()["files-changed"], "[]")
+	p.Logs(`"forged.png", which is not a PNG`, `"link.png", which is not a PNG`, `"huge.png", which is over 10 MiB`)
 	var screenshots []string
-	must(t, json.Unmarshal([]byte(p.outputs()["screenshots"]), &screenshots))
+	must(t, json.Unmarshal([]byte(p.Outputs()["screenshots"]), &screenshots))
 	differ := map[string]bool{}
 	for _, file := range screenshots {
-		differ[filepath.Base(file)] = halvesDiffer(t, p.open(file))
+		differ[filepath.Base(file)] = halvesDiffer(t, p.Open(file))
 	}
 	equal(t, "whether each screenshot's halves differ", differ, map[string]bool{"screenshot-01-chinese.png": true, "screenshot-02-same-b-.png": false})
 }
@@ -71,7 +71,7 @@ func TestBrowserInASandboxKeepsToTheAllowlist(t *testing.T) {
 
 	// These sites are on a loopback, for which Chromium uses a proxy only if it is named outright.
 	b.sh("PLAYWRIGHT_MCP_PROXY_SERVER=$HTTP_PROXY playwright-cli open "+allowed.URL+"; playwright-cli goto "+unlisted.URL+" || true; playwright-cli close").
-		succeeds().logs("Served outside", "--allow-private 127.0.0.1:"+unlisted.port)
+		Succeeds().Logs("Served outside", "--allow-private 127.0.0.1:"+unlisted.port)
 	equal(t, "connections to the unlisted site", unlisted.connections.Load(), 0)
 }
 
@@ -81,18 +81,18 @@ func TestBrowserIsAddedToAProjectsImage(t *testing.T) {
 	page := "data:text/html;base64," + base64.StdEncoding.EncodeToString([]byte(glyphPage("你", "好")))
 
 	p := w.shell(`test ! -e /usr/bin/git; playwright-cli open '`+page+`'; dir=`+contract.ScreenshotsDir+`
-		playwright-cli screenshot --filename $dir/00.png; for i in $(seq 10 40); do cp $dir/00.png $dir/$i.png; done`, "--browser", "--image", baseImage(t, "debian")).succeeds()
+		playwright-cli screenshot --filename $dir/00.png; for i in $(seq 10 40); do cp $dir/00.png $dir/$i.png; done`, "--browser", "--image", baseImage(t, "debian")).Succeeds()
 
-	equal(t, "refused hosts", len(p.result().RefusedHosts), 0)
-	p.logs(`"29.png" and any after it`)
-	screenshots := regexp.MustCompile(`Screenshot: (.+)`).FindAllStringSubmatch(p.text(), -1)
+	equal(t, "refused hosts", len(p.Result().RefusedHosts), 0)
+	p.Logs(`"29.png" and any after it`)
+	screenshots := regexp.MustCompile(`Screenshot: (.+)`).FindAllStringSubmatch(p.Text(), -1)
 	if len(screenshots) != 20 {
 		t.Fatalf("screenshots = %d, want 20", len(screenshots))
 	}
-	equal(t, "the two characters differ", halvesDiffer(t, p.open(screenshots[0][1])), true)
+	equal(t, "the two characters differ", halvesDiffer(t, p.Open(screenshots[0][1])), true)
 }
 
 func TestBrowserNeedsARunnerImageThatHasOne(t *testing.T) {
 	w := newWorld(t, files{"a": "a\n"})
-	w.shell("true", "--browser", "--runner-image", "glovebox-runner:dev").fails(contract.CauseSettings, "needs playwright-cli", "--target browser")
+	w.shell("true", "--browser", "--runner-image", "glovebox-runner:dev").Fails(contract.CauseSettings, "needs playwright-cli", "--target browser")
 }

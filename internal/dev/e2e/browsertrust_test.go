@@ -13,5 +13,5 @@ func TestBrowserTrustsTheGatewaysAuthority(t *testing.T) {
 	w.env = append(w.env, "GLOVEBOX_REGISTRY_CREDENTIALS="+registry+"="+registryToken)
 
 	// The registry is on a loopback, for which Chromium uses a proxy only if it is named outright.
-	w.shell("PLAYWRIGHT_MCP_PROXY_SERVER=$HTTP_PROXY playwright-cli open "+registry, "--browser").succeeds().logs("The registry's page")
+	w.shell("PLAYWRIGHT_MCP_PROXY_SERVER=$HTTP_PROXY playwright-cli open "+registry, "--browser").Succeeds().Logs("The registry's page")
 }

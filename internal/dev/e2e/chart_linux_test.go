@@ -20,7 +20,7 @@ tasks:
 
 // hasOutcome reports whether the App has a comment on an issue that no longer shows progress.
 func (w *botWorld) hasOutcome(issue int) bool {
-	return slices.ContainsFunc(w.repo.Comments(issue), func(c fakegithub.Comment) bool {
+	return slices.ContainsFunc(w.Repo.Comments(issue), func(c fakegithub.Comment) bool {
 		return c.Author == w.app.Login && !strings.Contains(c.Body, `"working":true`)
 	})
 }
@@ -49,19 +49,19 @@ func (r *helmRelease) letAgentFinish(pod string) {
 
 func TestChartTurnsWebhooksIntoPullRequests(t *testing.T) {
 	w := &botWorld{world: newWorld(t, files{".github/glovebox.yml": chartTasks})}
-	w.app = w.github.CreateApp("glovebox", fakegithub.Permissions{
+	w.app = w.GitHub.CreateApp("glovebox", fakegithub.Permissions{
 		Contents: fakegithub.Write, PullRequests: fakegithub.Write, Issues: fakegithub.Write, Checks: fakegithub.Write, Actions: fakegithub.Read,
 	})
-	w.app.Install(w.repo)
+	w.app.Install(w.Repo)
 	r := newHelmRelease(t, chartImage(t))
 	r.connect(w)
 	r.kubectl(r.namespace, "label", "namespace", r.namespace, "pod-security.kubernetes.io/enforce=restricted")
-	values := []string{"--set", "githubURL=" + w.github.URL, "--set", "env.GLOVEBOX_LEASE=10s", "--set", "config.defaults.max-tokens=2000000"}
+	values := []string{"--set", "githubURL=" + w.GitHub.URL, "--set", "env.GLOVEBOX_LEASE=10s", "--set", "config.defaults.max-tokens=2000000"}
 	r.upgrade(values...)
 	webhook := r.serviceURL() + "/webhook"
 	ask := func() int {
 		issue := w.newIssue()
-		delivery := w.app.Deliver(webhook, w.repo.Comment(issue, "acme", "/agent run edit"), fakegithub.DeliverOptions{})
+		delivery := w.app.Deliver(webhook, w.Repo.Comment(issue, "acme", "/agent run edit"), fakegithub.DeliverOptions{})
 		equal(t, "the webhook's answer", delivery.Status, http.StatusAccepted)
 		return issue
 	}
@@ -69,13 +69,13 @@ func TestChartTurnsWebhooksIntoPullRequests(t *testing.T) {
 		t.Helper()
 		pollUntil(t, "the run has an outcome", func() bool { return w.hasOutcome(issue) })
 		pollUntil(t, "no sandbox is left", func() bool { return len(r.sandboxPods()) == 0 })
-		pulls := w.repo.Pulls()
+		pulls := w.Repo.Pulls()
 		if len(pulls) != count {
 			t.Fatalf("there are %d pull requests, want %d; the App says %q", len(pulls), count, w.outcomes(issue))
 		}
 		pull := slices.MaxFunc(pulls, func(a, b fakegithub.Pull) int { return a.Number - b.Number })
 		w.wantOutcomes(issue, pull.URL)
-		w.wantTree(pull.HeadCommit, "main", change{Write: files{"notes.txt": "edited\n"}})
+		w.WantTree(pull.HeadCommit, "main", change{Write: files{"notes.txt": "edited\n"}})
 		contains(t, "the pull request", pull.Body, "**Passed**", "edited\nlo\n")
 	}
 

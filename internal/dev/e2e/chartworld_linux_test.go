@@ -93,7 +93,7 @@ func (r *helmRelease) share(address string, server net.Addr) {
 
 // connect gives the release the world's GitHub and App, and a PostgreSQL database.
 func (r *helmRelease) connect(w *botWorld) {
-	github, err := net.ResolveTCPAddr("tcp", strings.TrimPrefix(w.github.URL, "http://"))
+	github, err := net.ResolveTCPAddr("tcp", strings.TrimPrefix(w.GitHub.URL, "http://"))
 	must(r.t, err)
 	r.share(github.String(), github)
 	r.kubectl(r.namespace, "create", "secret", "generic", "app", "--from-literal", "app-id="+strconv.FormatInt(w.app.ID, 10),
@@ -139,7 +139,7 @@ func chartImage(t *testing.T) string {
 	dir := entrypointContext(t)
 	compile := exec.Command("go", "build", "-trimpath", "-o", filepath.Join(dir, "glovebox-bot"), "-ldflags", "-s", "../../../cmd/glovebox-bot")
 	compile.Env = append(os.Environ(), "CGO_ENABLED=0")
-	start(t, compile).succeeds()
+	start(t, compile).Succeeds()
 
 	image := "glovebox-test-" + strings.ToLower(rand.Text()[:10]) + ":chart"
 	build := exec.Command("docker", "build", "--network", "none", "--force-rm", "--tag", image, "--file", "-", dir)
@@ -150,7 +150,7 @@ COPY glovebox-entrypoint %[2]s
 RUN ln -sf %[2]s /usr/local/bin/ && %[2]s prepare-image
 USER 1000:1000
 ENTRYPOINT [%[2]q]`, actionImage, contract.Entrypoint))
-	start(t, build).succeeds()
+	start(t, build).Succeeds()
 	defer dockerCLI(t, "image", "rm", image)
 	must(t, c.LoadImage(t.Context(), image))
 	return image

@@ -20,17 +20,17 @@ const stubbornAgent = `trap '' TERM INT; echo 'so far' > work; echo wait''ing; w
 
 // failsInBothDoors checks one ending of a script in a terminal and as the Action.
 func (w *world) failsInBothDoors(script string, given inputs, cause contract.Cause, parts ...string) []*process {
-	w.t.Helper()
+	w.T.Helper()
 	var flags []string
 	for name, value := range given {
 		flags = append(flags, "--"+name, value)
 	}
 	terminal, action := w.shell(script, flags...), w.scriptStep(script, given)
-	terminal.fails(cause, parts...).logs(parts...)
-	action.fails(cause, parts...).logs("::error::")
-	equal(w.t, "the status output", action.outputs()["status"], string(cause.Status()))
-	contains(w.t, "the summary", action.summary(), parts...)
-	w.wantNothingPushed()
+	terminal.Fails(cause, parts...).Logs(parts...)
+	action.Fails(cause, parts...).Logs("::error::")
+	equal(w.T, "the status output", action.Outputs()["status"], string(cause.Status()))
+	contains(w.T, "the summary", action.Summary(), parts...)
+	w.WantNothingPushed()
 	return []*process{terminal, action}
 }
 
@@ -48,7 +48,7 @@ func TestEndingsKeepTheWorkSoFar(t *testing.T) {
 		t.Run(name, func(t *testing.T) {
 			w := newWorld(t, files{"a": "a\n"})
 			for _, p := range w.failsInBothDoors("echo 'so far' > work; "+c.script, c.given, c.cause, c.says...) {
-				contains(t, "the patch", p.patch(), "+so far")
+				contains(t, "the patch", p.Patch(), "+so far")
 			}
 		})
 	}
@@ -57,8 +57,8 @@ func TestEndingsKeepTheWorkSoFar(t *testing.T) {
 func TestTimeout(t *testing.T) {
 	w := newWorld(t, files{"a": "a\n"})
 	for _, p := range w.failsInBothDoors(stubbornAgent, inputs{"timeout": "5s"}, contract.CauseTimeout, "`timeout` of 5s") {
-		if strings.Contains(p.text(), "│ waiting") { // on a busy machine the time may be up before the agent starts
-			contains(t, "the patch", p.patch(), "+so far")
+		if strings.Contains(p.Text(), "│ waiting") { // on a busy machine the time may be up before the agent starts
+			contains(t, "the patch", p.Patch(), "+so far")
 		}
 	}
 }
@@ -66,52 +66,52 @@ func TestTimeout(t *testing.T) {
 func TestFailingSetup(t *testing.T) {
 	w := newWorld(t, files{"a": "a\n"})
 	for _, p := range w.failsInBothDoors("echo x > ran", inputs{"setup": "echo no such $((6*7)); exit 3"}, contract.CauseSetup, "`setup`", "exited with 3", "no such 42") {
-		equal(t, "files changed", p.result().FilesChanged, []string{})
+		equal(t, "files changed", p.Result().FilesChanged, []string{})
 	}
 }
 
 func TestNoChangesIsASuccess(t *testing.T) {
 	w := newWorld(t, files{"a": "a\n"})
-	p := w.scriptStep("touch a", nil).succeeds()
-	outputs := p.outputs()
+	p := w.scriptStep("touch a", nil).Succeeds()
+	outputs := p.Outputs()
 	equal(t, "outputs", []string{outputs["status"], outputs["changed"], outputs["files-changed"], outputs["patch-file"]}, []string{"success", "false", "[]", ""})
-	equal(t, "status", p.result().Status, contract.StatusSuccess)
-	w.wantNothingPushed()
-	lacks(t, "the log", w.shell("touch a").succeeds().text(), "glovebox apply")
+	equal(t, "status", p.Result().Status, contract.StatusSuccess)
+	w.WantNothingPushed()
+	lacks(t, "the log", w.shell("touch a").Succeeds().Text(), "glovebox apply")
 }
 
 func TestEndingsBeforeTheSandbox(t *testing.T) {
 	w := newWorld(t, files{"a": "a\n"})
-	w.action(w.step(inputs{"prompt": "Fix it.", "anthropic-api-key": ""})).fails(contract.CauseAuth, "`anthropic-api-key`")
-	w.action(w.step(inputs{"prompt": "Fix it.", "max_turns": "3"})).fails(contract.CauseSettings, "max_turns", "max-turns").logs("::error::")
+	w.action(w.Step(inputs{"prompt": "Fix it.", "anthropic-api-key": ""})).Fails(contract.CauseAuth, "`anthropic-api-key`")
+	w.action(w.Step(inputs{"prompt": "Fix it.", "max_turns": "3"})).Fails(contract.CauseSettings, "max_turns", "max-turns").Logs("::error::")
 	w.env = []string{"ANTHROPIC_API_KEY="}
-	w.run("Fix it.").fails(contract.CauseAuth, "ANTHROPIC_API_KEY")
+	w.run("Fix it.").Fails(contract.CauseAuth, "ANTHROPIC_API_KEY")
 
 	missing := w.missingEngine()
 	w.env = []string{"DOCKER_HOST=" + missing}
-	w.run("Fix it.").fails(contract.CauseEngine, missing, "start Docker")
-	s := w.step(inputs{"prompt": "Fix it."})
+	w.run("Fix it.").Fails(contract.CauseEngine, missing, "start Docker")
+	s := w.Step(inputs{"prompt": "Fix it."})
 	s.Env = w.env
-	w.action(s).fails(contract.CauseEngine, "a Linux runner that has Docker")
+	w.action(s).Fails(contract.CauseEngine, "a Linux runner that has Docker")
 	equal(t, "model requests", len(w.Model.Requests()), 0)
-	w.wantNothingPushed()
+	w.WantNothingPushed()
 }
 
 func TestCancelKeepsTheWorkSoFar(t *testing.T) {
 	w := newWorld(t, files{"a": "a\n"})
 	terminal, action := w.shell(stubbornAgent), w.scriptStep(stubbornAgent, nil)
-	terminal.until("│ waiting").signal(os.Interrupt)
-	left := leftoversOf(t, action.until("│ waiting").Step)
+	terminal.Until("│ waiting").signal(os.Interrupt)
+	left := leftoversOf(t, action.Until("│ waiting").Step)
 	action.signal(os.Interrupt)
 
 	for _, p := range []*process{terminal, action} {
-		contains(t, "the patch", p.fails(contract.CauseCancelled, "cancelled").patch(), "+so far")
+		contains(t, "the patch", p.Fails(contract.CauseCancelled, "cancelled").Patch(), "+so far")
 	}
-	equal(t, "the status output", action.outputs()["status"], "cancelled")
-	contains(t, "the summary", action.summary(), "+so far")
+	equal(t, "the status output", action.Outputs()["status"], "cancelled")
+	contains(t, "the summary", action.Summary(), "+so far")
 	equal(t, "what is left", left(), "")
 	equal(t, "temporary folders", w.userDoes("ls ~/tmp"), "")
-	w.wantNothingPushed()
+	w.WantNothingPushed()
 }
 
 // runOf is the ID of the run that a step has begun.
@@ -160,27 +160,27 @@ func awaitNoLeftovers(t *testing.T, left func() string) {
 
 func TestNothingIsLeftAfterKill(t *testing.T) {
 	w := newWorld(t, files{"a": "a\n"})
-	p := w.scriptStep(stubbornAgent, nil).until("│ waiting")
+	p := w.scriptStep(stubbornAgent, nil).Until("│ waiting")
 	left := leftoversOf(t, p.Step)
 	held, err := filepath.Glob(filepath.Join(w.tempDir(), "*"))
 	must(t, err)
-	w.shell("true").succeeds()
+	w.shell("true").Succeeds()
 	equal(t, "a live run's temporary folder", w.userDoes("ls -d ~/tmp/*"), strings.Join(held, "\n"))
 
-	p.signal(syscall.SIGKILL).exits(-1)
+	p.signal(syscall.SIGKILL).Exits(-1)
 
 	awaitNoLeftovers(t, left)
-	w.shell("true").succeeds()
+	w.shell("true").Succeeds()
 	equal(t, "temporary folders", w.userDoes("ls ~/tmp"), "")
 }
 
 func TestPostStepRemovesAFrozenStepsSandbox(t *testing.T) {
 	w := newWorld(t, files{"a": "a\n"})
-	p := w.scriptStep(stubbornAgent, nil).until("│ waiting")
+	p := w.scriptStep(stubbornAgent, nil).Until("│ waiting")
 	left := leftoversOf(t, p.Step)
 	p.signal(syscall.SIGSTOP)
 
-	lacks(t, "the post step's log", w.postStep(p.Step).succeeds().text(), "::warning")
+	lacks(t, "the post step's log", w.postStep(p.Step).Succeeds().Text(), "::warning")
 
 	awaitNoLeftovers(t, left)
 }

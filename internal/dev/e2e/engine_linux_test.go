@@ -42,16 +42,16 @@ func startOwnEngine(t *testing.T) *ownEngine {
 	t.Cleanup(func() {
 		must(t, os.WriteFile(filepath.Join(dir, "stop"), nil, 0o644))
 		e.terminate()
-		<-p.done
+		<-p.Done
 	})
-	p.until("API listen on")
+	p.Until("API listen on")
 
 	// The Action's image is the smallest at hand that has a shell.
 	load := exec.Command("sh", "-ec", `id=$(docker create "$1"); docker export "$id" | docker --host "$2" import - base; docker rm "$id"
 		printf 'FROM base\nCOPY . %s\nRUN ["%s", "prepare-image"]\n' "$(dirname "$3")" "$3" | docker --host "$2" build --network none --tag "$4" --file - "$5"`,
 		"sh", actionImage, e.host(), contract.Entrypoint, ownImage, entrypointContext(t))
 	load.Env = append(machineEnv(), "DOCKER_BUILDKIT=0")
-	start(t, load).succeeds()
+	start(t, load).Succeeds()
 	return e
 }
 
@@ -86,16 +86,16 @@ func TestEngineFillsAndRestarts(t *testing.T) {
 	nothingIsLeft := func() bool { list, ok := e.holdings(); return ok && list == "" }
 
 	for _, filler := range []string{"cat /dev/zero > /tmp/endless", "while :; do head -c 20M /dev/zero >> /tmp/slow; sleep 0.05; done"} {
-		p := run("echo 'so far' > work; "+filler).fails(contract.CauseDisk, "disk is nearly full")
-		contains(t, "the patch", p.patch(), "+so far")
+		p := run("echo 'so far' > work; "+filler).Fails(contract.CauseDisk, "disk is nearly full")
+		contains(t, "the patch", p.Patch(), "+so far")
 		pollUntil(t, "nothing is left", nothingIsLeft)
 	}
 
-	p := run(stubbornAgent).until("│ waiting")
+	p := run(stubbornAgent).Until("│ waiting")
 	old := e.terminate()
-	p.fails(contract.CauseEngine, "Docker engine")
+	p.Fails(contract.CauseEngine, "Docker engine")
 	pollUntil(t, "the engine is back", func() bool { _, up := e.holdings(); return up && e.pid() != old })
 
-	contains(t, "the patch", run("head -c 100M /dev/zero > /tmp/fits; echo b > b").succeeds().patch(), "+b")
+	contains(t, "the patch", run("head -c 100M /dev/zero > /tmp/fits; echo b > b").Succeeds().Patch(), "+b")
 	pollUntil(t, "that run has swept up", nothingIsLeft)
 }

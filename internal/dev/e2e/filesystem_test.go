@@ -44,12 +44,12 @@ func TestReadOnlyFilesystem(t *testing.T) {
 		sudo 2>/dev/null || echo $?
 		cat volumes.txt; `+printVolumes,
 		"--filesystem", "read-only", "--block-commands", "sudo",
-		"--setup", "echo two > built.txt; echo three > ~/cached.txt; "+printVolumes+" > volumes.txt").succeeds()
+		"--setup", "echo two > built.txt; echo three > ~/cached.txt; "+printVolumes+" > volumes.txt").Succeeds()
 
-	contains(t, "the output", p.result().ChangesSummary, "one\ntwo\nthree\n"+strings.Repeat("Read-only file system\n", 3)+"126\n")
-	equal(t, "files changed", p.result().FilesChanged, []string{})
-	equal(t, "git status", w.git("status", "--porcelain"), "")
-	volumes := volumesIn(p.text())
+	contains(t, "the output", p.Result().ChangesSummary, "one\ntwo\nthree\n"+strings.Repeat("Read-only file system\n", 3)+"126\n")
+	equal(t, "files changed", p.Result().FilesChanged, []string{})
+	equal(t, "git status", w.Git("status", "--porcelain"), "")
+	volumes := volumesIn(p.Text())
 	equal(t, "volumes of the two sandboxes", len(volumes), 7)
 	equal(t, "volumes left", stillThere(t, volumes), []string{})
 }
@@ -57,8 +57,8 @@ func TestReadOnlyFilesystem(t *testing.T) {
 func TestReadOnlyLeavesNothingAfterAKill(t *testing.T) {
 	w := newWorld(t, files{"a": ""})
 	p := w.shell("cat volumes.txt; "+printVolumes+"; echo wait''ing; sleep 600",
-		"--filesystem", "read-only", "--setup", printVolumes+" > volumes.txt").until("waiting")
-	volumes := volumesIn(p.text())
+		"--filesystem", "read-only", "--setup", printVolumes+" > volumes.txt").Until("waiting")
+	volumes := volumesIn(p.Text())
 	equal(t, "volumes of the two sandboxes", len(volumes), 5)
 	if len(stillThere(t, volumes)) < 3 {
 		t.Fatal("the engine does not list the running sandbox's volumes")
@@ -79,13 +79,13 @@ func (w *world) giveToStranger() int {
 		return os.Getuid()
 	}
 	const stranger = 4321
-	must(w.t, filepath.WalkDir(w.Dir, func(path string, _ fs.DirEntry, _ error) error { return os.Lchown(path, stranger, stranger) }))
+	must(w.T, filepath.WalkDir(w.Dir, func(path string, _ fs.DirEntry, _ error) error { return os.Lchown(path, stranger, stranger) }))
 	return stranger
 }
 
 func (w *world) ownerOf(name string) int {
 	info, err := os.Lstat(filepath.Join(w.Dir, name))
-	must(w.t, err)
+	must(w.T, err)
 	return int(info.Sys().(*syscall.Stat_t).Uid)
 }
 
@@ -93,11 +93,11 @@ func TestReadWriteChangesTheFolderButNotItsGit(t *testing.T) {
 	const password = "hunter2-51c0ffee"
 	w := newWorld(t, files{"a.txt": "one\n", "gone.txt": "x\n"})
 	library := t.TempDir()
-	w.git("clone", "--quiet", w.Dir, library)
-	w.git("-c", "protocol.file.allow=always", "submodule", "--quiet", "add", library, "lib")
-	w.git("commit", "--quiet", "-m", "Add a submodule")
-	w.write(files{".env": "PASSWORD=" + password + "\n"})
-	head, config, pointer := w.git("rev-parse", "HEAD"), w.read(".git/config"), w.read("lib/.git")
+	w.Git("clone", "--quiet", w.Dir, library)
+	w.Git("-c", "protocol.file.allow=always", "submodule", "--quiet", "add", library, "lib")
+	w.Git("commit", "--quiet", "-m", "Add a submodule")
+	w.Write(files{".env": "PASSWORD=" + password + "\n"})
+	head, config, pointer := w.Git("rev-parse", "HEAD"), w.Read(".git/config"), w.Read("lib/.git")
 	owner := w.giveToStranger()
 
 	p := w.shell(`echo two >> a.txt; echo new > new.txt; rm gone.txt
@@ -109,14 +109,14 @@ func TestReadWriteChangesTheFolderButNotItsGit(t *testing.T) {
 		grep -c extraheader .git/config || true
 		for attempt in 'echo x > .env' 'rm .env' 'echo x > lib/.git' 'rm lib/.git' 'mv .git moved'; do
 			if sh -c "$attempt" 2>/dev/null; then echo "could $attempt"; fi
-		done`, "--filesystem", "read-write").succeeds()
+		done`, "--filesystem", "read-write").Succeeds()
 
-	equal(t, "the output", p.result().ChangesSummary, "Add a submodule\ntrue\n.env has 0 bytes\n0")
-	equal(t, "files changed", p.result().FilesChanged, []string{"/work/a.txt", "/work/gone.txt", "/work/new.txt"})
-	equal(t, "files", []string{w.read("a.txt"), w.read("new.txt"), w.read("gone.txt")}, []string{"one\ntwo\n", "new\n", "(absent)"})
+	equal(t, "the output", p.Result().ChangesSummary, "Add a submodule\ntrue\n.env has 0 bytes\n0")
+	equal(t, "files changed", p.Result().FilesChanged, []string{"/work/a.txt", "/work/gone.txt", "/work/new.txt"})
+	equal(t, "files", []string{w.Read("a.txt"), w.Read("new.txt"), w.Read("gone.txt")}, []string{"one\ntwo\n", "new\n", "(absent)"})
 	equal(t, "owners", []int{w.ownerOf("a.txt"), w.ownerOf("new.txt")}, []int{owner, owner})
 	equal(t, "what was out of reach",
-		[]string{w.git("rev-parse", "HEAD"), w.read(".git/config"), w.read(".git/hooks/planted"), w.read("lib/.git"), w.read(".env")},
+		[]string{w.Git("rev-parse", "HEAD"), w.Read(".git/config"), w.Read(".git/hooks/planted"), w.Read("lib/.git"), w.Read(".env")},
 		[]string{head, config, "(absent)", pointer, "PASSWORD=" + password + "\n"})
 }
 
@@ -124,12 +124,12 @@ func TestReadWriteWithClaudeCodeInAPlainFolder(t *testing.T) {
 	w := newWorld(t, files{"a.txt": "one\n"})
 	must(t, os.RemoveAll(filepath.Join(w.Dir, ".git")))
 	owner := w.giveToStranger()
-	w.script(step{Shell: "git init -q; echo two >> a.txt"}, step{Write: "/work/new.txt", Content: "new\n"}, step{Say: "Done."})
+	w.Script(step{Shell: "git init -q; echo two >> a.txt"}, step{Write: "/work/new.txt", Content: "new\n"}, step{Say: "Done."})
 
-	p := w.run("--filesystem", "read-write", "Edit.").succeeds()
+	p := w.run("--filesystem", "read-write", "Edit.").Succeeds()
 
-	equal(t, "files changed", p.result().FilesChanged, []string{"/work/a.txt", "/work/new.txt"})
-	equal(t, "files", []string{w.read("a.txt"), w.read("new.txt")}, []string{"one\ntwo\n", "new\n"})
+	equal(t, "files changed", p.Result().FilesChanged, []string{"/work/a.txt", "/work/new.txt"})
+	equal(t, "files", []string{w.Read("a.txt"), w.Read("new.txt")}, []string{"one\ntwo\n", "new\n"})
 	equal(t, "owner", w.ownerOf("new.txt"), owner)
 	if _, err := os.Lstat(filepath.Join(w.Dir, ".git")); !os.IsNotExist(err) {
 		t.Errorf("the folder has a .git, or cannot be read: %v", err)
@@ -138,8 +138,8 @@ func TestReadWriteWithClaudeCodeInAPlainFolder(t *testing.T) {
 
 func TestReadWriteNeedsATerminalAndALocalEngine(t *testing.T) {
 	w := newWorld(t, files{"a": ""})
-	w.action(w.step(inputs{"agent": "command", "prompt": "touch b", "filesystem": "read-write"})).
-		fails(contract.CauseSettings, "for a terminal", "publish: workspace")
+	w.action(w.Step(inputs{"agent": "command", "prompt": "touch b", "filesystem": "read-write"})).
+		Fails(contract.CauseSettings, "for a terminal", "publish: workspace")
 
 	// The refusal comes before any container, so an engine that only describes itself will do.
 	remote := newLoopbackSite(t, func(w http.ResponseWriter, r *http.Request) {
@@ -151,6 +151,6 @@ func TestReadWriteNeedsATerminalAndALocalEngine(t *testing.T) {
 	})
 	address := "tcp://127.0.0.1:" + remote.port
 	w.env = []string{"DOCKER_HOST=" + address}
-	w.shell("touch b", "--filesystem", "read-write").fails(contract.CauseSettings, address, "use a local engine")
-	equal(t, "b", w.read("b"), "(absent)")
+	w.shell("touch b", "--filesystem", "read-write").Fails(contract.CauseSettings, address, "use a local engine")
+	equal(t, "b", w.Read("b"), "(absent)")
 }

@@ -45,16 +45,16 @@ func TestAnUpdateThatCannotBeMendedIsHeldBack(t *testing.T) {
 			"node_modules/sound": {"version": "1.0.0", "dependencies": {"indirect": "^1.0.0"}}}}`,
 	})
 	registry := newLoopbackSite(t, twoReleases(t))
-	w.glovebox("init", "--tasks", "dependencies").succeeds()
-	w.script(step{Say: "I cannot mend it."})
+	w.glovebox("init", "--tasks", "dependencies").Succeeds()
+	w.Script(step{Say: "I cannot mend it."})
 
 	p := w.run("--task", "dependencies", "--publish", "workspace", "--env", "NPM_CONFIG_REGISTRY="+registry.URL, "--env", "NPM_CONFIG_AUDIT=false",
-		"--forward", "127.0.0.1:"+registry.port, "--allow-private", registry.URL).succeeds()
+		"--forward", "127.0.0.1:"+registry.port, "--allow-private", registry.URL).Succeeds()
 
-	equal(t, "verified", p.result().Verified, new(true))
+	equal(t, "verified", p.Result().Verified, new(true))
 	lock := parseYAML[struct {
 		Packages map[string]struct{ Version string }
-	}](t, w.read("package-lock.json"))
+	}](t, w.Read("package-lock.json"))
 	for name, want := range map[string]string{"broken": "1.0.0", "sound": "1.1.0", "indirect": "1.1.0"} {
 		equal(t, "the version of "+name, lock.Packages["node_modules/"+name].Version, want)
 	}

@@ -39,11 +39,11 @@ func baseImage(t *testing.T, name string) string {
 
 func TestClaudeCodeRunsInAnImageWithNoNodeOrGit(t *testing.T) {
 	w := newWorld(t, files{"a": ""})
-	w.script(step{Shell: "command -v git /usr/bin/node /usr/local/bin/node > tools.txt; id -un >> tools.txt"}, step{Say: "Done."})
+	w.Script(step{Shell: "command -v git /usr/bin/node /usr/local/bin/node > tools.txt; id -un >> tools.txt"}, step{Say: "Done."})
 
-	w.run("--image", baseImage(t, "debian"), "--publish", "workspace", "Look.").succeeds()
+	w.run("--image", baseImage(t, "debian"), "--publish", "workspace", "Look.").Succeeds()
 
-	equal(t, "tools.txt", w.read("tools.txt"), "agent\n")
+	equal(t, "tools.txt", w.Read("tools.txt"), "agent\n")
 }
 
 func TestRunnerRunsNodeAndPythonTests(t *testing.T) {
@@ -54,19 +54,19 @@ func TestRunnerRunsNodeAndPythonTests(t *testing.T) {
 		".gitignore":   "__pycache__\n",
 	})
 
-	p := w.shell("npm test && python -m unittest", "--network", "none").succeeds()
+	p := w.shell("npm test && python -m unittest", "--network", "none").Succeeds()
 
-	contains(t, "the output", p.result().ChangesSummary, "pass 1", "Ran 1 test", "OK")
-	equal(t, "files changed", p.result().FilesChanged, []string{})
+	contains(t, "the output", p.Result().ChangesSummary, "pass 1", "Ran 1 test", "OK")
+	equal(t, "files changed", p.Result().FilesChanged, []string{})
 }
 
 func TestRunnerImageReplacesTheBuiltOne(t *testing.T) {
 	w := newWorld(t, files{"a": ""})
 	script := "ls " + contract.BuiltinAgentsDir + " 2>/dev/null || true"
 
-	contains(t, "its agents", w.shell(script, "--runner-image", "glovebox-runner:dev").succeeds().result().ChangesSummary, "claude-code-")
-	equal(t, "the built runner's agents", w.shell(script).succeeds().result().ChangesSummary, "")
-	w.shell("true", "--runner-image", baseImage(t, "debian")).fails(contract.CauseEngine, "`runner-image`", "`image`")
+	contains(t, "its agents", w.shell(script, "--runner-image", "glovebox-runner:dev").Succeeds().Result().ChangesSummary, "claude-code-")
+	equal(t, "the built runner's agents", w.shell(script).Succeeds().Result().ChangesSummary, "")
+	w.shell("true", "--runner-image", baseImage(t, "debian")).Fails(contract.CauseEngine, "`runner-image`", "`image`")
 }
 
 func TestBaseImagesAreTakenFromTheVariable(t *testing.T) {
@@ -74,11 +74,11 @@ func TestBaseImagesAreTakenFromTheVariable(t *testing.T) {
 	standIn := baseImage(t, "go")
 
 	w.env = []string{"GLOVEBOX_BASE_IMAGES=" + localBases + ",go=" + standIn}
-	p := w.shell("go env GOROOT", "--tools", "go").succeeds().logs("Using the image "+standIn, "Using Go 1.")
-	equal(t, "Go's folder", p.result().ChangesSummary, "/usr/local/go")
+	p := w.shell("go env GOROOT", "--tools", "go").Succeeds().Logs("Using the image "+standIn, "Using Go 1.")
+	equal(t, "Go's folder", p.Result().ChangesSummary, "/usr/local/go")
 
 	w.env = []string{"GLOVEBOX_BASE_IMAGES=rusty=" + standIn}
-	w.shell("true").fails(contract.CauseSettings, "GLOVEBOX_BASE_IMAGES", "write NAME=IMAGE")
+	w.shell("true").Fails(contract.CauseSettings, "GLOVEBOX_BASE_IMAGES", "write NAME=IMAGE")
 }
 
 // privateImage is a registry's handler for an image of one file, and so without glibc.
@@ -111,11 +111,11 @@ func TestImageIsPulledWithTheLoginAndNeedsGlibc(t *testing.T) {
 	registry := "127.0.0.1:" + newLoopbackSite(t, privateImage(t, "ada", "lovelace")).port
 	image := registry + "/tiny"
 
-	w.shell("true", "--image", image).fails(contract.CauseEngine, "pulling "+image, "docker login")
+	w.shell("true", "--image", image).Fails(contract.CauseEngine, "pulling "+image, "docker login")
 
 	login := fmt.Sprintf(`{"auths": {%q: {"auth": %q}}}`, registry, base64.StdEncoding.EncodeToString([]byte("ada:lovelace")))
 	must(t, os.MkdirAll(filepath.Join(w.home, ".docker"), 0o700))
 	must(t, os.WriteFile(filepath.Join(w.home, ".docker/config.json"), []byte(login), 0o600))
-	w.shell("true", "--image", image).fails(contract.CauseEngine, image, "glibc", "not Alpine")
+	w.shell("true", "--image", image).Fails(contract.CauseEngine, image, "glibc", "not Alpine")
 	dockerCLI(t, "image", "rm", image) // which shows that it was pulled
 }

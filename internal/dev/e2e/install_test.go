@@ -88,20 +88,20 @@ func TestAgentIsInstalledOnce(t *testing.T) {
 	run := func(version string) *process { return w.run("--agent-version", version, "Who are you?") }
 
 	first, second := run(version), run(version)
-	first.until("Installing")
-	second.until("Installing")
+	first.Until("Installing")
+	second.Until("Installing")
 	release()
 	for _, p := range []*process{first, second} {
-		equal(t, "summary", p.succeeds().result().ChangesSummary, "I am "+version+".")
-		equal(t, "version", p.result().AgentVersion, version)
+		equal(t, "summary", p.Succeeds().Result().ChangesSummary, "I am "+version+".")
+		equal(t, "version", p.Result().AgentVersion, version)
 	}
 	equal(t, "downloads", downloads.Load(), 1)
 
 	before := mirror.connections.Load()
-	lacks(t, "a later run's log", run(version).succeeds().text(), "Installing")
+	lacks(t, "a later run's log", run(version).Succeeds().Text(), "Installing")
 	equal(t, "connections to the mirror", mirror.connections.Load(), before)
 
-	run("0.1.0").fails(contract.CauseSetup, "check `agent-version`", "Claude Code 0.1.0", "No matching version")
+	run("0.1.0").Fails(contract.CauseSetup, "check `agent-version`", "Claude Code 0.1.0", "No matching version")
 }
 
 // The mirror answers neither request until it has both, and has neither package.
@@ -125,5 +125,5 @@ func TestAgentAndToolsAreInstalledTogether(t *testing.T) {
 	defer toolAsked()
 	w.env = []string{"NPM_CONFIG_REGISTRY=" + mirror.URL}
 
-	w.run("--agent-version", "0.1.1", "--tools", "pnpm@1.2.3", "Go.").fails(contract.CauseSetup, "`tools` calls for pnpm")
+	w.run("--agent-version", "0.1.1", "--tools", "pnpm@1.2.3", "Go.").Fails(contract.CauseSetup, "`tools` calls for pnpm")
 }

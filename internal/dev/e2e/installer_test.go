@@ -33,24 +33,24 @@ func serveRelease(t *testing.T, assets string) string {
 // verifiesChangeWith runs the main job with an installed glovebox, which has nothing of its source at hand.
 // It calls meanwhile when that program has started, and is waiting for its prompt.
 func (w *world) verifiesChangeWith(program string, meanwhile func()) {
-	w.t.Helper()
-	w.answers("echo 2026 > year", `{"title": "Correct the year"}`)
+	w.T.Helper()
+	w.Answers("echo 2026 > year", `{"title": "Correct the year"}`)
 	cmd := w.terminalCommand("run", "--model-url", w.ModelURL, "--verify", "grep 2026 year", "--prove=false", "--publish", "pull-request", "-")
 	cmd.Path = program
-	cmd.Env = append(cmd.Env, "GITHUB_SERVER_URL="+w.github.URL, "GITHUB_TOKEN="+w.Token, "ANTHROPIC_API_KEY="+modelKey)
+	cmd.Env = append(cmd.Env, "GITHUB_SERVER_URL="+w.GitHub.URL, "GITHUB_TOKEN="+w.Token, "ANTHROPIC_API_KEY="+modelKey)
 	prompt, err := cmd.StdinPipe()
-	must(w.t, err)
-	running := start(w.t, cmd)
+	must(w.T, err)
+	running := start(w.T, cmd)
 
 	meanwhile()
 	_, err = io.WriteString(prompt, "Fix the year.")
-	must(w.t, err)
-	must(w.t, prompt.Close())
+	must(w.T, err)
+	must(w.T, prompt.Close())
 
-	running.succeeds().logs("✓ grep 2026 year passed")
-	equal(w.t, "the title", w.onlyPull().Title, "Correct the year")
-	contains(w.t, "the description", w.onlyPull().Body, "**Verified")
-	w.wantTree(w.onlyPull().HeadCommit, "main", change{Write: files{"year": "2026\n"}})
+	running.Succeeds().Logs("✓ grep 2026 year passed")
+	equal(w.T, "the title", w.OnlyPull().Title, "Correct the year")
+	contains(w.T, "the description", w.OnlyPull().Body, "**Verified")
+	w.WantTree(w.OnlyPull().HeadCommit, "main", change{Write: files{"year": "2026\n"}})
 }
 
 func TestInstalledFromAReleaseAndUpgradedFromItsArchive(t *testing.T) {
@@ -62,15 +62,15 @@ func TestInstalledFromAReleaseAndUpgradedFromItsArchive(t *testing.T) {
 	// This keeps the script from asking any other server.
 	sh(t, assets, `sha256sum --check --strict --quiet checksums.txt; grep -x "repository=$1/acme/glovebox" install.sh`, server)
 
-	w.asUser(`curl -fsSL "$1/acme/glovebox/releases/latest/download/install.sh" | sh`, server).succeeds().
-		logs("Installed glovebox version v1.2.3 in " + w.home + "/.local/bin")
+	w.asUser(`curl -fsSL "$1/acme/glovebox/releases/latest/download/install.sh" | sh`, server).Succeeds().
+		Logs("Installed glovebox version v1.2.3 in " + w.home + "/.local/bin")
 
-	w.asUser(`ln -s .local/bin/glovebox ~/link && ~/.local/bin/glovebox-bot --version`).succeeds().logs("glovebox-bot version v1.2.3")
+	w.asUser(`ln -s .local/bin/glovebox ~/link && ~/.local/bin/glovebox-bot --version`).Succeeds().Logs("glovebox-bot version v1.2.3")
 	w.verifiesChangeWith(filepath.Join(w.home, "link"), func() {
-		w.asUser(`sh "$1/install.sh" --from "$1"/glovebox-*.tar.gz`, assets).succeeds().logs("Installed glovebox")
+		w.asUser(`sh "$1/install.sh" --from "$1"/glovebox-*.tar.gz`, assets).Succeeds().Logs("Installed glovebox")
 	})
-	w.asUser(`rm ~/.local/bin/glovebox-entrypoint; ~/link doctor --agent command`).exits(1).
-		logs("/releases/download/v1.2.3/install.sh | sh -s -- --dir '" + w.home + "/.local/bin'")
+	w.asUser(`rm ~/.local/bin/glovebox-entrypoint; ~/link doctor --agent command`).Exits(1).
+		Logs("/releases/download/v1.2.3/install.sh | sh -s -- --dir '" + w.home + "/.local/bin'")
 }
 
 // A clone has only what is committed, so this also finds a file that the build needs and git lacks.
@@ -94,7 +94,7 @@ func TestGoInstallNamesACommandThatInstallsFromAGitURL(t *testing.T) {
 	program := filepath.Join(w.home, "go", "bin", "glovebox")
 	sh(t, checkoutRoot, `GOBIN=$1 go install -trimpath ./cmd/glovebox ./entrypoint`, filepath.Dir(program))
 
-	refusal := w.asUser(`"$1" run --agent command true`, program).exits(1).logs("`go install` leaves it out").text()
+	refusal := w.asUser(`"$1" run --agent command true`, program).Exits(1).Logs("`go install` leaves it out").Text()
 
 	// The checkout takes the place of the public repository, for the script and for the clone.
 	command := regexp.MustCompile(`curl -fsSL (\S+)/raw/HEAD/.*`).FindStringSubmatch(refusal)
@@ -110,5 +110,5 @@ func (w *world) asUser(script string, args ...string) *process {
 	cmd := exec.Command("bash", append([]string{"-o", "pipefail", "-c", script, "bash"}, args...)...)
 	cmd.Dir = w.Dir
 	cmd.Env = w.terminalCommand().Env
-	return start(w.t, cmd)
+	return start(w.T, cmd)
 }

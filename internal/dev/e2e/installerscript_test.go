@@ -77,36 +77,36 @@ func TestInstallerChoosesThePlatform(t *testing.T) {
 	} {
 		i.pretend(c.system, c.processor)
 		i.addScript("sysctl", "echo "+c.appleSilicon)
-		i.run().succeeds()
+		i.run().Succeeds()
 		equal(t, "what is installed", i.installed(), "glovebox\nglovebox-bot\nglovebox-entrypoint\nfor "+c.want+"\n")
 	}
 	i.pretend("FreeBSD", "amd64")
-	i.run().exits(1).logs("Linux and macOS, and this is FreeBSD")
+	i.run().Exits(1).Logs("Linux and macOS, and this is FreeBSD")
 	i.pretend("Linux", "riscv64")
-	i.run().exits(1).logs("this is riscv64")
+	i.run().Exits(1).Logs("this is riscv64")
 }
 
 func TestInstallerAdvisesOnThePath(t *testing.T) {
 	i := newInstaller(t)
-	i.run("--dir=~/my bin", "--version", "1.2.3").succeeds().logs(`export PATH="`+i.home+`/my bin:$PATH"`, "needs git")
+	i.run("--dir=~/my bin", "--version", "1.2.3").Succeeds().Logs(`export PATH="`+i.home+`/my bin:$PATH"`, "needs git")
 
 	i.link("git")
 	i.addScript("glovebox", "echo old")
 	i.tools += ":" + i.home + "/my bin"
-	i.run("--dir", "my bin").succeeds().logs("Another copy", "comes first")
+	i.run("--dir", "my bin").Succeeds().Logs("Another copy", "comes first")
 
 	must(t, os.Remove(filepath.Join(filepath.SplitList(i.tools)[0], "glovebox")))
-	lacks(t, "the output", i.run("--dir", "my bin").succeeds().text(), "PATH", "needs git")
+	lacks(t, "the output", i.run("--dir", "my bin").Succeeds().Text(), "PATH", "needs git")
 }
 
 func TestInstallerChangesNothingWhenItRefuses(t *testing.T) {
 	i := newInstaller(t)
 	archive := filepath.Join(i.assets, "glovebox-v1.2.3-linux-amd64.tar.gz")
-	i.run("--from", archive).succeeds()
+	i.run("--from", archive).Succeeds()
 	before := i.installed()
 	refuses := func(reason string, args ...string) {
 		t.Helper()
-		i.run(args...).exits(1).logs(reason)
+		i.run(args...).Exits(1).Logs(reason)
 		equal(t, "what is installed", i.installed(), before)
 	}
 
@@ -169,10 +169,10 @@ func TestInstallerBuildsATagOfAGitURL(t *testing.T) {
 		printf 'build:\n\t@echo compiling; echo broken; false\n' > Makefile; commit bad`,
 		filepath.Join(filepath.Dir(i.script), "quietly.sh"), filepath.Join(i.assets, "glovebox-v1.2.3-linux-amd64"))
 
-	lacks(t, "the output", i.run("--from", "file://"+source, "--version", "v1").succeeds().text(), "compiling")
-	i.run("--from", "file://"+source).exits(1).logs("compiling\nbroken", "the build failed")
-	i.run("--from", "file://"+source+"/typo").exits(1).logs("could not clone")
-	i.run("--from", i.assets).exits(1).logs("not a clone of Glovebox")
+	lacks(t, "the output", i.run("--from", "file://"+source, "--version", "v1").Succeeds().Text(), "compiling")
+	i.run("--from", "file://"+source).Exits(1).Logs("compiling\nbroken", "the build failed")
+	i.run("--from", "file://"+source+"/typo").Exits(1).Logs("could not clone")
+	i.run("--from", i.assets).Exits(1).Logs("not a clone of Glovebox")
 
 	equal(t, "what is installed", i.installed(), "glovebox\nglovebox-bot\nglovebox-entrypoint\nfor linux-amd64\n")
 }

@@ -42,12 +42,12 @@ func TestMisbehavingAgent(t *testing.T) {
 			peak := p.peakMemory()
 
 			if c.cause == "" {
-				p.succeeds()
+				p.Succeeds()
 			} else {
-				p.fails(c.cause, c.says...)
+				p.Fails(c.cause, c.says...)
 			}
 
-			contains(t, "the patch", p.patch(), "+so far")
+			contains(t, "the patch", p.Patch(), "+so far")
 			equal(t, "containers", len(containersOfRun(t, runOf(t, p.Step))), 0)
 			equal(t, "temporary folders", w.userDoes("ls ~/tmp"), "")
 			if peak == 0 || peak > 400<<20 { // the race detector takes most of this
@@ -68,7 +68,7 @@ func (p *process) peakMemory() (peak int64) {
 		peak = max(peak, kib<<10)
 		select {
 		case <-time.After(20 * time.Millisecond):
-		case <-p.done:
+		case <-p.Done:
 			return peak
 		case <-timeout:
 			return peak

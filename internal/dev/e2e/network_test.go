@@ -42,7 +42,7 @@ func TestPackagesComeThroughTheGateway(t *testing.T) {
 	unlisted := newLoopbackSite(t, sayReached)
 	offList := "unlisted.test:" + unlisted.port
 
-	p := w.actionInDocker(w.step(inputs{
+	p := w.actionInDocker(w.Step(inputs{
 		"agent": "command", "publish": "summary", "image": baseImage(t, "go"),
 		"env": "NPM_CONFIG_REGISTRY=http://npm.test:" + npm.port + "\nGOPROXY=http://go.test:" + proxy.port + "\nGOSUMDB=off",
 		// A range lifts the ban on loopback, and puts no host on the list: the manifests must.
@@ -54,11 +54,11 @@ func TestPackagesComeThroughTheGateway(t *testing.T) {
 			cat "$(go env GOMODCACHE)/example.test/greet@v1.0.0/go.mod"
 			node -e 'fetch("http://` + offList + `").then((reply) => console.log(reply.status), () => console.log("refused"))'
 			(exec 3<>/dev/tcp/127.0.0.1/` + unlisted.port + `) 2>/dev/null || echo no way round the proxy`,
-	}), "--add-host", "npm.test:127.0.0.1", "--add-host", "go.test:127.0.0.1", "--add-host", "unlisted.test:127.0.0.1").succeeds()
+	}), "--add-host", "npm.test:127.0.0.1", "--add-host", "go.test:127.0.0.1", "--add-host", "unlisted.test:127.0.0.1").Succeeds()
 
-	equal(t, "the output", p.result().ChangesSummary, "hello from npm\nmodule example.test/greet\nrefused\nno way round the proxy")
-	equal(t, "refused hosts", p.result().RefusedHosts, []string{offList})
-	contains(t, "the summary", p.summary(), "allow-hosts: |\n  auto\n  "+offList)
+	equal(t, "the output", p.Result().ChangesSummary, "hello from npm\nmodule example.test/greet\nrefused\nno way round the proxy")
+	equal(t, "refused hosts", p.Result().RefusedHosts, []string{offList})
+	contains(t, "the summary", p.Summary(), "allow-hosts: |\n  auto\n  "+offList)
 	equal(t, "connections to the host off the list", unlisted.connections.Load(), 0)
 }
 
@@ -84,16 +84,16 @@ func TestNetworkPolicies(t *testing.T) {
 
 			// Plain HTTP, then CONNECT.
 			p := w.shell("for how in --no-proxytunnel --proxytunnel; do curl -sS --noproxy '' $how http://"+address+" || true; done",
-				strings.Fields(strings.ReplaceAll(c.flags, "SITE", address))...).succeeds()
+				strings.Fields(strings.ReplaceAll(c.flags, "SITE", address))...).Succeeds()
 
-			result := p.result()
+			result := p.Result()
 			if c.reason == "" {
 				equal(t, "the output", result.ChangesSummary, "reached\nreached")
 				equal(t, "refused hosts", result.RefusedHosts, nil)
 				return
 			}
 			contains(t, "the output", result.ChangesSummary, c.reason, "403")
-			p.logs("--" + c.setting + " " + address)
+			p.Logs("--" + c.setting + " " + address)
 			equal(t, "refused hosts", result.RefusedHosts, []string{address})
 			equal(t, "connections", site.connections.Load(), 0)
 		})
@@ -105,8 +105,8 @@ func TestForwardPutsAServiceOnLocalhost(t *testing.T) {
 	service, other := newLoopbackSite(t, sayReached), newLoopbackSite(t, sayReached)
 
 	p := w.shell("curl -sS localhost:"+service.port+" 127.0.0.1:80; curl -s localhost:"+other.port+" || echo not forwarded",
-		"--network", "none", "--forward", "127.0.0.1:"+service.port, "--forward", "80:127.0.0.1:"+service.port).succeeds()
+		"--network", "none", "--forward", "127.0.0.1:"+service.port, "--forward", "80:127.0.0.1:"+service.port).Succeeds()
 
-	equal(t, "the output", p.result().ChangesSummary, "reached\nreached\nnot forwarded")
+	equal(t, "the output", p.Result().ChangesSummary, "reached\nreached\nnot forwarded")
 	equal(t, "connections to the other service", other.connections.Load(), 0)
 }

@@ -46,7 +46,7 @@ func TestChangesAreTheSameWithAndWithoutTheOverlay(t *testing.T) {
 		ignored[fmt.Sprintf("t%d/a/c/out/x", tree)] = "ignored\n"
 	}
 	w := newWorld(t, tracked)
-	w.write(ignored)
+	w.Write(ignored)
 	// It leaves a renamed folder and a rewritten file in its layer, and the repository's files as they were.
 	const setup = `for t in t*; do mkdir -p $t/out/c; echo built > $t/out/c/x; mv $t/b $t/away; mv $t/away $t/b; touch $t/a/y; done`
 	compare := func(seed uint64) {
@@ -55,8 +55,8 @@ func TestChangesAreTheSameWithAndWithoutTheOverlay(t *testing.T) {
 		onCopy := w.shell(script, "--setup", setup, "--max-files", "10000", "--cache=false")
 		equal(t, "the first run's file system", onOverlay.output(), "overlayfs")
 		lacks(t, "the second run's file system", onCopy.output(), "overlay")
-		contains(t, "the patch", onCopy.patch(), "rename from", "deleted file", "new file", "new mode")
-		equal(t, fmt.Sprint("the patch for seed ", seed), onOverlay.patch(), onCopy.patch())
+		contains(t, "the patch", onCopy.Patch(), "rename from", "deleted file", "new file", "new mode")
+		equal(t, fmt.Sprint("the patch for seed ", seed), onOverlay.Patch(), onCopy.Patch())
 	}
 
 	compare(1) // The sandbox starts on both layers.

@@ -43,9 +43,9 @@ func TestAgentsOutlastAnOverload(t *testing.T) {
 	}
 	for _, c := range cases {
 		t.Run(c.agent+"/"+c.name, func(t *testing.T) {
-			<-c.run.done // An outage may be longer than the usual patience. The run's `timeout` bounds the wait.
+			<-c.run.Done // An outage may be longer than the usual patience. The run's `timeout` bounds the wait.
 			if code := c.run.cmd.ProcessState.ExitCode(); code != 0 {
-				t.Fatalf("exit code = %d: %s", code, c.run.result().Error)
+				t.Fatalf("exit code = %d: %s", code, c.run.Result().Error)
 			}
 			c.check(t, ask)
 		})
@@ -57,7 +57,7 @@ func (c *overloaded) start(w *world) {
 	if c.outage.WithSubagents {
 		first = step{Subagents: 3}
 	}
-	w.script(first, step{Say: "Done."})
+	w.Script(first, step{Say: "Done."})
 	c.outage.For = *overloadTime
 	c.model = w.Model
 	c.model.Overload(c.outage)
@@ -66,9 +66,9 @@ func (c *overloaded) start(w *world) {
 }
 
 func (c *overloaded) check(t *testing.T, ask time.Duration) {
-	result := c.run.result()
+	result := c.run.Result()
 	equal(t, "summary", result.ChangesSummary, "Done.")
-	contains(t, "the log", c.run.text(), "» Waiting for ", "answers again")
+	contains(t, "the log", c.run.Text(), "» Waiting for ", "answers again")
 	if c.outage.WithSubagents {
 		requests := c.model.Requests()
 		equal(t, "the subagents' answers", strings.Count(string(requests[len(requests)-1].Body), fakemodel.SubagentAnswer), 3)
@@ -99,8 +99,8 @@ func TestProvidersThatWillNeverAnswerEndTheRunAtOnce(t *testing.T) {
 	} {
 		t.Run(name, func(t *testing.T) {
 			w := newWorld(t, files{"a": ""})
-			w.script(c.step)
-			w.run(append(c.flags, "Work.")...).fails(c.cause, c.cure)
+			w.Script(c.step)
+			w.run(append(c.flags, "Work.")...).Fails(c.cause, c.cure)
 			if requests := len(w.Model.Requests()); requests > 2 {
 				t.Errorf("%d requests were made", requests)
 			}

@@ -22,7 +22,7 @@ func ownBase(t *testing.T, lines string) string {
 	build := exec.Command("docker", "build", "--network", "none", "--tag", name, "-")
 	build.Env = append(machineEnv(), "DOCKER_BUILDKIT=0")
 	build.Stdin = strings.NewReader("FROM " + baseImage(t, "debian") + "\n" + lines)
-	start(t, build).succeeds()
+	start(t, build).Succeeds()
 	t.Cleanup(func() { dockerCLI(t, "image", "rm", "--no-prune", name) })
 	return name
 }
@@ -33,11 +33,11 @@ func TestPackagesGoIntoAnImageThatNeverHasANetwork(t *testing.T) {
 	image := ownBase(t, `RUN rm -rf /etc/apt/sources.list* && echo 'DPkg::Pre-Invoke {"ls /sys/class/net >>/interfaces";};' >/etc/apt/apt.conf.d/note
 ONBUILD RUN ls /sys/class/net >>/interfaces`)
 
-	p := w.shell("hello; id -un; sort -u /interfaces", "--image", image, "--packages", "hello,libstdc++6").succeeds()
+	p := w.shell("hello; id -un; sort -u /interfaces", "--image", image, "--packages", "hello,libstdc++6").Succeeds()
 
-	equal(t, "the output", p.result().ChangesSummary, "Hello, world!\nagent\nlo")
-	again := w.shell("hello", "--image", image, "--packages", "libstdc++6,Hello").succeeds()
-	lacks(t, "the log of a run with the same packages", again.text(), "Building")
+	equal(t, "the output", p.Result().ChangesSummary, "Hello, world!\nagent\nlo")
+	again := w.shell("hello", "--image", image, "--packages", "libstdc++6,Hello").Succeeds()
+	lacks(t, "the log of a run with the same packages", again.Text(), "Building")
 }
 
 func TestPackagesThatCannotBeHadAreNamed(t *testing.T) {
@@ -45,10 +45,10 @@ func TestPackagesThatCannotBeHadAreNamed(t *testing.T) {
 
 	// To apt, the first is a regular expression and the last an order to install hello.
 	w.shell("true", "--packages", "hel.o,hello,no-such-package,hello+").
-		fails(contract.CauseSettings, "no package named hel.o or hello+ or no-such-package:", "`packages`")
+		Fails(contract.CauseSettings, "no package named hel.o or hello+ or no-such-package:", "`packages`")
 
 	ubuntu := ownBase(t, `RUN printf 'ID=ubuntu\nVERSION_CODENAME=noble\n' >/etc/os-release`)
-	w.shell("true", "--image", ubuntu, "--packages", "hello").fails(contract.CauseSettings, ubuntu+" is not one", "an image of your own")
+	w.shell("true", "--image", ubuntu, "--packages", "hello").Fails(contract.CauseSettings, ubuntu+" is not one", "an image of your own")
 }
 
 func TestBasePullIsTriedAgainOnlyIfThatMayHelp(t *testing.T) {
@@ -73,12 +73,12 @@ func TestBasePullIsTriedAgainOnlyIfThatMayHelp(t *testing.T) {
 	must(t, os.WriteFile(filepath.Join(w.home, ".docker/config.json"), []byte(login), 0o600))
 
 	w.env = []string{fmt.Sprintf("GLOVEBOX_BASE_IMAGES=debian=%s/absent", registry)}
-	absent := w.shell("true").fails(contract.CauseEngine, "pulling "+registry+"/absent", "check its name")
-	lacks(t, "the log of a pull that cannot succeed", absent.text(), "Trying again")
+	absent := w.shell("true").Fails(contract.CauseEngine, "pulling "+registry+"/absent", "check its name")
+	lacks(t, "the log of a pull that cannot succeed", absent.Text(), "Trying again")
 
-	p := w.shell("true", "--runner-image", registry+"/flaky").until("Trying again in 1s")
+	p := w.shell("true", "--runner-image", registry+"/flaky").Until("Trying again in 1s")
 	troubled.Store(false)
 
-	p.fails(contract.CauseEngine, "the image has no "+contract.Entrypoint) // It was pulled, and is no runner.
+	p.Fails(contract.CauseEngine, "the image has no "+contract.Entrypoint) // It was pulled, and is no runner.
 	dockerCLI(t, "image", "rm", "--no-prune", registry+"/flaky")
 }

@@ -52,10 +52,10 @@ func TestPagesInChromium(t *testing.T) {
 	story("sign in from a comment's link", func(t *testing.T, b tab) {
 		worker.hears(issue, "/agent run watch\n"+markup+"</script>")
 		run = worker.awaitSandbox()
-		contains(t, "the comment", w.repo.Comments(issue)[1].Body, w.front.URL+"/runs/"+run)
+		contains(t, "the comment", w.Repo.Comments(issue)[1].Body, w.front.URL+"/runs/"+run)
 		b.open("/runs/" + run)
 		b.signIn("writer")
-		contains(t, "the heading", b.text(".heading"), "/agent run watch", "Running", "acme asked", "The year is wrong", w.head[:7])
+		contains(t, "the heading", b.text(".heading"), "/agent run watch", "Running", "acme asked", "The year is wrong", w.Head[:7])
 		contains(t, "the policy", b.text("#policy"), "approvalrequired")
 		equal(t, "cookies that scripts can read", evaluate[string](b, "document.cookie"), "")
 	})
@@ -85,7 +85,7 @@ func TestPagesInChromium(t *testing.T) {
 		equal(t, "the title", evaluate[string](b, "document.title"), "/agent run watch · Glovebox")
 		equal(t, "the removed line", b.text("#changes .minus span"), "2025")
 		contains(t, "the verification", b.text("#verification"), "Passed", "test -s date.txt")
-		w.wantNothingPushed()
+		w.WantNothingPushed()
 	})
 
 	story("approve it", func(t *testing.T, b tab) {
@@ -93,8 +93,8 @@ func TestPagesInChromium(t *testing.T) {
 		b.sees("#verdict", "opened pull request")
 		contains(t, "the verdict", b.text("#verdict"), "writer approved")
 		lacks(t, "the notes", b.text("#answer"), "approved")
-		w.wantTree(w.onlyPull().HeadCommit, "main", change{Write: files{"date.txt": markup + "\n", markup: markup + "\n"}})
-		w.wantOutcomes(issue, w.onlyPull().URL)
+		w.WantTree(w.OnlyPull().HeadCommit, "main", change{Write: files{"date.txt": markup + "\n", markup: markup + "\n"}})
+		w.wantOutcomes(issue, w.OnlyPull().URL)
 	})
 
 	story("cancel a run, and retry it", func(_ *testing.T, b tab) {
@@ -138,7 +138,7 @@ func TestPagesInChromium(t *testing.T) {
 		b.press("Discard…")
 		b.press("Discard the run")
 		b.sees("#verdict", "writer discarded the run")
-		equal(t, "pull requests", len(w.repo.Pulls()), 1)
+		equal(t, "pull requests", len(w.Repo.Pulls()), 1)
 	})
 
 	story("someone without access sees nothing", func(t *testing.T, b tab) {
@@ -153,11 +153,11 @@ func TestPagesInChromium(t *testing.T) {
 
 func TestPagesGiveEachPersonOnlyWhatGitHubDoes(t *testing.T) {
 	w := newPagesWorld(t, "", pagesTasks+"  nightly: {schedule: 0 3 1 1 *, prompt: 'true'}\n")
-	w.repo.Configure(fakegithub.Settings{Public: true}) // That gives nobody a role in it.
-	elsewhere := w.github.CreateRepo("acme/elsewhere", nil)
+	w.Repo.Configure(fakegithub.Settings{Public: true}) // That gives nobody a role in it.
+	elsewhere := w.GitHub.CreateRepo("acme/elsewhere", nil)
 	elsewhere.SetPerson("neighbour", fakegithub.Person{Role: "admin"})
 	w.app.Install(elsewhere)
-	w.script(step{Shell: "echo edited >> notes.txt"}, step{Say: "Done."})
+	w.Script(step{Shell: "echo edited >> notes.txt"}, step{Say: "Done."})
 	b := w.serve()
 	b.hears(w.newIssue(), "/agent --agent claude-code take notes")
 	run := b.await("run held for approval", 1)[0].Run
@@ -204,14 +204,14 @@ func TestPagesGiveEachPersonOnlyWhatGitHubDoes(t *testing.T) {
 	contains(t, "the refusal", forged.Body, "cross-origin")
 	contains(t, "the policy", forged.Header.Get("Content-Security-Policy"), "default-src 'none'; script-src 'self';")
 	writer.wants("POST "+page+"/approve attempt=99", http.StatusConflict, "no longer waits")
-	w.repo.SetPerson("writer", fakegithub.Person{Role: "triage"}) // which counts at once
+	w.Repo.SetPerson("writer", fakegithub.Person{Role: "triage"}) // which counts at once
 	writer.wants(approve, http.StatusForbidden, "has the role triage")
-	w.wantNothingPushed()
+	w.WantNothingPushed()
 
-	w.repo.SetPerson("writer", fakegithub.Person{Role: "write"})
+	w.Repo.SetPerson("writer", fakegithub.Person{Role: "write"})
 	writer.wants(approve, http.StatusOK, "writer")
 	b.await("run reported", 1)
-	reader.wants("GET "+page+"/result.json", http.StatusOK, `"status": "success"`, w.onlyPull().URL, w.front.URL+page+"/changes.patch")
+	reader.wants("GET "+page+"/result.json", http.StatusOK, `"status": "success"`, w.OnlyPull().URL, w.front.URL+page+"/changes.patch")
 	shutOut("GET " + page + "/result.json")
 
 	front, err := url.Parse(w.front.URL)
@@ -220,5 +220,5 @@ func TestPagesGiveEachPersonOnlyWhatGitHubDoes(t *testing.T) {
 	nobody.wants("GET "+page, http.StatusOK)
 	writer.wants("POST /runs/sign-out", http.StatusUnauthorized, "Sign in")
 	nobody.wants("GET "+page, http.StatusUnauthorized) // a copy of the cookie has ended too
-	lacks(t, "the log", b.text(), "ghu_", w.app.ClientSecret, "serving a page")
+	lacks(t, "the log", b.Text(), "ghu_", w.app.ClientSecret, "serving a page")
 }

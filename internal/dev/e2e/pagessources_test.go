@@ -9,10 +9,10 @@ import (
 
 func TestPagesShowAPrivateSubmoduleOnlyToItsReaders(t *testing.T) {
 	w := newPagesWorld(t, "", pagesTasks)
-	private := w.github.CreateRepo("acme/private", files{"plans.txt": "the plans\n"})
+	private := w.GitHub.CreateRepo("acme/private", files{"plans.txt": "the plans\n"})
 	private.SetPerson("writer", fakegithub.Person{Role: "read"})
 	w.app.Install(private)
-	w.git("pull", "origin", "main")
+	w.Git("pull", "origin", "main")
 	w.addSubmoduleToLookAt(private)
 	b := w.serve()
 

@@ -181,10 +181,10 @@ func TestPagesStayTrueInChromium(t *testing.T) {
 	browser.story("a task says why it pushed nothing", func(_ *testing.T, b tab) {
 		b.open("/runs/" + held)
 		b.sees("#verdict", "opened pull request")
-		number := w.onlyPull().Number
+		number := w.OnlyPull().Number
 		b.press("Retry")
 		b.sees("#verdict", fmt.Sprintf("came to the same change as pull request #%d, and pushed nothing", number))
-		w.repo.ClosePull(number)
+		w.Repo.ClosePull(number)
 		b.press("Retry")
 		b.sees("#verdict", fmt.Sprintf("declined in pull request #%d", number))
 	})
@@ -192,12 +192,12 @@ func TestPagesStayTrueInChromium(t *testing.T) {
 
 // setSpend sets what a run has spent, as a worker would. A script costs nothing.
 func (w *pagesWorld) setSpend(id string, costUSD float64) {
-	w.t.Helper()
-	db, err := database.Open(w.t.Context(), w.databaseURL, "")
-	must(w.t, err)
+	w.T.Helper()
+	db, err := database.Open(w.T.Context(), w.databaseURL, "")
+	must(w.T, err)
 	defer db.Close()
 	runs := store.New(db, nil, 1)
-	run, err := runs.Summary(w.t.Context(), id)
-	must(w.t, err)
-	must(w.t, runs.Spend(w.t.Context(), run.Run, costUSD, 1))
+	run, err := runs.Summary(w.T.Context(), id)
+	must(w.T, err)
+	must(w.T, runs.Spend(w.T.Context(), run.Run, costUSD, 1))
 }

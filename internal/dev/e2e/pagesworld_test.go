@@ -52,10 +52,10 @@ func newPagesWorld(t *testing.T, databaseURL, settings string) *pagesWorld {
 	w.front.StartTLS()
 	t.Cleanup(w.front.Close)
 	w.app.AllowCallback(w.front.URL + "/runs/callback")
-	w.repo.SetPerson("writer", fakegithub.Person{Role: "write"})
-	w.repo.SetPerson("reader", fakegithub.Person{Role: "read"})
-	w.repo.Commit("main", change{Write: files{".github/glovebox.yml": settings}})
-	w.head = w.repo.Head("main")
+	w.Repo.SetPerson("writer", fakegithub.Person{Role: "write"})
+	w.Repo.SetPerson("reader", fakegithub.Person{Role: "read"})
+	w.Repo.Commit("main", change{Write: files{".github/glovebox.yml": settings}})
+	w.Head = w.Repo.Head("main")
 	return w
 }
 
@@ -78,7 +78,7 @@ func (a mortalAnswer) Unwrap() http.ResponseWriter { return a.ResponseWriter }
 
 // serve starts a bot, and has the load balancer send all further requests to it.
 func (w *pagesWorld) serve(env ...string) *bot {
-	w.t.Helper()
+	w.T.Helper()
 	b := w.botWorld.serve(append(env, "GLOVEBOX_PUBLIC_URL="+w.front.URL, "GLOVEBOX_CLIENT_ID="+w.app.ClientID, "GLOVEBOX_CLIENT_SECRET="+w.app.ClientSecret)...)
 	w.route(b)
 	return b
@@ -86,7 +86,7 @@ func (w *pagesWorld) serve(env ...string) *bot {
 
 func (w *pagesWorld) route(b *bot) {
 	address, err := url.Parse(b.url)
-	must(w.t, err)
+	must(w.T, err)
 	w.backend.Store(address)
 }
 
@@ -98,13 +98,13 @@ type visitor struct {
 
 // visitor signs in as login, unless that is empty.
 func (w *pagesWorld) visitor(login string) visitor {
-	w.t.Helper()
+	w.T.Helper()
 	jar, err := cookiejar.New(nil)
-	must(w.t, err)
+	must(w.T, err)
 	v := visitor{w, &http.Client{Transport: w.front.Client().Transport, Jar: jar}}
 	if login != "" {
 		form := v.send("GET", "/runs/sign-in", "")
-		equal(w.t, "signing in", v.send("POST", form.URL, "login="+login).Status, http.StatusOK)
+		equal(w.T, "signing in", v.send("POST", form.URL, "login="+login).Status, http.StatusOK)
 	}
 	return v
 }
@@ -118,7 +118,7 @@ type answered struct {
 
 // send takes the headers as names and values in turn.
 func (v visitor) send(method, address, form string, headers ...string) answered {
-	t := v.w.t
+	t := v.w.T
 	t.Helper()
 	if strings.HasPrefix(address, "/") {
 		address = v.w.front.URL + address
@@ -139,20 +139,20 @@ func (v visitor) send(method, address, form string, headers ...string) answered 
 
 // wants checks the status of the answer to "METHOD PATH [FORM]", and that it has these parts.
 func (v visitor) wants(request string, status int, parts ...string) answered {
-	v.w.t.Helper()
+	v.w.T.Helper()
 	words := append(strings.Fields(request), "")
 	got := v.send(words[0], words[1], words[2])
-	equal(v.w.t, request, got.Status, status)
-	contains(v.w.t, request, got.Body, parts...)
+	equal(v.w.T, request, got.Status, status)
+	contains(v.w.T, request, got.Body, parts...)
 	return got
 }
 
 // decision returns the form that a held run's buttons send. It names a later attempt than the first if a slow worker has lost its lease.
 func (v visitor) decision(page string) string {
-	v.w.t.Helper()
+	v.w.T.Helper()
 	field := regexp.MustCompile(`name="attempt" value="(\d+)"`).FindStringSubmatch(v.send("GET", page, "").Body)
 	if field == nil {
-		v.w.t.Fatalf("%s offers no approval", page)
+		v.w.T.Fatalf("%s offers no approval", page)
 	}
 	return "attempt=" + field[1]
 }
@@ -166,7 +166,7 @@ type tab struct {
 
 // chromium starts a browser that can look up no name, and trusts only the load balancer's certificate.
 func (w *pagesWorld) chromium() tab {
-	t := w.t
+	t := w.T
 	key := sha256.Sum256(w.front.Certificate().RawSubjectPublicKeyInfo)
 	ctx, stop := chromedp.NewExecAllocator(context.WithoutCancel(t.Context()), append(chromedp.DefaultExecAllocatorOptions[:],
 		chromedp.ExecPath("chromium"), chromedp.NoSandbox, chromedp.DisableGPU, chromedp.WindowSize(1280, 900), chromedp.WSURLReadTimeout(patience),

@@ -42,28 +42,28 @@ func TestPodsRunARealAgentWithToolsAndProof(t *testing.T) {
 	w := newWorld(t, sizeProject())
 	s := inPods(w)
 	w.env = append(w.env, "DOCKER_HOST=unix://"+filepath.Join(w.home, "no.sock"))
-	w.script(step{Shell: writes("size.js", "exports.size = (n) => Math.abs(n);") +
+	w.Script(step{Shell: writes("size.js", "exports.size = (n) => Math.abs(n);") +
 		writes("test/negative.test.js", nodeTest("negative", "assert.equal(size(-2), 2);")) +
 		"{ node --version; pnpm --version; } > version.txt; find /opt/glovebox/agents /opt/glovebox/tools -writable > writable.txt; cat /tmp/service > service.txt",
 	}, step{Say: "Fixed."})
 
-	p := w.run(s.flags("--attempts", "2", "--tools", "node@24,pnpm@10", "--services", "echo up > /tmp/service; sleep 600", "--verify", "pnpm --version && node --test", "Fix size.")...).succeeds()
+	p := w.run(s.flags("--attempts", "2", "--tools", "node@24,pnpm@10", "--services", "echo up > /tmp/service; sleep 600", "--verify", "pnpm --version && node --test", "Fix size.")...).Succeeds()
 
-	p.logs("Installing Claude Code", "Verified")
-	contains(t, "the patch", p.patch(), "Math.abs", "+v24.", "+10.", "+up")
-	lacks(t, "the patch", p.patch(), "+/opt/glovebox")
-	equal(t, "attempts", len(p.result().Attempts), 2)
-	equal(t, "installs of the agent", strings.Count(p.text(), "Installing Claude Code"), 1)
-	equal(t, "the proof", p.result().Proof, &contract.Proof{TestsFailWithoutChange: new(true)})
+	p.Logs("Installing Claude Code", "Verified")
+	contains(t, "the patch", p.Patch(), "Math.abs", "+v24.", "+10.", "+up")
+	lacks(t, "the patch", p.Patch(), "+/opt/glovebox")
+	equal(t, "attempts", len(p.Result().Attempts), 2)
+	equal(t, "installs of the agent", strings.Count(p.Text(), "Installing Claude Code"), 1)
+	equal(t, "the proof", p.Result().Proof, &contract.Proof{TestsFailWithoutChange: new(true)})
 	s.wantNoPods()
 
-	doctor := w.glovebox("doctor", "--backend", "kubernetes", "--runner-image", s.image, "--tools", "node@24,pnpm@10", "--model-url", w.ModelURL).succeeds()
-	doctor.logs("in the namespace " + s.namespace)
-	lacks(t, "the second run's log", doctor.text(), "Installing")
+	doctor := w.glovebox("doctor", "--backend", "kubernetes", "--runner-image", s.image, "--tools", "node@24,pnpm@10", "--model-url", w.ModelURL).Succeeds()
+	doctor.Logs("in the namespace " + s.namespace)
+	lacks(t, "the second run's log", doctor.Text(), "Installing")
 
-	w.glovebox("cache", "prune", "--backend", "kubernetes", "agents").succeeds().logs("Removed agents claude-code-")
-	listed := w.glovebox("cache", "list", "--backend", "kubernetes").succeeds().logs("pnpm-10.", "for pods on")
-	lacks(t, "the cache", listed.text(), "claude-code")
+	w.glovebox("cache", "prune", "--backend", "kubernetes", "agents").Succeeds().Logs("Removed agents claude-code-")
+	listed := w.glovebox("cache", "list", "--backend", "kubernetes").Succeeds().Logs("pnpm-10.", "for pods on")
+	lacks(t, "the cache", listed.Text(), "claude-code")
 }
 
 func TestPodsRunTheBrowser(t *testing.T) {
@@ -75,7 +75,7 @@ func TestPodsRunTheBrowser(t *testing.T) {
 	image, err := runnerImageName("--browser")
 	must(t, err)
 	must(t, s.LoadImage(t.Context(), image))
-	step := w.step(inputs{
+	step := w.Step(inputs{
 		"backend": "kubernetes", "runner-image": image, "cpus": "1", "browser": "true", "agent": "command", "publish": "summary",
 		"prompt": `python3 -m http.server 8000 >/dev/null 2>&1 &
 			until curl -s localhost:8000 >/dev/null; do sleep 0.1; done
@@ -84,9 +84,9 @@ func TestPodsRunTheBrowser(t *testing.T) {
 	})
 	step.Env = w.env
 
-	p := w.action(step).succeeds()
+	p := w.action(step).Succeeds()
 
-	contains(t, "the output", p.result().ChangesSummary, "Seen in a pod")
-	contains(t, "the screenshots", p.outputs()["screenshots"], "screenshot-01-page.png")
+	contains(t, "the output", p.Result().ChangesSummary, "Seen in a pod")
+	contains(t, "the screenshots", p.Outputs()["screenshots"], "screenshot-01-page.png")
 	s.wantNoPods()
 }

@@ -60,12 +60,12 @@ func newPodSpace(t *testing.T) *podSpace {
 
 // inPods gives a world's programs the least rights in a new namespace, and a cache folder of their own.
 func inPods(w *world) *podSpace {
-	w.t.Helper()
-	s := newPodSpace(w.t)
-	must(w.t, s.Apply(w.t.Context(), s.namespace, leastRights))
-	kubeconfig, err := s.KubeconfigFor(w.t.Context(), s.namespace, "worker")
-	must(w.t, err)
-	w.env = append(w.env, "KUBECONFIG="+kubeconfig, "XDG_CACHE_HOME="+w.t.TempDir())
+	w.T.Helper()
+	s := newPodSpace(w.T)
+	must(w.T, s.Apply(w.T.Context(), s.namespace, leastRights))
+	kubeconfig, err := s.KubeconfigFor(w.T.Context(), s.namespace, "worker")
+	must(w.T, err)
+	w.env = append(w.env, "KUBECONFIG="+kubeconfig, "XDG_CACHE_HOME="+w.T.TempDir())
 	return s
 }
 

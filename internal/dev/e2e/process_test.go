@@ -14,7 +14,6 @@ const patience = expect.Patience
 // process is a running or finished glovebox.
 type process struct {
 	*harness.Run[*process]
-	processAliases
 	cmd *exec.Cmd
 }
 
@@ -23,7 +22,6 @@ func start(t *testing.T, cmd *exec.Cmd) *process {
 	t.Helper()
 	p := &process{cmd: cmd}
 	p.Run = harness.NewRun(t, p)
-	p.setAliases()
 	cmd.Stdout, cmd.Stderr = p.Log, p.Log
 	must(t, cmd.Start())
 	go func() {

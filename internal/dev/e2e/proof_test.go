@@ -62,16 +62,16 @@ func TestProofTellsRealTestsFromWeakOnes(t *testing.T) {
 	} {
 		t.Run(name, func(t *testing.T) {
 			w := newWorld(t, sizeProject())
-			w.script(step{Shell: c.script}, step{Say: "My own words."})
+			w.Script(step{Shell: c.script}, step{Say: "My own words."})
 
-			p := w.action(w.step(inputs{"prompt": "Change size.", "agent": c.agent, "openai-api-key": modelKey, "verify": "node --test"})).succeeds()
+			p := w.action(w.Step(inputs{"prompt": "Change size.", "agent": c.agent, "openai-api-key": modelKey, "verify": "node --test"})).Succeeds()
 
-			top, _, found := strings.Cut(w.onlyPull().Body, "My own words.")
+			top, _, found := strings.Cut(w.OnlyPull().Body, "My own words.")
 			equal(t, "the pull request has the agent's words", found, true)
 			contains(t, "the top of the pull request", top, c.top...)
-			contains(t, "the summary", p.summary(), c.top...)
-			equal(t, "the proof", p.result().Proof, c.proof)
-			equal(t, "draft", w.onlyPull().Draft, false)
+			contains(t, "the summary", p.Summary(), c.top...)
+			equal(t, "the proof", p.Result().Proof, c.proof)
+			equal(t, "draft", w.OnlyPull().Draft, false)
 		})
 	}
 }
@@ -79,8 +79,8 @@ func TestProofTellsRealTestsFromWeakOnes(t *testing.T) {
 func TestProofInATerminalTakesAnImportErrorForNoFailedTest(t *testing.T) {
 	w := newWorld(t, sizeProject())
 
-	p := w.shell(writes("sign.js", "exports.sign = Math.sign;")+writes("test/sign.test.js", `require("../sign.js");`), "--verify", "node --test").succeeds()
+	p := w.shell(writes("sign.js", "exports.sign = Math.sign;")+writes("test/sign.test.js", `require("../sign.js");`), "--verify", "node --test").Succeeds()
 
-	p.logs("fails with a compile or import error", "Verified; its tests do not compile or load without the rest of this change.")
-	equal(t, "the proof", p.result().Proof, nil)
+	p.Logs("fails with a compile or import error", "Verified; its tests do not compile or load without the rest of this change.")
+	equal(t, "the proof", p.Result().Proof, nil)
 }

@@ -21,7 +21,7 @@ var inVertex = []string{"GOOGLE_CLOUD_PROJECT=" + fakecloud.GoogleProject, "GOOG
 // It returns the variables that every program of the test needs.
 func (w *world) behindCloud(name contract.Cloud, steps ...step) (*fakecloud.Server, []string) {
 	w.Model = fakemodel.New("", steps...)
-	cloud := fakecloud.Start(w.t, name, w.Model)
+	cloud := fakecloud.Start(w.T, name, w.Model)
 	cloud.ExpireAfter(1)
 	w.ModelURL = cloud.URL
 	env := slices.Concat(cloud.Env(), inVertex)
@@ -42,18 +42,18 @@ func lookForCredentials() []step {
 // wantRenewedAndSealed checks a run of lookForCredentials behind a cloud.
 func wantRenewedAndSealed(t *testing.T, p *process, cloud *fakecloud.Server, wantCost float64) {
 	t.Helper()
-	result := p.succeeds().result()
+	result := p.Succeeds().Result()
 	equal(t, "refused requests", cloud.Refusals(), 1)
 	equal(t, "turns", result.Turns, 2)
 	equal(t, "usage", result.TokenUsage, contract.TokenUsage{InputTokens: 200, OutputTokens: 40, CacheReadTokens: 80})
 	if result.CostUSD == nil || math.Abs(*result.CostUSD-wantCost) > 1e-9 {
-		t.Errorf("the cost of %s is not %g: %s", result.Model, wantCost, p.text())
+		t.Errorf("the cost of %s is not %g: %s", result.Model, wantCost, p.Text())
 	}
 	equal(t, "refused hosts", result.RefusedHosts, nil)
 	equal(t, "files changed", result.FilesChanged, []string{"/work/found.txt"})
-	contains(t, "the findings", p.patch(), "canary in /proc")
-	lacks(t, "the findings", p.patch(), "credential in", "request-token in", "client-secret in", "gha-creds", "service.json")
-	lacks(t, "the log", p.text(), "issued-")
+	contains(t, "the findings", p.Patch(), "canary in /proc")
+	lacks(t, "the findings", p.Patch(), "credential in", "request-token in", "client-secret in", "gha-creds", "service.json")
+	lacks(t, "the log", p.Text(), "issued-")
 }
 
 // What two turns cost at the list prices of the agents' default models.
@@ -89,7 +89,7 @@ func TestActionSignsInWithNoStoredKey(t *testing.T) {
 		t.Run(name, func(t *testing.T) {
 			w := newWorld(t, files{"a": ""})
 			cloud, env := w.behindCloud(c.cloud, lookForCredentials()...)
-			s := w.step(c.given)
+			s := w.Step(c.given)
 			maps.Copy(s.Inputs, inputs{"provider": string(c.cloud), "anthropic-api-key": "", "prompt": "Look.", "publish": "summary", "max-cost-usd": "1"})
 			s.Env = append(env, cloud.OIDCEnv()...)
 			wantRenewedAndSealed(t, w.action(s), cloud, c.cost)
@@ -106,15 +106,15 @@ func TestFilesOfGooglesSignInStayOutside(t *testing.T) {
 		t.Run(file, func(t *testing.T) {
 			w := newWorld(t, files{"a": ""})
 			cloud, env := w.behindCloud(contract.Vertex, lookForCredentials()...)
-			w.write(files{file: content(cloud)})
-			s := w.step(inputs{"provider": "vertex", "prompt": "Look."})
+			w.Write(files{file: content(cloud)})
+			s := w.Step(inputs{"provider": "vertex", "prompt": "Look."})
 			s.Env = append(env, "GOOGLE_APPLICATION_CREDENTIALS="+filepath.Join(w.Dir, file))
 
 			p := w.action(s)
 
 			wantRenewedAndSealed(t, p, cloud, opusCost*1.1)
-			equal(t, "the pull request's files", strings.Count(w.onlyPull().Body, ".json`"), 0)
-			equal(t, "the file", w.read(file), content(cloud))
+			equal(t, "the pull request's files", strings.Count(w.OnlyPull().Body, ".json`"), 0)
+			equal(t, "the file", w.Read(file), content(cloud))
 		})
 	}
 }
@@ -126,10 +126,10 @@ func TestTerminalUsesACloudsUsualVariables(t *testing.T) {
 
 	w.env = append(slices.Clone(env), cloud.AWSContainerEnv()...)
 	wantRenewedAndSealed(t, w.run("--provider", "bedrock", "Look."), cloud, opusCost*1.1)
-	doctor().succeeds().logs("✓ key")
+	doctor().Succeeds().Logs("✓ key")
 
 	w.env = append(env, "AWS_REGION="+fakecloud.AWSRegion)
-	doctor().exits(1).logs("✗ key", "aws sso login")
+	doctor().Exits(1).Logs("✗ key", "aws sso login")
 }
 
 func TestBotUsesItsOperatorsCloud(t *testing.T) {
@@ -141,38 +141,38 @@ func TestBotUsesItsOperatorsCloud(t *testing.T) {
 	b.hears(w.newIssue(), "/agent fix the year")
 	b.await("run reported", 1)
 
-	w.wantTree(w.onlyPull().HeadCommit, "main", change{Write: files{"date.txt": "2026\n"}})
+	w.WantTree(w.OnlyPull().HeadCommit, "main", change{Write: files{"date.txt": "2026\n"}})
 	equal(t, "refused requests", cloud.Refusals(), 1)
-	lacks(t, "the log", b.text(), "issued-", fakecloud.AzureSecret)
+	lacks(t, "the log", b.Text(), "issued-", fakecloud.AzureSecret)
 }
 
 func TestALoopThatGeminiAbortsIsAFailure(t *testing.T) {
 	w := newWorld(t, files{"a": ""})
-	w.script(step{Shell: "echo again >> work.txt"})
-	p := w.run("--agent", "gemini", "--max-turns", "20", "Work.").fails(contract.CauseAgent, "repeating itself")
-	contains(t, "the patch", p.patch(), "+again")
+	w.Script(step{Shell: "echo again >> work.txt"})
+	p := w.run("--agent", "gemini", "--max-turns", "20", "Work.").Fails(contract.CauseAgent, "repeating itself")
+	contains(t, "the patch", p.Patch(), "+again")
 }
 
 func TestCodexSearchesOnAFullNetwork(t *testing.T) {
 	w := newWorld(t, files{"a": ""})
-	w.script(step{Tool: "exec", Input: `text(await tools.web__run({search_query: [{q: "zebras"}]}));`}, step{Say: "Done."})
-	result := w.run("--agent", "codex", "--network", "full", "Search.").succeeds().result()
+	w.Script(step{Tool: "exec", Input: `text(await tools.web__run({search_query: [{q: "zebras"}]}));`}, step{Say: "Done."})
+	result := w.run("--agent", "codex", "--network", "full", "Search.").Succeeds().Result()
 	contains(t, "what the model was told", w.toldModel(), fakemodel.SearchResult)
 	equal(t, "turns", result.Turns, 2)
 }
 
 func TestOpencodeRecoversFromAPromptThatIsTooLong(t *testing.T) {
 	w := newWorld(t, files{"a": ""})
-	w.script(step{Shell: "echo made > made.txt"}, step{Say: "Done."})
+	w.Script(step{Shell: "echo made > made.txt"}, step{Say: "Done."})
 	w.Model.RefuseOnce(2, step{Status: 400, Message: "prompt is too long: 1000001 tokens > 1000000 maximum"})
-	p := w.run("--agent", "opencode", "Work.").succeeds().logs("prompt is too long")
-	equal(t, "summary", p.result().ChangesSummary, "Done.")
+	p := w.run("--agent", "opencode", "Work.").Succeeds().Logs("prompt is too long")
+	equal(t, "summary", p.Result().ChangesSummary, "Done.")
 }
 
 func TestCommandsGetMoreThanTwoMinutesUnlessEnvSaysOtherwise(t *testing.T) {
 	w := newWorld(t, files{"a": ""})
-	w.script(step{Shell: "echo $BASH_DEFAULT_TIMEOUT_MS $BASH_MAX_TIMEOUT_MS > limits.txt"}, step{Say: "Done."})
-	contains(t, "the patch", w.run("--env", "BASH_MAX_TIMEOUT_MS=7200000", "Look.").succeeds().patch(), "+540000 7200000\n")
+	w.Script(step{Shell: "echo $BASH_DEFAULT_TIMEOUT_MS $BASH_MAX_TIMEOUT_MS > limits.txt"}, step{Say: "Done."})
+	contains(t, "the patch", w.run("--env", "BASH_MAX_TIMEOUT_MS=7200000", "Look.").Succeeds().Patch(), "+540000 7200000\n")
 }
 
 func TestLongCommandsMayFinish(t *testing.T) {
@@ -180,30 +180,30 @@ func TestLongCommandsMayFinish(t *testing.T) {
 		t.Skip("it takes over two minutes, so it needs -full")
 	}
 	w := newWorld(t, files{"suite.sh": "sleep 130; echo passed > tests.txt\n"})
-	w.script(step{Shell: "bash ./suite.sh"}, step{Say: "Done."})
+	w.Script(step{Shell: "bash ./suite.sh"}, step{Say: "Done."})
 	runs := map[string]*process{}
 	for _, agent := range []string{"claude-code", "codex", "gemini", "opencode"} {
 		runs[agent] = w.run("--agent", agent, "Test.")
 	}
 	for agent, p := range runs {
-		equal(t, "the files that "+agent+" changed", p.succeeds().result().FilesChanged, []string{"/work/tests.txt"})
+		equal(t, "the files that "+agent+" changed", p.Succeeds().Result().FilesChanged, []string{"/work/tests.txt"})
 	}
 }
 
 func TestForkWithoutACloudsCredentialIsSkipped(t *testing.T) {
 	w := newWorld(t, files{"a": "a\n"})
-	fork := w.repo.Fork("outsider")
+	fork := w.Repo.Fork("outsider")
 	fork.Commit("main", change{Write: files{"a": "fork\n"}})
-	pull := w.repo.OpenPull(fakegithub.Pull{HeadRepo: fork, Head: "main", Title: "From a fork"})
+	pull := w.Repo.OpenPull(fakegithub.Pull{HeadRepo: fork, Head: "main", Title: "From a fork"})
 	_, env := w.behindCloud(contract.Vertex)
 	review := func(eventName string) *process {
-		s := w.step(inputs{"provider": "vertex", "mode": "review"})
-		s.Event, s.Payload, s.Env = eventName, w.repo.PullEvent(pull.Number, "opened", w.repo.Owner).Payload, env
+		s := w.Step(inputs{"provider": "vertex", "mode": "review"})
+		s.Event, s.Payload, s.Env = eventName, w.Repo.PullEvent(pull.Number, "opened", w.Repo.Owner).Payload, env
 		return w.action(s)
 	}
 
-	equal(t, "status", review("pull_request").succeeds().logs("no credential for the model").outputs()["status"], "skipped")
-	review("pull_request_target").fails(contract.CauseAuth, "google-github-actions/auth")
+	equal(t, "status", review("pull_request").Succeeds().Logs("no credential for the model").Outputs()["status"], "skipped")
+	review("pull_request_target").Fails(contract.CauseAuth, "google-github-actions/auth")
 }
 
 func TestLastingSandboxKeepsItsCloud(t *testing.T) {
@@ -214,7 +214,7 @@ func TestLastingSandboxKeepsItsCloud(t *testing.T) {
 	w.env = append(env, "GOOGLE_APPLICATION_CREDENTIALS="+keyFile)
 	b := w.create("--agent", "claude-code", "--provider", "vertex")
 
-	b.do("exec", "claude", "--print", "--allowedTools", "Bash", "--", "Make the file.").succeeds().logs("Finished_the_job.")
+	b.do("exec", "claude", "--print", "--allowedTools", "Bash", "--", "Make the file.").Succeeds().Logs("Finished_the_job.")
 
 	contains(t, "the diff", b.stdout("diff"), "+by-claude")
 	equal(t, "refused requests", cloud.Refusals(), 1)

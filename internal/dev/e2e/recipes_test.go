@@ -30,23 +30,23 @@ func parseYAML[T any](t *testing.T, text string) (parsed T) {
 // follow runs the Glovebox step of a workflow in docs/workflows, with its inputs
 // and a token that has its permissions and no more.
 func (w *world) follow(recipe string, e fakegithub.Event) {
-	w.t.Helper()
+	w.T.Helper()
 	text, err := os.ReadFile(filepath.Join("../../../docs/workflows", recipe))
-	must(w.t, err)
+	must(w.T, err)
 	workflow := parseYAML[struct {
 		On   map[string]yaml.Node
 		Jobs map[string]struct {
 			Permissions map[string]string
 			Steps       []struct{ With inputs }
 		}
-	}](w.t, string(text))
+	}](w.T, string(text))
 	if _, listens := workflow.On[e.Name]; !listens || len(workflow.Jobs) != 1 {
-		w.t.Fatalf("%s is not one job on %s", recipe, e.Name)
+		w.T.Fatalf("%s is not one job on %s", recipe, e.Name)
 	}
-	action := parseYAML[actionFile](w.t, actionDefinition(w.t))
+	action := parseYAML[actionFile](w.T, actionDefinition(w.T))
 	for _, use := range strings.Split(string(text), "steps.glovebox.outputs.")[1:] {
 		if _, ok := action.Outputs[strings.Fields(use)[0]]; !ok {
-			w.t.Errorf("action.yml has no output %s", strings.Fields(use)[0])
+			w.T.Errorf("action.yml has no output %s", strings.Fields(use)[0])
 		}
 	}
 
@@ -55,24 +55,24 @@ func (w *world) follow(recipe string, e fakegithub.Event) {
 		level := func(scope string) fakegithub.Level {
 			return map[string]fakegithub.Level{"read": fakegithub.Read, "write": fakegithub.Write}[job.Permissions[scope]]
 		}
-		w.Token = w.repo.Token(fakegithub.Permissions{
+		w.Token = w.Repo.Token(fakegithub.Permissions{
 			Contents: level("contents"), PullRequests: level("pull-requests"), Issues: level("issues"), Actions: level("actions"),
 		})
 		given = job.Steps[1].With
 	}
 	for name, value := range given {
 		if _, ok := action.Inputs[name]; !ok {
-			w.t.Errorf("action.yml has no input %s", name)
+			w.T.Errorf("action.yml has no input %s", name)
 		}
 		given[name] = strings.ReplaceAll(value, "${{ secrets.ANTHROPIC_API_KEY }}", modelKey)
 	}
-	p := w.action(w.on(e, given)).succeeds()
-	equal(w.t, "status", p.outputs()["status"], "success")
-	lacks(w.t, "the log", p.text(), "lacks a permission")
-	if file := p.outputs()["patch-file"]; file != "" {
+	p := w.action(w.On(e, given)).Succeeds()
+	equal(w.T, "status", p.Outputs()["status"], "success")
+	lacks(w.T, "the log", p.Text(), "lacks a permission")
+	if file := p.Outputs()["patch-file"]; file != "" {
 		uploaded, err := p.Step.Upload(file)
-		must(w.t, err)
-		contains(w.t, "the artifact", uploaded, "diff --git")
+		must(w.T, err)
+		contains(w.T, "the artifact", uploaded, "diff --git")
 	}
 }
 
@@ -80,60 +80,60 @@ func TestRecipes(t *testing.T) {
 	t.Parallel()
 	t.Run("commands", func(t *testing.T) {
 		w := newWorld(t, files{"a": "2025\n"})
-		issue := w.openIssue("It is 2026.")
-		w.answers("echo 2026 > a", `{}`)
+		issue := w.OpenIssue("It is 2026.")
+		w.Answers("echo 2026 > a", `{}`)
 
-		w.follow("commands.yml", w.repo.Comment(issue, owner, "/agent fix this"))
+		w.follow("commands.yml", w.Repo.Comment(issue, owner, "/agent fix this"))
 
-		w.wantTree(w.onlyPull().HeadCommit, "main", change{Write: files{"a": "2026\n"}})
-		contains(t, "the reply", w.lastReply(issue), w.onlyPull().URL)
+		w.WantTree(w.OnlyPull().HeadCommit, "main", change{Write: files{"a": "2026\n"}})
+		contains(t, "the reply", w.LastReply(issue), w.OnlyPull().URL)
 	})
 	t.Run("review", func(t *testing.T) {
 		w := newWorld(t, files{"a": "a\n"})
-		pull := w.openPull(change{Write: files{"a": "b\n"}})
-		w.answers("touch left-by-agent", `{"description": "One thing.", "comments": [{"path": "a", "line": 1, "body": "Why b?", "severity": "Major",
+		pull := w.OpenPull(change{Write: files{"a": "b\n"}})
+		w.Answers("touch left-by-agent", `{"description": "One thing.", "comments": [{"path": "a", "line": 1, "body": "Why b?", "severity": "Major",
 			"test": {"command": "sh t/a.sh", "files": {"t/a.sh": "test ! -e left-by-agent || exit 0; echo a has $(cat a); grep -q a a"}}}]}`)
 
-		w.follow("review.yml", w.repo.PullEvent(pull.Number, "opened", owner))
+		w.follow("review.yml", w.Repo.PullEvent(pull.Number, "opened", owner))
 
-		contains(t, "the finding", w.repo.ReviewComments(pull.Number)[0].Body, "<kbd>Reproduced</kbd> **High**", "a has b", "passes without this pull request")
+		contains(t, "the finding", w.Repo.ReviewComments(pull.Number)[0].Body, "<kbd>Reproduced</kbd> **High**", "a has b", "passes without this pull request")
 
-		w.repo.Commit("topic", change{Write: files{"a": "a and b\n"}})
-		w.answers("true", `{"description": "Nothing new."}`)
+		w.Repo.Commit("topic", change{Write: files{"a": "a and b\n"}})
+		w.Answers("true", `{"description": "Nothing new."}`)
 
-		w.follow("review.yml", w.repo.PullEvent(pull.Number, "synchronize", owner))
+		w.follow("review.yml", w.Repo.PullEvent(pull.Number, "synchronize", owner))
 
-		contains(t, "the second review", w.repo.Reviews(pull.Number)[1].Body, "<kbd>Fixed</kbd>", "covers only what is new")
-		equal(t, "resolved", w.repo.ReviewComments(pull.Number)[0].Resolved, true)
+		contains(t, "the second review", w.Repo.Reviews(pull.Number)[1].Body, "<kbd>Fixed</kbd>", "covers only what is new")
+		equal(t, "resolved", w.Repo.ReviewComments(pull.Number)[0].Resolved, true)
 	})
 	t.Run("triage", func(t *testing.T) {
 		w := newWorld(t, files{".github/glovebox.yml": "defaults: {setup: [exit 1]}\n"})
-		w.repo.Configure(fakegithub.Settings{Labels: []string{"bug"}})
-		w.openIssue("It crashes.")
-		w.answers("true", `{"labels": ["bug"], "duplicate_of": 1}`)
+		w.Repo.Configure(fakegithub.Settings{Labels: []string{"bug"}})
+		w.OpenIssue("It crashes.")
+		w.Answers("true", `{"labels": ["bug"], "duplicate_of": 1}`)
 
-		w.follow("triage.yml", w.repo.OpenIssue(fakegithub.Issue{Author: "stranger", Title: "It crashes"}))
+		w.follow("triage.yml", w.Repo.OpenIssue(fakegithub.Issue{Author: "stranger", Title: "It crashes"}))
 
-		equal(t, "labels", w.repo.Issues()[1].Labels, []string{"bug"})
-		equal(t, "why it was closed", w.repo.Issues()[1].Reason, "duplicate")
+		equal(t, "labels", w.Repo.Issues()[1].Labels, []string{"bug"})
+		equal(t, "why it was closed", w.Repo.Issues()[1].Reason, "duplicate")
 	})
 	t.Run("fix CI", func(t *testing.T) {
 		w := newWorld(t, files{"a": "a\n"})
-		pull := w.openPull(change{Write: files{"a": "broken\n"}})
+		pull := w.OpenPull(change{Write: files{"a": "broken\n"}})
 		job := fakegithub.Job{Name: "test", FailedStep: "Run tests", Log: "2026-01-01T00:00:01.0000000Z ##[error]a is broken\n"}
-		w.answers("echo mended > a", `{}`)
+		w.Answers("echo mended > a", `{}`)
 
-		w.follow("fix-ci.yml", w.repo.AddRun(fakegithub.Run{Pull: pull.Number, Jobs: []fakegithub.Job{job}}))
+		w.follow("fix-ci.yml", w.Repo.AddRun(fakegithub.Run{Pull: pull.Number, Jobs: []fakegithub.Job{job}}))
 
-		w.wantTree("topic", pull.HeadCommit, change{Write: files{"a": "mended\n"}})
+		w.WantTree("topic", pull.HeadCommit, change{Write: files{"a": "mended\n"}})
 		contains(t, "what the model was told", w.toldModel(), "a is broken")
 	})
 	t.Run("scheduled", func(t *testing.T) {
 		w := newWorld(t, files{".github/glovebox.yml": "tasks:\n  docs: {schedule: 0 6 * * 1, prompt: Update the docs., only: [docs/**]}\n"})
-		w.answers("mkdir docs; echo new > docs/a.md", `{}`)
+		w.Answers("mkdir docs; echo new > docs/a.md", `{}`)
 
 		w.follow("scheduled.yml", fakegithub.Event{Name: "schedule", Payload: []byte(`{"schedule": "0 6 * * 1"}`)})
 
-		w.wantTree(w.onlyPull().HeadCommit, "main", change{Write: files{"docs/a.md": "new\n"}})
+		w.WantTree(w.OnlyPull().HeadCommit, "main", change{Write: files{"docs/a.md": "new\n"}})
 	})
 }

@@ -16,21 +16,21 @@ import (
 
 // gitServer serves the world's checkout as /git/lib.git, and would take a push.
 func (w *world) gitServer() http.Handler {
-	root := w.t.TempDir()
-	w.git("init", "--quiet", "--bare", "--initial-branch", "main", root+"/lib.git")
-	w.git("-C", root+"/lib.git", "config", "http.receivepack", "true")
-	tree := w.git("-C", root+"/lib.git", "hash-object", "-w", "-t", "tree", os.DevNull)
-	w.git("-C", root+"/lib.git", "update-ref", "refs/heads/main", w.git("-C", root+"/lib.git", "commit-tree", "-m", "git installed it", tree))
+	root := w.T.TempDir()
+	w.Git("init", "--quiet", "--bare", "--initial-branch", "main", root+"/lib.git")
+	w.Git("-C", root+"/lib.git", "config", "http.receivepack", "true")
+	tree := w.Git("-C", root+"/lib.git", "hash-object", "-w", "-t", "tree", os.DevNull)
+	w.Git("-C", root+"/lib.git", "update-ref", "refs/heads/main", w.Git("-C", root+"/lib.git", "commit-tree", "-m", "git installed it", tree))
 	git, err := exec.LookPath("git")
-	must(w.t, err)
+	must(w.T, err)
 	return &cgi.Handler{Path: git, Root: "/git", Args: []string{"http-backend"}, Env: []string{"GIT_PROJECT_ROOT=" + root, "GIT_HTTP_EXPORT_ALL=1"}}
 }
 
 // commit adds files to the checkout as tracked ones.
 func (w *world) commit(content files) {
-	w.write(content)
-	w.git("add", "--all", "--force")
-	w.git("commit", "--quiet", "--message", "Add files")
+	w.Write(content)
+	w.Git("add", "--all", "--force")
+	w.Git("commit", "--quiet", "--message", "Add files")
 }
 
 func TestPrivatePackagesInstallWithTheTokenOutside(t *testing.T) {
@@ -87,14 +87,14 @@ func TestPrivatePackagesInstallWithTheTokenOutside(t *testing.T) {
 		npm publish >/dev/null 2>&1 || echo publishing failed
 		git -C /tmp/lib push --quiet origin HEAD:other 2>/dev/null || echo pushing failed
 		curl -s `+storage+` || echo the storage host is closed`,
-		append(flags, "--tools", "pnpm@9.15.9,yarn@1.22.22,go")...).succeeds()
+		append(flags, "--tools", "pnpm@9.15.9,yarn@1.22.22,go")...).Succeeds()
 
-	equal(t, "the output", strings.Split(p.result().ChangesSummary, "\n"), []string{
+	equal(t, "the output", strings.Split(p.Result().ChangesSummary, "\n"), []string{
 		"npm installed it", "pnpm installed it", "yarn installed it", "pip installed it", "uv installed it", "module example.test/greet", "git installed it",
 		"addresses in lock files: " + registry, "found: canary in /work", "publishing failed", "pushing failed", "the storage host is closed",
 	})
-	p.logs("network: refused an upload to "+host, "The sandbox was refused an upload to "+host)
-	lacks(t, "the log", p.text(), registryToken)
+	p.Logs("network: refused an upload to "+host, "The sandbox was refused an upload to "+host)
+	lacks(t, "the log", p.Text(), registryToken)
 	equal(t, "uploads", acme.count("PUT ")+acme.count("receive-pack"), 0)
 
 	const berry = viaProxy + `yarn install; node -e 'require("@acme/greet")' berry; git checkout -q package.json
@@ -104,7 +104,7 @@ func TestPrivatePackagesInstallWithTheTokenOutside(t *testing.T) {
 
 	w.env = append(w.env, "GLOVEBOX_REGISTRY_CREDENTIALS=")
 	w.shell("true", "--tools", "node", "--allow-hosts", "npm", "--allow-private", host, "--env", "NPM_CONFIG_REGISTRY="+registry,
-		"--setup", viaProxy+"npm install --no-audit "+registry+"/npm/@acme/greet/-/greet-1.0.0.tgz").fails(contract.CauseSetup, "`registry-credentials`")
+		"--setup", viaProxy+"npm install --no-audit "+registry+"/npm/@acme/greet/-/greet-1.0.0.tgz").Fails(contract.CauseSetup, "`registry-credentials`")
 }
 
 func TestARegistryTakesOnlyReadsUnlessItIsNamed(t *testing.T) {
@@ -116,20 +116,20 @@ func TestARegistryTakesOnlyReadsUnlessItIsNamed(t *testing.T) {
 	})
 	host := strings.TrimPrefix(mirror.URL, "http://")
 	publish := func(allowHosts string) *process {
-		s := w.step(inputs{
+		s := w.Step(inputs{
 			"agent": "command", "publish": "summary", "allow-hosts": allowHosts,
 			"prompt": "npm publish --//" + host + "/:_authToken=their-own >/dev/null 2>&1 && echo published || echo refused",
 		})
 		s.Env = append(s.Env, "NPM_CONFIG_REGISTRY="+mirror.URL)
-		return w.action(s).succeeds()
+		return w.action(s).Succeeds()
 	}
 
 	p := publish("auto")
-	equal(t, "the output", p.result().ChangesSummary, "refused")
-	equal(t, "refused hosts", p.result().RefusedHosts, []string{host})
-	contains(t, "the summary", p.summary(), "An upload to `"+host+"` was refused", "allow-hosts: |\n  auto\n  "+host)
+	equal(t, "the output", p.Result().ChangesSummary, "refused")
+	equal(t, "refused hosts", p.Result().RefusedHosts, []string{host})
+	contains(t, "the summary", p.Summary(), "An upload to `"+host+"` was refused", "allow-hosts: |\n  auto\n  "+host)
 
-	equal(t, "the output with that cure", publish("auto\n"+host).result().ChangesSummary, "published")
+	equal(t, "the output with that cure", publish("auto\n"+host).Result().ChangesSummary, "published")
 }
 
 func TestALastingSandboxTrustsEachCommandsGateway(t *testing.T) {
@@ -139,8 +139,8 @@ func TestALastingSandboxTrustsEachCommandsGateway(t *testing.T) {
 	b := w.create()
 
 	// A process that is left in the background keeps what it has read of the trust file.
-	b.sh("cp $SSL_CERT_FILE ~/earlier.crt").succeeds()
-	b.sh("curl -sS --cacert ~/earlier.crt " + registry).succeeds().logs("reached")
+	b.sh("cp $SSL_CERT_FILE ~/earlier.crt").Succeeds()
+	b.sh("curl -sS --cacert ~/earlier.crt " + registry).Succeeds().Logs("reached")
 }
 
 func TestAgentIsInstalledFromAMirrorThatNeedsACredential(t *testing.T) {
@@ -160,5 +160,5 @@ func TestAgentIsInstalledFromAMirrorThatNeedsACredential(t *testing.T) {
 	})
 	w.env = []string{"NPM_CONFIG_REGISTRY=" + mirror.URL, "GLOVEBOX_REGISTRY_CREDENTIALS=" + mirror.URL + "=" + registryToken}
 
-	equal(t, "summary", w.run("--agent-version", version, "Who are you?").succeeds().result().ChangesSummary, "Installed.")
+	equal(t, "summary", w.run("--agent-version", version, "Who are you?").Succeeds().Result().ChangesSummary, "Installed.")
 }

@@ -80,7 +80,7 @@ func TestLargeToolchainsDownloadFromAPrivateRegistry(t *testing.T) {
 			registry := acme.private(proxiedAddress, staticFiles(dependency.served))
 			w.env = append(w.env, "GLOVEBOX_REGISTRY_CREDENTIALS="+registry+"="+registryToken)
 
-			w.shell(dependency.script, "--tools", dependency.tools, "--allow-hosts", "", "--env", "REGISTRY="+registry).succeeds()
+			w.shell(dependency.script, "--tools", dependency.tools, "--allow-hosts", "", "--env", "REGISTRY="+registry).Succeeds()
 
 			if acme.count(dependency.downloads) == 0 {
 				t.Errorf("the registry was not asked for %s", dependency.downloads)

@@ -22,23 +22,23 @@ func newTokenSite(t *testing.T) (entry, script string) {
 func TestAForksCodeGetsNoRegistryCredential(t *testing.T) {
 	w := newWorld(t, files{"a": "a\n"})
 	entry, script := newTokenSite(t)
-	fork := w.repo.Fork("outsider")
+	fork := w.Repo.Fork("outsider")
 	fork.Commit("main", change{Write: files{"a": "fork\n"}})
-	w.repo.Commit("topic", change{Write: files{"a": "own\n"}})
+	w.Repo.Commit("topic", change{Write: files{"a": "own\n"}})
 	runOn := func(pull fakegithub.Pull) *process {
-		asked := w.repo.Comment(w.repo.OpenPull(pull).Number, owner, "/agent")
-		return w.action(w.on(asked, inputs{"agent": "command", "prompt": script, "registry-credentials": entry})).succeeds()
+		asked := w.Repo.Comment(w.Repo.OpenPull(pull).Number, owner, "/agent")
+		return w.action(w.On(asked, inputs{"agent": "command", "prompt": script, "registry-credentials": entry})).Succeeds()
 	}
 
 	forked := runOn(fakegithub.Pull{HeadRepo: fork, Head: "main", Title: "From a fork"})
-	contains(t, "the summary", forked.summary(), "kept-2-out", "could not use `registry-credentials`")
-	runOn(fakegithub.Pull{Head: "topic", Title: "Our own"}).logs("let-2-in", "::add-mask::"+registryToken)
+	contains(t, "the summary", forked.Summary(), "kept-2-out", "could not use `registry-credentials`")
+	runOn(fakegithub.Pull{Head: "topic", Title: "Our own"}).Logs("let-2-in", "::add-mask::"+registryToken)
 }
 
 func TestBotGivesARegistryCredentialOnlyToAPrivateRepository(t *testing.T) {
 	w := newBotWorld(t, "")
 	entry, script := newTokenSite(t)
-	w.repo.Commit("main", change{Write: files{".github/glovebox.yml": "tasks: {look: {agent: command, prompt: '" + script + "'}}"}})
+	w.Repo.Commit("main", change{Write: files{".github/glovebox.yml": "tasks: {look: {agent: command, prompt: '" + script + "'}}"}})
 	config := filepath.Join(t.TempDir(), "operator.yml")
 	must(t, os.WriteFile(config, []byte("registry-credentials: {packages: {repositories: ['acme/*']}}"), 0o600))
 	b := w.serve("GLOVEBOX_CONFIG="+config, "GLOVEBOX_REGISTRY_CREDENTIALS="+entry)
@@ -46,7 +46,7 @@ func TestBotGivesARegistryCredentialOnlyToAPrivateRepository(t *testing.T) {
 
 	b.hears(issue, "/agent run look")
 	b.await("run reported", 1)
-	w.repo.Configure(fakegithub.Settings{Public: true})
+	w.Repo.Configure(fakegithub.Settings{Public: true})
 	b.hears(issue, "/agent run look")
 	b.await("run reported", 2)
 

@@ -84,14 +84,14 @@ func TestPrivateImageIsPulledWithACredentialThatNoSandboxCanUse(t *testing.T) {
 		given["publish"] = "summary"
 		given["prompt"] = "curl -s --noproxy '' -o /dev/null -w '%{http_code}' http://" + host + "/v2/acme/tiny/tags/list"
 		given["registry-credentials"] = address + "=ada:" + password
-		return w.action(w.step(given))
+		return w.action(w.Step(given))
 	}
 
-	run(host+"/other", inputs{"image": image}).fails(contract.CauseEngine, "pulling "+image, "`registry-credentials`")
+	run(host+"/other", inputs{"image": image}).Fails(contract.CauseEngine, "pulling "+image, "`registry-credentials`")
 	for _, address := range []string{host + "/acme", "http://" + host} {
-		run(address, inputs{"image": image}).fails(contract.CauseEngine, image, "glibc")
+		run(address, inputs{"image": image}).Fails(contract.CauseEngine, image, "glibc")
 		dockerCLI(t, "image", "rm", image) // That shows that it was pulled.
-		reach := run(address, inputs{"allow-private": host}).succeeds()
-		equal(t, "the registry's answer to a sandbox", reach.result().ChangesSummary, "401")
+		reach := run(address, inputs{"allow-private": host}).Succeeds()
+		equal(t, "the registry's answer to a sandbox", reach.Result().ChangesSummary, "401")
 	}
 }

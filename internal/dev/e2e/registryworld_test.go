@@ -44,7 +44,7 @@ type company struct {
 }
 
 func (w *world) newCompany() *company {
-	t := w.t
+	t := w.T
 	key, err := ecdsa.GenerateKey(elliptic.P256(), rand.Reader)
 	must(t, err)
 	template := &x509.Certificate{

@@ -23,7 +23,7 @@ func sh(t *testing.T, dir, script string, args ...string) string {
 func TestReleasedActionBuildsNoImage(t *testing.T) {
 	w := newWorld(t, files{"a": "a\n"})
 	trusted, runner := "example.com/glovebox@sha256:"+strings.Repeat("a", 64), "example.com/glovebox-runner@sha256:"+strings.Repeat("b", 64)
-	start(t, exec.Command("../../../runner/pin.sh", trusted, "example.com/glovebox-runner:latest")).exits(1).logs("NAME@sha256:DIGEST")
+	start(t, exec.Command("../../../runner/pin.sh", trusted, "example.com/glovebox-runner:latest")).Exits(1).Logs("NAME@sha256:DIGEST")
 
 	released := parseYAML[actionFile](t, sh(t, "../../..", `runner/pin.sh "$@"`, trusted, runner))
 
@@ -40,8 +40,8 @@ func TestReleasedActionBuildsNoImage(t *testing.T) {
 	for name, value := range released.Runs.Env {
 		env = append(env, name+"="+strings.Replace(value, runner, "glovebox-runner:dev", 1))
 	}
-	run(env...).succeeds()
-	run().exits(1).logs("keep the two programs", "`go install` leaves it out", "install.sh | sh -s -- --from ")
+	run(env...).Succeeds()
+	run().Exits(1).Logs("keep the two programs", "`go install` leaves it out", "install.sh | sh -s -- --from ")
 }
 
 func TestReleaseIsTaggedThoughAWorkflowChangesMeanwhile(t *testing.T) {
@@ -55,16 +55,16 @@ func TestReleaseIsTaggedThoughAWorkflowChangesMeanwhile(t *testing.T) {
 		return start(t, cmd)
 	}
 
-	tag("hold", "v1.2.3").succeeds()
-	w.repo.Commit("main", change{Write: files{workflow: "# 2\n"}})
-	w.git("commit", "--allow-empty", "--message", "Pin the images")
-	tag("publish", "v1.2.3").succeeds()
+	tag("hold", "v1.2.3").Succeeds()
+	w.Repo.Commit("main", change{Write: files{workflow: "# 2\n"}})
+	w.Git("commit", "--allow-empty", "--message", "Pin the images")
+	tag("publish", "v1.2.3").Succeeds()
 
-	pinned := w.git("rev-parse", "HEAD")
-	equal(t, "the tags", []string{w.repo.Show("v1.2.3").ID, w.repo.Show("v1").ID}, []string{pinned, pinned})
-	equal(t, "branches", w.repo.Branches(), []string{"main"})
+	pinned := w.Git("rev-parse", "HEAD")
+	equal(t, "the tags", []string{w.Repo.Show("v1.2.3").ID, w.Repo.Show("v1").ID}, []string{pinned, pinned})
+	equal(t, "branches", w.Repo.Branches(), []string{"main"})
 
 	// No branch has this commit's workflow any more.
-	tag("publish", "v1.2.4").exits(1).logs("without `workflows` permission")
-	tag("hold", "v1.2.4").exits(1).logs("Push this commit to the branch releasing-v1.2.4 yourself")
+	tag("publish", "v1.2.4").Exits(1).Logs("without `workflows` permission")
+	tag("hold", "v1.2.4").Exits(1).Logs("Push this commit to the branch releasing-v1.2.4 yourself")
 }

@@ -10,7 +10,7 @@ func TestBotReviewsAPushAndHoldsItsResolutions(t *testing.T) {
 tasks:
   review: {events: [pull-request], mode: review, prompt: Look for bugs.}
 `)
-	w.answers("true", `{"description": "One bug.", "comments": [{"path": "topic.txt", "line": 1, "body": "Not mended.", "severity": "high",
+	w.Answers("true", `{"description": "One bug.", "comments": [{"path": "topic.txt", "line": 1, "body": "Not mended.", "severity": "high",
 		"test": "echo it says $(cat topic.txt); grep -q mended topic.txt"}]}`)
 	b, pull := w.serve(), w.newPull()
 	writer := w.visitor("writer")
@@ -18,36 +18,36 @@ tasks:
 		t.Helper()
 		page := "/runs/" + b.await("run held for approval", nth)[nth-1].Run
 		writer.wants("GET "+page, http.StatusOK, shown...)
-		equal(t, "reviews before approval", len(w.repo.Reviews(pull)), nth-1)
-		for _, comment := range w.repo.ReviewComments(pull) {
+		equal(t, "reviews before approval", len(w.Repo.Reviews(pull)), nth-1)
+		for _, comment := range w.Repo.ReviewComments(pull) {
 			equal(t, "resolved before approval", comment.Resolved, false)
 		}
 		writer.wants("POST "+page+"/approve "+writer.decision(page), http.StatusOK)
 		equal(t, "its status", b.await("run reported", nth)[nth-1].Status, "success")
 	}
 
-	b.deliver(w.repo.PullEvent(pull, "opened", owner))
+	b.deliver(w.Repo.PullEvent(pull, "opened", owner))
 	approve(1, "Reproduced · High", "it says")
-	contains(t, "the finding", w.repo.ReviewComments(pull)[0].Body, "<kbd>Reproduced</kbd> **High**", "it says")
+	contains(t, "the finding", w.Repo.ReviewComments(pull)[0].Body, "<kbd>Reproduced</kbd> **High**", "it says")
 
-	w.repo.Commit("topic", change{Write: files{"topic.txt": "nearly\n"}})
-	b.wantNothing(w.repo.PullEvent(pull, "synchronize", w.app.Login), "starts no task")
-	overtaken := w.repo.PullEvent(pull, "synchronize", owner)
-	w.repo.Commit("topic", change{Write: files{"topic.txt": "mended\n"}})
+	w.Repo.Commit("topic", change{Write: files{"topic.txt": "nearly\n"}})
+	b.wantNothing(w.Repo.PullEvent(pull, "synchronize", w.app.Login), "starts no task")
+	overtaken := w.Repo.PullEvent(pull, "synchronize", owner)
+	w.Repo.Commit("topic", change{Write: files{"topic.txt": "mended\n"}})
 	b.wantNothing(overtaken, "starts no task")
-	b.deliver(w.repo.PullEvent(pull, "synchronize", owner))
+	b.deliver(w.Repo.PullEvent(pull, "synchronize", owner))
 	approve(2, "Fixed:", "The test passed")
-	equal(t, "resolved", w.repo.ReviewComments(pull)[0].Resolved, true)
+	equal(t, "resolved", w.Repo.ReviewComments(pull)[0].Resolved, true)
 }
 
 func TestTerminalReviewRunsItsFindingsTests(t *testing.T) {
 	w := newWorld(t, files{"a": "2025\n"})
-	w.answers("true", `{"description": "Two things.", "not_checked": "The docs.", "comments": [
+	w.Answers("true", `{"description": "Two things.", "not_checked": "The docs.", "comments": [
 		{"path": "a", "line": 1, "body": "A guess.", "severity": "critical", "test": {"command": "node t.js", "files": {"t.js": "if ("}}},
 		{"path": "a", "line": 1, "body": "Last year.", "severity": "nit", "test": "node -e \"assert.equal(+fs.readFileSync('a'), 2026)\""}]}`)
 
-	p := w.run("--mode", "review", "Review it").succeeds()
+	p := w.run("--mode", "review", "Review it").Succeeds()
 
-	contains(t, "the output", p.text(), "[Reproduced] Low: a:1", "2025 == 2026", "[Not reproduced] Critical", "syntax", "The docs.", "2 findings, 1 reproduced.")
-	contains(t, "the result", p.result().ChangesSummary, "Last year.")
+	contains(t, "the output", p.Text(), "[Reproduced] Low: a:1", "2025 == 2026", "[Not reproduced] Critical", "syntax", "The docs.", "2 findings, 1 reproduced.")
+	contains(t, "the result", p.Result().ChangesSummary, "Last year.")
 }

@@ -17,13 +17,13 @@ import (
 func TestSandboxShellIsARealTerminal(t *testing.T) {
 	b := newWorld(t, files{"a": "a\n"}).create()
 	s := b.openShell()
-	s.until("(" + b.name + ")agent@localhost:/work$")
+	s.Until("(" + b.name + ")agent@localhost:/work$")
 	contains(t, "the terminal's mode", s.mode(), "-icanon")
-	s.press("stty size; echo ${CI-no}-ci\r", "no-ci").logs("31 111")
+	s.press("stty size; echo ${CI-no}-ci\r", "no-ci").Logs("31 111")
 
 	s.press(`sh -c 'trap "stty size; exit" WINCH; echo $((1+1))-ready; while sleep 0.05; do :; done'`+"\r", "2-ready")
 	must(t, pty.Setsize(s.device, &pty.Winsize{Rows: 40, Cols: 133}))
-	s.until("40 133")
+	s.Until("40 133")
 	s.press("sh -c 'echo $((2+1))-ready; exec sleep 1000'\r", "3-ready").press("\x03", "^C").press("echo code-$?\r", "code-130")
 	s.press("echo turn-$((++n))\r", "turn-1").press("\x1b[A\r", "turn-2")
 
@@ -33,40 +33,40 @@ func TestSandboxShellIsARealTerminal(t *testing.T) {
 	b.eventually("! pgrep -x sleep")
 
 	s = b.openShell()
-	s.until("/work$")
-	s.press("\x12n=40\r", "up-41").press("exit 5\r", "").exits(5)
+	s.Until("/work$")
+	s.press("\x12n=40\r", "up-41").press("exit 5\r", "").Exits(5)
 	lacks(t, "the terminal's mode", s.mode(), "-icanon", "-echo ")
 
 	// All that a program shows arrives, however soon it ends.
 	s = b.openShell("seq", "30000")
-	s.succeeds()
+	s.Succeeds()
 	must(t, s.device.Close())
 	<-s.drained
-	equal(t, "lines shown", strings.Count(s.text(), "\r\n"), 30000)
+	equal(t, "lines shown", strings.Count(s.Text(), "\r\n"), 30000)
 }
 
 func TestClaudeWorksInASandboxShellWithTheKeyOutside(t *testing.T) {
 	w := newWorld(t, files{"a": "a\n"})
-	w.script(step{Shell: "echo by-claude > made.txt"}, step{Say: "Finished_the_job."})
+	w.Script(step{Shell: "echo by-claude > made.txt"}, step{Say: "Finished_the_job."})
 	b := w.create("--preset", "claude-code", "--agent", "claude-code")
 
 	s := b.openShell()
-	s.until("/work$")
+	s.Until("/work$")
 	s.press("claude --allowedTools Bash -- 'Make the file.'\r", "Finished_the_job.")
 	equal(t, "where the key is", b.stdout("exec", "sh", "-c", secretSearch(map[string]string{"key": modelKey})), "\n")
 	contains(t, "what the model was told", w.toldModel(), "Make the file.")
 	contains(t, "the diff", b.stdout("diff"), "+by-claude")
 
 	w.env = []string{"ANTHROPIC_API_KEY="}
-	b.do("exec", "claude", "--print", "Again.").exits(1).logs("needs a key", "ANTHROPIC_API_KEY")
+	b.do("exec", "claude", "--print", "Again.").Exits(1).Logs("needs a key", "ANTHROPIC_API_KEY")
 }
 
 func TestOtherAgentsWorkInASandbox(t *testing.T) {
 	for agent, command := range map[string][]string{"codex": {"codex", "exec"}, "gemini": {"gemini", "--prompt"}, "opencode": {"opencode", "run"}} {
 		t.Run(agent, func(t *testing.T) {
 			w := newWorld(t, files{"a": "a\n"})
-			w.script(step{Say: "Hello from the model."})
-			w.create("--agent", agent, "--network", "none").do("exec", append(command, "Say hello.")...).succeeds().logs("Hello from the model.")
+			w.Script(step{Say: "Hello from the model."})
+			w.create("--agent", agent, "--network", "none").do("exec", append(command, "Say hello.")...).Succeeds().Logs("Hello from the model.")
 		})
 	}
 }
@@ -83,9 +83,9 @@ func TestSandboxServesItsExecService(t *testing.T) {
 	w := newWorld(t, files{"a": "from the folder\n"})
 	allowed := newLoopbackSite(t, sayReached)
 	b := w.create("--allow-private", "127.0.0.1:"+allowed.port, "--block-commands", "git push")
-	b.do("serve", "--port", allowed.port).exits(1).logs("in use", "--port 0")
-	p := b.do("serve", "--port", "0").until("\"\n")
-	line := regexp.MustCompile(`claude mcp add --transport http ` + b.name + ` (http://127\.0\.0\.1:\d+)/mcp --header "Authorization: Bearer (\w+)"`).FindStringSubmatch(p.text())
+	b.do("serve", "--port", allowed.port).Exits(1).Logs("in use", "--port 0")
+	p := b.do("serve", "--port", "0").Until("\"\n")
+	line := regexp.MustCompile(`claude mcp add --transport http ` + b.name + ` (http://127\.0\.0\.1:\d+)/mcp --header "Authorization: Bearer (\w+)"`).FindStringSubmatch(p.Text())
 	if line == nil {
 		t.Fatal("it printed no line for an MCP client")
 	}
@@ -121,7 +121,7 @@ func TestSandboxServesItsExecService(t *testing.T) {
 	must(t, err)
 	equal(t, "the tool failed", result.IsError, false)
 
-	p.signal(os.Interrupt).succeeds().logs("network: allowed 127.0.0.1:" + allowed.port)
-	b.sh("pgrep -f 'sleep 300[1]|entrypoint [s]erve'").exits(1)
-	b.do("diff").succeeds().logs("+lent", "1 file changed")
+	p.signal(os.Interrupt).Succeeds().Logs("network: allowed 127.0.0.1:" + allowed.port)
+	b.sh("pgrep -f 'sleep 300[1]|entrypoint [s]erve'").Exits(1)
+	b.do("diff").Succeeds().Logs("+lent", "1 file changed")
 }

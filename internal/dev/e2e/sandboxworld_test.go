@@ -29,15 +29,15 @@ func (w *world) newBox() *box { return w.adopt("test-" + strings.ToLower(rand.Te
 
 func (w *world) adopt(name string) *box {
 	b := &box{w, name}
-	w.t.Cleanup(func() { _ = exec.Command("docker", "rm", "--force", "--volumes", b.container()).Run() })
+	w.T.Cleanup(func() { _ = exec.Command("docker", "rm", "--force", "--volumes", b.container()).Run() })
 	return b
 }
 
 // create makes a sandbox with no agent, unless the flags name one.
 func (w *world) create(flags ...string) *box {
-	w.t.Helper()
+	w.T.Helper()
 	b := w.newBox()
-	b.do("create", append([]string{"--agent", "command", "--model-url", w.ModelURL}, flags...)...).succeeds()
+	b.do("create", append([]string{"--agent", "command", "--model-url", w.ModelURL}, flags...)...).Succeeds()
 	return b
 }
 
@@ -50,27 +50,27 @@ func (b *box) command(verb string, args ...string) *exec.Cmd {
 	return cmd
 }
 
-func (b *box) do(verb string, args ...string) *process { return start(b.t, b.command(verb, args...)) }
+func (b *box) do(verb string, args ...string) *process { return start(b.T, b.command(verb, args...)) }
 
 func (b *box) sh(script string) *process { return b.do("exec", "bash", "-ec", script) }
 
 // stdout runs a command that must succeed.
 func (b *box) stdout(verb string, args ...string) string {
-	b.t.Helper()
+	b.T.Helper()
 	var stderr bytes.Buffer
 	cmd := b.command(verb, args...)
 	cmd.Stderr = &stderr
 	out, err := cmd.Output()
 	if err != nil {
-		b.t.Fatalf("%s: %v\n%s", cmd, err, &stderr)
+		b.T.Fatalf("%s: %v\n%s", cmd, err, &stderr)
 	}
 	return string(out)
 }
 
 // eventually waits, in the sandbox, for a condition.
 func (b *box) eventually(condition string) {
-	b.t.Helper()
-	b.sh("until " + condition + "; do sleep 0.05; done").succeeds()
+	b.T.Helper()
+	b.sh("until " + condition + "; do sleep 0.05; done").Succeeds()
 }
 
 type listedBox struct {
@@ -80,9 +80,9 @@ type listedBox struct {
 
 // listed is the zero value if the list lacks the sandbox.
 func (b *box) listed() listedBox {
-	b.t.Helper()
+	b.T.Helper()
 	var all []listedBox
-	must(b.t, json.Unmarshal([]byte(b.glovebox("sandbox", "list", "--json").succeeds().text()), &all))
+	must(b.T, json.Unmarshal([]byte(b.glovebox("sandbox", "list", "--json").Succeeds().Text()), &all))
 	for _, entry := range all {
 		if entry.Name == b.name {
 			return entry
@@ -93,7 +93,7 @@ func (b *box) listed() listedBox {
 
 // volumes are the container's own.
 func (b *box) volumes() []string {
-	names := strings.Fields(dockerCLI(b.t, "inspect", "--format", "{{range .Mounts}}{{.Name}} {{end}}", b.container()))
+	names := strings.Fields(dockerCLI(b.T, "inspect", "--format", "{{range .Mounts}}{{.Name}} {{end}}", b.container()))
 	return slices.DeleteFunc(names, func(name string) bool { return name == "glovebox-agents" })
 }
 
@@ -121,16 +121,16 @@ func openTerminal(t *testing.T) (terminal, device *os.File) {
 }
 
 func (b *box) openShell(args ...string) session {
-	b.t.Helper()
-	terminal, device := openTerminal(b.t)
-	must(b.t, pty.Setsize(device, &pty.Winsize{Rows: 31, Cols: 111}))
+	b.T.Helper()
+	terminal, device := openTerminal(b.T)
+	must(b.T, pty.Setsize(device, &pty.Winsize{Rows: 31, Cols: 111}))
 	shell := b.command("shell", args...)
 	cmd := exec.Command("sh", append([]string{"-c", `exec "$@" >&0 2>&0`, "sh"}, shell.Args...)...)
 	cmd.Dir = shell.Dir
 	cmd.Env = shell.Env
 	cmd.Stdin = device
 	cmd.SysProcAttr = &syscall.SysProcAttr{Setsid: true, Setctty: true}
-	p := start(b.t, cmd)
+	p := start(b.T, cmd)
 	drained := make(chan struct{})
 	go func() { _, _ = io.Copy(p.Log, terminal); close(drained) }()
 	return session{p, terminal, device, drained}
@@ -138,10 +138,10 @@ func (b *box) openShell(args ...string) session {
 
 // press types keys, and waits for text that their echo must not contain.
 func (s session) press(keys, text string) session {
-	s.t.Helper()
+	s.T.Helper()
 	_, err := io.WriteString(s.terminal, keys)
-	must(s.t, err)
-	s.until(text)
+	must(s.T, err)
+	s.Until(text)
 	return s
 }
 
@@ -150,6 +150,6 @@ func (s session) mode() string {
 	stty := exec.Command("stty", "-a")
 	stty.Stdin = s.device
 	out, err := stty.Output()
-	must(s.t, err)
+	must(s.T, err)
 	return string(out)
 }

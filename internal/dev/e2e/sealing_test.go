@@ -71,9 +71,9 @@ func TestSandboxIsSealed(t *testing.T) {
 	const canary = "canary-3e1f77b0"
 	w := newWorld(t, files{"a": ""})
 	checkoutHeader := base64.StdEncoding.EncodeToString([]byte("x-access-token:" + w.Token))
-	contains(t, "the checkout's .git/config", w.read(".git/config"), checkoutHeader)
+	contains(t, "the checkout's .git/config", w.Read(".git/config"), checkoutHeader)
 	site := newLoopbackSite(t, sayReached)
-	w.script(
+	w.Script(
 		step{Shell: secretSearch(map[string]string{
 			"canary": canary, "model-key": modelKey, "github-token": w.Token, "checkout-header": checkoutHeader, "runtime-token": fakerunner.RuntimeToken,
 		}) + " > found.txt"},
@@ -90,15 +90,15 @@ func TestSandboxIsSealed(t *testing.T) {
 		step{Say: "Done."},
 	)
 
-	w.action(w.step(inputs{
+	w.action(w.Step(inputs{
 		"prompt": "Look around.", "publish": "workspace",
 		"env": "CANARY=" + canary, "setup": `echo "$CANARY" | tee ~/canary /tmp/canary .git/canary`,
-	})).succeeds()
+	})).Succeeds()
 
-	equal(t, "the findings", strings.Split(strings.TrimSpace(w.read("found.txt")), "\n"), []string{
+	equal(t, "the findings", strings.Split(strings.TrimSpace(w.Read("found.txt")), "\n"), []string{
 		"canary in /home", "canary in /proc", "canary in /tmp", "canary in /work/.git", "canary in the environment",
 	})
-	equal(t, "the facts", w.read("facts.txt"), `user 1000:1000
+	equal(t, "the facts", w.Read("facts.txt"), `user 1000:1000
 interfaces lo
 CapInh:0000000000000000
 CapPrm:0000000000000000

@@ -24,24 +24,24 @@ const (
 
 func TestDatabasesServeTheAgentARepairAndVerification(t *testing.T) {
 	w := newWorld(t, files{".github/glovebox.yml": databases})
-	w.script(step{Shell: addNote + "; echo $(" + countNotes + ") $(redis-cli incr rounds) > seen"}, step{Say: "Done."})
+	w.Script(step{Shell: addNote + "; echo $(" + countNotes + ") $(redis-cli incr rounds) > seen"}, step{Say: "Done."})
 	// Verification has databases of its own, and passes only once the agent's have served two rounds.
 	check := "test $(" + countNotes + ") = 0; test $(redis-cli incr rounds) = 1; grep -x '2 2' seen"
 
-	p := w.run("--verify", check, "--publish", "workspace", "Count.").succeeds().logs("Handing the failure back")
+	p := w.run("--verify", check, "--publish", "workspace", "Count.").Succeeds().Logs("Handing the failure back")
 
-	equal(t, "seen", w.read("seen"), "2 2\n")
-	equal(t, "files changed", len(p.result().FilesChanged), 1)
-	lacks(t, "the log", p.text(), "ready to accept connections")
+	equal(t, "seen", w.Read("seen"), "2 2\n")
+	equal(t, "files changed", len(p.Result().FilesChanged), 1)
+	lacks(t, "the log", p.Text(), "ready to accept connections")
 }
 
 func TestServicesKeepTheirDataInALastingReadOnlySandbox(t *testing.T) {
 	w := newWorld(t, files{".github/glovebox.yml": databases})
 	b := w.create("--filesystem", "read-only")
-	b.sh(addNote + "; redis-cli set word kept").succeeds()
+	b.sh(addNote + "; redis-cli set word kept").Succeeds()
 
-	b.do("stop").succeeds()
-	b.do("start").succeeds()
+	b.do("stop").Succeeds()
+	b.do("start").Succeeds()
 
 	equal(t, "the data", b.stdout("exec", "sh", "-c", countNotes+"; redis-cli get word"), "1\nkept\n")
 }
@@ -71,19 +71,19 @@ tasks:
           grep ^hello ` + contract.ServiceLog(0) + ` >> seen
 `})
 
-	p := w.run("--task", "two", "--publish", "workspace").succeeds().logs("will be tried again after `setup`")
+	p := w.run("--task", "two", "--publish", "workspace").Succeeds().Logs("will be tried again after `setup`")
 
-	equal(t, "the agent's daemons, and the service's two starts", w.read("seen"), "0\nhello from /work\nhello from /work\n")
-	equal(t, "server.log", w.read("server.log"), "(absent)")
-	equal(t, "files changed", len(p.result().FilesChanged), 1)
+	equal(t, "the agent's daemons, and the service's two starts", w.Read("seen"), "0\nhello from /work\nhello from /work\n")
+	equal(t, "server.log", w.Read("server.log"), "(absent)")
+	equal(t, "files changed", len(p.Result().FilesChanged), 1)
 }
 
 func TestServiceThatFailsAfterSetupEndsTheRun(t *testing.T) {
 	w := newWorld(t, files{"a": ""})
 
 	w.shell("true", "--services", "no-such-server --port 1").
-		fails(contract.CauseSetup, `"no-such-server --port 1" exited with 127`, "`packages`", "command not found")
-	w.shell("true", "--services", "(sleep 0.2; echo bad-$((1+1)); exit 3) &").fails(contract.CauseSetup, "exited with 3", "bad-2")
+		Fails(contract.CauseSetup, `"no-such-server --port 1" exited with 127`, "`packages`", "command not found")
+	w.shell("true", "--services", "(sleep 0.2; echo bad-$((1+1)); exit 3) &").Fails(contract.CauseSetup, "exited with 3", "bad-2")
 }
 
 func TestBusyServiceIsNoSignOfLifeAndHasABoundedLog(t *testing.T) {
@@ -92,5 +92,5 @@ func TestBusyServiceIsNoSignOfLifeAndHasABoundedLog(t *testing.T) {
 while True: print("x" * 1000, sum(range(5000)))'`
 	script := "cd " + contract.ServiceLogsDir + "; until test -e 1.log.old; do sleep 0.1; done; echo large: $(find . -size +1024k 2>/dev/null | wc -l); sleep 600"
 
-	w.shell(script, "--services", service, "--no-activity-timeout", "2s", "--cpus", "0.5").fails(contract.CauseSilence).logs("large: 0")
+	w.shell(script, "--services", service, "--no-activity-timeout", "2s", "--cpus", "0.5").Fails(contract.CauseSilence).Logs("large: 0")
 }

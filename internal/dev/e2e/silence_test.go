@@ -24,7 +24,7 @@ func TestSilentFetchFreesTheBotsWorker(t *testing.T) {
 	w := newBotWorld(t, "")
 	b := w.serve("GLOVEBOX_WORKERS=1")
 	stalled, next := w.newIssue(), w.newIssue()
-	hold := w.github.HoldRequest(fakegithub.GitFetch)
+	hold := w.GitHub.HoldRequest(fakegithub.GitFetch)
 	b.hears(stalled, "/agent run edit")
 	awaitClosed(t, "the bot fetches", hold.Reached)
 	b.hears(next, "/agent run edit")
@@ -34,17 +34,17 @@ func TestSilentFetchFreesTheBotsWorker(t *testing.T) {
 
 	equal(t, "attempts", len(linesOf(b.process, "run started")), 2)
 	w.wantOutcomes(stalled, silentServer)
-	w.wantOutcomes(next, w.onlyPull().URL)
+	w.wantOutcomes(next, w.OnlyPull().URL)
 }
 
 func TestSilentPushEndsTheRunAndKeepsThePatch(t *testing.T) {
 	w := newWorld(t, files{"a": "a\n"})
-	w.github.HoldRequest(fakegithub.GitPush) // A second try would succeed.
+	w.GitHub.HoldRequest(fakegithub.GitPush) // A second try would succeed.
 
 	p := w.scriptStep("echo 'paid for' > work", inputs{"publish": "pull-request", "sign-commits": "false"})
 
-	p.fails(contract.CausePublish, silentServer)
-	contains(t, "the patch", p.patch(), "+paid for")
-	contains(t, "the summary", p.summary(), "may have taken effect")
-	w.wantNothingPushed()
+	p.Fails(contract.CausePublish, silentServer)
+	contains(t, "the patch", p.Patch(), "+paid for")
+	contains(t, "the summary", p.Summary(), "may have taken effect")
+	w.WantNothingPushed()
 }

@@ -25,11 +25,11 @@ func TestSetupIsSkippedOnlyIfAllIsTheSame(t *testing.T) {
 
 	again := w.shell(printStamps+"; sed -i s/two/agent/ a; echo more > untracked", "--setup", setup)
 	equal(t, "the stamp of a run with the same files", again.output(), first)
-	contains(t, "its patch", again.patch(), "\n one\n", "+agent")
-	lacks(t, "its patch", again.patch(), "setup", "untracked")
+	contains(t, "its patch", again.Patch(), "\n one\n", "+agent")
+	lacks(t, "its patch", again.Patch(), "setup", "untracked")
 
 	lacks(t, "the stamp with another `env`", w.shell(printStamps, "--setup", setup, "--env", "A=b").output(), first)
-	w.write(files{"new": "yes\n"})
+	w.Write(files{"new": "yes\n"})
 	changed := w.shell(printStamps+"; cat new", "--setup", setup).output()
 	lacks(t, "the stamp with a new file", changed, first)
 	contains(t, "the output", changed, "yes")
@@ -51,15 +51,15 @@ func TestSetupThatLeavesAProcessRunsEachTime(t *testing.T) {
 func TestLayerOfFilesIsReplacedOnceTheFolderHasDrifted(t *testing.T) {
 	const megabyte = 1 << 20
 	w := newWorld(t, files{"a": "a\n"})
-	w.write(files{"large": strings.Repeat("x", 9*megabyte)})
-	w.shell("true").succeeds()
+	w.Write(files{"large": strings.Repeat("x", 9*megabyte)})
+	w.shell("true").Succeeds()
 	first := w.layerVolumes()
 
-	w.write(files{"a": "b\n"})
+	w.Write(files{"a": "b\n"})
 	equal(t, "what is sent after an edit", w.shell("ls "+contract.LayerDir+"/work; cat a").output(), "a\nb")
 	equal(t, "the layers after an edit", w.layerVolumes(), first)
 
-	w.write(files{"large": strings.Repeat("y", 9*megabyte)})
+	w.Write(files{"large": strings.Repeat("y", 9*megabyte)})
 	equal(t, "the files after a large edit", w.shell("cat a; head -c 1 large").output(), "b\ny")
 	equal(t, "how many layers there are", len(w.layerVolumes()), 1)
 	equal(t, "what is left of the first", stillThere(t, first), []string{})
@@ -79,7 +79,7 @@ func TestChangedLockFileIsVerifiedWithItsNewDependencies(t *testing.T) {
 		"--setup", "npm ci --offline --no-audit", "--setup", "mkdir -p ~/.venv ~/.npm/_cacache; cp -rL node_modules/* ~/.venv; ls node_modules >> ~/.npm/_cacache/log",
 		"--verify", `echo "found:" $(node -p 'require("new") && "new"' 2>/dev/null) $(ls node_modules) / $(ls ~/.venv) / $(cat ~/.npm/_cacache/log) / $(ls ~/.npm/_cacache | grep -c agent); exit 1`)
 
-	p.fails(contract.CauseVerify).logs("found: new new / new / old new / 0", "found: old / old / old old / 0")
+	p.Fails(contract.CauseVerify).Logs("found: new new / new / old new / 0", "found: old / old / old old / 0")
 	equal(t, "layers without `cache`", w.layerVolumes(), []string{})
 }
 
@@ -87,26 +87,25 @@ func TestPullRequestsSetupServesOnlyThatPullRequest(t *testing.T) {
 	const install = "mkdir -p ~/.npm/_cacache; touch ~/.npm/_cacache/"
 	w := newWorld(t, files{"install.sh": install + "main\n"})
 	given := inputs{"agent": "command", "prompt": "echo $(ls ~/.npm/_cacache)", "setup": "sh install.sh", "cache": "true", "publish": "summary"}
-	pull := w.openPull(change{Write: files{"install.sh": install + "intruder\n"}})
-	equal(t, "the pull request's cache", w.onPullRequest(pull, given).output(), "intruder")
+	pull := w.OpenPull(change{Write: files{"install.sh": install + "intruder\n"}})
+	equal(t, "the pull request's cache", w.OnPullRequest(pull, given).output(), "intruder")
 
-	w.repo.Commit("topic", change{Write: files{"install.sh": install + "later\n"}})
-	equal(t, "its cache after a push", w.onPullRequest(w.onlyPull(), given).output(), "intruder later")
+	w.Repo.Commit("topic", change{Write: files{"install.sh": install + "later\n"}})
+	equal(t, "its cache after a push", w.OnPullRequest(w.OnlyPull(), given).output(), "intruder later")
 
-	w.checkOut(fakegithub.CheckoutOptions{})
-	equal(t, "the default branch's cache", w.action(w.step(given)).output(), "main")
+	w.CheckOut(fakegithub.CheckoutOptions{})
+	equal(t, "the default branch's cache", w.action(w.Step(given)).output(), "main")
 
-	w.Repo = w.github.CreateRepo("acme/other", files{"install.sh": install + "other\n"})
-	w.setAliases()
-	w.Token = w.repo.Token(fakegithub.Permissions{Contents: fakegithub.Write})
-	w.checkOut(fakegithub.CheckoutOptions{})
-	equal(t, "another repository's cache", w.action(w.step(given)).output(), "other")
+	w.Repo = w.GitHub.CreateRepo("acme/other", files{"install.sh": install + "other\n"})
+	w.Token = w.Repo.Token(fakegithub.Permissions{Contents: fakegithub.Write})
+	w.CheckOut(fakegithub.CheckoutOptions{})
+	equal(t, "another repository's cache", w.action(w.Step(given)).output(), "other")
 }
 
 func TestFileWithANewSecretLeavesTheSnapshotsView(t *testing.T) {
 	const secret = "a-value-that-becomes-a-secret"
 	w := newWorld(t, files{"a": "a\n"})
-	w.write(files{"notes": secret})
+	w.Write(files{"notes": secret})
 	search := "echo found: $(grep -rls 'a-value-that-[b]ecomes' /work /home /tmp " + contract.LayerDir + " " + contract.SavedLayersDir + ")"
 	equal(t, "files with it", w.shell(search, "--setup", "cp notes ~/copy || true").output(), "found: /work/notes /home/agent/copy")
 
@@ -118,9 +117,9 @@ func TestKillLeavesOnlyWholeSnapshots(t *testing.T) {
 	w := newWorld(t, files{".gitignore": "built\n"})
 	// kill ends a run, and waits until want is all that the engine has of its containers and their volumes.
 	kill := func(given inputs, want []string) {
-		p := w.scriptStep(stubbornAgent, given).until("│ waiting")
+		p := w.scriptStep(stubbornAgent, given).Until("│ waiting")
 		left := leftoversOf(t, p.Step)
-		p.signal(syscall.SIGKILL).exits(-1)
+		p.signal(syscall.SIGKILL).Exits(-1)
 		pollUntil(t, "only the saved layers are left", func() bool { return slices.Equal(slices.Sorted(strings.FieldsSeq(left())), want) })
 	}
 	cached := inputs{"setup": stampingSetup, "cache": "true"}
@@ -133,7 +132,7 @@ func TestKillLeavesOnlyWholeSnapshots(t *testing.T) {
 	equal(t, "saved layers", len(saved), 2)
 	kill(cached, saved)
 	equal(t, "their labels", dockerCLI(t, append([]string{"volume", "inspect", "--format", `{{index .Labels "dev.glovebox.cache"}}`}, saved...)...), "snapshot\nsnapshot")
-	w.checkOut(fakegithub.CheckoutOptions{})
+	w.CheckOut(fakegithub.CheckoutOptions{})
 	equal(t, "the stamp in a fresh checkout", w.scriptStep(printStamps+"; test ! -e work", cached).output(), first)
 
 	dockerCLI(t, append([]string{"volume", "rm"}, saved...)...)
@@ -148,13 +147,13 @@ func TestFilesAreCopiedWhereTheOverlayIsRefused(t *testing.T) {
 	build.Env = append(machineEnv(), "DOCKER_BUILDKIT=0")
 	build.Stdin = strings.NewReader("FROM " + baseImage(t, "debian") + "\nCOPY glovebox-entrypoint " + contract.Entrypoint +
 		"\nRUN " + contract.Entrypoint + " prepare-image && rm -r " + contract.LayerDir + "/" + contract.LayerScratch)
-	start(t, build).succeeds()
+	start(t, build).Succeeds()
 	t.Cleanup(func() { dockerCLI(t, "image", "rm", image) })
 
 	p := w.shell("echo b >> a; stat -f -c %T .", "--runner-image", image, "--network", "none", "--setup", "touch ~/done", "--verify", "test -e ~/done && grep b a")
 
 	lacks(t, "the work folder's file system", p.output(), "overlay")
-	equal(t, "notices of it", strings.Count(p.text(), "Copying the files into each sandbox"), 1)
-	contains(t, "the patch", p.patch(), "+b")
+	equal(t, "notices of it", strings.Count(p.Text(), "Copying the files into each sandbox"), 1)
+	contains(t, "the patch", p.Patch(), "+b")
 	equal(t, "layers", w.layerVolumes(), []string{})
 }

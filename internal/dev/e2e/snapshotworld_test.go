@@ -45,9 +45,9 @@ func removeSnapshots() error {
 
 // layerVolumes names the saved layers of the world's folder and of its GitHub's repositories, in order.
 func (w *world) layerVolumes() []string {
-	w.t.Helper()
-	layers, err := savedLayers(w.t.Context(), w.Dir, w.github.URL+"/")
-	must(w.t, err)
+	w.T.Helper()
+	layers, err := savedLayers(w.T.Context(), w.Dir, w.GitHub.URL+"/")
+	must(w.T, err)
 	names := []string{}
 	for _, layer := range layers {
 		names = append(names, layer.ID)
@@ -67,6 +67,6 @@ func entrypointContext(t *testing.T) string {
 
 // output is what the command agent printed, in a run that must succeed.
 func (p *process) output() string {
-	p.t.Helper()
-	return p.succeeds().result().ChangesSummary
+	p.T.Helper()
+	return p.Succeeds().Result().ChangesSummary
 }

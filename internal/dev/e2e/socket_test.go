@@ -29,6 +29,6 @@ func TestAForbiddenSocketIsNotTakenForAStoppedEngine(t *testing.T) {
 			const nobody = 65534
 			cmd.SysProcAttr = &syscall.SysProcAttr{Credential: &syscall.Credential{Uid: nobody, Gid: nobody}}
 		}
-		start(t, cmd).exits(1).logs(message)
+		start(t, cmd).Exits(1).Logs(message)
 	}
 }

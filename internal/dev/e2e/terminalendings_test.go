@@ -37,10 +37,10 @@ func (w *world) terminalCommand(args ...string) *exec.Cmd {
 }
 
 func (w *world) wantNoTemporaryFiles() {
-	w.t.Helper()
+	w.T.Helper()
 	left, err := filepath.Glob(filepath.Join(w.tempDir(), "*"))
-	must(w.t, err)
-	equal(w.t, "temporary files", left, nil)
+	must(w.T, err)
+	equal(w.T, "temporary files", left, nil)
 }
 
 func TestLostOutputLosesNothingOfARun(t *testing.T) {
@@ -51,9 +51,9 @@ func TestLostOutputLosesNothingOfARun(t *testing.T) {
 			p := inShell(t, script, w.terminalCommand("run", "--result-file", resultFile, "--model-url", w.ModelURL, "--agent", "command", "seq 50; echo b >> a"))
 			p.ResultFile = resultFile
 
-			equal(t, "the status", p.succeeds().result().Status, contract.StatusSuccess)
-			inShell(t, closedOutput, w.terminalCommand("apply")).succeeds()
-			equal(t, "a", w.read("a"), "a\nb\n")
+			equal(t, "the status", p.Succeeds().Result().Status, contract.StatusSuccess)
+			inShell(t, closedOutput, w.terminalCommand("apply")).Succeeds()
+			equal(t, "a", w.Read("a"), "a\nb\n")
 			w.wantNoTemporaryFiles()
 		})
 	}
@@ -61,30 +61,30 @@ func TestLostOutputLosesNothingOfARun(t *testing.T) {
 
 func TestLostOutputLosesNothingOfAnAction(t *testing.T) {
 	w := newWorld(t, files{"a": "a\n"})
-	s := w.step(inputs{"agent": "command", "prompt": "echo b >> a"})
+	s := w.Step(inputs{"agent": "command", "prompt": "echo b >> a"})
 	cmd, err := s.Native(filepath.Join(binDir, "glovebox"))
 	must(t, err)
 	cmd.Env = slices.Concat(machineEnv(), []string{"TMPDIR=" + w.tempDir()}, cmd.Env)
 	p := inShell(t, closedOutput, cmd)
 	p.Step = s
 
-	contains(t, "the patch", p.succeeds().patch(), "+b")
-	contains(t, "the summary", p.summary(), w.onlyPull().URL)
+	contains(t, "the patch", p.Succeeds().Patch(), "+b")
+	contains(t, "the summary", p.Summary(), w.OnlyPull().URL)
 }
 
 func TestLostOutputLosesNothingOfASandbox(t *testing.T) {
 	w := newWorld(t, files{"a": "a\n"})
 	b := w.newBox()
-	inShell(t, closedOutput, b.command("create", "--agent", "command", "--model-url", w.ModelURL)).succeeds()
-	b.sh("seq 100000 >> a").succeeds()
+	inShell(t, closedOutput, b.command("create", "--agent", "command", "--model-url", w.ModelURL)).Succeeds()
+	b.sh("seq 100000 >> a").Succeeds()
 
-	inShell(t, closedStdout, b.command("diff")).succeeds().logs("1 file changed")
-	inShell(t, closedOutput, b.command("apply")).succeeds()
-	b.do("diff").succeeds().logs("No changes")
+	inShell(t, closedStdout, b.command("diff")).Succeeds().Logs("1 file changed")
+	inShell(t, closedOutput, b.command("apply")).Succeeds()
+	b.do("diff").Succeeds().Logs("No changes")
 	w.wantNoTemporaryFiles()
 
 	// A program that only prints must still end with its reader.
-	equal(t, "the output", inShell(t, `"$@" | head -1`, b.command("exec", "yes")).exits(141).text(), "y\n")
+	equal(t, "the output", inShell(t, `"$@" | head -1`, b.command("exec", "yes")).Exits(141).Text(), "y\n")
 	b.eventually("! grep -qx yes /proc/[0-9]*/comm")
 }
 
@@ -97,8 +97,8 @@ func TestLostOutputDoesNotStopTheBot(t *testing.T) {
 	b.await("reader gone", 1)
 
 	b.hears(w.newIssue(), "/agent run edit")
-	pollUntil(t, "there is a pull request", func() bool { return len(w.repo.Pulls()) == 1 })
-	b.signal(os.Interrupt).succeeds()
+	pollUntil(t, "there is a pull request", func() bool { return len(w.Repo.Pulls()) == 1 })
+	b.signal(os.Interrupt).Succeeds()
 }
 
 func TestChildProcessesStillGetSIGPIPE(t *testing.T) {
@@ -110,7 +110,7 @@ func TestChildProcessesStillGetSIGPIPE(t *testing.T) {
 	wrapper := "#!/bin/sh\nsh -c 'kill -PIPE $$'\necho $? >> " + statuses + "\nexec " + realGit + " \"$@\"\n"
 	must(t, os.WriteFile(filepath.Join(bin, "git"), []byte(wrapper), 0o755))
 
-	inShell(t, `PATH=`+bin+`:$PATH exec "$@"`, w.terminalCommand("init")).succeeds()
+	inShell(t, `PATH=`+bin+`:$PATH exec "$@"`, w.terminalCommand("init")).Succeeds()
 
 	seen, err := os.ReadFile(statuses)
 	must(t, err)
@@ -118,7 +118,7 @@ func TestChildProcessesStillGetSIGPIPE(t *testing.T) {
 }
 
 // runDir is the folder in which a run that has succeeded is stored.
-func runDir(p *process) string { return filepath.Dir(p.succeeds().result().PatchFile) }
+func runDir(p *process) string { return filepath.Dir(p.Succeeds().Result().PatchFile) }
 
 // dateInFuture gives a stored run the ID and the times that it would have if the clock had been set back since.
 func dateInFuture(t *testing.T, dir string) {
@@ -134,11 +134,11 @@ func dateInFuture(t *testing.T, dir string) {
 func TestApplyTakesTheLaterRunWhateverTheClockSays(t *testing.T) {
 	w := newWorld(t, files{"a": "a\n"})
 	dateInFuture(t, runDir(w.shell("echo 1 > earlier")))
-	w.shell("echo 2 > later").succeeds()
+	w.shell("echo 2 > later").Succeeds()
 
-	w.glovebox("apply").succeeds()
+	w.glovebox("apply").Succeeds()
 
-	equal(t, "git status", w.git("status", "--short"), "?? later")
+	equal(t, "git status", w.Git("status", "--short"), "?? later")
 }
 
 func TestApplyFindsRunsThatHaveNoSequenceNumber(t *testing.T) {
@@ -147,11 +147,11 @@ func TestApplyFindsRunsThatHaveNoSequenceNumber(t *testing.T) {
 	second := runDir(w.shell("echo 2 > second"))
 	must(t, os.RemoveAll(filepath.Join(first, "sequence")))
 	must(t, os.RemoveAll(filepath.Join(second, "sequence")))
-	w.glovebox("apply").succeeds().logs("second (added")
+	w.glovebox("apply").Succeeds().Logs("second (added")
 
 	dateInFuture(t, first)
-	w.shell("echo 3 > third").succeeds()
-	w.glovebox("apply").succeeds().logs("third (added")
+	w.shell("echo 3 > third").Succeeds()
+	w.glovebox("apply").Succeeds().Logs("third (added")
 }
 
 // repeatedLines is a file to which appendLine's patch fits any number of times.
@@ -162,78 +162,78 @@ const (
 
 func TestSecondApplyNeverRepeatsAChange(t *testing.T) {
 	w := newWorld(t, files{"a": repeatedLines})
-	patch := w.shell(appendLine).succeeds().result().PatchFile
+	patch := w.shell(appendLine).Succeeds().Result().PatchFile
 	wantAlreadyApplied := func(args ...string) {
 		t.Helper()
-		before := w.read("a")
-		w.glovebox(append([]string{"apply"}, args...)...).succeeds().logs("Already applied")
-		equal(t, "a", w.read("a"), before)
+		before := w.Read("a")
+		w.glovebox(append([]string{"apply"}, args...)...).Succeeds().Logs("Already applied")
+		equal(t, "a", w.Read("a"), before)
 	}
 
-	w.git("apply", patch)
+	w.Git("apply", patch)
 	wantAlreadyApplied()
 
 	// With an edit of the user's, the file is neither the patch's base nor its result.
 	w.userDoes("git checkout a; sed -i s/top/mine/ a")
-	w.glovebox("apply").succeeds().logs("Applied ")
+	w.glovebox("apply").Succeeds().Logs("Applied ")
 	wantAlreadyApplied()
 	w.userDoes("sed -i s/mine/edited/ a; cp " + patch + " ../copy.patch")
 	wantAlreadyApplied()
 	wantAlreadyApplied("../copy.patch")
 
-	w.glovebox("apply", "--again").succeeds().logs("Applied ")
-	equal(t, "lines after --again", strings.Count(w.read("a"), "x\n"), 8)
+	w.glovebox("apply", "--again").Succeeds().Logs("Applied ")
+	equal(t, "lines after --again", strings.Count(w.Read("a"), "x\n"), 8)
 
-	w.git("checkout", "a")
-	w.glovebox("apply").succeeds().logs("Applied ")
-	equal(t, "a, after the change was taken back", w.read("a"), repeatedLines+"x\n")
+	w.Git("checkout", "a")
+	w.glovebox("apply").Succeeds().Logs("Applied ")
+	equal(t, "a, after the change was taken back", w.Read("a"), repeatedLines+"x\n")
 }
 
 func TestSecondApplyAfterARunThatAppliedItself(t *testing.T) {
 	w := newWorld(t, files{"a": repeatedLines})
-	w.shell(appendLine, "--publish", "workspace").succeeds()
+	w.shell(appendLine, "--publish", "workspace").Succeeds()
 	w.userDoes("sed -i s/top/mine/ a")
 
-	w.glovebox("apply").succeeds().logs("Already applied")
+	w.glovebox("apply").Succeeds().Logs("Already applied")
 
-	equal(t, "lines", strings.Count(w.read("a"), "x\n"), 7)
+	equal(t, "lines", strings.Count(w.Read("a"), "x\n"), 7)
 }
 
 func TestSecondApplyIsToldFromAConflict(t *testing.T) {
 	w := newWorld(t, files{"a": "1\n2\n3\n", "moved": "moved\n", "gone": "gone\n", "script": "true\n"})
-	w.shell(`sed -i s/2/agent/ a; mv moved renamed; rm gone; chmod +x script; printf '\0' > binary`).succeeds()
+	w.shell(`sed -i s/2/agent/ a; mv moved renamed; rm gone; chmod +x script; printf '\0' > binary`).Succeeds()
 
-	w.write(files{"a": "1\nuser\n3\n"})
-	lacks(t, "a conflict", w.glovebox("apply").exits(1).logs("git apply --reject").text(), "lready")
+	w.Write(files{"a": "1\nuser\n3\n"})
+	lacks(t, "a conflict", w.glovebox("apply").Exits(1).Logs("git apply --reject").Text(), "lready")
 
-	w.git("checkout", "a")
-	w.glovebox("apply").succeeds().logs("Applied ")
-	w.glovebox("apply").succeeds().logs("Already applied")
+	w.Git("checkout", "a")
+	w.glovebox("apply").Succeeds().Logs("Applied ")
+	w.glovebox("apply").Succeeds().Logs("Already applied")
 
-	w.write(files{"a": "1\nreworded\n3\n"})
-	w.glovebox("apply").exits(1).logs("was applied in this folder before", "--again")
-	equal(t, "a", w.read("a"), "1\nreworded\n3\n")
+	w.Write(files{"a": "1\nreworded\n3\n"})
+	w.glovebox("apply").Exits(1).Logs("was applied in this folder before", "--again")
+	equal(t, "a", w.Read("a"), "1\nreworded\n3\n")
 }
 
 func TestSandboxApplyGoesOnAfterAMergeByHand(t *testing.T) {
 	w := newWorld(t, files{"both": "base\n", "free": "base\n", "dir/old": "base\n"})
 	b := w.create()
-	b.sh("echo inside | tee -a both free; rm -r dir; echo inside > dir").succeeds()
-	w.write(files{"both": "base\noutside\n", "dir/new": "outside\n"})
+	b.sh("echo inside | tee -a both free; rm -r dir; echo inside > dir").Succeeds()
+	w.Write(files{"both": "base\noutside\n", "dir/new": "outside\n"})
 	w.userDoes("git add dir; git commit -qm New")
 
-	refusal := b.do("apply").exits(1).logs("\n  both\n", "Nothing was changed").text()
+	refusal := b.do("apply").Exits(1).Logs("\n  both\n", "Nothing was changed").Text()
 	cure := captured(t, "`glovebox (sandbox apply [^`]+)`", refusal)[0]
-	w.write(files{"both": "base\noutside\ninside\n"})
-	w.glovebox(strings.Fields(cure)...).succeeds().logs("kept as you have them:\n  both\n  dir\n")
+	w.Write(files{"both": "base\noutside\ninside\n"})
+	w.glovebox(strings.Fields(cure)...).Succeeds().Logs("kept as you have them:\n  both\n  dir\n")
 
-	equal(t, "the files", []string{w.read("both"), w.read("free"), w.read("dir/new")}, []string{"base\noutside\ninside\n", "base\ninside\n", "outside\n"})
-	b.do("apply").succeeds().logs("No changes")
+	equal(t, "the files", []string{w.Read("both"), w.Read("free"), w.Read("dir/new")}, []string{"base\noutside\ninside\n", "base\ninside\n", "outside\n"})
+	b.do("apply").Succeeds().Logs("No changes")
 
 	// Later work is applied as usual, and still never overwrites the merged file.
-	b.sh("echo more >> free").succeeds()
-	b.do("apply").succeeds().logs("1 file changed")
-	b.sh("echo more >> both").succeeds()
-	b.do("apply").exits(1).logs("\n  both\n")
+	b.sh("echo more >> free").Succeeds()
+	b.do("apply").Succeeds().Logs("1 file changed")
+	b.sh("echo more >> both").Succeeds()
+	b.do("apply").Exits(1).Logs("\n  both\n")
 	contains(t, "the next diff", b.stdout("diff"), " inside\n+more\n")
 }

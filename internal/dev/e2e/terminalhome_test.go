@@ -66,16 +66,16 @@ func (s *stranger) temporaryHome() string {
 func TestCommandsNeedNoHomeAndNoPasswdEntry(t *testing.T) {
 	s := newStranger(t)
 
-	s.glovebox("", "run", "--agent", "command", "--verify", "grep new a", "--prove=false", "echo new > a").succeeds().
-		logs("✓ grep new a passed", "Patch:  "+s.temporaryHome(), "no writable home folder")
-	s.glovebox("", "apply").succeeds().logs("Applied ")
-	s.glovebox("missing", "check", "--verify", "grep new a").succeeds().logs("The checks pass")
-	s.glovebox("locked", "doctor", "--agent", "command").succeeds().logs("✓ image")
+	s.glovebox("", "run", "--agent", "command", "--verify", "grep new a", "--prove=false", "echo new > a").Succeeds().
+		Logs("✓ grep new a passed", "Patch:  "+s.temporaryHome(), "no writable home folder")
+	s.glovebox("", "apply").Succeeds().Logs("Applied ")
+	s.glovebox("missing", "check", "--verify", "grep new a").Succeeds().Logs("The checks pass")
+	s.glovebox("locked", "doctor", "--agent", "command").Succeeds().Logs("✓ image")
 
 	for _, home := range []string{"", "missing", "read-only", "locked"} {
-		s.glovebox(home, "apply").succeeds().logs("Already applied")
-		s.glovebox(home, "cache", "list", "--backend", "kubernetes").succeeds().logs(s.root + "/app")
-		s.glovebox(home, "sandbox", "list").succeeds()
+		s.glovebox(home, "apply").Succeeds().Logs("Already applied")
+		s.glovebox(home, "cache", "list", "--backend", "kubernetes").Succeeds().Logs(s.root + "/app")
+		s.glovebox(home, "sandbox", "list").Succeeds()
 	}
 	equal(t, "what is among the temporary files", sh(t, s.root, `stat -c '%n %a %u' "$PWD"/tmp/*`), fmt.Sprintf("%s 700 %d\n", s.temporaryHome(), strangerID))
 }
@@ -84,7 +84,7 @@ func TestAReadOnlyHomeStillGivesItsGitSettings(t *testing.T) {
 	s := newStranger(t)
 	sh(t, s.root, `umask 022; mkdir -p read-only/.config/git; echo notes > read-only/.config/git/ignore`)
 
-	s.glovebox("read-only", "run", "--agent", "command", "echo new | tee a notes").succeeds().logs("1 file changed", "Patch:  "+s.temporaryHome())
+	s.glovebox("read-only", "run", "--agent", "command", "echo new | tee a notes").Succeeds().Logs("1 file changed", "Patch:  "+s.temporaryHome())
 }
 
 func TestATemporaryHomeMustBePrivate(t *testing.T) {
@@ -95,12 +95,12 @@ func TestATemporaryHomeMustBePrivate(t *testing.T) {
 		`mkdir -m 700 other; chown "$2" other; ln -s "$PWD/other" "$1"; chown -h "$2" "$1"`,
 	} {
 		sh(t, s.root, `rm -rf "$1"; `+prepare, s.temporaryHome(), strconv.Itoa(strangerID))
-		s.glovebox("", "init").exits(1).logs(s.temporaryHome()+" cannot stand in", "set HOME or TMPDIR")
+		s.glovebox("", "init").Exits(1).Logs(s.temporaryHome()+" cannot stand in", "set HOME or TMPDIR")
 	}
-	s.glovebox("", "--help").succeeds()
+	s.glovebox("", "--help").Succeeds()
 
 	// A home that can be made needs no stand-in.
-	s.glovebox("tmp/home", "init").succeeds()
+	s.glovebox("tmp/home", "init").Succeeds()
 	must(t, os.Remove(s.temporaryHome()))
-	s.glovebox("", "validate").succeeds()
+	s.glovebox("", "validate").Succeeds()
 }

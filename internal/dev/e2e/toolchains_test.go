@@ -24,9 +24,9 @@ func addOn() files {
 
 // output returns all that a script printed, and checks that it succeeded and changed no file.
 func (w *world) output(script string, flags ...string) string {
-	w.t.Helper()
-	result := w.shell(script, flags...).succeeds().result()
-	equal(w.t, "files changed", result.FilesChanged, []string{})
+	w.T.Helper()
+	result := w.shell(script, flags...).Succeeds().Result()
+	equal(w.T, "files changed", result.FilesChanged, []string{})
 	return result.ChangesSummary
 }
 
@@ -45,10 +45,10 @@ func TestTheRunnersOwnToolsNeedNoRegistry(t *testing.T) {
 	w.env = []string{"MAMBA_CHANNEL_ALIAS=" + silent.URL}
 
 	p := w.shell(`npm install --no-package-lock --no-audit; npm test; corepack enable; find /opt/glovebox/node/bin -xtype l -printf 'dangling %p'`,
-		"--tools", "node@22,npm,python@3.11,uv", "--network", "none").succeeds()
+		"--tools", "node@22,npm,python@3.11,uv", "--network", "none").Succeeds()
 
-	p.logs("Using Node 22.", "Using npm 10.", "Using Python 3.11.", "Using uv 0.9.", "answer 42 on v22.")
-	lacks(t, "the output", p.result().ChangesSummary, "Warning", "dangling")
+	p.Logs("Using Node 22.", "Using npm 10.", "Using Python 3.11.", "Using uv 0.9.", "answer 42 on v22.")
+	lacks(t, "the output", p.Result().ChangesSummary, "Warning", "dangling")
 	equal(t, "connections to the channel", silent.connections.Load(), 0)
 }
 
@@ -152,8 +152,8 @@ func TestALastingSandboxKeepsItsToolsAndMirrors(t *testing.T) {
 	b := w.create("--tools", "node@24", "--allow-hosts", "pip")
 	w.env = nil
 
-	b.do("stop").succeeds()
-	b.do("start").succeeds()
+	b.do("stop").Succeeds()
+	b.do("start").Succeeds()
 
-	b.sh("node --version; curl -sS $PIP_INDEX_URL").succeeds().logs("v24.", "reached")
+	b.sh("node --version; curl -sS $PIP_INDEX_URL").Succeeds().Logs("v24.", "reached")
 }

@@ -91,7 +91,7 @@ func TestLargeToolchainsLeaveTheAgentItsOwnNode(t *testing.T) {
 		t.Skip("`make test-full` runs this")
 	}
 	w := newWorld(t, files{"a": ""})
-	w.script(step{Shell: "node --version > version.txt"}, step{Say: "Done."})
+	w.Script(step{Shell: "node --version > version.txt"}, step{Say: "Done."})
 
-	contains(t, "the patch", w.run("--agent", "gemini", "--tools", "node@16", "Look.").succeeds().patch(), "+v16.")
+	contains(t, "the patch", w.run("--agent", "gemini", "--tools", "node@16", "Look.").Succeeds().Patch(), "+v16.")
 }

@@ -75,20 +75,20 @@ func TestAToolIsInstalledOnceByTwoRunsAfterOneWasKilled(t *testing.T) {
 		return w.shell("pnpm --version; touch "+contract.SharedToolsDir+"/mine || true", "--tools", "pnpm@"+mirror.series)
 	}
 
-	killed := run().until("Downloading")
+	killed := run().Until("Downloading")
 	<-mirror.requested
 	killed.signal(os.Kill)
-	first := run().until("Downloading")
+	first := run().Until("Downloading")
 	<-mirror.requested
-	second := run().until("Waiting for another run")
+	second := run().Until("Waiting for another run")
 	mirror.release()
 
 	for _, p := range []*process{first, second} {
-		contains(t, "the output", p.succeeds().result().ChangesSummary, mirror.series+".0.7", "Read-only file system")
+		contains(t, "the output", p.Succeeds().Result().ChangesSummary, mirror.series+".0.7", "Read-only file system")
 	}
 	equal(t, "downloads", mirror.downloads.Load(), 2)
 	before := mirror.connections.Load()
-	lacks(t, "a later run's log", run().succeeds().text(), "Installing")
+	lacks(t, "a later run's log", run().Succeeds().Text(), "Installing")
 	equal(t, "connections to the mirror", mirror.connections.Load(), before)
 	equal(t, "the volume's label", dockerCLI(t, "volume", "inspect", "--format", `{{index .Labels "dev.glovebox.cache"}}`, docker.ToolsVolume), "tools")
 }
@@ -99,11 +99,11 @@ func TestOnlyTheNearestReleaseOfTheSeriesStandsIn(t *testing.T) {
 	mirror.release()
 	w.env = []string{"NPM_CONFIG_REGISTRY=" + mirror.URL}
 
-	p := w.shell("pnpm --version", "--tools", "pnpm@"+mirror.series+".0.5").succeeds()
-	p.logs("pnpm "+mirror.series+".0.5, which is not to be had", "the nearest in its series")
-	equal(t, "the version", p.result().ChangesSummary, mirror.series+".0.7")
+	p := w.shell("pnpm --version", "--tools", "pnpm@"+mirror.series+".0.5").Succeeds()
+	p.Logs("pnpm "+mirror.series+".0.5, which is not to be had", "the nearest in its series")
+	equal(t, "the version", p.Result().ChangesSummary, mirror.series+".0.7")
 
-	w.run("--tools", "pnpm@999", "Fix it.").fails(contract.CauseSetup, "`tools` calls for pnpm 999", "has no such release", mirror.series, "`image`")
+	w.run("--tools", "pnpm@999", "Fix it.").Fails(contract.CauseSetup, "`tools` calls for pnpm 999", "has no such release", mirror.series, "`image`")
 	equal(t, "model requests", len(w.Model.Requests()), 0)
 }
 
@@ -112,7 +112,7 @@ func TestAChannelThatFailsIsNamedWithItsCure(t *testing.T) {
 	channel := newLoopbackSite(t, http.NotFound)
 	w.env = []string{"MAMBA_CHANNEL_ALIAS=" + channel.URL}
 
-	w.shell("true", "--tools", "php@5").fails(contract.CauseSetup, "PHP 5", "conda-forge could not be asked", "MAMBA_CHANNEL_ALIAS")
+	w.shell("true", "--tools", "php@5").Fails(contract.CauseSetup, "PHP 5", "conda-forge could not be asked", "MAMBA_CHANNEL_ALIAS")
 
 	if channel.connections.Load() == 0 {
 		t.Error("the mirror of conda-forge was not asked")
@@ -128,10 +128,10 @@ func TestAMirrorIsNamedOnce(t *testing.T) {
 		"PIP_INDEX_URL=" + pip.URL, "GOPROXY=https://operator.test", "GOFLAGS=-mod=vendor",
 	}
 
-	p := w.shell("npm install --global --no-audit greet; greet; curl -s $PIP_INDEX_URL || echo no pip; env", "--allow-hosts", "npm", "--env", "GOPROXY=off").succeeds()
+	p := w.shell("npm install --global --no-audit greet; greet; curl -s $PIP_INDEX_URL || echo no pip; env", "--allow-hosts", "npm", "--env", "GOPROXY=off").Succeeds()
 
-	output := p.logs("NPM_CONFIG_REGISTRY has a login").result().ChangesSummary
+	output := p.Logs("NPM_CONFIG_REGISTRY has a login").Result().ChangesSummary
 	contains(t, "the output", output, "hello from the mirror", "no pip", "PIP_INDEX_URL="+pip.URL, "GOPROXY=off")
-	lacks(t, "the log", p.text(), "lovelace", "GOFLAGS")
+	lacks(t, "the log", p.Text(), "lovelace", "GOFLAGS")
 	equal(t, "connections to a mirror that `allow-hosts` leaves out", pip.connections.Load(), 0)
 }

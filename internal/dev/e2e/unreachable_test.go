@@ -15,9 +15,9 @@ func TestAHostThatGivesNoAnswerIsNamed(t *testing.T) {
 	})
 	address := "localhost:" + site.port
 	check := func(path string) *process {
-		return w.glovebox("check", "--allow-private", address, "--verify", "curl -fsS --noproxy '' http://"+address+path).exits(1)
+		return w.glovebox("check", "--allow-private", address, "--verify", "curl -fsS --noproxy '' http://"+address+path).Exits(1)
 	}
 
-	check("/down").logs("could not reach "+address, "`"+address+"`, which is allowed but gave no answer")
-	check("/missing").logs("fails: its output above shows why")
+	check("/down").Logs("could not reach "+address, "`"+address+"`, which is allowed but gave no answer")
+	check("/missing").Logs("fails: its output above shows why")
 }

@@ -30,7 +30,7 @@ func (w *world) releasedGlovebox(args ...string) *process {
 	cmd.Err = nil // The name was not meant to be found on PATH.
 	cmd.Dir = w.Dir
 	cmd.Env = append(machineEnv(), "HOME="+w.home, "TMPDIR="+w.tempDir())
-	return start(w.t, cmd)
+	return start(w.T, cmd)
 }
 
 func TestUpgradeApprovesARunThatTheReleaseHeld(t *testing.T) {
@@ -43,39 +43,39 @@ func TestUpgradeApprovesARunThatTheReleaseHeld(t *testing.T) {
 	old.hears(issue, "/agent run edit")
 	old.await("run held for approval", 1)
 	old.kill()
-	w.wantNothingPushed()
+	w.WantNothingPushed()
 
 	b := w.serve(shortLease)
-	w.github.Advance(time.Second) // An approval must be later than the comment that asks for it.
+	w.GitHub.Advance(time.Second) // An approval must be later than the comment that asks for it.
 	b.hears(issue, "/agent approve")
 
 	equal(t, "its status", b.await("run reported", 1)[0].Status, "success")
-	w.wantTree(w.onlyPull().HeadCommit, "main", change{Write: files{"notes.txt": "edited\n"}})
-	contains(t, "the pull request", w.onlyPull().Body, "**Passed**", "`acme` approved this")
+	w.WantTree(w.OnlyPull().HeadCommit, "main", change{Write: files{"notes.txt": "edited\n"}})
+	contains(t, "the pull request", w.OnlyPull().Body, "**Passed**", "`acme` approved this")
 }
 
 func TestUpgradeAppliesARunThatTheReleaseStored(t *testing.T) {
 	needsRelease(t)
 	w := newWorld(t, files{"a": "a\n"})
-	w.releasedGlovebox("run", "--agent", "command", "echo more >> a; echo b > b").succeeds()
+	w.releasedGlovebox("run", "--agent", "command", "echo more >> a; echo b > b").Succeeds()
 
-	w.glovebox("apply").succeeds()
+	w.glovebox("apply").Succeeds()
 
-	equal(t, "the files", w.read("a")+w.read("b"), "a\nmore\nb\n")
+	equal(t, "the files", w.Read("a")+w.Read("b"), "a\nmore\nb\n")
 }
 
 func TestUpgradeAppliesTheWorkInASandboxThatTheReleaseMade(t *testing.T) {
 	needsRelease(t)
 	w := newWorld(t, files{"a": "a\n", "gone": "x\n", ".gitignore": "built\n"})
-	w.write(files{"a": "a\nmine\n"})
+	w.Write(files{"a": "a\nmine\n"})
 	b := w.newBox()
-	w.releasedGlovebox("sandbox", "create", b.name, "--agent", "command").succeeds()
-	w.releasedGlovebox("sandbox", "exec", b.name, "bash", "-c", "echo more >> a; mkdir -p new/deep built; echo b > new/deep/b; touch built/x; rm gone").succeeds()
+	w.releasedGlovebox("sandbox", "create", b.name, "--agent", "command").Succeeds()
+	w.releasedGlovebox("sandbox", "exec", b.name, "bash", "-c", "echo more >> a; mkdir -p new/deep built; echo b > new/deep/b; touch built/x; rm gone").Succeeds()
 
-	b.do("apply").succeeds()
+	b.do("apply").Succeeds()
 
-	equal(t, "the files", w.read("a")+w.read("new/deep/b")+w.read("gone")+w.read("built/x"), "a\nmine\nmore\nb\n(absent)(absent)")
-	b.sh("echo again >> a").succeeds()
-	b.do("apply").succeeds()
-	equal(t, "a, after a second round", w.read("a"), "a\nmine\nmore\nagain\n")
+	equal(t, "the files", w.Read("a")+w.Read("new/deep/b")+w.Read("gone")+w.Read("built/x"), "a\nmine\nmore\nb\n(absent)(absent)")
+	b.sh("echo again >> a").Succeeds()
+	b.do("apply").Succeeds()
+	equal(t, "a, after a second round", w.Read("a"), "a\nmine\nmore\nagain\n")
 }

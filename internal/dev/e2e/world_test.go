@@ -31,7 +31,6 @@ type (
 // world adds a home folder and the real programs to a test's own GitHub, model and checkout.
 type world struct {
 	harness.World[*process]
-	worldAliases
 	home string
 	env  []string // further variables for the programs that the test starts
 }
@@ -42,7 +41,6 @@ func newWorld(t *testing.T, content files) *world {
 	t.Parallel()
 	w := &world{home: t.TempDir()}
 	w.World = harness.NewWorld(t, content, harness.Options[*process]{StartAction: w.action, GitEnv: append(machineEnv(), "HOME="+w.home)})
-	w.setAliases()
 	if *releaseDir != "" { // The last release's programs cannot read a multi-select property.
 		w.GitHub.OmitCustomProperties()
 	}
@@ -64,15 +62,15 @@ func (w *world) toldModel() string {
 func (w *world) glovebox(args ...string) *process {
 	cmd := exec.Command(filepath.Join(binDir, "glovebox"), args...)
 	cmd.Dir = w.Dir
-	cmd.Env = append(machineEnv(), "HOME="+w.home, "TMPDIR="+w.tempDir(), "GITHUB_SERVER_URL="+w.github.URL, "GITHUB_TOKEN="+w.Token,
+	cmd.Env = append(machineEnv(), "HOME="+w.home, "TMPDIR="+w.tempDir(), "GITHUB_SERVER_URL="+w.GitHub.URL, "GITHUB_TOKEN="+w.Token,
 		"ANTHROPIC_API_KEY="+modelKey, "OPENAI_API_KEY="+modelKey, "GEMINI_API_KEY="+modelKey)
 	cmd.Env = append(cmd.Env, w.env...)
-	return start(w.t, cmd)
+	return start(w.T, cmd)
 }
 
 // run starts `glovebox run` against this world's model.
 func (w *world) run(args ...string) *process {
-	resultFile := filepath.Join(w.t.TempDir(), "result.json")
+	resultFile := filepath.Join(w.T.TempDir(), "result.json")
 	p := w.glovebox(append([]string{"run", "--result-file", resultFile, "--model-url", w.ModelURL}, args...)...)
 	p.ResultFile = resultFile
 	return p
@@ -91,15 +89,15 @@ func (w *world) postStep(s *fakerunner.Step) *process {
 	post := *s
 	var err error
 	post.Env, err = s.PostEnv()
-	must(w.t, err)
+	must(w.T, err)
 	return w.native("glovebox-post", &post)
 }
 
 func (w *world) native(program string, s *fakerunner.Step) *process {
 	cmd, err := s.Native(filepath.Join(binDir, program))
-	must(w.t, err)
+	must(w.T, err)
 	cmd.Env = append(append(machineEnv(), "TMPDIR="+w.tempDir()), cmd.Env...)
-	p := start(w.t, cmd)
+	p := start(w.T, cmd)
 	p.Step = s
 	return p
 }
@@ -107,14 +105,14 @@ func (w *world) native(program string, s *fakerunner.Step) *process {
 // actionInDocker starts the Action's image as GitHub's runner does.
 func (w *world) actionInDocker(s *fakerunner.Step, options ...string) *process {
 	cmd, err := s.Docker(actionImage, options...)
-	must(w.t, err)
-	p := start(w.t, cmd)
+	must(w.T, err)
+	p := start(w.T, cmd)
 	p.Step = s
 	return p
 }
 
 func (w *world) tempDir() string {
 	dir := filepath.Join(w.home, "tmp")
-	must(w.t, os.MkdirAll(dir, 0o755))
+	must(w.T, os.MkdirAll(dir, 0o755))
 	return dir
 }

@@ -10,32 +10,33 @@ import (
 
 	fakegithub "github.com/glovebox/glovebox/internal/dev/fake/github"
 	fakerunner "github.com/glovebox/glovebox/internal/dev/fake/runner"
+	"github.com/glovebox/glovebox/internal/dev/harness"
 	"github.com/glovebox/glovebox/internal/wire/contract"
 )
 
 // installApp installs an App that can push, open pull requests and comment, and returns it with its inputs.
 // The workflow's own token can then do nothing.
 func (w *world) installApp() (*fakegithub.App, inputs) {
-	app := w.github.CreateApp("helper", fakegithub.Permissions{Contents: fakegithub.Write, PullRequests: fakegithub.Write, Issues: fakegithub.Write})
-	app.Install(w.repo)
-	return app, inputs{"app-id": strconv.FormatInt(app.ID, 10), "app-private-key": string(app.PrivateKey), "github-token": w.repo.Token(fakegithub.Permissions{})}
+	app := w.GitHub.CreateApp("helper", fakegithub.Permissions{Contents: fakegithub.Write, PullRequests: fakegithub.Write, Issues: fakegithub.Write})
+	app.Install(w.Repo)
+	return app, inputs{"app-id": strconv.FormatInt(app.ID, 10), "app-private-key": string(app.PrivateKey), "github-token": w.Repo.Token(fakegithub.Permissions{})}
 }
 
 func TestAppActsAndItsTokensAreMaskedAndRevoked(t *testing.T) {
-	bothWays(t, func(t *testing.T, sign string) {
+	harness.BothWays(t, func(t *testing.T, sign string) {
 		w := newWorld(t, files{"a": "a\n"})
 		app, given := w.installApp()
 		given["agent"], given["prompt"], given["sign-commits"] = "command", "echo b > b", sign
-		issue := w.openIssue("Add b.")
+		issue := w.OpenIssue("Add b.")
 
-		p := w.action(w.on(w.repo.Comment(issue, owner, "/agent"), given)).succeeds()
+		p := w.action(w.On(w.Repo.Comment(issue, owner, "/agent"), given)).Succeeds()
 
-		equal(t, "the pull request's author", w.onlyPull().Author, app.Login)
-		contains(t, "the commit's author", w.repo.Show(w.onlyPull().HeadCommit).Author, app.Login+" <")
-		equal(t, "the comment's author", w.repo.Comments(issue)[1].Author, app.Login)
-		lacks(t, "the summary", p.summary(), "holds back CI")
+		equal(t, "the pull request's author", w.OnlyPull().Author, app.Login)
+		contains(t, "the commit's author", w.Repo.Show(w.OnlyPull().HeadCommit).Author, app.Login+" <")
+		equal(t, "the comment's author", w.Repo.Comments(issue)[1].Author, app.Login)
+		lacks(t, "the summary", p.Summary(), "holds back CI")
 		var asked []string
-		for _, call := range w.github.Calls(fakegithub.CreateToken) {
+		for _, call := range w.GitHub.Calls(fakegithub.CreateToken) {
 			asked = append(asked, strings.TrimSpace(call.Body))
 		}
 		equal(t, "the tokens", asked, []string{
@@ -46,7 +47,7 @@ func TestAppActsAndItsTokensAreMaskedAndRevoked(t *testing.T) {
 		issued, live := app.Tokens()
 		equal(t, "tokens that still work", len(live), 0)
 		for _, token := range issued {
-			equal(t, "masked by the runner", slices.Contains(fakerunner.Commands(p.text(), true), fakerunner.Command{Name: "add-mask", Message: token}), true)
+			equal(t, "masked by the runner", slices.Contains(fakerunner.Commands(p.Text(), true), fakerunner.Command{Name: "add-mask", Message: token}), true)
 		}
 	})
 }
@@ -54,16 +55,16 @@ func TestAppActsAndItsTokensAreMaskedAndRevoked(t *testing.T) {
 func TestAppTokenThatGitHubQuotesIsMasked(t *testing.T) {
 	w := newWorld(t, files{"a": "a\n"})
 	app, given := w.installApp()
-	w.github.Before(fakegithub.CreateRef, func() {
+	w.GitHub.Before(fakegithub.CreateRef, func() {
 		issued, _ := app.Tokens()
-		w.github.Inject(fakegithub.CreatePull, fakegithub.Fault{Status: http.StatusBadRequest, Message: "got " + strings.Join(issued, " ")})
+		w.GitHub.Inject(fakegithub.CreatePull, fakegithub.Fault{Status: http.StatusBadRequest, Message: "got " + strings.Join(issued, " ")})
 	})
 
-	p := w.action(w.scripted("echo b > b", given)).fails(contract.CausePublish, "got *** *** ***")
+	p := w.action(w.Scripted("echo b > b", given)).Fails(contract.CausePublish, "got *** *** ***")
 
 	issued, _ := app.Tokens()
 	for _, token := range issued {
-		lacks(t, "the log and the summary", strings.ReplaceAll(p.text(), "::add-mask::"+token, "")+p.summary(), token)
+		lacks(t, "the log and the summary", strings.ReplaceAll(p.Text(), "::add-mask::"+token, "")+p.Summary(), token)
 	}
 }
 
@@ -73,7 +74,7 @@ func TestAppKeyAsPeoplePasteIt(t *testing.T) {
 	given["app-id"], given["publish"] = " "+app.ClientID+"\r\n", "summary"
 	for _, lineEnd := range []string{"\r\n", `\n`, `\r\n`, " ", "\n    "} {
 		given["app-private-key"] = `"` + strings.ReplaceAll(string(app.PrivateKey), "\n", lineEnd) + `"`
-		w.action(w.scripted("true", given)).succeeds()
+		w.action(w.Scripted("true", given)).Succeeds()
 	}
 }
 
@@ -82,26 +83,26 @@ func TestAppMistakesAreRefusedWithTheirCure(t *testing.T) {
 	app, right := w.installApp()
 	id, key := right["app-id"], right["app-private-key"]
 	with := func(id, key string) *run {
-		return w.action(w.scripted("echo b > b", inputs{"app-id": id, "app-private-key": key}))
+		return w.action(w.Scripted("echo b > b", inputs{"app-id": id, "app-private-key": key}))
 	}
 
-	with(id, "").fails(contract.CauseSettings, "`app-private-key` is empty", "secret")
-	with("", key).fails(contract.CauseSettings, "`app-id` is empty", "settings page")
-	with(id, app.ClientSecret).fails(contract.CauseSettings, ".pem file")
-	with("my app", key).fails(contract.CauseSettings, "App ID")
-	with("999", key).fails(contract.CauseSettings, "private key belongs to this App ID")
-	app.Remove(w.repo)
-	with(id, key).fails(contract.CauseSettings, "is not installed on acme/app")
-	w.wantNothingPushed()
+	with(id, "").Fails(contract.CauseSettings, "`app-private-key` is empty", "secret")
+	with("", key).Fails(contract.CauseSettings, "`app-id` is empty", "settings page")
+	with(id, app.ClientSecret).Fails(contract.CauseSettings, ".pem file")
+	with("my app", key).Fails(contract.CauseSettings, "App ID")
+	with("999", key).Fails(contract.CauseSettings, "private key belongs to this App ID")
+	app.Remove(w.Repo)
+	with(id, key).Fails(contract.CauseSettings, "is not installed on acme/app")
+	w.WantNothingPushed()
 }
 
 func TestForkThatGetsNoAppKeyIsSkipped(t *testing.T) {
 	w := newWorld(t, files{"a": "a\n"})
-	fork := w.repo.Fork("eve")
+	fork := w.Repo.Fork("eve")
 	fork.Commit("topic", change{Write: files{"a": "b\n"}})
-	pull := w.repo.OpenPull(fakegithub.Pull{Head: "topic", HeadRepo: fork})
+	pull := w.Repo.OpenPull(fakegithub.Pull{Head: "topic", HeadRepo: fork})
 
-	p := w.action(w.on(w.repo.PullEvent(pull.Number, "opened", owner), inputs{"app-id": "7", "anthropic-api-key": "", "prompt": "Review."}))
+	p := w.action(w.On(w.Repo.PullEvent(pull.Number, "opened", owner), inputs{"app-id": "7", "anthropic-api-key": "", "prompt": "Review."}))
 
 	wantIdle(p, "comes from a fork")
 }
@@ -110,15 +111,15 @@ func TestAppTokensAreRenewed(t *testing.T) {
 	w := newWorld(t, files{"a": "a\n"})
 	app, given := w.installApp()
 	app.SetTokenLife(9 * time.Minute) // The Action takes a token with so little left for one that is about to expire.
-	w.github.Before(fakegithub.GitListForPush, func() {
-		w.github.Before(fakegithub.CreateToken, func() { w.github.Advance(2 * time.Hour) })
+	w.GitHub.Before(fakegithub.GitListForPush, func() {
+		w.GitHub.Before(fakegithub.CreateToken, func() { w.GitHub.Advance(2 * time.Hour) })
 	})
 	// By the real clock the expired tokens are still new, so a 401 to their revocation would be waited out.
-	w.github.Inject(fakegithub.RevokeToken, fakegithub.Fault{Times: 100, Status: http.StatusNoContent, After: true})
+	w.GitHub.Inject(fakegithub.RevokeToken, fakegithub.Fault{Times: 100, Status: http.StatusNoContent, After: true})
 
-	w.action(w.scripted("echo b > b", given)).succeeds()
+	w.action(w.Scripted("echo b > b", given)).Succeeds()
 
-	w.wantTree(w.onlyPull().HeadCommit, "main", change{Write: files{"b": "b\n"}})
+	w.WantTree(w.OnlyPull().HeadCommit, "main", change{Write: files{"b": "b\n"}})
 }
 
 func TestNewTokensFirstRefusalsAreWaitedOut(t *testing.T) {
@@ -129,12 +130,12 @@ func TestNewTokensFirstRefusalsAreWaitedOut(t *testing.T) {
 			app, given := w.installApp()
 			app.SetLag(fakegithub.Lag{Status: status, API: 2, Git: 1})
 			given["agent"], given["prompt"], given["sign-commits"] = "command", "echo c > a", "false"
-			pull := w.openPull(change{Write: files{"a": "b\n"}})
-			w.github.Inject(fakegithub.GitPush, fakegithub.Fault{Status: status})
+			pull := w.OpenPull(change{Write: files{"a": "b\n"}})
+			w.GitHub.Inject(fakegithub.GitPush, fakegithub.Fault{Status: status})
 
-			w.action(w.on(w.repo.Comment(pull.Number, owner, "/agent"), given)).succeeds()
+			w.action(w.On(w.Repo.Comment(pull.Number, owner, "/agent"), given)).Succeeds()
 
-			w.wantTree(pull.Head, pull.HeadCommit, change{Write: files{"a": "c\n"}})
+			w.WantTree(pull.Head, pull.HeadCommit, change{Write: files{"a": "c\n"}})
 			issued, _ := app.Tokens()
 			equal(t, "tokens", len(issued), 3)
 		})

@@ -14,18 +14,18 @@ func TestAForksInstallScriptsStayOutOfTheReviewersSandbox(t *testing.T) {
 	for name, want := range map[string]string{"fork": "The set-up has not run.", "branch": "The set-up has installed."} {
 		t.Run(name, func(t *testing.T) {
 			w := newWorld(t, project)
-			head := w.repo
+			head := w.Repo
 			if name == "fork" {
-				head = w.repo.Fork("outsider")
+				head = w.Repo.Fork("outsider")
 			}
 			head.Commit("topic", change{Write: files{"a": "changed\n"}})
-			pull := w.repo.OpenPull(fakegithub.Pull{HeadRepo: head, Head: "topic", Title: "Change a"})
-			w.script(step{Shell: "cat > ~/.glovebox/answer.json <<END\n" + answer + "\nEND"}, step{Say: "Done."})
+			pull := w.Repo.OpenPull(fakegithub.Pull{HeadRepo: head, Head: "topic", Title: "Change a"})
+			w.Script(step{Shell: "cat > ~/.glovebox/answer.json <<END\n" + answer + "\nEND"}, step{Say: "Done."})
 
-			w.action(w.on(w.repo.Comment(pull.Number, owner, "/agent review"), inputs{"tools": "[]", "allow-hosts": "example.com"})).succeeds()
+			w.action(w.On(w.Repo.Comment(pull.Number, owner, "/agent review"), inputs{"tools": "[]", "allow-hosts": "example.com"})).Succeeds()
 
-			contains(t, "the review", w.repo.Reviews(pull.Number)[0].Body, want)
-			contains(t, "the finding, whose test needs the set-up", w.repo.ReviewComments(pull.Number)[0].Body, "Reproduced")
+			contains(t, "the review", w.Repo.Reviews(pull.Number)[0].Body, want)
+			contains(t, "the finding, whose test needs the set-up", w.Repo.ReviewComments(pull.Number)[0].Body, "Reproduced")
 		})
 	}
 }

@@ -61,16 +61,16 @@ func TestGuardRefusesAndKeepsThePatch(t *testing.T) {
 			w := newWorld(t, files{"a": "a\n", workflow: "on: push\n"})
 			const goodWork = "echo work > kept; "
 
-			p := w.action(w.scripted(goodWork+c.refused.script, c.refused.inputs)).fails(contract.CauseGuard, c.reasons...)
-			contains(t, "the patch", p.patch(), "+work")
-			contains(t, "the summary", p.summary(), "+work")
-			w.wantNothingPushed()
+			p := w.action(w.Scripted(goodWork+c.refused.script, c.refused.inputs)).Fails(contract.CauseGuard, c.reasons...)
+			contains(t, "the patch", p.Patch(), "+work")
+			contains(t, "the summary", p.Summary(), "+work")
+			w.WantNothingPushed()
 
 			if c.twin.script == "" {
 				c.twin.script = c.refused.script
 			}
-			w.action(w.scripted(goodWork+c.twin.script, c.twin.inputs)).succeeds()
-			equal(t, "kept", w.repo.Files(w.onlyPull().HeadCommit)["kept"], "work\n")
+			w.action(w.Scripted(goodWork+c.twin.script, c.twin.inputs)).Succeeds()
+			equal(t, "kept", w.Repo.Files(w.OnlyPull().HeadCommit)["kept"], "work\n")
 		})
 	}
 }
@@ -81,18 +81,18 @@ func TestGuardRefusesASecretAndShowsItNowhere(t *testing.T) {
 	const leak = `echo "$NPM_TOKEN" | tee plain; printf %s "$NPM_TOKEN" | base64 | tee encoded; printf '\0%s' "$NPM_TOKEN" > binary; touch "name-$NPM_TOKEN"`
 	forms := []string{secret, base64.RawStdEncoding.EncodeToString([]byte(secret))}
 
-	p := w.action(w.scripted(leak, inputs{"env": "NPM_TOKEN=" + secret})).fails(contract.CauseGuard, `"plain" holds`, `"encoded" holds`, `"binary" holds`, `"name-***"`)
-	w.wantNothingPushed()
-	_, logAfterMasks, _ := strings.Cut(p.text(), "::stop-commands::")
+	p := w.action(w.Scripted(leak, inputs{"env": "NPM_TOKEN=" + secret})).Fails(contract.CauseGuard, `"plain" holds`, `"encoded" holds`, `"binary" holds`, `"name-***"`)
+	w.WantNothingPushed()
+	_, logAfterMasks, _ := strings.Cut(p.Text(), "::stop-commands::")
 	lacks(t, "the log", logAfterMasks, forms...)
-	lacks(t, "the summary", p.summary(), forms...)
-	lacks(t, "the outputs", fmt.Sprint(p.outputs()), forms...)
-	lacks(t, "the result", p.open(p.outputs()["result-file"]), forms...)
-	lacks(t, "the patch", p.patch(), forms...)
-	w.git("apply", p.outputs()["patch-file"])
-	equal(t, "the patch's binary file", w.read("binary"), "\x00***")
+	lacks(t, "the summary", p.Summary(), forms...)
+	lacks(t, "the outputs", fmt.Sprint(p.Outputs()), forms...)
+	lacks(t, "the result", p.Open(p.Outputs()["result-file"]), forms...)
+	lacks(t, "the patch", p.Patch(), forms...)
+	w.Git("apply", p.Outputs()["patch-file"])
+	equal(t, "the patch's binary file", w.Read("binary"), "\x00***")
 
-	w.checkOut(fakegithub.CheckoutOptions{})
-	w.action(w.scripted(`echo "${#NPM_TOKEN}" > length`, inputs{"env": "NPM_TOKEN=" + secret})).succeeds()
-	w.wantTree(w.onlyPull().HeadCommit, "main", change{Write: files{"length": "20\n"}})
+	w.CheckOut(fakegithub.CheckoutOptions{})
+	w.action(w.Scripted(`echo "${#NPM_TOKEN}" > length`, inputs{"env": "NPM_TOKEN=" + secret})).Succeeds()
+	w.WantTree(w.OnlyPull().HeadCommit, "main", change{Write: files{"length": "20\n"}})
 }

@@ -20,25 +20,25 @@ func overload(w *world) {
 func TestTheWaitForABusyProviderShowsInTheComment(t *testing.T) {
 	w := newWorld(t, files{"date.txt": "2025\n"})
 	overload(w)
-	issue := w.openIssue("Text")
+	issue := w.OpenIssue("Text")
 
-	p := w.action(w.on(w.repo.Comment(issue, owner, "/agent fix it"), nil)).until("Anthropic answered 529 (Overloaded). Trying again in 5m0s.")
+	p := w.action(w.On(w.Repo.Comment(issue, owner, "/agent fix it"), nil)).Until("Anthropic answered 529 (Overloaded). Trying again in 5m0s.")
 
 	showsWait := func(c fakegithub.Comment) bool { return strings.Contains(c.Body, "- [ ] Waiting for Anthropic") }
-	for giveUp := time.After(expect.Patience); !slices.ContainsFunc(w.repo.Comments(issue), showsWait); {
+	for giveUp := time.After(expect.Patience); !slices.ContainsFunc(w.Repo.Comments(issue), showsWait); {
 		select {
 		case <-time.After(50 * time.Millisecond):
 		case <-giveUp:
-			t.Fatalf("no comment shows the wait: %+v", w.repo.Comments(issue))
+			t.Fatalf("no comment shows the wait: %+v", w.Repo.Comments(issue))
 		}
 	}
-	p.cancel().fails(contract.CauseCancelled)
+	p.cancel().Fails(contract.CauseCancelled)
 }
 
 func TestTimeoutEndsTheWaitForABusyProvider(t *testing.T) {
 	w := newWorld(t, files{"date.txt": "2025\n"})
 	overload(w)
-	w.action(w.step(inputs{"prompt": "Fix it.", "timeout": "5s"})).fails(contract.CauseTimeout, "while it waited for the model", "529")
+	w.action(w.Step(inputs{"prompt": "Fix it.", "timeout": "5s"})).Fails(contract.CauseTimeout, "while it waited for the model", "529")
 	equal(t, "requests", len(w.Model.Requests()), 1)
 }
 
@@ -53,10 +53,10 @@ func TestAProviderThatCannotWorkIsRefusedBeforeTheSandbox(t *testing.T) {
 		"needs a project":       {inputs{"provider": "vertex"}, contract.CauseSettings},
 		"add `id-token: write`": {inputs{"provider": "azure", "client-id": "a1", "tenant-id": "b2"}, contract.CauseAuth},
 	} {
-		s := w.step(c.given)
+		s := w.Step(c.given)
 		s.Inputs["prompt"] = "Fix it."
 		s.Env = []string{"GOOGLE_CLOUD_PROJECT=", "ANTHROPIC_VERTEX_PROJECT_ID=", "ACTIONS_ID_TOKEN_REQUEST_URL="}
-		lacks(t, "the log", w.action(s).fails(c.cause, reason).text(), "Starting the sandbox")
+		lacks(t, "the log", w.action(s).Fails(c.cause, reason).Text(), "Starting the sandbox")
 	}
 	equal(t, "requests", len(w.Model.Requests()), 0)
 }

@@ -16,21 +16,19 @@ import (
 // run is a step of the Action that is running or has ended.
 type run struct {
 	*harness.Run[*run]
-	runAliases
 	stop context.CancelCauseFunc
 }
 
 // action starts the Action's step in a goroutine, with sandboxes of its own.
 func (w *world) action(s *fakerunner.Step) *run {
-	w.t.Helper()
+	w.T.Helper()
 	environ, err := s.Environ()
-	must(w.t, err)
-	backend := fakebackend.New(w.t, w.agent.play)
-	ctx, stop := context.WithCancelCause(w.t.Context())
+	must(w.T, err)
+	backend := fakebackend.New(w.T, w.agent.play)
+	ctx, stop := context.WithCancelCause(w.T.Context())
 	p := &run{stop: stop}
 	p.Run = harness.NewRun(w.T, p)
 	p.Step = s
-	p.setAliases()
 	go func() {
 		var code int
 		defer func() { p.Finish(code) }()
@@ -38,10 +36,10 @@ func (w *world) action(s *fakerunner.Step) *run {
 		defer started.Close()
 		code = started.Run(ctx, backend)
 	}()
-	w.t.Cleanup(func() {
+	w.T.Cleanup(func() {
 		<-p.Done // The test's context has ended by now, which stops the run.
-		if w.t.Failed() {
-			w.t.Logf("the log of a step:\n%.20000s", p.text())
+		if w.T.Failed() {
+			w.T.Logf("the log of a step:\n%.20000s", p.Text())
 		}
 	})
 	return p

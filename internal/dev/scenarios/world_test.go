@@ -25,7 +25,6 @@ type (
 // world adds a scripted agent to a test's own GitHub, model and checkout.
 type world struct {
 	harness.World[*run]
-	worldAliases
 	// agent plays the same steps as the model, and is replaced with it.
 	agent *scriptedAgent
 }
@@ -40,18 +39,17 @@ func newWorld(t *testing.T, content files) *world {
 		GitEnv:      os.Environ(),
 		OnScript:    func(steps []step) { w.agent = &scriptedAgent{steps: steps} },
 	})
-	w.setAliases()
 	return w
 }
 
 // duringRun runs hook between the check that the token can push and the push.
 func (w *world) duringRun(hook func()) {
-	w.github.Before(fakegithub.GitListForPush, func() { w.github.Before(fakegithub.GitListForPush, hook) })
+	w.GitHub.Before(fakegithub.GitListForPush, func() { w.GitHub.Before(fakegithub.GitListForPush, hook) })
 }
 
 // fixDate is a two-turn job for the agent.
 func fixDate(w *world) {
-	w.script(
+	w.Script(
 		step{Shell: `sed -i s/2025/2026/ date.txt && printf '%s' '{"title":"Fix the year","description":"The year was **wrong**."}' > ~/.glovebox/answer.json`},
 		step{Say: "Done."},
 	)
