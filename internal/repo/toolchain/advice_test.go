@@ -1,6 +1,7 @@
 package toolchain_test
 
 import (
+	"fmt"
 	"strings"
 	"testing"
 )
@@ -38,4 +39,12 @@ func TestAdviceAboutAHostNamesWhatReachesIt(t *testing.T) {
 			t.Errorf("what was skipped = %q, want it to end with %q", got, want)
 		}
 	}
+}
+
+func TestACrossCompilerIsNotInstalled(t *testing.T) {
+	t.Parallel()
+	d := goProject.and(workflow("[{run: sudo apt-get install gcc-aarch64-linux-gnu libpq-dev}, {run: go test ./...}]")).describe(t)
+
+	equal(t, "packages", fmt.Sprint(d.Packages), "[{libpq-dev .github/workflows/ci.yml}]")
+	mentions(t, d, "gcc-aarch64-linux-gnu")
 }

@@ -20,9 +20,11 @@ import (
 // cannot know which one the runs will use, and Kubernetes refuses `packages`.
 const whereToAddPackages = "to `packages` or, on Kubernetes, to your `image`"
 
-// unwantedPackage is a browser, a container engine, a toolchain that the catalogue has, or a package that only Ubuntu has.
+// unwantedPackage is a browser, a container engine, a toolchain that the catalogue has, a compiler
+// for another processor, or a package that only Ubuntu has.
 var unwantedPackage = regexp.MustCompile(`^(chromium.*|google-chrome.*|firefox.*|docker.*|podman|nodejs|npm|yarn|golang.*|rustc|cargo|openjdk-.*|` +
-	`dotnet-.*|(python|php|ruby)\d\.\d.*|(gcc|g\+\+|clang|llvm)-\d+.*|linux-.*|language-pack-.*|ubuntu-.*|.*t64|sudo)$`)
+	`dotnet-.*|(python|php|ruby)\d\.\d.*|(gcc|g\+\+|clang|llvm)-\d+.*|(gcc|g\+\+|binutils)-.*-linux-.*|crossbuild-essential-.*|` +
+	`linux-.*|language-pack-.*|ubuntu-.*|.*t64|sudo)$`)
 
 // packages lists what the chosen jobs and the development container install with apt.
 func (r *repository) packages() []Package {

@@ -29,9 +29,9 @@ var (
 	basicPrograms = table(map[Role]string{
 		Nothing: `echo printf ls cat pwd which type true false : set unset shift exit return read test [ sleep date uname id whoami printenv
 			nproc df du head tail wc sort uniq tr cut grep egrep basename dirname realpath readlink tee diff cmp wait ulimit umask shopt
-			break continue getopts seq expr tput mktemp`,
+			break continue getopts seq expr tput mktemp stat md5sum sha1sum sha256sum sha512sum`,
 		Prepare: "mkdir cp touch chmod ln",
-		Other:   "rm rmdir mv sed awk tar gzip gunzip",
+		Other:   "rm rmdir mv sed awk tar gzip gunzip install",
 	})
 	// systemPrograms are in every sandbox too.
 	systemPrograms = strings.Fields("sh bash source . eval make git gcc g++ cc c++ ar find xargs env time timeout nice exec command trap kill")
