@@ -11,8 +11,10 @@ import (
 	"github.com/glovebox/glovebox/internal/repo/checkout"
 )
 
-// repository is the root of the repository, to which all paths in this package are relative.
-var repository = os.DirFS("../../..")
+// root is the root of the repository, to which all paths in this package are relative.
+const root = "../../.."
+
+var repository = os.DirFS(root)
 
 func readFile(t *testing.T, file string) string {
 	t.Helper()
