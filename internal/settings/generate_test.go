@@ -206,7 +206,7 @@ func settingTables() string {
 			if def.notFile != "" {
 				name += " †"
 			}
-			if def.variable != "" {
+			if def.variable != "" && def.name != appKeyName { // A terminal reads that variable only to refuse it.
 				help += " In a terminal, set `" + def.variable + "`: there is no flag."
 			}
 			text += fmt.Sprintf("| %s | %s | %s | %s |\n", name, valueForm(def), strings.Join(quoted(lines(def.builtin)), ", "), help)

@@ -87,7 +87,7 @@ func (w *world) approveWhatWasHeld() {
 	w.equal("files on its page", len(files), 1)
 }
 
-// assignUnknownRun does what docs/bot.md tells an operator who knows where a run belongs.
+// assignUnknownRun does what docs/changelog.md tells an operator who knows where a run belongs.
 func (w *world) assignUnknownRun() {
 	unknown, err := database.Column[string](w.ctx, w.db.Conn, `SELECT id FROM runs WHERE repo_id = 0 ORDER BY seq`)
 	w.must(err)
