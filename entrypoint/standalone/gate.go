@@ -38,7 +38,7 @@ type gate struct {
 }
 
 func openGate(route modelRoute, policy hostfilter.Policy, log *log) (_ *gate, err error) {
-	g := &gate{route: route, egress: egress.New(egress.Config{Policy: policy, Log: log.decision})}
+	g := &gate{route: route, egress: egress.New(egress.Config{Policy: policy, Log: log.decision, OnFailure: log.unreachable})}
 	if route.credential.Provider != contract.NoProvider {
 		if g.model, err = route.open(); err != nil {
 			return nil, err

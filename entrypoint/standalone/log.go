@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"io"
 	"regexp"
+	"slices"
 	"strings"
 	"sync"
 	"unicode"
@@ -14,11 +15,16 @@ import (
 	"github.com/glovebox/glovebox/internal/wire/hostfilter"
 )
 
+// maxUnreached keeps a scan of an allowed host's endless subdomains from filling the log and our memory.
+const maxUnreached = 100
+
 // log prints one line for each thing that happens. A label starts every line,
 // so that an agent's text cannot pass for ours or for a command to a CI runner.
 type log struct {
 	mu sync.Mutex
 	to io.Writer
+	// unreached lists the destinations whose failure has been printed.
+	unreached []hostfilter.Destination
 }
 
 func (l *log) print(label, text string) {
@@ -44,6 +50,19 @@ func (l *log) decision(d egress.Decision) {
 		l.note(fmt.Sprintf("Refused %s: to allow it, add %s to %s", d.Destination(), d.Entry, hostsVariable))
 	default:
 		l.note(fmt.Sprintf("Refused %s: %s", d.Destination(), d.Reason))
+	}
+}
+
+// unreachable says why an allowed destination could not be reached, the first time that happens.
+func (l *log) unreachable(d hostfilter.Destination, err error) {
+	l.mu.Lock()
+	isNew := len(l.unreached) < maxUnreached && !slices.Contains(l.unreached, d)
+	if isNew {
+		l.unreached = append(l.unreached, d)
+	}
+	l.mu.Unlock()
+	if isNew {
+		l.note(fmt.Sprintf("Could not reach %s: %.500s", d, err.Error()))
 	}
 }
 
