@@ -38,7 +38,7 @@ type Config struct {
 	// A nil Proxy follows HTTPS_PROXY, HTTP_PROXY and NO_PROXY.
 	Proxy func(*url.URL) (*url.URL, error)
 	// RootCAs returns the authorities to trust where the gateway itself speaks TLS; nil means the system's.
-	// Reading them is slow, so it is called only when the first request is passed on.
+	// Reading them is slow, so it is called only once they are needed. It may be called again, and should keep its answer.
 	RootCAs func() *x509.CertPool
 }
 

@@ -3,6 +3,7 @@ package egress
 import (
 	"bufio"
 	"context"
+	"crypto/x509"
 	"errors"
 	"fmt"
 	"io"
@@ -167,6 +168,25 @@ func TestEgress(t *testing.T) {
 		if trace := strings.Join(n.trace, ", "); trace != c.trace {
 			t.Errorf("%s:\n got %s\nwant %s", c.line, trace, c.trace)
 		}
+	}
+}
+
+func TestATunnelTrustsTheOperatorsAuthorityForAProxy(t *testing.T) {
+	t.Parallel()
+	proxy := httptest.NewTLSServer(http.HandlerFunc(echo))
+	t.Cleanup(proxy.Close)
+	roots := x509.NewCertPool()
+	n := newNetwork(t, httpproxy.Config{HTTPSProxy: proxy.URL}, echo)
+	n.config.RootCAs = func() *x509.CertPool { return roots }
+	n.config.Dial = func(context.Context, string, string) (net.Conn, error) {
+		return net.Dial("tcp", proxy.Listener.Addr().String())
+	}
+	if got := n.exchange(t, "CONNECT example.com:443"); !strings.Contains(got, "unknown authority") {
+		t.Errorf("without the authority: got %q", got)
+	}
+	roots.AddCert(proxy.Certificate())
+	if got := n.exchange(t, "CONNECT example.com:443"); !strings.Contains(got, "saw CONNECT example.com:443") {
+		t.Errorf("with the authority: got %q", got)
 	}
 }
 

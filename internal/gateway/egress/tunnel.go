@@ -67,7 +67,7 @@ func (e *Proxy) dialProxy(ctx context.Context, proxy *url.URL) (net.Conn, error)
 	if err != nil || proxy.Scheme == "http" {
 		return conn, err
 	}
-	return tls.Client(conn, &tls.Config{ServerName: proxy.Hostname()}), nil
+	return tls.Client(conn, &tls.Config{ServerName: proxy.Hostname(), RootCAs: e.config.RootCAs()}), nil
 }
 
 // requestTunnel sends CONNECT to a proxy, and returns any bytes that came on the heels of its answer.
