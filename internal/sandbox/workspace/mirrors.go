@@ -39,9 +39,7 @@ func operatorMirrors(environment []string, log *progress.Log) mirrors {
 	}
 	var found mirrors
 	for name, value := range values {
-		public := loginInURL.ReplaceAllString(value, "://")
-		public = bareLogin.ReplaceAllString(public, "$1")
-		public = queryInURL.ReplaceAllString(public, "")
+		public := queryInURL.ReplaceAllString(withoutLogins(value), "")
 		if public != value {
 			log.Warn("%s has a login or a query in its address. No credential may enter a sandbox, so that is left out: "+
 				"give the login in `registry-credentials`.", name)
@@ -52,6 +50,17 @@ func operatorMirrors(environment []string, log *progress.Log) mirrors {
 	}
 	slices.Sort(found)
 	return found
+}
+
+// withoutLogins removes the user and password from each address in value.
+func withoutLogins(value string) string {
+	// Azure Artifacts names a view of a feed as /_packaging/FEED@VIEW, and that @ ends no login.
+	const azureFeeds = "/_packaging/"
+	parts := strings.Split(value, azureFeeds)
+	for i, part := range parts {
+		parts[i] = loginInURL.ReplaceAllString(part, "://")
+	}
+	return bareLogin.ReplaceAllString(strings.Join(parts, azureFeeds), "$1")
 }
 
 // canonicalVariable returns the usual spelling of a variable's name. npm reads its own in any letter case.
