@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"strings"
 
 	"github.com/spf13/cobra"
 
@@ -143,10 +144,19 @@ func fitPatch(ctx context.Context, c *checkout.Checkout, patch string, now chang
 	case conflict && now.Reversible, err == nil && set.Empty():
 		return nil, errAlreadyApplied
 	case conflict:
-		return nil, fmt.Errorf("%w\nNothing was changed. Those files differ from the ones that the patch was made for; "+
-			"to merge by hand, run `git apply --reject %s` in %s", err, patch, c.Root)
+		return nil, explainConflict(err, patch, c.Root)
 	}
 	return set, err
+}
+
+// explainConflict adds the command that merges a patch by hand. That is run in root, which need not be the current folder.
+func explainConflict(conflict error, patch, root string) error {
+	patch, err := filepath.Abs(patch)
+	if err != nil {
+		return errors.Join(conflict, err)
+	}
+	return fmt.Errorf("%w\nNothing was changed. Those files differ from the ones that the patch was made for; "+
+		"to merge by hand, run `git apply --reject '%s'` in %s", conflict, strings.ReplaceAll(patch, "'", `'\''`), root)
 }
 
 // checkPatch runs the guard. result is nil for a patch that comes from no stored run.
