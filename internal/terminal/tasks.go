@@ -133,5 +133,11 @@ func (s screen) addTasks(c *checkout.Checkout, detected toolchain.Description, f
 		}
 		s.out.say(green, "Added %s to %s", strings.Join(more.Added, ", "), kept)
 	}
-	return []contract.File{more.Workflow}, nil
+	if workflow := findYAML(c, more.Workflow.Path); workflow != "" && len(more.Added) > 0 {
+		s.out.say(yellow, "%s exists, and starts a new task only if that workflow has its schedule. "+
+			"Add the schedule there, or delete the workflow and run this command again.", workflow)
+	}
+	// Whoever has settings and no general workflow has chosen so. Only the workflows that the flags ask for are left.
+	asked := slices.DeleteFunc(files, func(file contract.File) bool { return file.Path != starter.FollowWorkflowPath })
+	return append(asked, more.Workflow), nil
 }

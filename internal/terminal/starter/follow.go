@@ -15,7 +15,8 @@ import (
 	"github.com/glovebox/glovebox/internal/wire/contract"
 )
 
-const followWorkflowPath = ".github/workflows/glovebox-follow.yml"
+// FollowWorkflowPath is where FilesThatFollow puts the workflow that it adds.
+const FollowWorkflowPath = ".github/workflows/glovebox-follow.yml"
 
 // following is the part of a page that is about `follow`.
 type following struct {
@@ -49,7 +50,7 @@ func FilesThatFollow(repository fs.FS, detected toolchain.Description, s setting
 	p.Workflows = checkingWorkflows(repository)
 	files, filesErr := p.files()
 	workflow, workflowErr := render("follow-workflow.tmpl", p)
-	return append(files, contract.File{Path: followWorkflowPath, Content: workflow}), errors.Join(filesErr, workflowErr)
+	return append(files, contract.File{Path: FollowWorkflowPath, Content: workflow}), errors.Join(filesErr, workflowErr)
 }
 
 // patternCharacter matches what has a meaning in the `workflows` of a workflow_run trigger.

@@ -79,9 +79,18 @@ func AddTasks(detected toolchain.Description, current contract.File, tasks []Tas
 		a.Entries = fmt.Appendf(a.Entries, "\n  # %s.\n  %s:\n    schedule: %q%s\n", t.Purpose, t.Name, t.Cron, body)
 	}
 	a.Settings = appendTasks(current.Content, a.Entries, append(file.Tasks(), a.Added...))
-	p.Tasks, a.Workflow.Path = tasks, tasksWorkflowPath
+	p.Tasks = tasksToSchedule(file, tasks)
+	a.Workflow.Path = tasksWorkflowPath
 	a.Workflow.Content, err = render("tasks-workflow.tmpl", p)
 	return a, err
+}
+
+// tasksToSchedule returns the chosen tasks, and the ready ones that the file already has on their usual schedules.
+func tasksToSchedule(file *settings.File, chosen []Task) []Task {
+	return slices.DeleteFunc(Tasks(), func(t Task) bool {
+		inFile := slices.ContainsFunc(file.Plans(), func(plan settings.Plan) bool { return plan.Task == t.Name && plan.Schedule.Cron() == t.Cron })
+		return !inFile && !slices.Contains(chosen, t)
+	})
 }
 
 func tasksPage(detected toolchain.Description, file *settings.File) (page, error) {
