@@ -83,13 +83,22 @@ func parseAddress(address string) (Credential, error) {
 	return c, nil
 }
 
+// tokenIsUser is the password with which GitHub and Gitea take a token in the place of the user's name.
+const tokenIsUser = "x-oauth-basic"
+
 // splitLogin returns no user for a token.
 func splitLogin(login string) (user, password string) {
 	login = strings.TrimSpace(login)
-	if user, password, found := strings.Cut(login, ":"); found {
-		return user, strings.TrimSpace(password)
+	user, password, found := strings.Cut(login, ":")
+	password = strings.TrimSpace(password)
+	switch {
+	case !found:
+		return "", login
+	case password == tokenIsUser: // The token is the secret, and those words are in many packages.
+		return "", strings.TrimSpace(user)
+	default:
+		return user, password
 	}
-	return "", login
 }
 
 // SecretsIn returns the texts of an entry that must be masked. Of a malformed entry, that is all of it too.

@@ -25,6 +25,7 @@ func TestParse(t *testing.T) {
 		"https://npm.test=abc==":                    {"https://npm.test", "", "abc=="},
 		"\ufeffHTTPS://NPM.test:443/a/ = ada:b:c d": {"https://npm.test/a", "ada", "b:c d"},
 		"http://localhost:4873/@acme/=t":            {"http://localhost:4873/@acme", "", "t"},
+		"https://git.test=abc:x-oauth-basic":        {"https://git.test", "", "abc"},
 		"https://npm.test=":                         {"https://npm.test", "", ""},
 		"images.test:5000/acme=ada:b":               {"images.test:5000/acme", "ada", "b"},
 		"https://ghcr.io=ada:b":                     {"ghcr.io", "ada", "b"},
