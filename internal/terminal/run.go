@@ -132,6 +132,9 @@ func (s screen) run(ctx context.Context, given settings.Layer, invalid error, ke
 		}
 		ended = errors.Join(runs.record(id, outcome.Root, outcome.Applied), s.outcome(outcome))
 		if code := outcome.Result.ExitCode(); code != 0 {
+			if ended != nil { // The run's own exit code comes first.
+				req.Log.Warn("%v", ended)
+			}
 			ended = exit(code)
 		}
 	})
