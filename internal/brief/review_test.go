@@ -20,3 +20,20 @@ func TestEveryTextOfAReviewIsMasked(t *testing.T) {
 	expect.Equal(t, "not checked", answer.NotChecked, report.Sentences{masked})
 	expect.Equal(t, "findings outside a review", len(prompt("a").mustCompose(t).ReadAnswer(file, "").Comments), 0)
 }
+
+func TestAFindingsFieldOfAnotherTypeDoesNotChangeItsSuggestion(t *testing.T) {
+	t.Parallel()
+	b := prompt("a").inReviewMode().mustCompose(t)
+	for fields, want := range map[string]report.Finding{
+		`"line": 3, "suggestion": ""`:                       {Line: 3, Suggestion: new("")},
+		`"line": 3, "suggestion": null`:                     {Line: 3},
+		`"line": 3, "suggestion": false`:                    {Line: 3},
+		`"line": 3, "suggestion": ["a", "b"]`:               {Line: 3},
+		`"line": "3", "start_line": "1", "suggestion": "a"`: {Line: 3, StartLine: 1, Suggestion: new("a")},
+		`"line": "the last", "side": 1`:                     {},
+	} {
+		want.Body = "Wrong."
+		answer := b.ReadAnswer([]byte(`{"comments": [{`+fields+`, "body": "Wrong."}]}`), "")
+		expect.Equal(t, "the finding with "+fields, answer.Comments, []report.Finding{want})
+	}
+}

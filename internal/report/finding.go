@@ -26,6 +26,26 @@ type Finding struct {
 	Trial *Trial `json:"trial,omitempty"`
 }
 
+// UnmarshalJSON also takes a line's number as a string. It drops a suggestion that
+// is no string, which would otherwise be read as an empty one, and so delete the lines.
+func (f *Finding) UnmarshalJSON(data []byte) error {
+	type plain Finding // It has no methods.
+	var written struct {
+		plain
+		Line       Number          `json:"line"`
+		StartLine  Number          `json:"start_line"`
+		Suggestion json.RawMessage `json:"suggestion"`
+	}
+	_ = json.Unmarshal(data, &written) // A field of the wrong type costs only that field.
+	*f = Finding(written.plain)
+	f.Line = int(max(written.Line, 0))
+	f.StartLine = int(max(written.StartLine, 0))
+	if json.Unmarshal(written.Suggestion, &f.Suggestion) != nil {
+		f.Suggestion = nil
+	}
+	return nil
+}
+
 // Severity is how much a finding matters. It is empty if the agent gave none that is known.
 type Severity string
 
