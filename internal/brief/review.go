@@ -1,6 +1,7 @@
 package brief
 
 import (
+	"bytes"
 	"encoding/json"
 	"fmt"
 	"path"
@@ -61,6 +62,10 @@ func (b *Brief) readReview(a report.Answer, file []byte) report.Answer {
 	if !b.reviews {
 		return a
 	}
+	if len(bytes.TrimSpace(file)) > 0 && !json.Valid(file) {
+		a.Description = b.withUnreadFile(a, file)
+		a.Printed = false
+	}
 	for _, f := range written.Comments {
 		if strings.TrimSpace(f.Body) != "" || f.Suggestion != nil {
 			a.Comments = append(a.Comments, b.readFinding(f))
@@ -82,6 +87,17 @@ func (b *Brief) readReview(a report.Answer, file []byte) report.Answer {
 	}
 	a.Earlier = b.readVerdicts(file)
 	return a
+}
+
+// withUnreadFile returns the description with an answer file that cannot
+// be parsed before it. Without that file, the review would seem to have found nothing.
+func (b *Brief) withUnreadFile(a report.Answer, file []byte) string {
+	description := a.Description
+	if a.Printed {
+		description = markdown.Block("text", description)
+	}
+	const leadIn = "**The review's file is not valid JSON, so its findings could not be placed or tested.** This is the file:"
+	return strings.TrimSpace(leadIn + "\n\n" + markdown.Block("text", b.mask(string(file))) + "\n\n" + description)
 }
 
 func (b *Brief) readFinding(f report.Finding) report.Finding {

@@ -37,3 +37,16 @@ func TestAFindingsFieldOfAnotherTypeDoesNotChangeItsSuggestion(t *testing.T) {
 		expect.Equal(t, "the finding with "+fields, answer.Comments, []report.Finding{want})
 	}
 }
+
+func TestAReviewThatIsNotValidJSONIsShownAsItWasWritten(t *testing.T) {
+	t.Parallel()
+	b := prompt("a").inReviewMode().mustCompose(t)
+	const finding = `{"path": "a", "line": 3, "body": "It logs ` + token + `."}`
+
+	broken := b.ReadAnswer([]byte(`{"comments": [`+finding+`,]}`), "Done.")
+	expect.Contains(t, "the description", broken.Description, "Done.", "not valid JSON", "It logs "+masked)
+
+	for _, file := range []string{`{"comments": [` + finding + `]}`, "", " \n"} {
+		expect.Equal(t, "the description for "+file, b.ReadAnswer([]byte(file), "Done.").Description, "Done.")
+	}
+}
