@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"fmt"
 	"maps"
+	"regexp"
 	"slices"
 	"strings"
 
@@ -31,6 +32,15 @@ func (f Finding) Mark() string {
 // Heading is the finding's mark and severity as Markdown. The mark is HTML, which no text of the agent's can hold.
 func (f Finding) Heading() string {
 	return fmt.Sprintf("<kbd>%s</kbd> **%s**", f.Mark(), f.Severity.Label())
+}
+
+// headingSeverity finds the severity's label in a Heading.
+var headingSeverity = regexp.MustCompile(`(?m)^<kbd>[^<]*</kbd> \*\*(\w+)\*\*`)
+
+// Outranks reports whether the finding is rated as more serious than the one in a posted comment. It is false if either has no rating.
+func (f Finding) Outranks(comment string) bool {
+	match := headingSeverity.FindStringSubmatch(comment)
+	return match != nil && f.Severity != "" && f.Severity.Rank() < Severity(strings.ToLower(match[1])).Rank()
 }
 
 // Place is the finding's file and line, in plain text.

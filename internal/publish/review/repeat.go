@@ -62,13 +62,13 @@ func indexByFingerprint(earlier []Earlier) history {
 
 // has reports whether an earlier comment made the same finding, in the same words or about the same code. If that
 // code occurs more than once, as "return err" may, the earlier comment must also be on the same line.
-// A finding that is reproduced for the first time is no repeat.
-func (h history) has(prints fingerprints, at anchor, reproduced bool) bool {
+// A finding that is reproduced for the first time is no repeat, and neither is a more serious one in other words.
+func (h history) has(f report.Finding, prints fingerprints, at anchor) bool {
 	saysAsMuch := func(e Earlier) bool {
 		m, _ := marker.Read(e.Body)
-		return !reproduced || m.Test != nil
+		return !f.Trial.Reproduced() || m.Test != nil
 	}
 	return slices.ContainsFunc(h[prints.words], saysAsMuch) || slices.ContainsFunc(h[prints.code], func(e Earlier) bool {
-		return saysAsMuch(e) && (at.unique || e.Path == at.Path && e.Line == at.Line)
+		return saysAsMuch(e) && !f.Outranks(e.Body) && (at.unique || e.Path == at.Path && e.Line == at.Line)
 	})
 }

@@ -62,7 +62,7 @@ func Compose(answer report.Answer, diff io.Reader, earlier []Earlier) (Review, e
 		c.Body = commentBody(f, prints, at.exact && at.Side == Right)
 		switch {
 		case seen[c]: // The agent gave the same finding twice.
-		case posted.has(prints, at, f.Trial.Reproduced()):
+		case posted.has(f, prints, at):
 			r.Repeats++
 		case at.inDiff && len(r.Comments) < MaxComments:
 			r.Comments = append(r.Comments, c)

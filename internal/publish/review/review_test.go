@@ -185,6 +185,24 @@ func TestRepeats(t *testing.T) {
 	expect.Contains(t, "the text", compose(t, later, flat, report.Finding{Path: "a", Line: 2, Body: "Other words."}).Body, "Left out: 1 finding")
 }
 
+func TestAMoreSeriousFindingOnTheSameCodeIsNoRepeat(t *testing.T) {
+	t.Parallel()
+	diff := diffOf(t, nil, tree{"a": "query(name)\n"})
+	first := compose(t, diff, nil, report.Finding{Path: "a", Line: 1, Body: "Rename it.", Severity: report.Medium})
+	for f, want := range map[report.Finding]int{
+		{Body: "An injection.", Severity: report.Critical}: 0,
+		{Body: "Rename it.", Severity: report.Critical}:    1,
+		{Body: "A poor name.", Severity: report.Medium}:    1,
+		{Body: "A poor name.", Severity: report.Low}:       1,
+		{Body: "A poor name."}:                             1,
+	} {
+		f.Path, f.Line = "a", 1
+		if r := compose(t, diff, []Earlier{{"a", 1, first.Comments[0].Body}}, f); r.Repeats != want || len(r.Comments) != 1-want {
+			t.Errorf("%+v gave %+v", f, r)
+		}
+	}
+}
+
 func TestLimits(t *testing.T) {
 	t.Parallel()
 	long := strings.Repeat("é ", MaxBody/2)
