@@ -25,14 +25,12 @@ type gathered struct {
 
 // gather reads from GitHub what the agent needs to know besides its request.
 func (a Admission) gather(ctx context.Context, job Job, base pullBase, publisher *publish.Publisher) (g gathered, err error) {
-	switch {
-	case job.Agent.leadStep().isScript():
-		return g, nil
-	case a.Stored != nil && a.postsReview(): // The review must not repeat those that have come meanwhile.
-		err = g.addThread(ctx, a, base)
+	// No model will read anything then, and what GitHub says now must not cost the stored work.
+	if job.Agent.leadStep().isScript() || a.Stored != nil {
+		if a.postsReview() { // The review must not repeat the earlier ones.
+			err = g.addThread(ctx, a, base)
+		}
 		return g, err
-	case a.Stored != nil: // No agent will run, and what GitHub says now must not cost the stored work.
-		return g, nil
 	}
 	if err := g.addProposals(ctx, publisher); err != nil {
 		return g, err

@@ -177,6 +177,23 @@ func TestReviewThatWasUnderWayAtAPushIsFollowedUp(t *testing.T) {
 	contains(t, "the review", w.lastReview(pull), "No verdict given</kbd> [Why b?")
 }
 
+func TestAScriptsReviewRepeatsNoFinding(t *testing.T) {
+	w := newWorld(t, files{"a": "a\n"})
+	pull := w.OpenPull(change{Write: files{"a": "b\nc\n"}})
+	lint := func(findings string) {
+		script := `echo '{"comments": [` + findings + `]}' > ~/.glovebox/answer.json`
+		w.OnPullRequest(pull, inputs{"mode": "review", "agent": "command", "prompt": script}).Succeeds()
+	}
+	const first = `{"path": "a", "line": 1, "body": "Why b?"}`
+	lint(first)
+	w.Repo.Commit("topic", change{Write: files{"b": "b\n"}})
+
+	lint(first + `, {"path": "a", "line": 2, "body": "Why c?"}`)
+
+	equal(t, "inline comments", len(w.Repo.ReviewComments(pull.Number)), 2)
+	contains(t, "the review", w.lastReview(pull), "Left out: 1 finding")
+}
+
 func TestATestThatHangsKeepsTheReview(t *testing.T) {
 	w := newWorld(t, files{"a": "good\n"})
 	pull := w.OpenPull(change{Write: files{"a": "bad\n"}})
