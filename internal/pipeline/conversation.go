@@ -104,6 +104,7 @@ func (a Admission) retry(ctx context.Context) (Admission, error) {
 	if a = a.withCommand(again); a.Mistake != nil {
 		return a, a.Mistake
 	}
+	a.comment.Amend(a.markFollowing) // Only now is the run's task known.
 	// A task may ask for more than the retry did. By now there is a comment, so a refusal must be a failure and not a skip.
 	refusal, err := a.authorise(ctx)
 	if refusal.Stopped() {

@@ -205,6 +205,22 @@ func TestFollowUpKeepsItsTasksLimitsButNotItsPrompt(t *testing.T) {
 	lacks(t, "the prompt", w.prompted(), "leave it alone.\n\nUpdate the year.")
 }
 
+func TestFollowUpKeepsTheLimitsOfATaskThatWasRetried(t *testing.T) {
+	w := &followed{world: newWorld(t, files{configFile: followingTask, "date.txt": "2025\n"})}
+	w.Token = w.Repo.Token(fakegithub.Permissions{
+		Contents: fakegithub.Write, PullRequests: fakegithub.Write, Issues: fakegithub.Write, Actions: fakegithub.Write,
+	})
+	issue := w.OpenIssue("It is 2026.")
+	w.Answers("echo b > b", `{}`)
+	w.Says(issue, "/agent run year").Fails(contract.CauseGuard, "`only`")
+	fixDate(w.world)
+	w.Says(issue, "/agent retry").Succeeds()
+	w.pull = w.OnlyPull().Number
+	w.Answers("echo b > b", `{}`)
+
+	w.hears(w.ciFails()).Fails(contract.CauseGuard, "`only`")
+}
+
 func TestTasksPullRequestIsLeftToItsTaskUntilItHasASecondCommit(t *testing.T) {
 	w := &followed{world: newWorld(t, files{configFile: followingTask, "date.txt": "2025\n"})}
 	fixDate(w.world)

@@ -89,6 +89,13 @@ func (c *Comment) Remember(source *marker.Ref) {
 	}
 }
 
+// Amend has edit change the comment's marker, for what a run learns only after it has commented.
+func (c *Comment) Amend(edit func(*marker.Marker)) {
+	if c != nil {
+		c.change(func() { edit(&c.marker) })
+	}
+}
+
 func (c *Comment) change(edit func()) {
 	c.mu.Lock()
 	defer c.mu.Unlock()
