@@ -136,6 +136,8 @@ func (d *delivery) catchUp(ctx context.Context, remote git.Remote, tip string) (
 		return false, err
 	case set.Empty():
 		return true, nil
+	case !d.OnRemote: // A replay would leave those commits behind, and they exist nowhere else.
+		return false, &diverged{"that has newer commits, and the change comes after commits that an earlier step made"}
 	}
 	d.Log.Detail("%s has moved to %.7s, so the change goes on top of that", d.branch, tip)
 	if passed, err := d.change.recheck(ctx, set); err != nil {

@@ -139,6 +139,20 @@ func TestEarlierStepsCommitIsPushedToo(t *testing.T) {
 	equal(t, "parents", w.Repo.Show("main").Parents, []string{w.Git("rev-parse", "HEAD")})
 }
 
+func TestEarlierStepsCommitIsKeptWhenTheBranchMoves(t *testing.T) {
+	w := newWorld(t, files{"a": "a\n"})
+	w.Write(files{"earlier": "x\n"})
+	w.Git("add", "earlier")
+	w.Git("commit", "-m", "An earlier step")
+	theirs := w.Repo.Commit("main", change{Write: files{"later": "x\n"}})
+
+	p := w.action(w.Scripted("echo b > b", inputs{"publish": "commit"})).Succeeds()
+
+	equal(t, "parents", w.Repo.Show(p.Outputs()["branch"]).Parents, []string{w.Git("rev-parse", "HEAD")})
+	equal(t, "main", w.Repo.Head("main"), theirs)
+	contains(t, "the summary", p.Summary(), "not on `main`", "an earlier step")
+}
+
 func TestTokenThatCannotPushIsRefusedFirst(t *testing.T) {
 	w := newWorld(t, files{"date.txt": "2025\n"})
 	fixDate(w)
