@@ -61,8 +61,10 @@ type delivery struct {
 // in out. It overwrites nobody's commit, and after a lost answer it looks before it sends again.
 func (d *delivery) deliver(ctx context.Context, out *report.Published) error {
 	d.Log.Step("Pushing to %s", d.branch)
+	evidence := d.change.report.Evidence
 	commit, err := github.Retry(ctx, time.Second, pushAttempts, func() (string, error) { return d.attempt(ctx) })
 	if err != nil {
+		d.change.report.Evidence = evidence // What remains is the change from before any catching up.
 		if errors.Is(d.sendErr, github.ErrUnconfirmed) {
 			out.Notes = append(out.Notes, fmt.Sprintf("GitHub did not confirm the push, which may have taken effect: look for the commit `%.7s` on the branch `%s` of %s.",
 				d.commit, d.branch, d.url))

@@ -128,6 +128,16 @@ func TestPersonPushesDuringRun(t *testing.T) {
 	})
 }
 
+func TestSideBranchHasTheEvidenceOfItsOwnTree(t *testing.T) {
+	w := newWorld(t, files{"a": "a\n"})
+	w.duringRun(func() { w.Repo.Commit("main", change{Write: files{"later": "x\n"}}) })
+	w.GitHub.Before(fakegithub.GitPush, func() { w.Repo.Commit("main", change{Write: files{"a": "theirs\n"}}) })
+
+	p := w.action(w.Scripted("echo ours > a", inputs{"publish": "commit", "sign-commits": "false", "verify": "true"})).Succeeds()
+
+	contains(t, "the summary", p.Summary(), "not on `main`", "on the tree `"+w.Repo.Show(p.Outputs()["branch"]).Tree+"`")
+}
+
 func TestEarlierStepsCommitIsPushedToo(t *testing.T) {
 	w := newWorld(t, files{"a": "a\n"})
 	w.Write(files{"earlier": "x\n"})
