@@ -61,8 +61,10 @@ type delivery struct {
 // in out. It overwrites nobody's commit, and after a lost answer it looks before it sends again.
 func (d *delivery) deliver(ctx context.Context, out *report.Published) error {
 	d.Log.Step("Pushing to %s", d.branch)
+	evidence := d.change.report.Evidence
 	commit, err := github.Retry(ctx, time.Second, pushAttempts, func() (string, error) { return d.attempt(ctx) })
 	if err != nil {
+		d.change.report.Evidence = evidence // What remains is the change from before any catching up.
 		if errors.Is(d.sendErr, github.ErrUnconfirmed) {
 			out.Notes = append(out.Notes, fmt.Sprintf("GitHub did not confirm the push, which may have taken effect: look for the commit `%.7s` on the branch `%s` of %s.",
 				d.commit, d.branch, d.url))
@@ -136,6 +138,8 @@ func (d *delivery) catchUp(ctx context.Context, remote git.Remote, tip string) (
 		return false, err
 	case set.Empty():
 		return true, nil
+	case !d.OnRemote: // A replay would leave those commits behind, and they exist nowhere else.
+		return false, &diverged{"that has newer commits, and the change comes after commits that an earlier step made"}
 	}
 	d.Log.Detail("%s has moved to %.7s, so the change goes on top of that", d.branch, tip)
 	if passed, err := d.change.recheck(ctx, set); err != nil {

@@ -128,6 +128,16 @@ func TestPersonPushesDuringRun(t *testing.T) {
 	})
 }
 
+func TestSideBranchHasTheEvidenceOfItsOwnTree(t *testing.T) {
+	w := newWorld(t, files{"a": "a\n"})
+	w.duringRun(func() { w.Repo.Commit("main", change{Write: files{"later": "x\n"}}) })
+	w.GitHub.Before(fakegithub.GitPush, func() { w.Repo.Commit("main", change{Write: files{"a": "theirs\n"}}) })
+
+	p := w.action(w.Scripted("echo ours > a", inputs{"publish": "commit", "sign-commits": "false", "verify": "true"})).Succeeds()
+
+	contains(t, "the summary", p.Summary(), "not on `main`", "on the tree `"+w.Repo.Show(p.Outputs()["branch"]).Tree+"`")
+}
+
 func TestEarlierStepsCommitIsPushedToo(t *testing.T) {
 	w := newWorld(t, files{"a": "a\n"})
 	w.Write(files{"earlier": "x\n"})
@@ -137,6 +147,20 @@ func TestEarlierStepsCommitIsPushedToo(t *testing.T) {
 	w.action(w.Scripted("echo b > b", inputs{"publish": "commit"})).Succeeds()
 
 	equal(t, "parents", w.Repo.Show("main").Parents, []string{w.Git("rev-parse", "HEAD")})
+}
+
+func TestEarlierStepsCommitIsKeptWhenTheBranchMoves(t *testing.T) {
+	w := newWorld(t, files{"a": "a\n"})
+	w.Write(files{"earlier": "x\n"})
+	w.Git("add", "earlier")
+	w.Git("commit", "-m", "An earlier step")
+	theirs := w.Repo.Commit("main", change{Write: files{"later": "x\n"}})
+
+	p := w.action(w.Scripted("echo b > b", inputs{"publish": "commit"})).Succeeds()
+
+	equal(t, "parents", w.Repo.Show(p.Outputs()["branch"]).Parents, []string{w.Git("rev-parse", "HEAD")})
+	equal(t, "main", w.Repo.Head("main"), theirs)
+	contains(t, "the summary", p.Summary(), "not on `main`", "an earlier step")
 }
 
 func TestTokenThatCannotPushIsRefusedFirst(t *testing.T) {
