@@ -33,18 +33,22 @@ func operands(args []string, withValue ...string) []string {
 }
 
 // flagValue returns the value of the first of the named options that is given.
-func flagValue(args []string, names ...string) string {
+func flagValue(args []string, names ...string) string { return first(flagValues(args, names...)) }
+
+// flagValues returns the value of each of the named options that is given.
+func flagValues(args []string, names ...string) []string {
+	var values []string
 	for i, arg := range args {
 		name, value, joined := strings.Cut(arg, "=")
 		switch {
 		case !slices.Contains(names, name):
 		case joined:
-			return value
+			values = append(values, value)
 		case i+1 < len(args):
-			return args[i+1]
+			values = append(values, args[i+1])
 		}
 	}
-	return ""
+	return values
 }
 
 func hasFlag(args []string, names ...string) bool {

@@ -61,9 +61,11 @@ func (w *walk) packageManager(manager string, call shell.Call, s scope) {
 	}
 	withValue := slices.Concat(folderOptions, filterOptions, []string{"--loglevel", "--network-timeout", "--registry", "--cache", "--cache-folder", "--jobs", "-j"})
 	filtered := hasFlag(own, filterOptions...)
+	selectors := flagValues(own, "--filter", "-F", "--workspace")
 	if manager == "npm" {
 		withValue = append(withValue, "-w")
 		filtered = filtered || hasFlag(own, "-w")
+		selectors = append(selectors, flagValues(own, "-w")...)
 	}
 	dir := shell.Join(call.Dir, flagValue(own, folderOptions...))
 	rest := afterOptions(args, withValue...)
@@ -72,6 +74,7 @@ func (w *walk) packageManager(manager string, call shell.Call, s scope) {
 	case "workspace":
 		everyMember = true
 		filtered = true
+		selectors = []string{first(rest[1:])}
 		rest = rest[min(2, len(rest)):]
 	case "workspaces", "recursive":
 		everyMember = true
@@ -98,6 +101,9 @@ func (w *walk) packageManager(manager string, call shell.Call, s scope) {
 	case manager == "bun" && command == "test":
 		w.act(tools.Node, dir, Test)
 	case everyMember:
+		for _, member := range w.selectedMembers(dir, selectors) {
+			w.packageScript(member, first(rest), s)
+		}
 		s.uncertain = s.uncertain || filtered
 		w.memberScripts(dir, first(rest), s)
 	case manager == "npm" && (command == "t" || command == "it" || command == "cit"):
@@ -163,6 +169,24 @@ func (w *walk) memberScripts(dir, name string, s scope) {
 	for _, member := range w.nodePackage(dir).members {
 		w.packageScript(member, name, s)
 	}
+}
+
+// selectedMembers lists the members of a workspace that filters are certain to select, by their names or their folders.
+func (w *walk) selectedMembers(dir string, selectors []string) []string {
+	if slices.ContainsFunc(selectors, func(selector string) bool { return strings.HasPrefix(selector, "!") }) {
+		return nil // Such a filter takes members out again.
+	}
+	var selected []string
+	for _, member := range w.nodePackage(dir).members {
+		selects := func(selector string) bool {
+			byName, _ := path.Match(selector, w.nodePackage(member).Name) // A malformed glob matches nothing.
+			return byName || shell.Join(dir, selector) == member
+		}
+		if slices.ContainsFunc(selectors, selects) {
+			selected = append(selected, member)
+		}
+	}
+	return selected
 }
 
 // scriptsMatching lists the scripts that a name, a glob such as test:* or one of pnpm's /patterns/ stands for.
