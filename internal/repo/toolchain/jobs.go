@@ -10,6 +10,7 @@ import (
 	"github.com/glovebox/glovebox/internal/repo/toolchain/inspect"
 	"github.com/glovebox/glovebox/internal/repo/toolchain/project"
 	"github.com/glovebox/glovebox/internal/repo/toolchain/workflow"
+	"github.com/glovebox/glovebox/internal/wire/tools"
 )
 
 var (
@@ -44,10 +45,33 @@ func (j *ciJob) objection() string {
 		return "it has an `environment`, so it may deploy"
 	case j.HasServices:
 		return "it needs service containers; start their servers with `services`, after adding them " + whereToAddPackages
-	case j.isNamed(specialJobWords) && j.stepsLeftOut() > 0:
+	case j.isSpecial() && j.stepsLeftOut() > 0:
 		return "it is no ordinary test job, and needs steps that cannot be taken over"
 	}
 	return ""
+}
+
+// isSpecial reports whether the job's name or its toolchain says that it runs the tests in an unusual way.
+func (j *ciJob) isSpecial() bool { return j.isNamed(specialJobWords) || j.usesNightlyRust() }
+
+func (j *ciJob) usesNightlyRust() bool {
+	isNightly := func(word string) bool { return strings.HasPrefix(word, "nightly") }
+	for _, c := range j.commands {
+		for _, call := range c.Calls {
+			// A nightly that is only installed, as for the formatter, does not run the tests.
+			switches := slices.Contains(call.Args, "default") || slices.Contains(call.Args, "override")
+			if switches && call.Args[0] == "rustup" && slices.ContainsFunc(call.Args, isNightly) {
+				return true
+			}
+		}
+	}
+	toolchain := ""
+	for _, setup := range j.Setups() {
+		if setup.Tool == tools.Rust {
+			toolchain = setup.Version
+		}
+	}
+	return isNightly(toolchain)
 }
 
 // isNamed reports whether the job's ID or its file's name has one of the words.
@@ -154,7 +178,7 @@ func (r *repository) rankJob(job *ciJob, p project.Project) []int {
 	isUsable := func(c ciCommand) bool { return r.tests(c, p) && c.Objection == "" && job.objection() == "" }
 	firstTest := slices.IndexFunc(job.commands, isUsable)
 	return []int{
-		point(!job.isNamed(specialJobWords) && !job.MayFail),
+		point(!job.isSpecial() && !job.MayFail),
 		point(firstTest >= 0),
 		point(firstTest >= 0 && !narrowingOption.MatchString(job.commands[firstTest].Text)),
 		point(firstTest >= 0 && usualTest.MatchString(job.commands[firstTest].Text)),

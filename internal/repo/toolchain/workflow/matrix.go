@@ -2,6 +2,7 @@ package workflow
 
 import (
 	"maps"
+	"regexp"
 	"slices"
 	"strings"
 
@@ -10,6 +11,10 @@ import (
 
 // maxCombinations is GitHub's own limit for a matrix.
 const maxCombinations = 256
+
+// otherPlatform is a word of a target, such as aarch64-unknown-linux-gnu, that is not the ordinary 64-bit Linux.
+var otherPlatform = regexp.MustCompile(`(?i)\b(aarch64|arm(64|v\d\w*)?|i?[3-6]86|musl\w*|wasm\d*|riscv\w*|s390x|(ppc|powerpc|mips|loongarch)\w*|` +
+	`android|windows|darwin|apple|(free|net|open)bsd)\b`)
 
 // combination holds one entry of a matrix, by names such as os or config.node.
 type combination map[string]string
@@ -96,6 +101,10 @@ func (c combination) and(more combination) combination {
 	joined := maps.Clone(c)
 	maps.Copy(joined, more)
 	return joined
+}
+
+func (c combination) isForOtherPlatform() bool {
+	return slices.ContainsFunc(slices.Collect(maps.Values(c)), otherPlatform.MatchString)
 }
 
 // agrees reports whether c has the same value as other on each axis that other names.

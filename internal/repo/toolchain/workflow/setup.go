@@ -90,10 +90,13 @@ func newestLine(tool, text string) string {
 }
 
 // preference ranks one entry of a job's matrix against the others, for slices.Compare.
-func (j Job) preference() []int {
-	rank := []int{1}
+func (j Job) preference(entry combination) []int {
+	rank := []int{1, 1}
 	if j.MayFail {
 		rank[0] = 0
+	}
+	if entry.isForOtherPlatform() {
+		rank[1] = 0
 	}
 	for _, setup := range j.Setups() {
 		rank = append(rank, padded(version.Preference(setup.Tool, setup.Version))...)

@@ -165,9 +165,12 @@ func (r *reader) bestOfMatrix(job Job, syntax *jobSyntax, event values, nesting 
 		} else if runsOnLinux(&syntax.RunsOn, v) {
 			jobs = []Job{r.resolve(job, syntax, v)}
 		}
-		if len(jobs) > 0 && (best == nil || slices.Compare(jobs[0].preference(), bestRank) > 0) {
+		if len(jobs) == 0 {
+			continue
+		}
+		if rank := jobs[0].preference(entry); best == nil || slices.Compare(rank, bestRank) > 0 {
 			best = jobs
-			bestRank = jobs[0].preference()
+			bestRank = rank
 		}
 	}
 	return best
