@@ -240,9 +240,11 @@ func (r *repository) listUnusedCommands(used []Command) {
 			r.files.Skip(job.Label(), job.objection())
 			continue
 		}
-		for _, c := range job.commands {
+		lastTest := job.lastTest()
+		for i, c := range job.commands {
 			switch {
 			case c.Role == inspect.Nothing && !c.Publishes:
+			case i > lastTest && c.Role <= inspect.Prepare && !c.Publishes: // It packs or reports, and no test can depend on it.
 			case c.Objection != "":
 				r.files.Skip(c.label(), c.Objection)
 			case c.Role == inspect.Install || slices.ContainsFunc(used, func(command Command) bool { return strings.Contains(command.Text, c.Text) }):

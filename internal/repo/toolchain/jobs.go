@@ -95,6 +95,16 @@ func (j *ciJob) stepsLeftOut() int {
 	return count
 }
 
+// lastTest returns the index of the job's last command that runs tests, or -1.
+func (j *ciJob) lastTest() int {
+	for i, c := range slices.Backward(j.commands) {
+		if c.Role == inspect.Test {
+			return i
+		}
+	}
+	return -1
+}
+
 func (r *repository) readJobs() {
 	for _, job := range workflow.Read(r.files) {
 		j := &ciJob{Job: job}

@@ -24,7 +24,7 @@ const whereToAddPackages = "to `packages` or, on Kubernetes, to your `image`"
 // for another processor, or a package that only Ubuntu has.
 var unwantedPackage = regexp.MustCompile(`^(chromium.*|google-chrome.*|firefox.*|docker.*|podman|nodejs|npm|yarn|golang.*|rustc|cargo|openjdk-.*|` +
 	`dotnet-.*|(python|php|ruby)\d\.\d.*|(gcc|g\+\+|clang|llvm)-\d+.*|(gcc|g\+\+|binutils)-.*-linux-.*|crossbuild-essential-.*|` +
-	`linux-.*|language-pack-.*|ubuntu-.*|.*t64|sudo)$`)
+	`linux-.*|language-pack-.*|ubuntu-.*|.*t64)$`)
 
 // packages lists what the chosen jobs and the development container install with apt.
 func (r *repository) packages() []Package {
@@ -54,7 +54,7 @@ func (r *repository) packages() []Package {
 		case err != nil:
 			what := fmt.Sprintf("the package %.60q in %s", strings.ReplaceAll(p.Name, shell.Unknown, "…"), p.Source)
 			r.files.Skip(what, "it is not the name of a Debian package; add the one that is meant "+whereToAddPackages)
-		case seen[name]:
+		case seen[name], name == "sudo": // Nothing in a sandbox runs as root.
 		case unwantedPackage.MatchString(name):
 			r.files.Skip("the package "+name+" in "+p.Source, "it is a browser, a toolchain or Ubuntu's own; if the project needs it, add it "+whereToAddPackages)
 		default:

@@ -101,8 +101,8 @@ func (w *walk) checkPresence(program string, call shell.Call, s scope) {
 	case tool == "" && strings.Contains(word, "/") && w.files.Has(shell.Join(call.Dir, word)):
 	case s.inMakefile && strings.HasPrefix(word, "./") && len(w.tools) == 0: // A C project runs what it has just built.
 	case tool != "" && s.language == tools.Node && w.nodePackage(call.Dir).DependsOn(program):
-	default:
-		w.object(s, cmp.Or(obstacles[program], "it needs "+program+", which the sandbox lacks"))
+	default: // The image, a package or the set-up could still bring it.
+		w.object(s, cmp.Or(obstacles[program], "it needs "+program+", which the sandbox may lack"))
 	}
 }
 
@@ -114,6 +114,8 @@ func (w *walk) classify(program string, call shell.Call, s scope) {
 	dir := call.Dir
 	role := Other
 	switch {
+	case program == "command": // It only looks for a program, or it would have been unwrapped.
+		role = Nothing
 	case program == "tsc" && hasFlag(args, "--noEmit"):
 		role = Lint
 	case programRoles[program] != Nothing:
@@ -142,6 +144,9 @@ func (w *walk) classify(program string, call shell.Call, s scope) {
 		}
 	case slices.Contains([]string{"node", "tsx", "ts-node", "zx", "python", "ruby", "php"}, program) && len(words) > 0:
 		role = w.sourceFile(dir, words, s)
+		if args[0] == "-c" && program == "python" { // The words of its code are no name.
+			role = Other
+		}
 	}
 	w.act(language, dir, role)
 }
@@ -165,17 +170,18 @@ func javaRole(args []string) Role {
 // wrappers start the program that follows their own options. Each has the options that take a value.
 var wrappers = map[string][]string{
 	"env": {"-u"}, "time": nil, "nice": {"-n"}, "exec": nil, "xargs": {"-n", "-I", "-P", "-L"}, "timeout": {"-s", "-k"},
-	"cross-env": nil, "dotenv": {"-e", "-c", "-v"}, "npx": {"-p", "--package"}, "pnpx": nil, "bunx": nil, "uvx": {"--from", "--with"},
+	"cross-env": nil, "dotenv": {"-e", "-c", "-v"}, "npx": {"-p", "--package"}, "pnpx": nil, "bunx": nil, 
+	"uvx": {"--from", "--with", "--python", "-p"},
 	"nyc": {"--reporter", "-r", "--require", "-x", "--exclude"}, "c8": {"--reporter", "-r", "-x", "--exclude", "--lines"},
 	"bundle exec": nil, "poetry run": nil, "pipenv run": nil, "composer exec": nil, "coverage run": {"--source", "--rcfile"}, "python -m": nil,
-	"uv run": {"--with", "--group", "--extra", "--python", "-p", "--only-group", "--package", "--directory"},
+	"uv run": {"--with", "--group", "--extra", "--python", "-p", "--only-group", "--package", "--directory", "--project", "--env-file"},
 }
 
 var assignment = regexp.MustCompile(`^(\w+=|\d+[smh]?$)`)
 
 // unwrap returns the command that a program such as npx or `bundle exec` starts, and the toolchain whose programs it finds.
 func unwrap(program string, args []string) (inner []string, language string, found bool) {
-	if (program == "corepack" && toolOf[first(args)] != "") || (program == "command" && !hasFlag(args, "-v")) {
+	if (program == "corepack" && toolOf[first(args)] != "") || (program == "command" && !hasFlag(args, "-v", "-V")) {
 		return args, "", true
 	}
 	withValue, found := wrappers[program]
