@@ -2,6 +2,7 @@ package toolchain
 
 import (
 	"maps"
+	"regexp"
 	"slices"
 	"strings"
 
@@ -17,6 +18,12 @@ const maxTests = 4
 
 // installOptions are those of CI's Node installation that decide whether it succeeds.
 var installOptions = []string{"--legacy-peer-deps", "--force", "--ignore-scripts", "--ignore-engines"}
+
+var (
+	pipInstall = regexp.MustCompile(`\bpip[\d.]* install `)
+	// copiedProject is the current folder, with any extras, where it is not the value of an option such as -e.
+	copiedProject = regexp.MustCompile(`( [^-\s]\S*| -[Uqv]+| --(?:upgrade|quiet|verbose|no-[\w-]+)) (["']?\.(?:\[[\w, -]*\])?["']?(?:$|[ )]))`)
+)
 
 // plan has one project's commands.
 type plan struct {
@@ -146,10 +153,7 @@ func (r *repository) planFromCI(job *ciJob, p project.Project, recipe project.Re
 		command := r.adopt(c, recipe.RunEnv)
 		switch {
 		case c.Role == inspect.Install:
-			if !strings.Contains(command.Text, "--inexact") { // Otherwise uv would remove the other projects' packages.
-				command.Text = strings.Replace(command.Text, "uv sync", "uv sync --inexact", 1)
-			}
-			result.install = append(result.install, command)
+			result.install = append(result.install, fitInstallation(command)...)
 		case c.Role == inspect.Build && tests == 0:
 			result.build = append(result.build, command)
 		case c.Role == inspect.Test && tests > 0 && (tests == maxTests || strings.Contains(c.Text, "cov")):
@@ -162,6 +166,22 @@ func (r *repository) planFromCI(job *ciJob, p project.Project, recipe project.Re
 		}
 	}
 	return result
+}
+
+// fitInstallation returns the commands that do in a sandbox what one of CI's installations does.
+func fitInstallation(command Command) []Command {
+	if !strings.Contains(command.Text, "--inexact") { // Otherwise uv would remove the other projects' packages.
+		command.Text = strings.Replace(command.Text, "uv sync", "uv sync --inexact", 1)
+	}
+	if !pipInstall.MatchString(command.Text) {
+		return []Command{command}
+	}
+	// Tests would import an installed copy of the project, which lacks the agent's changes.
+	command.Text = copiedProject.ReplaceAllString(command.Text, "$1 -e $2")
+	if strings.Contains(command.Text, " --group") {
+		return []Command{{Text: project.UpgradePip, Source: command.Source}, command}
+	}
+	return []Command{command}
 }
 
 // withInstallOptions adds to a Node project's installation the options that CI needs for it.

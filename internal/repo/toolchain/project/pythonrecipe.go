@@ -14,6 +14,9 @@ import (
 // venv is first on the sandbox's PATH. It is outside the repository, so it can never be taken for a change.
 const venv = "~/.venv"
 
+// UpgradePip must run before pip is given --group, since the pip that comes with Python may be older than that option.
+const UpgradePip = "pip install --upgrade pip"
+
 var (
 	pytestName = regexp.MustCompile(`(?i)\bpytest\b`)
 	// setupExtra is an extra for testing, in a setup.py or a setup.cfg.
@@ -134,7 +137,7 @@ func pipInstall(c Context, file pyproject, requirements []string, usesPytest boo
 		args = append(args, "-e", shell.Quote(target))
 	}
 	if group := forTesting(file.Groups); group != "" {
-		commands = append(commands, "pip install --upgrade pip") // The pip that comes with Python may be older than --group.
+		commands = append(commands, UpgradePip)
 		args = append(args, "--group", group)
 	}
 	for line := range strings.Lines(c.files.INI(path.Join(c.Dir(), "tox.ini")).Section("testenv").Key("deps").Value()) {
