@@ -39,7 +39,7 @@ func (r *repository) addCommands(d *Description) {
 		recipe := p.Recipe(r.files, r.inspector)
 		own := r.planFor(p, recipe)
 		all.install = append(all.install, own.install...)
-		all.build = append(all.build, own.build...)
+		all.build = slices.Concat(all.build, r.customary(p, recipe.Configure, nil), own.build)
 		all.verify = append(all.verify, own.verify...)
 		d.Chores.Update = append(d.Chores.Update, Texts(r.customary(p, recipe.Update, recipe.InstallEnv))...)
 		d.Chores.Lint = append(d.Chores.Lint, Texts(r.customary(p, recipe.Lint, nil))...)

@@ -126,6 +126,8 @@ func obstacleInArguments(program string, args []string) string {
 	case program == "git" && (command == "diff" || command == "diff-index") && hasFlag(args, "--exit-code", "--quiet"),
 		program == "git" && command == "status" && hasFlag(args, "-s", "--short", "--porcelain"):
 		return "it fails on any change that is not committed"
+	case slices.Contains([]string{"php", "phpunit", "simple-phpunit", "pest", "paratest"}, program) && slices.ContainsFunc(args, isCoverageOption):
+		return "it measures coverage, which needs Xdebug or PCOV"
 	case program == "go" && hasFlag(args, "-fuzz", "-bench"):
 		return nameObstacles["bench"]
 	case program == "cargo" && (strings.HasPrefix(command, "+") || hasFlag(args, "--target", "-Z")):
@@ -133,6 +135,8 @@ func obstacleInArguments(program string, args []string) string {
 	}
 	return ""
 }
+
+func isCoverageOption(arg string) bool { return strings.HasPrefix(arg, "--coverage") }
 
 func isFormatter(program, command string) bool {
 	return slices.Contains([]string{"black", "isort", "oxfmt"}, program) || slices.Contains([]string{"cargo fmt", "ruff format", "dotnet format"}, program+" "+command)

@@ -170,7 +170,7 @@ func javaRole(args []string) Role {
 // wrappers start the program that follows their own options. Each has the options that take a value.
 var wrappers = map[string][]string{
 	"env": {"-u"}, "time": nil, "nice": {"-n"}, "exec": nil, "xargs": {"-n", "-I", "-P", "-L"}, "timeout": {"-s", "-k"},
-	"cross-env": nil, "dotenv": {"-e", "-c", "-v"}, "npx": {"-p", "--package"}, "pnpx": nil, "bunx": nil, 
+	"cross-env": nil, "dotenv": {"-e", "-c", "-v"}, "npx": {"-p", "--package"}, "pnpx": nil, "bunx": nil,
 	"uvx": {"--from", "--with", "--python", "-p"},
 	"nyc": {"--reporter", "-r", "--require", "-x", "--exclude"}, "c8": {"--reporter", "-r", "-x", "--exclude", "--lines"},
 	"bundle exec": nil, "poetry run": nil, "pipenv run": nil, "composer exec": nil, "coverage run": {"--source", "--rcfile"}, "python -m": nil,

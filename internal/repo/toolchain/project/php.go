@@ -2,11 +2,14 @@ package project
 
 import (
 	"encoding/json"
+	"regexp"
 	"strings"
 
 	"github.com/glovebox/glovebox/internal/repo/toolchain/index"
 	"github.com/glovebox/glovebox/internal/wire/tools"
 )
+
+var ignoresDotEnv = regexp.MustCompile(`(?m)^/?\.env\*?\s*$`)
 
 type composerManifest struct {
 	Require      map[string]string
@@ -42,6 +45,10 @@ func php() ecosystem {
 func phpRecipe(c Context) Recipe {
 	manifest, _ := readComposer(c.files, c.Manifest)
 	r := Recipe{Install: []string{"composer install --no-interaction"}, Update: c.ifHas("composer.lock", "composer update --no-interaction")}
+	// A Laravel application refuses every request until it has a key. That is kept in .env, which must not become a change.
+	if c.has("artisan") && strings.Contains(c.text(".env.example"), "APP_KEY=") && ignoresDotEnv.MatchString(c.text(".gitignore")) {
+		r.Configure = []string{"test -f .env || cp .env.example .env", "grep -q '^APP_KEY=.' .env || php artisan key:generate"}
+	}
 	switch {
 	case manifest.Scripts["test"] != nil && c.fits("composer test"):
 		r.testWith("composer test")

@@ -60,8 +60,10 @@ type Recipe struct {
 	// Prepare must run before any installation, whether that is Install or CI's.
 	Prepare []string
 	Install []string
-	Build   []string
-	Verify  []string
+	// Configure must run after the installation, and after CI's commands that copy files.
+	Configure []string
+	Build     []string
+	Verify    []string
 	// InstallEnv is for the commands that install, and RunEnv for those that are taken from CI.
 	InstallEnv shell.Env
 	RunEnv     shell.Env
