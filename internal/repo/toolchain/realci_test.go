@@ -123,3 +123,14 @@ func TestLookingForAProgramDoesNotRunIt(t *testing.T) {
 	d := goProject.and(workflow("[{run: command -V go}, {run: apt-get install sudo}, {run: go test ./...}]")).describe(t)
 	equal(t, "skipped", skips(d), "")
 }
+
+func TestRequirementsForDevelopmentAreInstalled(t *testing.T) {
+	t.Parallel()
+	const venv = "python3 -m venv ~/.venv; "
+	for _, name := range []string{"requirements-dev.txt", "requirements_test.txt", "requirements-tests.txt", "dev-requirements.txt", "test_requirements.txt"} {
+		d := files{"setup.py": "", name: "pytest-mock"}.describe(t)
+		equal(t, name, commands(d), venv+"pip install -r "+name+" -e . pytest => python -m pytest")
+	}
+	d := files{"setup.py": "", "requirements-dev.txt": "pytest==8 \\\n  --hash=sha256:00"}.describe(t)
+	equal(t, "with hashes", commands(d), venv+"pip install -r requirements-dev.txt; pip install -e . pytest => python -m pytest")
+}

@@ -25,8 +25,8 @@ var (
 	plainRequirement = regexp.MustCompile(`^[A-Za-z][\w.\[\],<>=!~ -]*$`)
 	testGroups       = []string{"test", "tests", "testing", "dev"}
 	requirementFiles = []string{
-		"requirements.txt", "requirements[-_]dev.txt", "requirements[-_]test.txt", "requirements[-_]tests.txt", "dev[-_]requirements.txt",
-		"test[-_]requirements.txt", "requirements/test.txt", "requirements/tests.txt", "requirements/testing.txt", "tests/requirements.txt",
+		"requirements.txt", "requirements?dev.txt", "requirements?test.txt", "requirements?tests.txt", "dev?requirements.txt",
+		"test?requirements.txt", "requirements/test.txt", "requirements/tests.txt", "requirements/testing.txt", "tests/requirements.txt",
 	}
 )
 
@@ -127,7 +127,12 @@ func uvSelection(file pyproject) string {
 func pipInstall(c Context, file pyproject, requirements []string, usesPytest bool) []string {
 	var commands, args []string
 	for _, name := range requirements {
-		args = append(args, "-r", shell.QuotePath(index.Relative(c.Dir(), name)))
+		quoted := shell.QuotePath(index.Relative(c.Dir(), name))
+		if strings.Contains(c.files.Text(name), "--hash") { // One hash makes pip demand one of everything in that command.
+			commands = append(commands, "pip install -r "+quoted)
+		} else {
+			args = append(args, "-r", quoted)
+		}
 	}
 	if c.has("setup.py") || file.Project != nil || file.BuildSystem != nil {
 		target := "."
@@ -149,7 +154,7 @@ func pipInstall(c Context, file pyproject, requirements []string, usesPytest boo
 		args = append(args, "pytest")
 	}
 	if len(args) == 0 {
-		return nil
+		return commands
 	}
 	return append(commands, "pip install "+strings.Join(args, " "))
 }
