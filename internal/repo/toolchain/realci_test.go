@@ -109,7 +109,7 @@ func TestPHPTestsRunWithoutCoverage(t *testing.T) {
 func TestALaravelApplicationGetsItsKey(t *testing.T) {
 	t.Parallel()
 	const install = "composer install --no-interaction"
-	const key = "test -f .env || cp .env.example .env; grep -q '^APP_KEY=.' .env || php artisan key:generate"
+	const key = "(test -f .env || cp .env.example .env); (grep -q '^APP_KEY=.' .env || php artisan key:generate)"
 	app := composerProject.and(files{"artisan": "", ".env.example": "APP_KEY=\n", ".gitignore": "/vendor\n.env\n"})
 	equal(t, "without CI", commands(app.describe(t)), install+"; "+key+" => vendor/bin/phpunit")
 	d := app.and(workflow("[{run: cp .env.example .env}, {run: 'php artisan key:generate'}, {run: php artisan test}]")).describe(t)

@@ -47,7 +47,7 @@ func phpRecipe(c Context) Recipe {
 	r := Recipe{Install: []string{"composer install --no-interaction"}, Update: c.ifHas("composer.lock", "composer update --no-interaction")}
 	// A Laravel application refuses every request until it has a key. That is kept in .env, which must not become a change.
 	if c.has("artisan") && strings.Contains(c.text(".env.example"), "APP_KEY=") && ignoresDotEnv.MatchString(c.text(".gitignore")) {
-		r.Configure = []string{"test -f .env || cp .env.example .env", "grep -q '^APP_KEY=.' .env || php artisan key:generate"}
+		r.Configure = []string{"(test -f .env || cp .env.example .env)", "(grep -q '^APP_KEY=.' .env || php artisan key:generate)"}
 	}
 	switch {
 	case manifest.Scripts["test"] != nil && c.fits("composer test"):
