@@ -264,7 +264,7 @@ func (r *repository) listUnusedCommands(used []Command) {
 		for i, c := range job.commands {
 			switch {
 			case c.Role == inspect.Nothing && !c.Publishes:
-			case i > lastTest && c.Role <= inspect.Prepare && !c.Publishes: // It packs or reports, and no test can depend on it.
+			case i > lastTest && c.Role <= inspect.Prepare && len(c.Actions) == 0 && !c.Publishes: // It only packs or reports.
 			case c.Objection != "":
 				r.files.Skip(c.label(), c.Objection)
 			case c.Role == inspect.Install || slices.ContainsFunc(used, func(command Command) bool { return strings.Contains(command.Text, c.Text) }):
