@@ -134,3 +134,14 @@ func TestRequirementsForDevelopmentAreInstalled(t *testing.T) {
 	d := files{"setup.py": "", "requirements-dev.txt": "pytest==8 \\\n  --hash=sha256:00"}.describe(t)
 	equal(t, "with hashes", commands(d), venv+"pip install -r requirements-dev.txt; pip install -e . pytest => python -m pytest")
 }
+
+func TestRailsIsRunByItsBinstub(t *testing.T) {
+	t.Parallel()
+	app := files{"Gemfile": "", "app/a.rb": "", "Rakefile": "Rails.application.load_tasks", "bin/rails": "#!/usr/bin/env ruby"}
+	d := app.and(workflow("[{run: sudo apt-get install libvips}, {run: 'bin/rails db:test:prepare test'}]")).describe(t)
+	equal(t, "commands", commands(d), "bundle install => bin/rails db:test:prepare test")
+	equal(t, "packages", fmt.Sprint(d.Packages), "[{libvips "+ciPath+"}]")
+	d = app.and(workflow("[{run: 'bin/rails test test:system'}]")).describe(t)
+	equal(t, "with system tests", commands(d), "bundle install => bundle exec rake test")
+	mentions(t, d, "it needs a browser")
+}

@@ -118,6 +118,7 @@ func obstacleInArguments(program string, args []string) string {
 	case command == "audit":
 		return audits
 	case hasFlag(args, "--browser", "--browsers", "--browser.enabled"), program == "ng" && command == "test",
+		(program == "rails" || program == "rake") && slices.Contains(args, "test:system"),
 		strings.Contains(flagValue(args, "--project"), "browser"):
 		return needsBrowser
 	case program == "git" && slices.Contains([]string{"clone", "fetch", "pull", "submodule"}, command),

@@ -10,6 +10,7 @@ import (
 
 	"github.com/glovebox/glovebox/internal/repo/toolchain/index"
 	"github.com/glovebox/glovebox/internal/repo/toolchain/shell"
+	"github.com/glovebox/glovebox/internal/wire/tools"
 )
 
 const (
@@ -225,6 +226,9 @@ func (w *walk) follow(program string, call shell.Call, s scope) {
 	case program == "composer" && w.composerScript(call, s):
 	case slices.Contains([]string{"sh", "bash", "source", ".", "eval"}, program):
 		w.shell(program, call, s)
+	case slices.Contains(binstubs, path.Clean(call.Args[0])):
+		s.language = tools.Ruby
+		w.classify(program, call, s)
 	case toolOf[program] == "" && strings.Contains(call.Args[0], "/") && w.files.Has(shell.Join(call.Dir, call.Args[0])):
 		w.file(call.Dir, call.Args[0], s)
 	default:

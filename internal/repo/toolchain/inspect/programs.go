@@ -36,6 +36,9 @@ var (
 	// systemPrograms are in every sandbox too.
 	systemPrograms = strings.Fields("sh bash source . eval make git gcc g++ cc c++ ar find xargs env time timeout nice exec command trap kill")
 
+	// binstubs are the files with which a Ruby project starts the programs of its gems.
+	binstubs = strings.Fields("bin/rails bin/rspec bin/rubocop")
+
 	// toolOf has the tool that brings each program.
 	toolOf = table(map[string]string{
 		tools.Node: "node npm npx corepack", tools.PNPM: "pnpm pnpx", tools.Yarn: "yarn", tools.Bun: "bun bunx",
