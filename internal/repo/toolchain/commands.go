@@ -206,10 +206,12 @@ func (r *repository) withInstallOptions(job *ciJob, p project.Project, install [
 func (r *repository) preparations() []Command {
 	var commands []Command
 	for _, job := range r.chosenJobs() {
-		firstTest := slices.IndexFunc(job.commands, func(c ciCommand) bool { return c.Role == inspect.Test })
-		for _, c := range job.commands[:firstTest] {
+		for _, c := range job.commands[:job.firstTest()] {
 			if c.Role == inspect.Prepare && c.Objection == "" && job.objection() == "" && r.isSelfContained(c) {
 				c.Env = shell.Env{}
+				if folders, makesFolders := strings.CutPrefix(c.Text, "mkdir "); makesFolders && !slices.Contains(c.Calls[0].Args, "-p") {
+					c.Text = "mkdir -p " + folders // The folder may be there already.
+				}
 				commands = append(commands, r.adopt(c, nil))
 			}
 		}
@@ -227,7 +229,7 @@ func (r *repository) isSelfContained(c ciCommand) bool {
 	case "cp":
 		return len(args) == 3 && r.files.Has(shell.Join(c.Dir, args[1]))
 	case "mkdir":
-		return slices.Contains(args, "-p")
+		return true
 	}
 	return args[0] == "git"
 }
@@ -267,6 +269,7 @@ func (r *repository) listUnusedCommands(used []Command) {
 			case i > lastTest && c.Role <= inspect.Prepare && len(c.Actions) == 0 && !c.Publishes: // It only packs or reports.
 			case c.Objection != "":
 				r.files.Skip(c.label(), c.Objection)
+			case c.Role == inspect.Prepare && i < job.firstTest() && r.isSelfContained(c):
 			case c.Role == inspect.Install || slices.ContainsFunc(used, func(command Command) bool { return strings.Contains(command.Text, c.Text) }):
 			case c.Role <= inspect.Prepare:
 				r.files.Skip(c.label(), "it is not known to install, build or test")

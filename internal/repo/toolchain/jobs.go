@@ -95,6 +95,11 @@ func (j *ciJob) stepsLeftOut() int {
 	return count
 }
 
+// firstTest returns the index of the job's first command that runs tests, or -1.
+func (j *ciJob) firstTest() int {
+	return slices.IndexFunc(j.commands, func(c ciCommand) bool { return c.Role == inspect.Test })
+}
+
 // lastTest returns the index of the job's last command that runs tests, or -1.
 func (j *ciJob) lastTest() int {
 	for i, c := range slices.Backward(j.commands) {

@@ -145,3 +145,10 @@ func TestRailsIsRunByItsBinstub(t *testing.T) {
 	equal(t, "with system tests", commands(d), "bundle install => bundle exec rake test")
 	mentions(t, d, "it needs a browser")
 }
+
+func TestAFolderThatCIMakesForTheTestsIsMade(t *testing.T) {
+	t.Parallel()
+	d := goProject.and(workflow("[{run: mkdir data}, {run: mkdir -p a/b}, {run: go test ./...}]")).describe(t)
+	equal(t, "commands", commands(d), "go mod download; mkdir -p data; mkdir -p a/b => go test ./...")
+	equal(t, "skipped", skips(d), "")
+}
