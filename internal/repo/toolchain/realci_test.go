@@ -152,3 +152,15 @@ func TestAFolderThatCIMakesForTheTestsIsMade(t *testing.T) {
 	equal(t, "commands", commands(d), "go mod download; mkdir -p data; mkdir -p a/b => go test ./...")
 	equal(t, "skipped", skips(d), "")
 }
+
+func TestWhatHatchInstallsForTheTestsIsInstalled(t *testing.T) {
+	t.Parallel()
+	for _, c := range []struct{ pyproject, hatch, want string }{
+		{"[tool.hatch.envs.default]\ndependencies = ['pytest', 'respx>=1', 'b @ {root:uri}/b']", "", "pytest 'respx>=1'"},
+		{"[tool.hatch.envs.test]\ndependencies = ['respx']\n[tool.hatch.envs.docs]\ndependencies = ['sphinx']", "", "respx pytest"},
+		{"", "[envs.hatch-test]\nextra-dependencies = ['trustme']", "pytest pytest-mock trustme"},
+	} {
+		d := files{"pyproject.toml": "[project]\n" + c.pyproject, "hatch.toml": c.hatch, "conftest.py": ""}.describe(t)
+		equal(t, c.pyproject+c.hatch, commands(d), "python3 -m venv ~/.venv; pip install -e . "+c.want+" => python -m pytest")
+	}
+}

@@ -41,7 +41,8 @@ type pyproject struct {
 			Dependencies struct{ Python string }
 			Source       []packageIndex
 		}
-		PDM struct{ Source []packageIndex }
+		PDM   struct{ Source []packageIndex }
+		Hatch hatchSettings
 	}
 }
 
@@ -51,6 +52,13 @@ type uvSettings struct {
 	ExtraIndexURL   []string `json:"extra-index-url"`
 	Index           []packageIndex
 	Workspace       *struct{}
+}
+
+type hatchSettings struct {
+	Envs map[string]struct {
+		Dependencies      []string
+		ExtraDependencies []string `json:"extra-dependencies"`
+	}
 }
 
 type packageIndex struct{ URL string }

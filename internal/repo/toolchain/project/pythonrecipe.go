@@ -21,7 +21,7 @@ var (
 	pytestName = regexp.MustCompile(`(?i)\bpytest\b`)
 	// setupExtra is an extra for testing, in a setup.py or a setup.cfg.
 	setupExtra = regexp.MustCompile(`(?s)extras_require.*?["'\s(](tests?|testing|dev)["']?\s*[:=]`)
-	// plainRequirement is a line of tox's deps that holds for every environment.
+	// plainRequirement is one of tox's or Hatch's that holds for every environment.
 	plainRequirement = regexp.MustCompile(`^[A-Za-z][\w.\[\],<>=!~ -]*$`)
 	testGroups       = []string{"test", "tests", "testing", "dev"}
 	requirementFiles = []string{
@@ -72,7 +72,7 @@ func usesPytest(c Context, requirements []string) bool {
 	if len(c.files.Glob(c.Dir(), "pytest.ini", "conftest.py", "test*/conftest.py")) > 0 {
 		return true
 	}
-	configuration := c.files.Glob(c.Dir(), "pyproject.toml", "setup.py", "setup.cfg", "tox.ini", "Pipfile")
+	configuration := c.files.Glob(c.Dir(), "pyproject.toml", "setup.py", "setup.cfg", "tox.ini", "hatch.toml", "Pipfile")
 	return slices.ContainsFunc(append(configuration, requirements...), func(name string) bool { return pytestName.MatchString(c.files.Text(name)) })
 }
 
@@ -145,7 +145,8 @@ func pipInstall(c Context, file pyproject, requirements []string, usesPytest boo
 		commands = append(commands, UpgradePip)
 		args = append(args, "--group", group)
 	}
-	for line := range strings.Lines(c.files.INI(path.Join(c.Dir(), "tox.ini")).Section("testenv").Key("deps").Value()) {
+	toxDeps := c.files.INI(path.Join(c.Dir(), "tox.ini")).Section("testenv").Key("deps").Value()
+	for _, line := range append(strings.Split(toxDeps, "\n"), hatchRequirements(c, file)...) {
 		if line = strings.TrimSpace(line); plainRequirement.MatchString(line) {
 			args = append(args, shell.Quote(line))
 		}
@@ -157,4 +158,16 @@ func pipInstall(c Context, file pyproject, requirements []string, usesPytest boo
 		return commands
 	}
 	return append(commands, "pip install "+strings.Join(args, " "))
+}
+
+// hatchRequirements returns what Hatch would install into the environment for the tests.
+func hatchRequirements(c Context, file pyproject) []string {
+	hatch := file.Tool.Hatch
+	c.files.TOML(path.Join(c.Dir(), "hatch.toml"), &hatch)
+	if env, found := hatch.Envs["hatch-test"]; found {
+		// Of the plug-ins that Hatch puts into this environment, tests call on pytest-mock.
+		return slices.Concat([]string{"pytest", "pytest-mock"}, env.Dependencies, env.ExtraDependencies)
+	}
+	env := hatch.Envs[cmp.Or(forTesting(hatch.Envs), "default")]
+	return slices.Concat(env.Dependencies, env.ExtraDependencies)
 }
