@@ -2,6 +2,7 @@ package toolchain
 
 import (
 	"maps"
+	"regexp"
 	"slices"
 	"strings"
 
@@ -18,6 +19,12 @@ const maxTests = 4
 // installOptions are those of CI's Node installation that decide whether it succeeds.
 var installOptions = []string{"--legacy-peer-deps", "--force", "--ignore-scripts", "--ignore-engines"}
 
+var (
+	pipInstall = regexp.MustCompile(`\bpip[\d.]* install `)
+	// copiedProject is the current folder, with any extras, where it is not the value of an option such as -e.
+	copiedProject = regexp.MustCompile(`( [^-\s]\S*| -[Uqv]+| --(?:upgrade|quiet|verbose|no-[\w-]+)) (["']?\.(?:\[[\w, -]*\])?["']?(?:$|[ )]))`)
+)
+
 // plan has one project's commands.
 type plan struct {
 	install []Command
@@ -32,7 +39,7 @@ func (r *repository) addCommands(d *Description) {
 		recipe := p.Recipe(r.files, r.inspector)
 		own := r.planFor(p, recipe)
 		all.install = append(all.install, own.install...)
-		all.build = append(all.build, own.build...)
+		all.build = slices.Concat(all.build, r.customary(p, recipe.Configure, nil), own.build)
 		all.verify = append(all.verify, own.verify...)
 		d.Chores.Update = append(d.Chores.Update, Texts(r.customary(p, recipe.Update, recipe.InstallEnv))...)
 		d.Chores.Lint = append(d.Chores.Lint, Texts(r.customary(p, recipe.Lint, nil))...)
@@ -146,10 +153,7 @@ func (r *repository) planFromCI(job *ciJob, p project.Project, recipe project.Re
 		command := r.adopt(c, recipe.RunEnv)
 		switch {
 		case c.Role == inspect.Install:
-			if !strings.Contains(command.Text, "--inexact") { // Otherwise uv would remove the other projects' packages.
-				command.Text = strings.Replace(command.Text, "uv sync", "uv sync --inexact", 1)
-			}
-			result.install = append(result.install, command)
+			result.install = append(result.install, fitInstallation(command)...)
 		case c.Role == inspect.Build && tests == 0:
 			result.build = append(result.build, command)
 		case c.Role == inspect.Test && tests > 0 && (tests == maxTests || strings.Contains(c.Text, "cov")):
@@ -162,6 +166,22 @@ func (r *repository) planFromCI(job *ciJob, p project.Project, recipe project.Re
 		}
 	}
 	return result
+}
+
+// fitInstallation returns the commands that do in a sandbox what one of CI's installations does.
+func fitInstallation(command Command) []Command {
+	if !strings.Contains(command.Text, "--inexact") { // Otherwise uv would remove the other projects' packages.
+		command.Text = strings.Replace(command.Text, "uv sync", "uv sync --inexact", 1)
+	}
+	if !pipInstall.MatchString(command.Text) {
+		return []Command{command}
+	}
+	// Tests would import an installed copy of the project, which lacks the agent's changes.
+	command.Text = copiedProject.ReplaceAllString(command.Text, "$1 -e $2")
+	if strings.Contains(command.Text, " --group") {
+		return []Command{{Text: project.UpgradePip, Source: command.Source}, command}
+	}
+	return []Command{command}
 }
 
 // withInstallOptions adds to a Node project's installation the options that CI needs for it.
@@ -186,10 +206,12 @@ func (r *repository) withInstallOptions(job *ciJob, p project.Project, install [
 func (r *repository) preparations() []Command {
 	var commands []Command
 	for _, job := range r.chosenJobs() {
-		firstTest := slices.IndexFunc(job.commands, func(c ciCommand) bool { return c.Role == inspect.Test })
-		for _, c := range job.commands[:firstTest] {
+		for _, c := range job.commands[:job.firstTest()] {
 			if c.Role == inspect.Prepare && c.Objection == "" && job.objection() == "" && r.isSelfContained(c) {
 				c.Env = shell.Env{}
+				if folders, makesFolders := strings.CutPrefix(c.Text, "mkdir "); makesFolders && !slices.Contains(c.Calls[0].Args, "-p") {
+					c.Text = "mkdir -p " + folders // The folder may be there already.
+				}
 				commands = append(commands, r.adopt(c, nil))
 			}
 		}
@@ -207,7 +229,7 @@ func (r *repository) isSelfContained(c ciCommand) bool {
 	case "cp":
 		return len(args) == 3 && r.files.Has(shell.Join(c.Dir, args[1]))
 	case "mkdir":
-		return slices.Contains(args, "-p")
+		return true
 	}
 	return args[0] == "git"
 }
@@ -240,11 +262,14 @@ func (r *repository) listUnusedCommands(used []Command) {
 			r.files.Skip(job.Label(), job.objection())
 			continue
 		}
-		for _, c := range job.commands {
+		lastTest := job.lastTest()
+		for i, c := range job.commands {
 			switch {
 			case c.Role == inspect.Nothing && !c.Publishes:
+			case i > lastTest && c.Role <= inspect.Prepare && len(c.Actions) == 0 && !c.Publishes: // It only packs or reports.
 			case c.Objection != "":
 				r.files.Skip(c.label(), c.Objection)
+			case c.Role == inspect.Prepare && i < job.firstTest() && r.isSelfContained(c):
 			case c.Role == inspect.Install || slices.ContainsFunc(used, func(command Command) bool { return strings.Contains(command.Text, c.Text) }):
 			case c.Role <= inspect.Prepare:
 				r.files.Skip(c.label(), "it is not known to install, build or test")

@@ -36,6 +36,9 @@ var (
 	// systemPrograms are in every sandbox too.
 	systemPrograms = strings.Fields("sh bash source . eval make git gcc g++ cc c++ ar find xargs env time timeout nice exec command trap kill")
 
+	// binstubs are the files with which a Ruby project starts the programs of its gems.
+	binstubs = strings.Fields("bin/rails bin/rspec bin/rubocop")
+
 	// toolOf has the tool that brings each program.
 	toolOf = table(map[string]string{
 		tools.Node: "node npm npx corepack", tools.PNPM: "pnpm pnpx", tools.Yarn: "yarn", tools.Bun: "bun bunx",
@@ -101,8 +104,8 @@ func (w *walk) checkPresence(program string, call shell.Call, s scope) {
 	case tool == "" && strings.Contains(word, "/") && w.files.Has(shell.Join(call.Dir, word)):
 	case s.inMakefile && strings.HasPrefix(word, "./") && len(w.tools) == 0: // A C project runs what it has just built.
 	case tool != "" && s.language == tools.Node && w.nodePackage(call.Dir).DependsOn(program):
-	default:
-		w.object(s, cmp.Or(obstacles[program], "it needs "+program+", which the sandbox lacks"))
+	default: // The image, a package or the set-up could still bring it.
+		w.object(s, cmp.Or(obstacles[program], "it needs "+program+", which the sandbox may lack"))
 	}
 }
 
@@ -114,6 +117,8 @@ func (w *walk) classify(program string, call shell.Call, s scope) {
 	dir := call.Dir
 	role := Other
 	switch {
+	case program == "command": // It only looks for a program, or it would have been unwrapped.
+		role = Nothing
 	case program == "tsc" && hasFlag(args, "--noEmit"):
 		role = Lint
 	case programRoles[program] != Nothing:
@@ -142,6 +147,9 @@ func (w *walk) classify(program string, call shell.Call, s scope) {
 		}
 	case slices.Contains([]string{"node", "tsx", "ts-node", "zx", "python", "ruby", "php"}, program) && len(words) > 0:
 		role = w.sourceFile(dir, words, s)
+		if args[0] == "-c" && program == "python" { // The words of its code are no name.
+			role = Other
+		}
 	}
 	w.act(language, dir, role)
 }
@@ -165,17 +173,18 @@ func javaRole(args []string) Role {
 // wrappers start the program that follows their own options. Each has the options that take a value.
 var wrappers = map[string][]string{
 	"env": {"-u"}, "time": nil, "nice": {"-n"}, "exec": nil, "xargs": {"-n", "-I", "-P", "-L"}, "timeout": {"-s", "-k"},
-	"cross-env": nil, "dotenv": {"-e", "-c", "-v"}, "npx": {"-p", "--package"}, "pnpx": nil, "bunx": nil, "uvx": {"--from", "--with"},
+	"cross-env": nil, "dotenv": {"-e", "-c", "-v"}, "npx": {"-p", "--package"}, "pnpx": nil, "bunx": nil,
+	"uvx": {"--from", "--with", "--python", "-p"},
 	"nyc": {"--reporter", "-r", "--require", "-x", "--exclude"}, "c8": {"--reporter", "-r", "-x", "--exclude", "--lines"},
 	"bundle exec": nil, "poetry run": nil, "pipenv run": nil, "composer exec": nil, "coverage run": {"--source", "--rcfile"}, "python -m": nil,
-	"uv run": {"--with", "--group", "--extra", "--python", "-p", "--only-group", "--package", "--directory"},
+	"uv run": {"--with", "--group", "--extra", "--python", "-p", "--only-group", "--package", "--directory", "--project", "--env-file"},
 }
 
 var assignment = regexp.MustCompile(`^(\w+=|\d+[smh]?$)`)
 
 // unwrap returns the command that a program such as npx or `bundle exec` starts, and the toolchain whose programs it finds.
 func unwrap(program string, args []string) (inner []string, language string, found bool) {
-	if (program == "corepack" && toolOf[first(args)] != "") || (program == "command" && !hasFlag(args, "-v")) {
+	if (program == "corepack" && toolOf[first(args)] != "") || (program == "command" && !hasFlag(args, "-v", "-V")) {
 		return args, "", true
 	}
 	withValue, found := wrappers[program]

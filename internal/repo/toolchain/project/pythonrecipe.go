@@ -14,16 +14,19 @@ import (
 // venv is first on the sandbox's PATH. It is outside the repository, so it can never be taken for a change.
 const venv = "~/.venv"
 
+// UpgradePip must run before pip is given --group, since the pip that comes with Python may be older than that option.
+const UpgradePip = "pip install --upgrade pip"
+
 var (
 	pytestName = regexp.MustCompile(`(?i)\bpytest\b`)
 	// setupExtra is an extra for testing, in a setup.py or a setup.cfg.
 	setupExtra = regexp.MustCompile(`(?s)extras_require.*?["'\s(](tests?|testing|dev)["']?\s*[:=]`)
-	// plainRequirement is a line of tox's deps that holds for every environment.
+	// plainRequirement is one of tox's or Hatch's that holds for every environment.
 	plainRequirement = regexp.MustCompile(`^[A-Za-z][\w.\[\],<>=!~ -]*$`)
 	testGroups       = []string{"test", "tests", "testing", "dev"}
 	requirementFiles = []string{
-		"requirements.txt", "requirements[-_]dev.txt", "requirements[-_]test.txt", "requirements[-_]tests.txt", "dev[-_]requirements.txt",
-		"test[-_]requirements.txt", "requirements/test.txt", "requirements/tests.txt", "requirements/testing.txt", "tests/requirements.txt",
+		"requirements.txt", "requirements?dev.txt", "requirements?test.txt", "requirements?tests.txt", "dev?requirements.txt",
+		"test?requirements.txt", "requirements/test.txt", "requirements/tests.txt", "requirements/testing.txt", "tests/requirements.txt",
 	}
 )
 
@@ -69,7 +72,7 @@ func usesPytest(c Context, requirements []string) bool {
 	if len(c.files.Glob(c.Dir(), "pytest.ini", "conftest.py", "test*/conftest.py")) > 0 {
 		return true
 	}
-	configuration := c.files.Glob(c.Dir(), "pyproject.toml", "setup.py", "setup.cfg", "tox.ini", "Pipfile")
+	configuration := c.files.Glob(c.Dir(), "pyproject.toml", "setup.py", "setup.cfg", "tox.ini", "hatch.toml", "Pipfile")
 	return slices.ContainsFunc(append(configuration, requirements...), func(name string) bool { return pytestName.MatchString(c.files.Text(name)) })
 }
 
@@ -124,7 +127,12 @@ func uvSelection(file pyproject) string {
 func pipInstall(c Context, file pyproject, requirements []string, usesPytest bool) []string {
 	var commands, args []string
 	for _, name := range requirements {
-		args = append(args, "-r", shell.QuotePath(index.Relative(c.Dir(), name)))
+		quoted := shell.QuotePath(index.Relative(c.Dir(), name))
+		if strings.Contains(c.files.Text(name), "--hash") { // One hash makes pip demand one of everything in that command.
+			commands = append(commands, "pip install -r "+quoted)
+		} else {
+			args = append(args, "-r", quoted)
+		}
 	}
 	if c.has("setup.py") || file.Project != nil || file.BuildSystem != nil {
 		target := "."
@@ -134,10 +142,11 @@ func pipInstall(c Context, file pyproject, requirements []string, usesPytest boo
 		args = append(args, "-e", shell.Quote(target))
 	}
 	if group := forTesting(file.Groups); group != "" {
-		commands = append(commands, "pip install --upgrade pip") // The pip that comes with Python may be older than --group.
+		commands = append(commands, UpgradePip)
 		args = append(args, "--group", group)
 	}
-	for line := range strings.Lines(c.files.INI(path.Join(c.Dir(), "tox.ini")).Section("testenv").Key("deps").Value()) {
+	toxDeps := c.files.INI(path.Join(c.Dir(), "tox.ini")).Section("testenv").Key("deps").Value()
+	for _, line := range append(strings.Split(toxDeps, "\n"), hatchRequirements(c, file)...) {
 		if line = strings.TrimSpace(line); plainRequirement.MatchString(line) {
 			args = append(args, shell.Quote(line))
 		}
@@ -146,7 +155,19 @@ func pipInstall(c Context, file pyproject, requirements []string, usesPytest boo
 		args = append(args, "pytest")
 	}
 	if len(args) == 0 {
-		return nil
+		return commands
 	}
 	return append(commands, "pip install "+strings.Join(args, " "))
+}
+
+// hatchRequirements returns what Hatch would install into the environment for the tests.
+func hatchRequirements(c Context, file pyproject) []string {
+	hatch := file.Tool.Hatch
+	c.files.TOML(path.Join(c.Dir(), "hatch.toml"), &hatch)
+	if env, found := hatch.Envs["hatch-test"]; found {
+		// Of the plug-ins that Hatch puts into this environment, tests call on pytest-mock.
+		return slices.Concat([]string{"pytest", "pytest-mock"}, env.Dependencies, env.ExtraDependencies)
+	}
+	env := hatch.Envs[cmp.Or(forTesting(hatch.Envs), "default")]
+	return slices.Concat(env.Dependencies, env.ExtraDependencies)
 }
