@@ -23,13 +23,13 @@ type Job struct {
 	FailedStep     string // the first; "" if none is to blame
 }
 
-// CancelRun asks GitHub to cancel a workflow run. If that has ended, the error is [ErrRunOver].
+// CancelRun asks GitHub to cancel a workflow run. If that has ended or was deleted, the error is [ErrRunOver].
 func (c *Client) CancelRun(ctx context.Context, id int64) error {
 	_, err := c.api.Actions.CancelWorkflowRunByID(Repeatable(ctx), c.repo.Owner, c.repo.Name, id)
 	if _, accepted := errors.AsType[*gh.AcceptedError](err); accepted || err == nil {
 		return nil
 	}
-	if statusOf(err) == http.StatusConflict {
+	if status := statusOf(err); status == http.StatusConflict || status == http.StatusNotFound {
 		err = ErrRunOver
 	}
 	return fmt.Errorf("cancelling workflow run %d: %w", id, c.explain(err, actionsWrite))

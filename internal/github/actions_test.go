@@ -20,6 +20,8 @@ func TestCancelRun(t *testing.T) {
 	noError(t, client.CancelRun(t.Context(), run.ID))
 	same(t, "cancelled", w.repo.Runs()[0].Cancelled, true)
 	refusal(t, client.CancelRun(t.Context(), run.ID), github.ErrRunOver, "over")
+	deleted := run.ID + 1
+	refusal(t, client.CancelRun(t.Context(), deleted), github.ErrRunOver, "over")
 }
 
 func TestFailedJobs(t *testing.T) {
