@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"net/url"
+	"strings"
 
 	"github.com/glovebox/glovebox/internal/brief/thread"
 	"github.com/glovebox/glovebox/internal/github"
@@ -121,6 +122,9 @@ func (a Admission) newPublisher(ctx context.Context, c *checkout.Checkout) (*pub
 			}
 			return a.token(ctx, repo, AccessPublish)
 		},
+	}
+	if origin, err := github.RepoAt(a.GitHub.ServerURL, c.Origin(ctx)); err == nil && !strings.EqualFold(origin.String(), repo.String()) {
+		p.OtherOrigin = origin.String()
 	}
 	p.API, err = a.clientFor(repo, p.Token)
 	return p, err

@@ -70,6 +70,10 @@ func (p *Publisher) findParent(ctx context.Context, conn *connection) error {
 		p.OnRemote = true
 		return nil
 	}
+	if p.OtherOrigin != "" {
+		return fmt.Errorf("the workspace is a checkout of %s, but a run on an issue or a pull request publishes to %s: "+
+			"check out that repository, or set `publish` to `summary` or `workspace`", p.OtherOrigin, p.URL)
+	}
 	// Either the branch has moved on, or somebody has committed locally.
 	local, err := p.Checkout.Git.Feed(ctx, revisions(p.Parent, p.Checkout.Pushed()), "rev-list", "--max-count=1", "--stdin")
 	p.OnRemote = local == ""

@@ -26,7 +26,9 @@ const BranchPrefix = "glovebox/"
 type Publisher struct {
 	Checkout *checkout.Checkout
 	URL      string // the repository's page, and its git remote
-	API      *github.Client
+	// OtherOrigin names the repository that Checkout came from, if that is not the one at URL.
+	OtherOrigin string
+	API         *github.Client
 	// Authorise is asked for a token before each attempt to write, and may forbid it.
 	Authorise func(context.Context) (token secret.Key, err error)
 	Author    Author
