@@ -11,6 +11,7 @@ import (
 
 	"github.com/glovebox/glovebox/entrypoint/process"
 	"github.com/glovebox/glovebox/internal/wire/contract"
+	"github.com/glovebox/glovebox/internal/wire/shellword"
 )
 
 // gitConfig lets the agent commit, whoever owns the repository.
@@ -67,10 +68,10 @@ func (c Config) configureLFS(path string) error {
 // writeProfile restores PATH in login shells, where /etc/profile resets it.
 func (c Config) writeProfile(path string) error {
 	ours := filepath.Join(StateDir(c.Home), "profile")
-	if err := update(ours, []byte("export PATH="+shellQuote(path)+"\n")); err != nil {
+	if err := update(ours, []byte("export PATH="+shellword.Quote(path)+"\n")); err != nil {
 		return err
 	}
-	source := ". " + shellQuote(ours) + "\n"
+	source := ". " + shellword.Quote(ours) + "\n"
 	err := appendOnce(c.inHome(".profile"), source)
 	// Bash reads one of these instead, if the image has it.
 	if profile, ok := firstFile(c.inHome(".bash_profile"), c.inHome(".bash_login")); ok {
@@ -149,5 +150,3 @@ func appendOnce(path, text string) error {
 	}
 	return os.WriteFile(path, append(content, text...), 0o644)
 }
-
-func shellQuote(text string) string { return "'" + strings.ReplaceAll(text, "'", `'\''`) + "'" }

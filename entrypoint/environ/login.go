@@ -9,6 +9,8 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+
+	"github.com/glovebox/glovebox/internal/wire/shellword"
 )
 
 // Login is a user of the exec service, whose home may outlast the container and
@@ -49,11 +51,11 @@ func (e Env) only(keep func(name string) bool) Env {
 func (c Config) writeShellFiles(path string) error {
 	var script strings.Builder
 	for _, dir := range slices.Backward(filepath.SplitList(path)) {
-		fmt.Fprintf(&script, "case :$PATH: in *:%s:*) ;; *) PATH=%[1]s:$PATH ;; esac\n", shellQuote(dir))
+		fmt.Fprintf(&script, "case :$PATH: in *:%s:*) ;; *) PATH=%[1]s:$PATH ;; esac\n", shellword.Quote(dir))
 	}
 	tools := c.caches().only(func(name string) bool { return strings.HasPrefix(name, "NPM_") || strings.HasPrefix(name, "UV_") })
 	for _, name := range slices.Sorted(maps.Keys(tools)) {
-		fmt.Fprintf(&script, "export %s=${%[1]s-%s}\n", name, shellQuote(tools[name]))
+		fmt.Fprintf(&script, "export %s=${%[1]s-%s}\n", name, shellword.Quote(tools[name]))
 	}
 	if err := os.MkdirAll(StateDir(c.Home), 0o755); err != nil {
 		return err

@@ -9,6 +9,7 @@ import (
 	"strings"
 
 	"github.com/glovebox/glovebox/internal/wire/contract"
+	"github.com/glovebox/glovebox/internal/wire/shellword"
 	"github.com/glovebox/glovebox/internal/wire/tools"
 )
 
@@ -81,7 +82,7 @@ func (c Config) offerQuietNode() error {
 	if _, requested := c.tool(tools.Node); !requested && node.prefix == contract.NodeDir {
 		program, _ = c.findInImage("node") // It may be a version manager's, which chooses another in each folder.
 	}
-	return c.offerScript("node", fmt.Sprintf(quietNode, shellQuote(program)))
+	return c.offerScript("node", fmt.Sprintf(quietNode, shellword.Quote(program)))
 }
 
 func (c Config) furnishNode() error {

@@ -9,6 +9,7 @@ import (
 
 	"github.com/glovebox/glovebox/entrypoint/process"
 	"github.com/glovebox/glovebox/internal/wire/contract"
+	"github.com/glovebox/glovebox/internal/wire/shellword"
 	"github.com/glovebox/glovebox/internal/wire/tools"
 )
 
@@ -147,7 +148,7 @@ func (c Config) offerComposer() error {
 	if php, ok := c.tool(tools.PHP); !found || !ok || php.Builtin {
 		return nil
 	}
-	return c.offerScript("composer", "exec php -d include_path=.:/usr/share/php "+shellQuote(program)+` "$@"`)
+	return c.offerScript("composer", "exec php -d include_path=.:/usr/share/php "+shellword.Quote(program)+` "$@"`)
 }
 
 // librariesDir is on the dynamic loader's path in a sandbox with .NET.

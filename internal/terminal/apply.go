@@ -6,7 +6,6 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
-	"strings"
 
 	"github.com/spf13/cobra"
 
@@ -18,6 +17,7 @@ import (
 	"github.com/glovebox/glovebox/internal/settings"
 	"github.com/glovebox/glovebox/internal/text/redact"
 	"github.com/glovebox/glovebox/internal/wire/contract"
+	"github.com/glovebox/glovebox/internal/wire/shellword"
 )
 
 const forceHelp = "apply a change that breaks protect, only, max-files or max-change-size"
@@ -156,7 +156,7 @@ func explainConflict(conflict error, patch, root string) error {
 		return errors.Join(conflict, err)
 	}
 	return fmt.Errorf("%w\nNothing was changed. Those files differ from the ones that the patch was made for; "+
-		"to merge by hand, run `git apply --reject '%s'` in %s", conflict, strings.ReplaceAll(patch, "'", `'\''`), root)
+		"to merge by hand, run `git apply --reject %s` in %s", conflict, shellword.Quote(patch), root)
 }
 
 // checkPatch runs the guard. result is nil for a patch that comes from no stored run.

@@ -7,6 +7,7 @@ import (
 
 	"github.com/glovebox/glovebox/internal/repo/git"
 	"github.com/glovebox/glovebox/internal/report"
+	"github.com/glovebox/glovebox/internal/wire/shellword"
 )
 
 // A test must be small enough for the reader to see all of it.
@@ -38,14 +39,11 @@ func flawOf(test report.FindingTest) string {
 // writeScript returns shell text that makes a new file, and fails if anything else is at that path.
 // The very same file may be there, since a fix often takes over the test that showed the fault.
 func writeScript(name, content string) string {
-	file := quote("./" + name)
+	file := shellword.Quote("./" + name)
 	return fmt.Sprintf(`content=%s
 if [ -e %[2]s ] || [ -L %[2]s ]; then
 	printf %%s "$content" | cmp -s - %[2]s
 else
 	mkdir -p %[3]s && printf %%s "$content" > %[2]s
-fi`, quote(content), file, quote("./"+path.Dir(name)))
+fi`, shellword.Quote(content), file, shellword.Quote("./"+path.Dir(name)))
 }
-
-// quote returns text as one word of the shell.
-func quote(text string) string { return "'" + strings.ReplaceAll(text, "'", `'\''`) + "'" }

@@ -17,6 +17,7 @@ import (
 	"github.com/glovebox/glovebox/internal/sandbox/workspace"
 	"github.com/glovebox/glovebox/internal/settings"
 	"github.com/glovebox/glovebox/internal/text/redact"
+	"github.com/glovebox/glovebox/internal/wire/shellword"
 )
 
 const (
@@ -156,7 +157,7 @@ func (t *tester) runIn(ctx context.Context, w *workspace.Workspace, test report.
 	if err != nil {
 		return nil, err
 	}
-	toRoot := "cd " + quote(root) + "\n"
+	toRoot := "cd " + shellword.Quote(root) + "\n"
 	for name, content := range test.Files {
 		exit, err := w.Script(ctx, toRoot+writeScript(name, content))
 		if err != nil {
@@ -174,7 +175,7 @@ func (t *tester) runIn(ctx context.Context, w *workspace.Workspace, test report.
 	limited, cancel := context.WithTimeout(ctx, maxTestTime)
 	defer cancel()
 	// The command has a shell of its own, so that the line numbers in its errors are those that the reader sees.
-	result, err := w.Run(limited, toolchain.Command{Text: toRoot + "bash -o pipefail -c " + quote(test.Command)}, nil)
+	result, err := w.Run(limited, toolchain.Command{Text: toRoot + "bash -o pipefail -c " + shellword.Quote(test.Command)}, nil)
 	if err != nil && limited.Err() != nil && ctx.Err() == nil {
 		return inconclusive("it was stopped after %s", maxTestTime), nil
 	} else if err != nil {

@@ -10,6 +10,7 @@ import (
 	"github.com/glovebox/glovebox/internal/repo/toolchain"
 	"github.com/glovebox/glovebox/internal/settings"
 	"github.com/glovebox/glovebox/internal/wire/contract"
+	"github.com/glovebox/glovebox/internal/wire/shellword"
 )
 
 const (
@@ -146,7 +147,7 @@ func (p page) Subshells() []string {
 	commands := slices.Clone(p.Verify)
 	for i, command := range commands {
 		if strings.ContainsAny(command, ";&|#") {
-			commands[i] = "bash -eo pipefail -c '" + strings.ReplaceAll(command, "'", `'\''`) + "'"
+			commands[i] = "bash -eo pipefail -c " + shellword.Quote(command)
 		}
 	}
 	return commands

@@ -6,9 +6,9 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
-	"strings"
 
 	"github.com/glovebox/glovebox/internal/wire/contract"
+	"github.com/glovebox/glovebox/internal/wire/shellword"
 	"github.com/glovebox/glovebox/internal/wire/version"
 )
 
@@ -50,7 +50,7 @@ func isStaticELF(file *os.File) bool {
 // installCommand returns the shell command that installs all the programs in dir, in the way that this one was made.
 func installCommand(dir string) string {
 	const repository = "https://github.com/glovebox/glovebox"
-	quotedDir := "'" + strings.ReplaceAll(dir, "'", `'\''`) + "'"
+	quotedDir := shellword.Quote(dir)
 	if version.IsRelease() {
 		return fmt.Sprintf("curl -fsSL %s/releases/download/%s/install.sh | sh -s -- --dir %s", repository, version.String(), quotedDir)
 	}
