@@ -71,13 +71,28 @@ func sentence(text string) string {
 // span is a piece of prose. Its Kind is "" for plain words.
 type span struct{ Kind, Text string }
 
-var marks = regexp.MustCompile("(?ms)^```\\w*\\n(?P<block>.+?)\\n```$\\n?|`(?P<code>[^`\\n]+)`|\\B\\*\\*(?P<strong>\\w[^*`\\n]*)\\*\\*\\B")
+// One pattern for both would take quadratic time: for each mark after a block that is never closed, it would read to the text's end.
+var (
+	codeBlock   = regexp.MustCompile("(?ms)^```\\w*\\n(.+?)\\n```$\\n?")
+	inlineMarks = regexp.MustCompile("`(?P<code>[^`\\n]+)`|\\B\\*\\*(?P<strong>\\w[^*`\\n]*)\\*\\*\\B")
+)
 
 // spans finds the only Markdown that the pages heed: code and bold. Neither can hide a word, or lead anywhere.
 func spans(text string) (all []span) {
 	var done int
-	for _, at := range marks.FindAllStringSubmatchIndex(text, -1) {
-		for group, kind := range marks.SubexpNames() {
+	for _, at := range codeBlock.FindAllStringSubmatchIndex(text, -1) {
+		all = append(all, inlineSpans(text[done:at[0]])...)
+		all = append(all, span{"block", text[at[2]:at[3]]})
+		done = at[1]
+	}
+	return append(all, inlineSpans(text[done:])...)
+}
+
+// inlineSpans is spans for a text that has no block of code.
+func inlineSpans(text string) (all []span) {
+	var done int
+	for _, at := range inlineMarks.FindAllStringSubmatchIndex(text, -1) {
+		for group, kind := range inlineMarks.SubexpNames() {
 			if kind != "" && at[2*group] >= 0 {
 				all = append(all, span{Text: text[done:at[0]]}, span{kind, text[at[2*group]:at[2*group+1]]})
 			}
