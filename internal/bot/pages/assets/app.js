@@ -12,7 +12,7 @@ const MOST_LIVE_CHARACTERS = 2_000_000;
 async function load(address) {
   // A browser would otherwise keep a proxy's error under the page's own address, and show that after Back.
   const answer = await fetch(address, { cache: "no-store", signal: AbortSignal.timeout(LOAD_MS) });
-  if (answer.status === 401 || answer.status === 404) location.reload(); // which says why
+  if ([401, 403, 404].includes(answer.status)) location.reload(); // which says why
   if (!answer.ok) throw new Error(`the server answered ${answer.status}`);
   return answer.text();
 }
