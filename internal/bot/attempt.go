@@ -130,9 +130,13 @@ func (a *attempt) request(ctx context.Context) (req pipeline.Request, err error)
 		return req, err
 	}
 	var elapsed time.Duration
-	req.Stored, elapsed, err = earlier.Decode()
+	if req.Stored, elapsed, err = earlier.Decode(); err != nil {
+		return req, err
+	}
 	req.Started = req.Started.Add(-elapsed)
-	return req, err
+	a.resumed = true
+	a.record.Evidence = cmp.Or(req.Stored.Candidate.Evidence, a.record.Evidence) // for the page, should the pipeline not get that far
+	return req, nil
 }
 
 // pathForUser names a kept file without showing how the operator's machine is laid out.

@@ -3,11 +3,13 @@ package bot
 import (
 	"cmp"
 	"context"
+	"crypto/sha256"
 	"os"
 	"path/filepath"
 	"slices"
 
 	"github.com/glovebox/glovebox/internal/bot/journal"
+	"github.com/glovebox/glovebox/internal/pipeline"
 	"github.com/glovebox/glovebox/internal/report"
 	"github.com/glovebox/glovebox/internal/report/results"
 	"github.com/glovebox/glovebox/internal/settings"
@@ -75,6 +77,9 @@ func (a *attempt) closeJournal(ctx context.Context) error {
 
 // keepPatch copies the run's patch into the database, from the pipeline's files. Those hold no secret.
 func (a *attempt) keepPatch(ctx context.Context) (err error) {
+	if a.resumed && a.shown.Result.PatchFile == "" { // It has ended before it got to the stored work, whose patch stays.
+		return nil
+	}
 	var patch, masked []byte
 	file := filepath.Join(a.resultsDir(), a.ID, results.PatchName)
 	if a.shown.Result.PatchFile != "" {
@@ -89,5 +94,34 @@ func (a *attempt) keepPatch(ctx context.Context) (err error) {
 	if err != nil {
 		a.log.Warn("the patch is left out", "error", err)
 	}
-	return a.persist(ctx, func() error { return journal.SavePatch(ctx, a.store, a.Run, patch, masked) })
+	return a.storePatch(ctx, patch, masked)
+}
+
+// keepPatchSoFar puts a checkpoint's change among the run's downloads, since the checkpoint is dropped when the run ends,
+// and a later attempt may end it without getting to that work. The checkpoint's own patch may quote a secret, so it is not used.
+func (a *attempt) keepPatchSoFar(ctx context.Context, job pipeline.Job, c pipeline.Candidate) (err error) {
+	if err := job.SavePatch(ctx, c); err != nil {
+		return err
+	}
+	var patch []byte
+	if len(c.Changes.Paths()) > 0 {
+		if patch, err = os.ReadFile(filepath.Join(a.resultsDir(), a.ID, results.PatchName)); err != nil {
+			return err
+		}
+	}
+	return a.storePatch(ctx, patch, nil)
+}
+
+// storePatch writes the run's patch to the database, unless this attempt has written the same already.
+func (a *attempt) storePatch(ctx context.Context, patch, masked []byte) error {
+	digest := sha256.Sum256(patch)
+	if masked == nil && a.storedPatches[journal.PatchArtifact] == digest {
+		return nil
+	}
+	delete(a.storedPatches, journal.PatchArtifact) // A write that fails may leave a part of either patch.
+	if err := a.persist(ctx, func() error { return journal.SavePatch(ctx, a.store, a.Run, patch, masked) }); err != nil {
+		return err
+	}
+	a.storedPatches[journal.PatchArtifact] = digest
+	return nil
 }

@@ -45,13 +45,15 @@ type attempt struct {
 	locateErr error
 	// self is the App's login, once the attempt has asked for it.
 	self string
+	// resumed is true if the attempt goes on from an earlier one's checkpoint.
+	resumed bool
 	// newCheck is the check run that this attempt made. Run cannot take it, since watch reads that.
 	newCheck int64
 	// leased ends when the job is no longer this worker's.
 	leased context.Context
 	// stop ends the pipeline's context, with the cause.
 	stop context.CancelCauseFunc
-	// storedPatches has the digest of each patch of the run's `attempts` that is in the database, by name.
+	// storedPatches has the digest of each patch that this attempt has put in the database, by its artifact's name.
 	storedPatches map[string][sha256.Size]byte
 	// storedScreenshots has the digest of each screenshot that this attempt has put in the database, by its artifact's name.
 	storedScreenshots map[string][sha256.Size]byte

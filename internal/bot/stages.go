@@ -99,6 +99,11 @@ func (a *attempt) saveCheckpoint(ctx context.Context, job pipeline.Job, c pipeli
 	if err != nil {
 		return fmt.Errorf("%w: storing the agent's work: %w", pipeline.ErrInterrupted, err)
 	}
+	if job.Stored == nil {
+		if err := a.keepPatchSoFar(ctx, job, c); err != nil { // The checkpoint still has the work.
+			a.log.Warn("the patch so far is left out", "error", err)
+		}
+	}
 	return nil
 }
 

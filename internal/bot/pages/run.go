@@ -87,8 +87,10 @@ func (s *site) showRun(r request, summary store.Summary) error {
 	if page.Timeline, err = s.timeline(ctx, summary); err != nil {
 		return err
 	}
-	if page.Changes, err = s.changes(ctx, run, 0); err != nil {
-		return err
+	if page.ShowsWork() { // Until then, a worker may replace the patch as it is read.
+		if page.Changes, err = s.changes(ctx, run, 0); err != nil {
+			return err
+		}
 	}
 	if page.Log, err = s.logTail(ctx, run); err != nil {
 		return err
