@@ -8,6 +8,8 @@ import (
 	"path/filepath"
 	"strings"
 	"testing"
+
+	"github.com/glovebox/glovebox/internal/wire/shellword"
 )
 
 // wantSameAsGit checks that the tree, and the folder after either way of
@@ -43,12 +45,10 @@ func forceAdd(t *testing.T, dir string, set *Set) {
 	t.Helper()
 	for _, f := range set.Files {
 		if f.Status == Added || f.Status == Renamed {
-			sh(t, dir, "git --literal-pathspecs add -f -- "+quote(f.Path))
+			sh(t, dir, "git --literal-pathspecs add -f -- "+shellword.Quote(f.Path))
 		}
 	}
 }
-
-func quote(text string) string { return "'" + strings.ReplaceAll(text, "'", `'\''`) + "'" }
 
 func TestEditsAreStoredAsGitWould(t *testing.T) {
 	if testing.Short() {
