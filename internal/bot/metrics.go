@@ -79,9 +79,9 @@ func (b backlog) Collect(out chan<- prometheus.Metric) {
 	}
 }
 
-// pullMetrics are the outcomes of the App's pull requests. If the database does not answer, the series are absent.
+// pullMetrics are the outcomes of the App's pull requests. Like backlog, they come from the database.
 type pullMetrics struct {
-	tallies                              *tallyCache
+	store                                *store.Store
 	pulls, cost, mergeRate, costPerMerge *prometheus.Desc
 }
 
@@ -90,7 +90,7 @@ func newPullMetrics(s *store.Store) pullMetrics {
 		return prometheus.NewDesc(name, help, append([]string{"task", "agent"}, more...), nil)
 	}
 	return pullMetrics{
-		tallies:      &tallyCache{read: s.AllTallies},
+		store:        s,
 		pulls:        describe("glovebox_pull_requests", "The App's pull requests that are open, or ended within the retention.", "outcome"),
 		cost:         describe("glovebox_decided_pull_requests_cost_usd", "What the runs on merged and closed pull requests have cost."),
 		mergeRate:    describe("glovebox_pull_request_merge_rate", "The share of merged and closed pull requests that were merged."),
@@ -107,7 +107,7 @@ func (m pullMetrics) Describe(out chan<- *prometheus.Desc) {
 func (m pullMetrics) Collect(out chan<- prometheus.Metric) {
 	ctx, cancel := context.WithTimeout(context.Background(), probeTimeout)
 	defer cancel()
-	tallies, err := m.tallies.get(ctx)
+	tallies, err := m.store.AllTallies(ctx)
 	if err != nil {
 		return
 	}

@@ -43,7 +43,7 @@ func newTally(t store.Tally) tally {
 }
 
 func (s *site) outcomes(r request, f filter) (outcomes, error) {
-	tallies, err := s.tallies.get(r.Context(), f.repos)
+	tallies, err := s.Store.Tallies(r.Context(), f.repos)
 	view := outcomes{Total: newTally(store.Total(tallies)), URL: s.base + "/outcomes" + filter{Repo: f.Repo}.query()}
 	for _, t := range tallies {
 		view.Tallies = append(view.Tallies, newTally(t))

@@ -73,7 +73,6 @@ type site struct {
 	Config
 	*renderer
 	streams chan struct{} // holds a value for each event stream that is open
-	tallies largeTallies
 }
 
 // request is one from a person who has signed in.
@@ -85,10 +84,7 @@ type request struct {
 
 // New returns the handler for Path and all below it.
 func New(c Config) http.Handler {
-	s := &site{
-		Config: c, renderer: newRenderer(c.Prefix+Path, c.GitHubURL),
-		streams: make(chan struct{}, maxStreams), tallies: newLargeTallies(c.Store.Tallies),
-	}
+	s := &site{Config: c, renderer: newRenderer(c.Prefix+Path, c.GitHubURL), streams: make(chan struct{}, maxStreams)}
 	mux := http.NewServeMux()
 	for _, name := range assetNames() {
 		mux.Handle("GET "+Path+"/"+name, serveAsset(name))

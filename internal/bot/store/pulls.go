@@ -101,14 +101,18 @@ func Total(tallies []Tally) Tally {
 }
 
 // Tallies returns a tally for each task and agent in some repositories, ordered by those two.
+// If they cover many pull requests, they may be up to a minute old. The caller must not change them.
 func (s *Store) Tallies(ctx context.Context, repos []installed.Repo) ([]Tally, error) {
-	return s.tallies(ctx, ` AND repo_id`+inJSONArrayOfIDs(1), jsonArray(installed.IDs(repos)))
+	ids := jsonArray(installed.IDs(repos))
+	return s.tallies.get(ids, func() ([]Tally, error) { return s.readTallies(ctx, ` AND repo_id`+inJSONArrayOfIDs(1), ids) })
 }
 
 // AllTallies is Tallies for every repository.
-func (s *Store) AllTallies(ctx context.Context) ([]Tally, error) { return s.tallies(ctx, ``) }
+func (s *Store) AllTallies(ctx context.Context) ([]Tally, error) {
+	return s.tallies.get("all", func() ([]Tally, error) { return s.readTallies(ctx, ``) })
+}
 
-func (s *Store) tallies(ctx context.Context, condition string, args ...any) ([]Tally, error) {
+func (s *Store) readTallies(ctx context.Context, condition string, args ...any) ([]Tally, error) {
 	type key struct{ task, agent string }
 	type group struct {
 		key

@@ -38,11 +38,12 @@ type Store struct {
 	queue       *queue.Queue
 	runsPerRepo int
 	inbox       inbox
+	tallies     tallyCache
 }
 
 // New returns a store that lets each repository have runsPerRepo runs at once.
 func New(db *database.DB, q *queue.Queue, runsPerRepo int) *Store {
-	return &Store{db: db, queue: q, runsPerRepo: runsPerRepo}
+	return &Store{db: db, queue: q, runsPerRepo: runsPerRepo, tallies: newTallyCache()}
 }
 
 // updateRuns calls alter while it holds the repository's lock, and then queues the runs that no longer have to wait.
