@@ -21,14 +21,9 @@ import (
 
 func TestBotKilledAfterTheAgentPaysNothingTwice(t *testing.T) {
 	w := newBotWorld(t, "")
-	w.env = []string{shortLease}
 	want := fixDate(w.world)
-	b, issue := w.serve(), w.newIssue()
-	arrive, release := w.holdAt(fakegithub.CreatePull)
-	b.hears(issue, "/agent fix the year")
-	arrive()
-	b.kill()
-	release() // GitHub opens the pull request, and nobody hears of it
+	issue := w.newIssue()
+	w.killWorkerAsItOpensThePull(issue, "/agent fix the year")
 	paid := len(w.Model.Requests())
 
 	w.serve().await("run reported", 1)
@@ -161,17 +156,24 @@ func TestBotKilledAfterTheAgentKeepsItsScreenshots(t *testing.T) {
 	script := fmt.Sprintf("echo edited > notes.txt; echo %s | base64 -d > %s/home.png", base64.StdEncoding.EncodeToString(picture.Bytes()), contract.ScreenshotsDir)
 	w := newPagesWorld(t, "", fmt.Sprintf("tasks: {look: {agent: command, browser: true, prompt: %q}}", script))
 	w.defaults = "runner-image: 'glovebox-runner:desktop'"
-	w.env = []string{shortLease}
-	arrive, release := w.holdAt(fakegithub.CreatePull)
-	b := w.serve()
-	b.hears(w.newIssue(), "/agent run look")
-	arrive()
-	b.kill()
-	release()
+	w.killWorkerAsItOpensThePull(w.newIssue(), "/agent run look")
 
 	page := "/runs/" + w.serve().await("run reported", 1)[0].Run
 
 	reader := w.visitor("reader")
 	reader.wants("GET "+page, http.StatusOK, "home.png")
 	equal(t, "the screenshot", reader.wants("GET "+page+"/screenshots/0", http.StatusOK).Body, picture.String())
+}
+
+// killWorkerAsItOpensThePull starts a bot with a short lease, gives it a command, and kills it once the agent has finished.
+// GitHub still opens the pull request, but the bot never hears of that.
+func (w *botWorld) killWorkerAsItOpensThePull(issue int, command string) {
+	w.T.Helper()
+	w.env = []string{shortLease}
+	arrive, release := w.holdAt(fakegithub.CreatePull)
+	b := w.serve()
+	b.hears(issue, command)
+	arrive()
+	b.kill()
+	release()
 }

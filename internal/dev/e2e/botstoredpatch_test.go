@@ -19,13 +19,7 @@ func TestBotKeepsThePatchIfTheNextWorkerCannotPublishIt(t *testing.T) {
 	} {
 		t.Run(name, func(t *testing.T) {
 			w := newPagesWorld(t, "", `tasks: {edit: {agent: command, prompt: "echo paid for > notes.txt"}}`)
-			w.env = []string{shortLease}
-			arrive, release := w.holdAt(fakegithub.CreatePull)
-			b := w.serve()
-			b.hears(w.newIssue(), "/agent run edit")
-			arrive()
-			b.kill()
-			release()
+			w.killWorkerAsItOpensThePull(w.newIssue(), "/agent run edit")
 			c.obstruct(w)
 
 			page := "/runs/" + w.serve().await("run reported", 1)[0].Run
